@@ -1,0 +1,136 @@
+package admission
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Config is Kyverno's ConfigMap. The zero value excludes nothing, like a missing one.
+type Config struct {
+	plan.Ref
+	Users, Groups, Roles, ClusterRoles []string
+	filters                            []filter
+	selector                           *metav1.LabelSelector
+	// webhooks is the shape of that key: "object", "array", "invalid" or empty.
+	webhooks string
+}
+
+type filter struct {
+	text            string
+	kind            match.Kind
+	namespace, name string
+}
+
+var filterEntry = regexp.MustCompile(`\[[^\[\]]*\]`)
+
+// DecodeConfig reduces Kyverno's ConfigMap.
+func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
+	var wire corev1.ConfigMap
+	if err := json.Unmarshal(raw, &wire); err != nil {
+		return nil, err
+	}
+	list := func(key string) []string {
+		var names []string
+		for name := range strings.SplitSeq(wire.Data[key], ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	config := &Config{
+		Ref:   plan.MetaOf(kind, &wire.ObjectMeta).Ref,
+		Users: list("excludeUsernames"), Groups: list("excludeGroups"), Roles: list("excludeRoles"), ClusterRoles: list("excludeClusterRoles"),
+	}
+	for _, entry := range filterEntry.FindAllString(wire.Data["resourceFilters"], -1) {
+		// Kyverno trims nothing, and takes a missing part as empty rather than as "*".
+		if parts := strings.Split(entry[1:len(entry)-1], ","); len(parts) <= 3 {
+			parts = append(parts, "", "")
+			config.filters = append(config.filters, filter{entry, match.ParseKind(parts[0]), parts[1], parts[2]})
+		}
+	}
+	config.readWebhooks([]byte(wire.Data["webhooks"]))
+	return config, nil
+}
+
+func (c *Config) readWebhooks(value []byte) {
+	type settings struct{ NamespaceSelector *metav1.LabelSelector }
+	var object settings
+	var array []settings
+	switch {
+	case len(value) == 0:
+	case json.Unmarshal(value, &object) == nil:
+		c.webhooks, c.selector = "object", object.NamespaceSelector
+	case json.Unmarshal(value, &array) == nil:
+		c.webhooks, c.selector = "array", append(array, settings{})[0].NamespaceSelector
+	default:
+		c.webhooks = "invalid"
+	}
+}
+
+// Selector is the namespace selector that this release of Kyverno reads from the ConfigMap.
+// The key was an array up to 1.13.0; the wrong shape leaves no selector, which the text explains.
+func (c *Config) Selector(release string) (selector *metav1.LabelSelector, ignored string) {
+	wanted := c.webhooks
+	if parsed, err := version.ParseGeneric(release); err == nil {
+		wanted = "array"
+		if parsed.AtLeast(version.MustParseGeneric("1.13.1")) {
+			wanted = "object"
+		}
+	}
+	switch c.webhooks {
+	case "invalid":
+		return nil, "the ConfigMap's webhooks key is not valid JSON, so Kyverno ignores it"
+	case "", wanted:
+		return c.selector, ""
+	}
+	return nil, fmt.Sprintf("the ConfigMap's webhooks key is an %s and Kyverno %s reads an %s, so it is ignored", c.webhooks, release, wanted)
+}
+
+// Filters reports whether Kyverno waves an object through without judging it.
+func (c *Config) Filters(object plan.Ref) bool {
+	return slices.ContainsFunc(c.filters, func(f filter) bool {
+		named := match.Name(f.namespace, object.Namespace) && match.Name(f.name, object.Name)
+		return (named || object.IsNamespace() && match.Name(f.namespace, object.Name)) && f.kind.Matches(object.APIVersion, object.Kind)
+	})
+}
+
+// Kinds lists the kinds that are filtered in every namespace.
+func (c *Config) Kinds() []string {
+	var kinds []string
+	for _, f := range c.filters {
+		name := f.kind.Kind
+		if !match.Name(f.kind.Subresource, "") {
+			name += "/" + f.kind.Subresource
+		}
+		if f.namespace == "*" && f.name == "*" && name != "" && !slices.Contains(kinds, strings.TrimSuffix(name, "/?*")) {
+			kinds = append(kinds, name)
+		}
+	}
+	return kinds
+}
+
+// filtersOf returns the first filter that takes all of a namespace, and those that name it for a part.
+func (c *Config) filtersOf(namespace string) (whole string, partial []string) {
+	for _, f := range c.filters {
+		everyKind := f.kind.Group == "*" && f.kind.Version == "*" && f.kind.Kind == "*" && match.Name(f.kind.Subresource, "")
+		switch {
+		case f.kind.Kind == "", !match.Name(f.namespace, namespace):
+		case everyKind && f.name == "*":
+			return f.text, nil
+		case f.namespace != "*":
+			partial = append(partial, f.text)
+		}
+	}
+	return "", partial
+}

@@ -1,0 +1,139 @@
+package admission
+
+import (
+	"crypto/x509"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/utils/ptr"
+
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Configuration is one of Kyverno's validating or mutating webhook configurations.
+type Configuration struct {
+	plan.Meta
+	Webhooks []Webhook
+	// AKSExempt means that the annotation which stops AKS rewriting selectors is set.
+	AKSExempt bool
+}
+
+// ForResources reports whether this is one of the two configurations that apply policies.
+func (c *Configuration) ForResources() bool {
+	return strings.HasPrefix(c.Name, "kyverno-resource-")
+}
+
+// Webhook is one entry of a configuration.
+type Webhook struct {
+	Configuration *Configuration
+	Name          string
+	FailsClosed   bool
+	Timeout       time.Duration
+	// Service is where requests go. It has no name when they go to a URL.
+	Service plan.Ref
+	// CAExpires is when the last certificate in the bundle lapses, or zero if there is none.
+	CAExpires         time.Time
+	NamespaceSelector *metav1.LabelSelector
+	// Conditional means that an object selector or match conditions narrow it further.
+	Conditional bool
+	Backend     Backend
+	rules       []admissionv1.RuleWithOperations
+}
+
+// DecodeConfiguration returns nil for one that is not Kyverno's. Early releases did not label theirs.
+func DecodeConfiguration(kind plan.Ref, raw []byte) (*Configuration, error) {
+	var wire admissionv1.ValidatingWebhookConfiguration
+	if err := json.Unmarshal(raw, &wire); err != nil {
+		return nil, err
+	}
+	named := strings.HasPrefix(wire.Name, "kyverno-") && strings.HasSuffix(wire.Name, "-webhook-cfg")
+	if !named && wire.Labels["webhook.kyverno.io/managed-by"] != "kyverno" {
+		return nil, nil
+	}
+	config := &Configuration{Meta: plan.MetaOf(kind, &wire.ObjectMeta), AKSExempt: wire.Annotations["admissions.enforcer/disabled"] == "true"}
+	for _, from := range wire.Webhooks {
+		hook := Webhook{
+			Configuration:     config,
+			Name:              from.Name,
+			FailsClosed:       ptr.Deref(from.FailurePolicy, admissionv1.Fail) == admissionv1.Fail,
+			Timeout:           time.Duration(ptr.Deref(from.TimeoutSeconds, 10)) * time.Second,
+			CAExpires:         lastExpiry(from.ClientConfig.CABundle),
+			NamespaceSelector: from.NamespaceSelector,
+			Conditional:       len(from.MatchConditions) > 0 || from.ObjectSelector.Size() > 0,
+			Backend:           BackendExternal,
+			rules:             from.Rules,
+		}
+		if service := from.ClientConfig.Service; service != nil {
+			hook.Service = plan.Ref{APIVersion: "v1", Kind: "Service", Resource: "services", Namespace: service.Namespace, Name: service.Name}
+			hook.Backend = BackendUnknown
+		}
+		config.Webhooks = append(config.Webhooks, hook)
+	}
+	return config, nil
+}
+
+// lastExpiry takes the latest, because a bundle holds the old and the new CA during rotation.
+func lastExpiry(bundle []byte) time.Time {
+	certificates, err := cert.ParseCertsPEM(bundle)
+	if err != nil {
+		return time.Time{}
+	}
+	return slices.MaxFunc(certificates, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) }).NotAfter
+}
+
+// FailurePolicy is "Fail" or "Ignore".
+func (w Webhook) FailurePolicy() string {
+	if w.FailsClosed {
+		return "Fail"
+	}
+	return "Ignore"
+}
+
+// Mutating reports whether the webhook may change objects.
+func (w Webhook) Mutating() bool { return w.Configuration.Kind == "MutatingWebhookConfiguration" }
+
+// Family is the prefix that tells which policy kinds a resource webhook serves,
+// such as "vpol". It is empty for ClusterPolicy and Policy.
+func (w Webhook) Family() string {
+	if prefix, _, _ := strings.Cut(w.Name, "."); strings.HasSuffix(prefix, "pol") {
+		return strings.TrimPrefix(prefix, "n")
+	}
+	return ""
+}
+
+// Broken says why the API server cannot call the webhook, or is empty.
+func (w Webhook) Broken(now time.Time) string {
+	switch {
+	case w.Backend == BackendMissing:
+		return "Service " + w.Service.Key() + " is gone"
+	case w.Backend == BackendDown:
+		return "Service " + w.Service.Key() + " has no ready endpoint"
+	case !w.CAExpires.IsZero() && now.After(w.CAExpires):
+		return "its CA has expired"
+	}
+	return ""
+}
+
+// Selects reports whether the API server sends the webhook requests from a namespace.
+func (w Webhook) Selects(ns *Namespace) bool {
+	return w.NamespaceSelector == nil || match.Labels(w.NamespaceSelector, ns.Labels)
+}
+
+// pinnedElsewhere reports whether the webhook serves a namespaced policy of another namespace.
+func (w Webhook) pinnedElsewhere(ns *Namespace) bool {
+	if w.NamespaceSelector == nil {
+		return false
+	}
+	if name, pinned := w.NamespaceSelector.MatchLabels[nameLabel]; pinned && name != ns.Name {
+		return true
+	}
+	return slices.ContainsFunc(w.NamespaceSelector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
+		return e.Key == nameLabel && e.Operator == metav1.LabelSelectorOpIn && len(e.Values) == 1 && e.Values[0] != ns.Name
+	})
+}

@@ -1,0 +1,138 @@
+package kube
+
+import (
+	"time"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+)
+
+const (
+	// Snapshots come quickly while the verdict's sources find one another, and a few times a second after.
+	startPause, usualPause = 25 * time.Millisecond, 200 * time.Millisecond
+	// idleRound lets aged answers be asked again while nothing changes.
+	idleRound = 5 * time.Second
+)
+
+// round is the making of one snapshot.
+type round struct {
+	*Snapshot
+	options Options
+	wanted  Feed
+	now     time.Time
+}
+
+// A collector starts the sources it needs, given what earlier collectors found, and adds its part to the snapshot.
+type collector func(r *round)
+
+func (s *Session) collectors() []collector {
+	return []collector{
+		collectCatalog(s.env),
+		collectWebhooks(s.env),
+		collectInstall(s.env),
+		collectExclusions(s.env),
+		collectPolicies(s.env),
+		collectReports(s.env),
+		collectTTLs(s.env),
+		collectGrants(s.env),
+	}
+}
+
+// implied adds the feeds that others are found through.
+func implied(wanted Feed) Feed {
+	if wanted&(TTLs|Cleaners|Exceptions|Reports|Survey) != 0 {
+		wanted |= Controllers | Backends
+	}
+	if wanted&(Pods|Metrics|Config) != 0 {
+		wanted |= Controllers
+	}
+	if wanted&(Controllers|Backends|Namespaces) != 0 {
+		wanted |= Webhooks
+	}
+	return wanted
+}
+
+func (s *Session) collect() {
+	collectors := s.collectors()
+	for {
+		began := time.Now()
+		r := &round{emptySnapshot(s.cluster), s.options, implied(Feed(s.feeds.Load())), s.Now()}
+		heard, down := s.env.Link.State()
+		if r.heard = heard; down != nil {
+			r.Offline = down.Error()
+		}
+		answered := s.env.Quiet(func() {
+			for _, collect := range collectors {
+				collect(r)
+			}
+		})
+		r.settled = answered && !heard.IsZero() && !r.Loading(r.wanted) && (r.catalog != nil || r.catalogErr != nil)
+		s.latest.Store(r.Snapshot)
+		feed.Signal(s.updates)
+
+		pause := usualPause
+		if s.options.Once || r.Loading(r.wanted&Verdict) {
+			pause = startPause
+		}
+		if s.options.Once && r.settled || !feed.Sleep(s.env.Context(), max(pause, 2*time.Since(began))) {
+			return
+		}
+		select {
+		case <-s.env.Changed:
+		case <-time.After(idleRound):
+		case <-s.env.Context().Done():
+			return
+		}
+	}
+}
+
+// gather makes a group follow the specs, if its feed is wanted, and returns the namespaces that changed.
+func gather[T any](r *round, of Feed, group *feed.Group[T], specs ...feed.Spec) []string {
+	if r.wanted&of == 0 {
+		group.Want()
+		return group.Sync()
+	}
+	group.Want(specs...)
+	changed := group.Sync()
+	r.note(of, group.Statuses()...)
+	return changed
+}
+
+func (r *round) note(of Feed, statuses ...feed.Status) {
+	if r.wanted&of != 0 {
+		r.sources[of] = append(r.sources[of], statuses...)
+	}
+}
+
+// inherit gives a feed the faults of the one it is found through.
+func (r *round) inherit(of, from Feed) {
+	r.note(of, deleteWhere(r.sources[from], func(status feed.Status) bool { return status.State == feed.Live })...)
+}
+
+// served makes a spec for each of a group's resources that the cluster has, and notes why it cannot tell.
+func (r *round) served(of Feed, template feed.Spec, group string, resources ...string) []feed.Spec {
+	var specs []feed.Spec
+	for _, name := range resources {
+		status := feed.Status{Resource: api.Builtin(group+"/", "", name, true), State: feed.NotInstalled}
+		resource, found := r.catalog.Find(group, name)
+		switch {
+		case found:
+			template.Resource = resource
+			specs = append(specs, template)
+			continue
+		case r.catalog == nil:
+			status = r.catalogStatus()
+		case r.catalog.Unavailable[group] != "":
+			status.State, status.Reason = feed.Failed, r.catalog.Unavailable[group]
+		}
+		r.note(of, status)
+	}
+	return specs
+}
+
+func (r *round) catalogStatus() feed.Status {
+	if r.catalogErr != nil {
+		return feed.Status{State: feed.Failed, Reason: "discovery failed: " + r.catalogErr.Error()}
+	}
+	return feed.Status{State: feed.Loading}
+}

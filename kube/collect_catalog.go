@@ -1,0 +1,71 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+var (
+	crdType        = api.Builtin("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false)
+	apiServiceType = api.Builtin("apiregistration.k8s.io/v1", "APIService", "apiservices", false)
+)
+
+func decodeMeta(kind plan.Ref, raw []byte) (*plan.Meta, error) {
+	var wire metav1.PartialObjectMetadata
+	err := json.Unmarshal(raw, &wire)
+	return new(plan.MetaOf(kind, &wire.ObjectMeta)), err
+}
+
+// collectCatalog runs discovery again when a CRD or an APIService changes, and once a minute if those cannot be watched.
+func collectCatalog(env *feed.Env) collector {
+	// A failed attempt keeps the catalog that was known.
+	discovery := feed.NewQuestions(env, 24*time.Hour, func(ctx context.Context, _ struct{}, known *api.Catalog) (*api.Catalog, error) {
+		catalog, err := env.Client.Discover(ctx)
+		if err != nil {
+			return known, err
+		}
+		return catalog, nil
+	})
+	definitions := feed.NewGroup(env, decodeMeta, nil)
+	var last, again time.Time
+	rediscover := func() {
+		discovery.Expire()
+		last = time.Now()
+	}
+	last = time.Now()
+	return func(r *round) {
+		if !env.Once {
+			definitions.Want(feed.Spec{Resource: crdType, MetadataOnly: true}, feed.Spec{Resource: apiServiceType, MetadataOnly: true})
+			changed := len(definitions.Sync()) > 0
+			select {
+			case <-env.Missing:
+				changed = true
+			default:
+			}
+			unwatched := deleteWhere(definitions.Statuses(), func(status feed.Status) bool { return status.State == feed.Live })
+			switch {
+			case changed:
+				// Discovery lags a moment behind a new definition, so it is read once more after.
+				rediscover()
+				again = last.Add(time.Second)
+				time.AfterFunc(time.Second, func() { feed.Signal(env.Changed) })
+			case !again.IsZero() && time.Now().After(again):
+				rediscover()
+				again = time.Time{}
+			case len(unwatched) > 0 && time.Since(last) > time.Minute:
+				rediscover()
+			}
+		}
+		answer := discovery.Get(struct{}{})
+		if r.catalog = answer.Value; r.catalog == nil {
+			r.catalogErr = answer.Err
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package kube
+
+import (
+	"reflect"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+)
+
+var (
+	namespaceType = api.Builtin("v1", "Namespace", "namespaces", false)
+	configMapType = api.Builtin("v1", "ConfigMap", "configmaps", true)
+)
+
+func collectExclusions(env *feed.Env) collector {
+	namespaces := feed.NewGroup(env, admission.DecodeNamespace, nil)
+	configs := feed.NewGroup(env, admission.DecodeConfig, nil)
+	type inputs struct {
+		Configurations          []*admission.Configuration
+		Version                 string
+		WebhooksLive, FiltersOK bool
+	}
+	var last inputs
+	var exclusions []admission.Exclusion
+	return func(r *round) {
+		changed := gather(r, Namespaces, namespaces, feed.Spec{Resource: namespaceType, Fallback: r.options.Home})
+		var specs []feed.Spec
+		if r.Install.Namespace != "" {
+			name := "kyverno"
+			if controller := r.Install.Controller(admission.Admission); controller != nil {
+				name = controller.ConfigMap
+			}
+			specs = append(specs, feed.Spec{Resource: configMapType, Namespace: r.Install.Namespace, Fields: "metadata.name=" + name})
+		}
+		changed = append(changed, gather(r, Config, configs, specs...)...)
+		if found := configs.All(); len(found) > 0 {
+			r.Config = found[0]
+		} else {
+			// Only the Deployment knows the ConfigMap's name for sure.
+			r.inherit(Config, Controllers)
+		}
+		current := inputs{r.Configurations, r.Version(), r.known(Webhooks), r.known(Config)}
+		if len(changed) > 0 || !reflect.DeepEqual(current, last) {
+			last, exclusions = current, nil
+			for _, ns := range namespaces.All() {
+				exclusion := admission.Exclude(ns, r.Webhooks, r.Config, current.Version)
+				// A skipped namespace is skipped whatever the ConfigMap says.
+				if !current.WebhooksLive || !current.FiltersOK && exclusion.Status != admission.Skipped {
+					exclusion.Status, exclusion.Reasons, exclusion.Drift = admission.Unknown, []string{"the webhooks or Kyverno's ConfigMap cannot be read"}, ""
+				}
+				exclusions = append(exclusions, exclusion)
+			}
+		}
+		r.Exclusions = exclusions
+	}
+}
+
+// known reports whether the feeds have been read whole, even if that was a while ago.
+func (s *Snapshot) known(feeds Feed) bool {
+	return !s.some(feeds, func(status feed.Status) bool {
+		return status.State == feed.Loading || status.State == feed.Forbidden || status.State == feed.Failed
+	})
+}

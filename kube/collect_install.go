@@ -1,0 +1,89 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+)
+
+var (
+	deploymentType = api.Builtin("apps/v1", "Deployment", "deployments", true)
+	podType        = api.Builtin("v1", "Pod", "pods", true)
+	leaseType      = api.Builtin("coordination.k8s.io/v1", "Lease", "leases", true)
+	budgetType     = api.Builtin("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", true)
+)
+
+const metricsEvery = 5 * time.Second
+
+func collectInstall(env *feed.Env) collector {
+	controllers := feed.NewGroup(env, admission.DecodeController, nil)
+	pods := feed.NewGroup(env, admission.DecodePod, nil)
+	leases := feed.NewGroup(env, admission.DecodeLease, nil)
+	budgets := feed.NewGroup(env, admission.DecodeBudget, nil)
+	samples := feed.NewGroup(env, admission.DecodeSample, nil)
+	var usage admission.Usage
+	return func(r *round) {
+		r.locate(controllers)
+		within := func(spec feed.Spec) []feed.Spec {
+			if spec.Namespace = r.Install.Namespace; spec.Namespace == "" {
+				return nil
+			}
+			return []feed.Spec{spec}
+		}
+		gather(r, Pods, pods, within(feed.Spec{Resource: podType, Labels: admission.Selector})...)
+		gather(r, Pods, leases, within(feed.Spec{Resource: leaseType})...)
+		gather(r, Pods, budgets, within(feed.Spec{Resource: budgetType})...)
+		var sampled []feed.Spec
+		for _, spec := range r.served(Metrics, feed.Spec{Labels: admission.Selector, Poll: metricsEvery}, "metrics.k8s.io", "pods") {
+			sampled = within(spec)
+		}
+		if len(gather(r, Metrics, samples, sampled...)) > 0 {
+			usage = usage.With(samples.All())
+		}
+		r.Install.Pods, r.Install.Leases, r.Install.Budgets = pods.All(), leases.All(), budgets.All()
+		// An old sample shown as current would be a guess.
+		if r.Live(Metrics) {
+			r.Install.Usage = usage
+		}
+	}
+}
+
+// locate finds the installation: the one that the webhooks call, if there are several.
+func (r *round) locate(controllers *feed.Group[admission.Controller]) {
+	given := r.options.KyvernoNamespace
+	called := append(slices.Clone(r.kyvernoNamespaces), "")[0]
+	gather(r, Controllers, controllers, feed.Spec{Resource: deploymentType, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
+	all := controllers.All()
+	r.Install.Namespace = given
+	for _, prefer := range []func(*admission.Controller) bool{
+		func(c *admission.Controller) bool { return c.Namespace == called },
+		func(c *admission.Controller) bool { return c.Component == admission.Admission },
+		func(*admission.Controller) bool { return true },
+	} {
+		if i := slices.IndexFunc(all, prefer); i >= 0 {
+			r.Install.Namespace = cmp.Or(r.Install.Namespace, all[i].Namespace)
+		}
+	}
+	r.Install.Namespace = cmp.Or(r.Install.Namespace, called)
+	r.kyvernoNamespaces = append(r.kyvernoNamespaces, r.Install.Namespace)
+	for _, controller := range all {
+		r.kyvernoNamespaces = append(r.kyvernoNamespaces, controller.Namespace)
+		if controller.Namespace == r.Install.Namespace {
+			r.Install.Controllers = append(r.Install.Controllers, controller)
+		} else {
+			r.Elsewhere = append(r.Elsewhere, controller)
+		}
+	}
+	// Finding Kyverno in the one readable namespace is a whole answer. Not finding it there is none.
+	for i, status := range r.sources[Controllers] {
+		if status.Only != "" && len(all) == 0 {
+			status.State, status.Reason = feed.Forbidden, feed.Refusal("list", deploymentType.Ref)
+		}
+		status.Only = ""
+		r.sources[Controllers][i] = status
+	}
+}

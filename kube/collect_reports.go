@@ -1,0 +1,85 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/report"
+)
+
+var (
+	replicaSetType = api.Builtin("apps/v1", "ReplicaSet", "replicasets", true)
+	jobType        = api.Builtin("batch/v1", "Job", "jobs", true)
+)
+
+const (
+	trendEvery  = 10 * time.Second
+	trendPoints = 180
+)
+
+func collectReports(env *feed.Env) collector {
+	reports := feed.NewGroup(env, new(report.Decoder).Decode, nil)
+	owners := feed.NewGroup(env, report.DecodeOwner, nil)
+	var (
+		indexer report.Indexer
+		rules   report.RuleNames
+		dirty   = map[string]bool{}
+		trend   []int
+		sampled time.Time
+	)
+	return func(r *round) {
+		scope := feed.Spec{Namespace: r.options.Only, Fallback: r.options.Home}
+		specs := slices.Concat(
+			r.served(Reports, scope, "wgpolicyk8s.io", "policyreports", "clusterpolicyreports"),
+			r.served(Reports, scope, "openreports.io", "reports", "clusterreports"))
+		// A user who may not read the webhooks needs another heartbeat.
+		if len(specs) > 0 {
+			specs[0].Renew = feed.Heartbeat
+		}
+		changed := gather(r, Reports, reports, specs...)
+		specs = nil
+		for _, resource := range []api.Resource{podType, jobType, replicaSetType} {
+			// Only a ReplicaSet's replica count is outside its metadata.
+			scope.Resource, scope.MetadataOnly = resource, resource.Kind != "ReplicaSet"
+			specs = append(specs, scope)
+		}
+		changed = append(changed, gather(r, Owners, owners, specs...)...)
+		if names := r.ruleNames(); !maps.EqualFunc(names, rules, slices.Equal) {
+			rules, changed = names, append(changed, indexer.Namespaces()...)
+		}
+		for _, namespace := range changed {
+			dirty[namespace] = true
+		}
+		loading := r.Loading(r.wanted & (Reports | Owners | Policies))
+		if env.Once && loading {
+			return
+		}
+		for namespace := range dirty {
+			indexer.Update(namespace, reports.In(namespace), owners.In(namespace), rules)
+		}
+		clear(dirty)
+		r.Reports = indexer.Index()
+		if !env.Once && !loading && r.Served(Reports) && len(r.Problems(Reports, r.Confined())) == 0 {
+			indexer.MarkStart()
+			if r.now.Sub(sampled) >= trendEvery {
+				sampled, trend = r.now, append(slices.Clone(trend[max(0, len(trend)+1-trendPoints):]), len(r.Reports.Faults))
+			}
+		}
+		r.Trend = trend
+	}
+}
+
+func (s *Snapshot) ruleNames() report.RuleNames {
+	names := report.RuleNames{}
+	for _, p := range s.Policies {
+		if p.Legacy() {
+			for _, rule := range p.Rules {
+				names[p.Key()] = append(names[p.Key()], rule.Name)
+			}
+		}
+	}
+	return names
+}

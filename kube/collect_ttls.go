@@ -1,0 +1,96 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/ttl"
+)
+
+// uncountable reports the types that can run to millions. A label selector still scans them whole.
+func uncountable(resource plan.Ref) bool {
+	switch resource.Group() {
+	case "", "events.k8s.io":
+		return resource.Resource == "events"
+	case legacyGroup:
+		return strings.HasSuffix(resource.Resource, "reports") || strings.HasSuffix(resource.Resource, "requests")
+	}
+	return slices.Contains([]string{"wgpolicyk8s.io", "openreports.io", "reports.kyverno.io"}, resource.Group())
+}
+
+// sweepable lists the types in which Kyverno's cleanup controller looks for TTLs, less the uncountable ones.
+func sweepable(catalog *api.Catalog) []api.Resource {
+	return deleteWhere(catalog.Resources, func(resource api.Resource) bool {
+		return !resource.Can("list", "watch", "delete") || uncountable(resource.Ref)
+	})
+}
+
+// decodeLabelled checks the label again, as an aggregated API may ignore the selector.
+func decodeLabelled(kind plan.Ref, raw []byte) (*ttl.Object, error) {
+	object, err := ttl.Decode(kind, raw)
+	if err != nil || !object.Labelled {
+		return nil, err
+	}
+	return object, nil
+}
+
+func soonestFirst(a, b *ttl.Object) int {
+	switch {
+	case a.Valid == b.Valid:
+		return a.Deadline.Compare(b.Deadline)
+	case a.Valid:
+		return -1
+	}
+	return 1
+}
+
+func collectTTLs(env *feed.Env) collector {
+	objects := feed.NewGroup(env, decodeLabelled, soonestFirst)
+	var (
+		catalog *api.Catalog
+		specs   []feed.Spec
+		sorted  []*ttl.Object
+	)
+	return func(r *round) {
+		if r.catalog == nil {
+			r.note(TTLs, r.catalogStatus())
+			return
+		}
+		if r.catalog != catalog {
+			catalog, specs = r.catalog, nil
+			for _, resource := range sweepable(catalog) {
+				spec := feed.Spec{Resource: resource, Labels: ttl.Label, MetadataOnly: true, Fallback: r.options.Home, Sweep: true}
+				// Hundreds of custom types renew their watches seldom, to spare the server.
+				if strings.Contains(resource.Group(), ".") && !strings.HasSuffix(resource.Group(), ".k8s.io") {
+					spec.Renew = 5 * time.Minute
+				}
+				if resource.Namespaced {
+					spec.Namespace = r.options.Only
+				}
+				if r.options.Only == "" || resource.Namespaced || resource.IsNamespace() {
+					specs = append(specs, spec)
+				}
+			}
+		}
+		if len(gather(r, TTLs, objects, specs...)) > 0 {
+			// Two API groups can serve the same object.
+			seen := map[string]bool{}
+			sorted = deleteWhere(objects.All(), func(object *ttl.Object) bool {
+				twice := seen[object.UID]
+				seen[object.UID] = object.UID != ""
+				return twice
+			})
+		}
+		r.TTLs = sorted
+		for _, group := range slices.Sorted(maps.Keys(catalog.Unavailable)) {
+			if resource := api.Builtin(group+"/", "", "*", true); !strings.HasSuffix(group, "metrics.k8s.io") && !uncountable(resource.Ref) {
+				r.note(TTLs, feed.Status{Resource: resource, State: feed.Failed, Reason: catalog.Unavailable[group]})
+			}
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+)
+
+var (
+	validatingType = api.Builtin("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", false)
+	mutatingType   = api.Builtin("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", false)
+	serviceType    = api.Builtin("v1", "Service", "services", true)
+	endpointsType  = api.Builtin("discovery.k8s.io/v1", "EndpointSlice", "endpointslices", true)
+)
+
+// resourceConfigurationsFirst puts the webhooks that can lock a cluster at the top.
+func resourceConfigurationsFirst(a, b *admission.Configuration) int {
+	switch {
+	case a.ForResources() && b.ForResources():
+		return cmp.Compare(b.Name, a.Name)
+	case a.ForResources():
+		return -1
+	case b.ForResources():
+		return 1
+	}
+	return cmp.Compare(a.Name, b.Name)
+}
+
+func collectWebhooks(env *feed.Env) collector {
+	configurations := feed.NewGroup(env, admission.DecodeConfiguration, resourceConfigurationsFirst)
+	services := feed.NewGroup(env, admission.DecodeService, nil)
+	endpoints := feed.NewGroup(env, admission.DecodeEndpoints, nil)
+	return func(r *round) {
+		gather(r, Webhooks, configurations, feed.Spec{Resource: validatingType, Renew: feed.Heartbeat}, feed.Spec{Resource: mutatingType})
+		r.Configurations = configurations.All()
+		var serviceSpecs, endpointSpecs []feed.Spec
+		for _, configuration := range r.Configurations {
+			for _, hook := range configuration.Webhooks {
+				r.Webhooks = append(r.Webhooks, hook)
+				if namespace := hook.Service.Namespace; namespace != "" {
+					r.kyvernoNamespaces = append(r.kyvernoNamespaces, namespace)
+					serviceSpecs = append(serviceSpecs, feed.Spec{Resource: serviceType, Namespace: namespace})
+					endpointSpecs = append(endpointSpecs, feed.Spec{Resource: endpointsType, Namespace: namespace})
+				}
+			}
+		}
+		gather(r, Backends, services, serviceSpecs...)
+		gather(r, Backends, endpoints, endpointSpecs...)
+		for i, hook := range r.Webhooks {
+			live := func(statuses []feed.Status) bool {
+				return r.Offline == "" && slices.ContainsFunc(statuses, func(status feed.Status) bool {
+					return status.Namespace == hook.Service.Namespace && status.State == feed.Live
+				})
+			}
+			if hook.Service.Name != "" {
+				r.Webhooks[i].Backend = admission.BackendOf(hook.Service, services.All(), live(services.Statuses()), endpoints.All(), live(endpoints.Statuses()))
+			}
+		}
+	}
+}

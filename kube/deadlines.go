@@ -1,0 +1,94 @@
+package kube
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// explainDeadlines says what could keep a new deadline from meaning what it says.
+func (s *Session) explainDeadlines(ctx context.Context, p *plan.Plan, objects []*ttl.Object) {
+	snapshot, now := s.Snapshot(), s.Now()
+	deadlines := map[string]time.Time{}
+	for _, step := range p.Steps {
+		deadlines[step.Object.UID] = step.ValidUntil
+	}
+	for _, object := range objects {
+		deadline, planned := deadlines[object.UID]
+		if !planned {
+			continue
+		}
+		for _, holder := range s.holders(ctx, object, len(objects) == 1) {
+			ends, changing := deadlines[holder.UID]
+			if !changing {
+				ends = holder.Deadline
+			}
+			if !ends.IsZero() && (deadline.IsZero() || ends.Before(deadline)) {
+				p.Warn("%s expires sooner, at %s, and takes %s with it: this change will not save it.", holder, words.Stamp(ends), object)
+			}
+		}
+		if fate := s.cleanupFate(ctx, snapshot, object.Ref); fate.WillDelete == "no" && !deadline.IsZero() {
+			p.Warn("Kyverno will not act on this deadline: %s.", fate.Reason)
+		}
+		if warnManaged(p, object.Meta) && object.State(now) == ttl.Expired {
+			p.Warn("If it puts the old TTL %s back, Kyverno deletes %s at once.", object.Value, object)
+		} else if object.Manager != "" && object.Valid {
+			p.Warn("If it puts the old TTL %s back after %s, Kyverno deletes %s at once.", object.Value, words.Stamp(object.Deadline), object)
+		}
+	}
+}
+
+// holders lists the labelled objects whose deletion takes an object along. For a lone object
+// it follows owners that have no TTL themselves, such as the ReplicaSet between a Pod and its Deployment.
+func (s *Session) holders(ctx context.Context, object *ttl.Object, follow bool) []*ttl.Object {
+	snapshot := s.Snapshot()
+	chain := []*ttl.Object{object}
+	const deepest = 4
+	for i := 0; follow && i < len(chain) && len(chain) < deepest; i++ {
+		for _, owner := range chain[i].Owners {
+			if resource, served := snapshot.catalog.FindKind(owner.APIVersion, owner.Kind); served {
+				if read, err := s.ReadTTL(ctx, resource.In(object.Namespace, owner.Name)); err == nil {
+					chain = append(chain, read)
+				}
+			}
+		}
+	}
+	return deleteWhere(snapshot.TTLs, func(holder *ttl.Object) bool { return !holder.Valid || !slices.ContainsFunc(chain, holder.Holds) })
+}
+
+// cleanupFate asks the server itself about a type that the snapshot has had no reason to ask about.
+func (s *Session) cleanupFate(ctx context.Context, snapshot *Snapshot, resource plan.Ref) Fate {
+	key := grantKey{admission.Cleanup, resource.Group(), resource.Resource}
+	controller := snapshot.Install.Controller(admission.Cleanup)
+	if _, asked := snapshot.grants[key]; asked || controller == nil {
+		return snapshot.CleanupFate(resource)
+	}
+	var grant Grant
+	for _, verb := range cleanupVerbs {
+		allowed, err := s.client.Allowed(ctx, api.Access{User: controller.User(), UserNamespace: controller.Namespace, Verb: verb, Group: key.group, Resource: key.resource})
+		if err != nil {
+			grant = Grant{Unknown: err.Error()}
+			break
+		}
+		if !allowed {
+			grant.Missing = append(grant.Missing, verb)
+		}
+	}
+	asked := *snapshot
+	asked.grants = map[grantKey]Grant{key: grant}
+	return asked.CleanupFate(resource)
+}
+
+// warnManaged reports whether a GitOps tool manages the object.
+func warnManaged(p *plan.Plan, object plan.Meta) bool {
+	if object.Manager != "" {
+		p.Warn("%s manages %s and may revert this: make the same change at its source.", object.Manager, object)
+	}
+	return object.Manager != ""
+}

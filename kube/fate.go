@@ -1,0 +1,75 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Fate is whether Kyverno will really delete an object.
+type Fate struct {
+	// WillDelete is "yes", "no" or "unknown".
+	WillDelete string
+	// Brief is the reason in a word or two.
+	Brief, Reason string
+}
+
+// lateAfter allows for the cleanup controller's discovery, which runs once a minute.
+const lateAfter = 3 * time.Minute
+
+// Fate judges a labelled object.
+func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
+	finalizers := strings.Join(object.Finalizers, ", ")
+	switch {
+	case object.Deleting && finalizers != "":
+		return Fate{"no", "finalizers", "being deleted, but held by finalizers: " + finalizers}
+	case object.Deleting:
+		return Fate{"yes", "", "being deleted"}
+	case !object.Valid:
+		return Fate{"no", "invalid", fmt.Sprintf("Kyverno cannot parse %q, so it ignores the label", object.Value)}
+	case object.IsNamespace() && slices.Contains([]string{"default", "kube-system", "kube-public"}, object.Name):
+		return Fate{"no", "immortal", "the API server refuses to delete this namespace"}
+	}
+	if fate := s.CleanupFate(object.Ref); fate.WillDelete != "yes" {
+		return fate
+	}
+	if hook, blocked := s.blockedBy("DELETE", object.Ref, now); blocked {
+		return Fate{"no", "blocked", fmt.Sprintf("webhook %s blocks the delete: %s", hook.Name, hook.Broken(now))}
+	}
+	switch {
+	case finalizers != "":
+		return Fate{"yes", "finalizers", "it goes only once its finalizers let it: " + finalizers}
+	case now.Sub(object.Deadline) > lateAfter:
+		return Fate{"yes", "late", "the cleanup controller may delete it but has not: see its log"}
+	}
+	return Fate{WillDelete: "yes"}
+}
+
+// CleanupFate says whether the cleanup controller runs and may delete objects of a type.
+func (s *Snapshot) CleanupFate(resource plan.Ref) Fate {
+	controller := s.Install.Controller(admission.Cleanup)
+	grant := s.Grant(admission.Cleanup, resource)
+	switch {
+	case !s.Live(Controllers):
+		return Fate{"unknown", "unknown", "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason}
+	case controller == nil:
+		return Fate{"no", "no controller", "no cleanup controller is installed"}
+	case len(grant.Missing) > 0:
+		reason := fmt.Sprintf("RBAC: the cleanup controller has no %s on %s", strings.Join(grant.Missing, ", "), resource.GroupResource())
+		if len(grant.OnlyIn) > 0 {
+			reason += fmt.Sprintf("; granted only in %s, must be cluster-wide", words.List(grant.OnlyIn, 3))
+		}
+		return Fate{"no", "no RBAC", reason}
+	case controller.Ready == 0:
+		return Fate{"no", "not running", "the cleanup controller has no ready replica"}
+	case grant.Unknown != "":
+		return Fate{"unknown", "unknown", "cannot tell the cleanup controller's rights: " + grant.Unknown}
+	}
+	return Fate{WillDelete: "yes"}
+}

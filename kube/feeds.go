@@ -1,0 +1,162 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Feed is a set of things that a session can read.
+type Feed uint32
+
+// The feeds. Each is one or more sources, which load and fail on their own.
+const (
+	Controllers Feed = 1 << iota
+	Pods
+	Metrics
+	Webhooks
+	Backends
+	Namespaces
+	Config
+	Policies
+	Reports
+	Owners
+	TTLs
+	Exceptions
+	Denials
+	Failures
+	Cleaners
+	Roles
+	Survey
+	History
+
+	// Verdict is what decides the verdict.
+	Verdict = Controllers | Webhooks | Backends | Policies
+	// Exclusions is what decides which namespaces are judged.
+	Exclusions = Webhooks | Namespaces | Config
+)
+
+// Problem is a source that could not be read, or not all of it.
+type Problem struct {
+	Source string `json:"source"`
+	Reason string `json:"reason"`
+	// State is "loading", "stale", "forbidden", "failed", "partial" or "malformed".
+	State string `json:"state"`
+}
+
+func (p Problem) String() string { return p.Source + ": " + p.Reason }
+
+func (s *Snapshot) statuses(feeds Feed) []feed.Status {
+	var all []feed.Status
+	for bit := Feed(1); bit != 0 && bit <= feeds; bit <<= 1 {
+		statuses, read := s.sources[bit]
+		switch {
+		case feeds&bit == 0:
+		case read:
+			all = append(all, statuses...)
+		default:
+			all = append(all, feed.Status{State: feed.Loading})
+		}
+	}
+	return all
+}
+
+// Problems lists what keeps the feeds from being complete and current, for one namespace or for all.
+func (s *Snapshot) Problems(feeds Feed, namespace string) []Problem {
+	var problems []Problem
+	for _, status := range s.statuses(feeds &^ (Reports | TTLs)) {
+		problems = s.addProblem(problems, status, namespace)
+	}
+	for _, status := range s.statuses(feeds & (Reports | TTLs)) {
+		// Objects outside namespaces are no part of one namespace's answer.
+		if resource := status.Resource; namespace == "" || resource.Namespaced || resource.Kind == "" || resource.IsNamespace() {
+			problems = s.addProblem(problems, status, namespace)
+		}
+	}
+	return problems
+}
+
+func (s *Snapshot) addProblem(problems []Problem, status feed.Status, namespace string) []Problem {
+	problem := Problem{Reason: status.Reason, State: string(status.State)}
+	switch {
+	case status.State == feed.NotInstalled:
+		return problems
+	case status.State == feed.Loading:
+		problem.Reason = "still loading"
+	case s.Offline != "" && status.State != feed.Forbidden:
+		problem.State, problem.Reason = string(feed.Stale), "stale: "+s.Offline
+	case status.State == feed.Stale:
+		problem.Reason = "stale: " + status.Reason
+	case status.State != feed.Live:
+	case status.Only != "" && status.Only != namespace:
+		problem.State, problem.Reason = "partial", feed.Refusal("list", status.Resource.Ref)+", so only "+status.Only+" is read"
+	case status.Malformed > 0:
+		problem.State, problem.Reason = "malformed", fmt.Sprintf("skipped %s", words.Count(status.Malformed, "malformed object"))
+	default:
+		return problems
+	}
+	if problem.Source = status.Resource.GroupResource(); problem.Source == "" {
+		problem.Source = "cluster"
+	}
+	if slices.Contains(problems, problem) {
+		return problems
+	}
+	return append(problems, problem)
+}
+
+// Live reports whether the feeds are complete and current for the whole cluster.
+func (s *Snapshot) Live(feeds Feed) bool { return len(s.Problems(feeds, "")) == 0 }
+
+func (s *Snapshot) some(feeds Feed, wanted func(feed.Status) bool) bool {
+	return slices.ContainsFunc(s.statuses(feeds), wanted)
+}
+
+// Loading reports whether some source of the feeds has yet to answer in full.
+func (s *Snapshot) Loading(feeds Feed) bool {
+	return s.some(feeds, func(status feed.Status) bool { return status.State == feed.Loading })
+}
+
+// Served reports whether the cluster has any of the feeds' APIs.
+func (s *Snapshot) Served(feeds Feed) bool {
+	return s.some(feeds, func(status feed.Status) bool { return status.State != feed.NotInstalled })
+}
+
+// Polled reports whether some source may be listed but not watched.
+func (s *Snapshot) Polled(feeds Feed) bool {
+	return s.some(feeds, func(status feed.Status) bool { return status.Polled && status.State == feed.Live })
+}
+
+// Confined is the one namespace that the user can read reports in, or empty.
+func (s *Snapshot) Confined() string {
+	// Without reports, TTLs tell: but one kind granted in one namespace does not confine the rest.
+	for _, feeds := range []Feed{Reports, TTLs} {
+		only := ""
+		for _, status := range s.statuses(feeds) {
+			if status.Resource.Namespaced && status.State != feed.Forbidden && status.State != feed.NotInstalled {
+				if only = status.Only; only == "" {
+					return ""
+				}
+			}
+		}
+		if only != "" {
+			return only
+		}
+	}
+	return ""
+}
+
+// StaleFor is how old the oldest stale data of the feeds is.
+func (s *Snapshot) StaleFor(feeds Feed) (age time.Duration, stale bool) {
+	if s.Offline != "" && !s.heard.IsZero() {
+		age, stale = time.Since(s.heard), true
+	}
+	for _, status := range s.statuses(feeds) {
+		if status.State == feed.Stale {
+			age, stale = max(age, time.Since(status.Since)), true
+		}
+	}
+	return age, stale
+}

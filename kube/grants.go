@@ -1,0 +1,100 @@
+package kube
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Grant is whether one of Kyverno's controllers has the rights it needs on a resource.
+type Grant struct {
+	// Unknown is why the server would not say, or empty.
+	Unknown string
+	// Missing are the verbs that it lacks cluster-wide.
+	Missing []string
+	// OnlyIn are namespaces in which it has them, which does not help.
+	OnlyIn []string
+}
+
+type grantKey struct {
+	component       admission.Component
+	group, resource string
+}
+
+// Grant gives the answer for a resource that has TTLs, a cleanup policy or a policy to report on.
+func (s *Snapshot) Grant(component admission.Component, resource plan.Ref) Grant {
+	if grant, asked := s.grants[grantKey{component, resource.Group(), resource.Resource}]; asked {
+		return grant
+	}
+	return Grant{Unknown: "not checked yet"}
+}
+
+var (
+	cleanupVerbs = []string{"list", "watch", "delete"}
+	// mostNamespacesAsked bounds the reviews spent on explaining a refusal.
+	mostNamespacesAsked = 8
+)
+
+type reviewer struct {
+	*round
+	reviews *feed.Questions[api.Access, bool]
+}
+
+func collectGrants(env *feed.Env) collector {
+	reviews := feed.NewQuestions(env, time.Minute, func(ctx context.Context, access api.Access, _ bool) (bool, error) {
+		return env.Client.Allowed(ctx, access)
+	})
+	return func(r *round) {
+		ask := reviewer{r, reviews}
+		namespaces := map[plan.Ref][]string{}
+		for _, object := range r.TTLs {
+			resource := plan.Ref{APIVersion: object.APIVersion, Resource: object.Resource}
+			if found := namespaces[resource]; len(found) < mostNamespacesAsked && !slices.Contains(found, object.Namespace) {
+				namespaces[resource] = append(found, object.Namespace)
+			}
+		}
+		for resource, found := range namespaces {
+			ask.grant(admission.Cleanup, resource, cleanupVerbs, found)
+		}
+	}
+}
+
+func (r reviewer) grant(component admission.Component, resource plan.Ref, verbs, namespaces []string) {
+	key := grantKey{component, resource.Group(), resource.Resource}
+	controller := r.Install.Controller(component)
+	if _, asked := r.grants[key]; asked || controller == nil {
+		return
+	}
+	var grant Grant
+	allowed := func(verb, namespace string) bool {
+		answer := r.reviews.Get(api.Access{
+			User: controller.User(), UserNamespace: controller.Namespace,
+			Verb: verb, Group: key.group, Resource: key.resource, Namespace: namespace,
+		})
+		switch {
+		case namespace != "":
+		case !answer.Known:
+			grant.Unknown = "checking rights"
+		case api.Code(answer.Err) == 403:
+			grant.Unknown = feed.Refusal("create", plan.Ref{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"})
+		case answer.Err != nil:
+			grant.Unknown = "the access review failed: " + answer.Err.Error()
+		}
+		return answer.Value
+	}
+	grant.Missing = deleteWhere(verbs, func(verb string) bool { return allowed(verb, "") })
+	if grant.Unknown != "" {
+		grant.Missing = nil
+	}
+	for _, namespace := range namespaces {
+		if namespace != "" && len(grant.Missing) > 0 && !slices.ContainsFunc(grant.Missing, func(verb string) bool { return !allowed(verb, namespace) }) {
+			grant.OnlyIn = append(grant.OnlyIn, namespace)
+		}
+	}
+	r.grants[key] = grant
+}

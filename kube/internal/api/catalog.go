@@ -1,0 +1,144 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Resource is one served type. Its Ref has no namespace or name.
+type Resource struct {
+	plan.Ref
+	Namespaced bool
+	verbs      []string
+	aliases    []string
+}
+
+// Builtin describes a type that every supported Kubernetes serves, so reading it need not wait for discovery.
+func Builtin(apiVersion, kind, resource string, namespaced bool) Resource {
+	return Resource{Ref: plan.Ref{APIVersion: apiVersion, Kind: kind, Resource: resource}, Namespaced: namespaced}
+}
+
+// In names the collection in a namespace, or one object in it.
+func (r Resource) In(namespace, name string) plan.Ref {
+	ref := r.Ref
+	if ref.Name = name; r.Namespaced {
+		ref.Namespace = namespace
+	}
+	return ref
+}
+
+// Can reports whether the server offers all the verbs.
+func (r Resource) Can(verbs ...string) bool {
+	return !slices.ContainsFunc(verbs, func(verb string) bool { return !slices.Contains(r.verbs, verb) })
+}
+
+// Catalog is what the server serves.
+type Catalog struct {
+	// Resources holds each type once, in the best version that has it: no one version of kyverno.io has them all.
+	Resources []Resource
+	// Unavailable maps each API group that did not answer to the reason.
+	Unavailable map[string]string
+	served      map[[2]string]Resource
+}
+
+// Discover reads the catalog. A group that fails is noted and spoils nothing else.
+func (c *Client) Discover(ctx context.Context) (*Catalog, error) {
+	if err := c.Credentials.Ready(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	groups, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
+	catalog := &Catalog{Unavailable: map[string]string{}, served: map[[2]string]Resource{}}
+	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
+		for version := range partial.Groups {
+			catalog.Unavailable[version.Group] = fmt.Sprintf("the API %s is registered but unavailable", version)
+		}
+	} else if err != nil {
+		return nil, bare(err)
+	}
+	byVersion := map[string][]Resource{}
+	for _, list := range lists {
+		for _, from := range list.APIResources {
+			if !strings.Contains(from.Name, "/") {
+				resource := Builtin(list.GroupVersion, from.Kind, from.Name, from.Namespaced)
+				resource.verbs = from.Verbs
+				resource.aliases = append([]string{from.Name, from.SingularName, strings.ToLower(from.Kind)}, from.ShortNames...)
+				byVersion[list.GroupVersion] = append(byVersion[list.GroupVersion], resource)
+				catalog.served[[2]string{list.GroupVersion, from.Kind}] = resource
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for _, group := range groups {
+		candidates := byVersion[group.PreferredVersion.GroupVersion]
+		for _, version := range group.Versions {
+			candidates = slices.Concat(candidates, byVersion[version.GroupVersion])
+		}
+		for _, resource := range candidates {
+			if !seen[resource.GroupResource()] {
+				seen[resource.GroupResource()] = true
+				catalog.Resources = append(catalog.Resources, resource)
+			}
+		}
+	}
+	return catalog, nil
+}
+
+func (c *Catalog) first(wanted func(Resource) bool) (Resource, bool) {
+	if c != nil {
+		if i := slices.IndexFunc(c.Resources, wanted); i >= 0 {
+			return c.Resources[i], true
+		}
+	}
+	return Resource{}, false
+}
+
+// Find looks up a type by group and plural name.
+func (c *Catalog) Find(group, resource string) (Resource, bool) {
+	return c.first(func(r Resource) bool { return r.Resource == resource && r.Group() == group })
+}
+
+// FindKind looks up a type in the given version or, if that is not served, in the best one that is.
+func (c *Catalog) FindKind(apiVersion, kind string) (Resource, bool) {
+	if resource, found := c.served[[2]string{apiVersion, kind}]; found {
+		return resource, true
+	}
+	group := plan.Ref{APIVersion: apiVersion}.Group()
+	return c.first(func(r Resource) bool { return r.Kind == kind && r.Group() == group })
+}
+
+// Resolve takes a type as kubectl does: a kind, plural or short name in any case, with an optional version and group.
+func (c *Catalog) Resolve(typed string) (Resource, bool) {
+	versioned, plain := schema.ParseResourceArg(strings.ToLower(typed))
+	return c.first(func(r Resource) bool {
+		inVersion := versioned != nil && r.Group() == versioned.Group && c.served[[2]string{versioned.GroupVersion().String(), r.Kind}].Kind != ""
+		return slices.Contains(r.aliases, plain.Resource) && (inVersion || strings.HasPrefix(r.Group()+".", plain.Group+".") || plain.Group == "")
+	})
+}
+
+// Selected lists the types that policies' targets name outright. Wildcards and subresources are left out.
+func (c *Catalog) Selected(targets []match.Target) []Resource {
+	var found []Resource
+	for _, target := range targets {
+		kind := match.ParseKind(target.Kind)
+		kind.Version = "*"
+		resource, ok := c.Find(target.Group, target.Resource)
+		if target.Kind != "" && !match.IsPattern(kind.Kind) {
+			resource, ok = c.first(func(r Resource) bool { return r.Kind == kind.Kind && kind.Matches(r.APIVersion, r.Kind) })
+		}
+		if ok && !slices.ContainsFunc(found, func(r Resource) bool { return r.Ref == resource.Ref }) {
+			found = append(found, resource)
+		}
+	}
+	return found
+}

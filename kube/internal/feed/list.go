@@ -1,0 +1,109 @@
+package feed
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"reflect"
+	"time"
+
+	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kytop/kytop/kube/internal/api"
+)
+
+// list reads the whole collection or, if that is forbidden, the fallback namespace.
+func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	defer enter(ctx, s.lane())()
+	only, began := "", time.Now()
+	list, err := s.listPages(ctx, s.spec.selection(""))
+	if api.Code(err) == http.StatusForbidden && s.spec.Fallback != "" && s.spec.Namespace == "" {
+		switch only = s.spec.Fallback; {
+		case s.spec.Resource.Namespaced:
+			list, err = s.listPages(ctx, s.spec.selection(only))
+		case s.spec.Resource.IsNamespace():
+			list, err = s.getNamespace(ctx, only)
+		}
+	}
+	if ctx.Err() != nil {
+		// The reflector has moved on, and a later attempt owns the status.
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, s.end(err)
+	}
+	s.edit(func() {
+		// What was read from one namespace must not pass for all of them, even for a moment.
+		if s.status.Only != only {
+			s.status.State = Loading
+		}
+		s.status.Only, s.listTook = only, time.Since(began)
+	})
+	return list, nil
+}
+
+// listPages fetches the next page while it reduces the last, and never holds more than those two.
+func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*metainternal.List, error) {
+	type fetched struct {
+		api.Page
+		err error
+	}
+	var buffers [2]bytes.Buffer
+	next := make(chan fetched, 1)
+	fetch := func(token string, buffer *bytes.Buffer) {
+		defer s.env.Recover()
+		page, err := s.env.Client.Page(ctx, selection, api.PageSize, token, buffer)
+		next <- fetched{page, err}
+	}
+	list := &metainternal.List{}
+	go fetch("", &buffers[0])
+	for turn := 1; ; turn++ {
+		var page fetched
+		select {
+		case page = <-next:
+		case <-ctx.Done():
+			page.err = ctx.Err()
+		}
+		if page.err != nil {
+			return nil, page.err
+		}
+		if page.Continue != "" {
+			go fetch(page.Continue, &buffers[turn%2])
+		}
+		items := s.reduceAll(page.Items)
+		for _, item := range items {
+			list.Items = append(list.Items, item)
+		}
+		if list.ResourceVersion = page.ResourceVersion; page.Continue == "" {
+			return list, nil
+		}
+		s.showEarly(items)
+	}
+}
+
+func (s *source[T]) reduceAll(raws [][]byte) []*object[T] {
+	items := make([]*object[T], len(raws))
+	for i, raw := range raws {
+		item := s.reduce.object(s.spec.Resource.Ref, raw)
+		if held := s.current(item.identity); held != nil && reflect.DeepEqual(held, item.record) {
+			item.record = held
+		}
+		items[i] = item
+	}
+	return items
+}
+
+// getNamespace serves a user who may read their own Namespace but not list them.
+// The list that it makes has no version, so it is polled.
+func (s *source[T]) getNamespace(ctx context.Context, name string) (*metainternal.List, error) {
+	reply, err := s.env.Client.Do(ctx, api.Request{Path: s.spec.Resource.In("", name).Path()})
+	switch {
+	case api.Code(err) == http.StatusNotFound:
+		return &metainternal.List{}, nil
+	case err != nil:
+		return nil, err
+	}
+	return &metainternal.List{Items: []runtime.Object{s.reduce.object(s.spec.Resource.Ref, reply.Body)}}, nil
+}

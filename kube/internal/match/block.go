@@ -1,0 +1,91 @@
+package match
+
+import (
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Resources is the resource description of a kyverno.io match or exclude block.
+type Resources struct {
+	Kinds             []string              `json:"kinds,omitempty"`
+	Namespaces        []string              `json:"namespaces,omitempty"`
+	Name              string                `json:"name,omitempty"`
+	Names             []string              `json:"names,omitempty"`
+	Operations        []string              `json:"operations,omitempty"`
+	Annotations       map[string]string     `json:"annotations,omitempty"`
+	Selector          *metav1.LabelSelector `json:"selector,omitempty"`
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+}
+
+// Term is one entry of a block.
+type Term struct {
+	Resources    Resources         `json:"resources,omitzero"`
+	Subjects     []json.RawMessage `json:"subjects,omitempty"`
+	Roles        []string          `json:"roles,omitempty"`
+	ClusterRoles []string          `json:"clusterRoles,omitempty"`
+}
+
+// ByUser reports whether the term depends on who sends the request.
+func (t Term) ByUser() bool { return len(t.Subjects)+len(t.Roles)+len(t.ClusterRoles) > 0 }
+
+// Block is a kyverno.io match or exclude block, in any of its three forms.
+type Block struct {
+	Term
+	Any []Term `json:"any,omitempty"`
+	All []Term `json:"all,omitempty"`
+}
+
+// Terms lists every entry of the block.
+func (b Block) Terms() []Term { return slices.Concat([]Term{b.Term}, b.Any, b.All) }
+
+// Kinds lists the kind selectors that the block names, each once.
+func (b Block) Kinds() []string {
+	var kinds []string
+	for _, term := range b.Terms() {
+		kinds = append(kinds, term.Resources.Kinds...)
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// Constraints is the matchConstraints of a policies.kyverno.io kind.
+type Constraints struct {
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
+	ObjectSelector    *metav1.LabelSelector `json:"objectSelector"`
+	ResourceRules     []struct {
+		APIGroups []string `json:"apiGroups"`
+		Resources []string `json:"resources"`
+	} `json:"resourceRules"`
+}
+
+// Target is something a policy selects: by kind selector in kyverno.io, by resource elsewhere.
+type Target struct {
+	Kind            string
+	Group, Resource string
+}
+
+func (t Target) String() string { return t.Kind + t.Resource }
+
+// Targets lists the kinds that the block names.
+func (b Block) Targets() []Target {
+	var targets []Target
+	for _, kind := range b.Kinds() {
+		targets = append(targets, Target{Kind: kind})
+	}
+	return targets
+}
+
+// Targets lists the resources that the constraints name.
+func (c Constraints) Targets() []Target {
+	var targets []Target
+	for _, rule := range c.ResourceRules {
+		for _, group := range rule.APIGroups {
+			for _, resource := range rule.Resources {
+				targets = append(targets, Target{Group: group, Resource: resource})
+			}
+		}
+	}
+	return targets
+}

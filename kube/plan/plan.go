@@ -1,0 +1,124 @@
+// Package plan says what a change is: its consequences, and steps that each
+// apply to exactly the object that was shown.
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Plan is one action, ready to be shown, dry-run and applied.
+type Plan struct {
+	Title string
+	Notes []Note
+	Steps []Step
+	// Skipped are the targets that were asked for and are left alone.
+	Skipped []Skip
+	// Risks must be accepted knowingly: the command line wants --force for them.
+	Risks []string
+	// Phrase, when set, has to be typed to confirm.
+	Phrase string
+	// Undoes is the journal id of the plan that this one reverses.
+	Undoes string
+	// Fresh means that the plan was made from direct reads, so stale watches do not hold it back.
+	Fresh bool
+}
+
+// Note is one consequence of a plan.
+type Note struct {
+	Text    string
+	Warning bool
+}
+
+// Skip is a target left out of a plan.
+type Skip struct {
+	Object Ref
+	Reason string
+}
+
+// Say adds a consequence.
+func (p *Plan) Say(format string, args ...any) {
+	p.note(Note{Text: fmt.Sprintf(format, args...)})
+}
+
+// Warn adds a consequence that the user may not want.
+func (p *Plan) Warn(format string, args ...any) {
+	p.note(Note{Text: fmt.Sprintf(format, args...), Warning: true})
+}
+
+func (p *Plan) note(note Note) {
+	if !slices.Contains(p.Notes, note) {
+		p.Notes = append(p.Notes, note)
+	}
+}
+
+// Risk adds a consequence that must be accepted knowingly.
+func (p *Plan) Risk(text string) { p.Risks = append(p.Risks, text) }
+
+// Skip leaves a target out, with the reason.
+func (p *Plan) Skip(object Ref, reason string) {
+	p.Skipped = append(p.Skipped, Skip{object, reason})
+}
+
+// Verb is what a step does.
+type Verb string
+
+// The verbs are those of Kubernetes RBAC.
+const (
+	Create Verb = "create"
+	Patch  Verb = "patch"
+	Delete Verb = "delete"
+)
+
+// Step is one write. Its JSON form is stored in the journal, so fields are only ever added.
+type Step struct {
+	Verb    Verb   `json:"verb"`
+	Object  Ref    `json:"object"`
+	Summary string `json:"summary,omitempty"`
+	Manager string `json:"manager,omitempty"`
+
+	// Preconditions, beside the object's UID and each change's Before.
+	ResourceVersion string    `json:"resourceVersion,omitempty"`
+	Generation      int64     `json:"generation,omitempty"`
+	Anchors         []Field   `json:"anchors,omitempty"`
+	ValidUntil      time.Time `json:"validUntil,omitzero"`
+
+	// Parents are maps that a patch has to create before its changes.
+	Parents []string `json:"parents,omitempty"`
+	Changes []Change `json:"changes,omitempty"`
+	// Manifest is the object to create, or the saved copy of one to delete.
+	Manifest    json.RawMessage `json:"manifest,omitempty"`
+	Propagation string          `json:"propagation,omitempty"`
+}
+
+// Reversible reports whether the step keeps what its inverse needs.
+func (s Step) Reversible() bool { return s.Verb != Delete || s.Manifest != nil }
+
+// Status is how a step ended.
+type Status string
+
+// Pending and Unknown both mean that the server may have applied the step.
+const (
+	Pending   Status = "pending"
+	Done      Status = "done"
+	Gone      Status = "gone"
+	Altered   Status = "altered"
+	Conflict  Status = "conflict"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+	Unknown   Status = "unknown"
+)
+
+// Outcome is the server's answer to a step.
+type Outcome struct {
+	// Step holds what the server stored, which may not be what was sent.
+	Step     Step
+	Status   Status
+	Detail   string
+	Warnings []string
+}
+
+// OK reports whether the cluster is now as the step wanted.
+func (o Outcome) OK() bool { return o.Status == Done || o.Status == Gone }

@@ -1,0 +1,111 @@
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+)
+
+// Switch asks for a policy's mode: everywhere, or for one rule, in one namespace, or both.
+type Switch struct {
+	To       policy.Mode
+	Rule, In string
+}
+
+// Unswitchable says why a policy's mode cannot be changed now, or is empty.
+func (s *Snapshot) Unswitchable(p *policy.Policy, now time.Time) string {
+	if p.Mode() == policy.None {
+		return fmt.Sprintf("%s has no mode: it %s", p.Key(), p.Summary())
+	}
+	if hook, blocked := s.blockedBy("UPDATE", p.Ref, now); blocked {
+		return fmt.Sprintf("Kyverno is down, and its own webhook %s refuses every policy edit until it is back: %s", hook.Name, hook.Broken(now))
+	}
+	return ""
+}
+
+// PlanSwitch changes a policy's mode and says what will follow.
+func (s *Snapshot) PlanSwitch(p *policy.Policy, change Switch, now time.Time) (*plan.Plan, error) {
+	if reason := s.Unswitchable(p, now); reason != "" {
+		return nil, errors.New(reason)
+	}
+	request := policy.Request{To: change.To, Rule: change.Rule}
+	result := &plan.Plan{Title: fmt.Sprintf("Switch %s to %s", p, change.To)}
+	if change.Rule != "" {
+		result.Title = fmt.Sprintf("Switch rule %s of %s to %s", change.Rule, p, change.To)
+	}
+	if change.In != "" {
+		if _, found := s.Exclusion(change.In); !found {
+			return nil, fmt.Errorf("namespace %q does not exist, or cannot be read", change.In)
+		}
+		request.In, result.Title = new(s.Place(change.In)), result.Title+" in "+change.In
+	}
+	step, after, err := p.Switch(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(step.Changes) == 0 {
+		result.Say("%s is already %s.", p, p.Summary())
+		return result, nil
+	}
+	step.Summary = p.Summary() + " → " + after.Summary()
+	result.Steps = []plan.Step{step}
+	if slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return c.Field() == "mutateDigest" }) {
+		result.Risk("Kyverno takes an image rule in Audit only with mutateDigest: false, so images will no longer be pinned to digests." +
+			" Undo restores it; switching back to Enforce does not.")
+	}
+	s.explainSwitch(result, after, change)
+	return result, nil
+}
+
+func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change Switch) {
+	if inert := after.Inert(); inert != "" && change.To == policy.Enforce {
+		result.Warn("Enforce will be inert: %s.", inert)
+	}
+	for _, departure := range after.Departures() {
+		if departure.Mode != change.To {
+			result.Warn("An override remains: %s.", departure)
+		}
+	}
+	if mode := after.Mode(); change.In == "" && change.Rule == "" && mode != change.To {
+		result.Warn("An override that matches every namespace keeps the policy at %s.", mode)
+	}
+	result.Say("In an outage it %s.", s.InOutage(after))
+	warnManaged(result, after.Meta)
+	if frozen := s.frozen(after.Ref); frozen != "" {
+		result.Warn("%s", strings.TrimSpace(frozen))
+	}
+}
+
+// InOutage says what a policy does while Kyverno is down.
+func (s *Snapshot) InOutage(p *policy.Policy) string {
+	switch {
+	case !p.Admission:
+		return "changes nothing, as it has no webhook"
+	case p.Native:
+		return "holds natively: the API server applies " + p.NativeName() + " without Kyverno"
+	case s.FailurePolicy(p) == "Ignore":
+		return "fails open: requests are admitted unchecked (failurePolicy Ignore)"
+	}
+	return "blocks everything it matches, violating or not (failurePolicy Fail)"
+}
+
+// ModeIn is the mode in force in a namespace, with a note where admission never gets to it.
+func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode, note string) {
+	mode = p.ModeIn(s.Place(namespace))
+	exclusion, _ := s.Exclusion(namespace)
+	switch {
+	case mode == policy.None:
+	case !p.Admission:
+		return policy.Audit, p.Inert()
+	case p.Native:
+	case exclusion.Status == admission.Skipped, exclusion.Status == admission.Filtered:
+		return policy.None, fmt.Sprintf("%s is %s, so admission never judges it", namespace, exclusion.Status)
+	}
+	return mode, ""
+}

@@ -1,0 +1,112 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// stepEach adds a step for each object that allows one. A lone object's refusal is an error.
+func stepEach(verb string, objects []*ttl.Object, step func(*ttl.Object) (plan.Step, error)) (*plan.Plan, error) {
+	p := &plan.Plan{}
+	for _, object := range objects {
+		next, err := step(object)
+		switch {
+		case err == nil:
+			p.Steps = append(p.Steps, next)
+		case len(objects) == 1:
+			return nil, fmt.Errorf("cannot %s %s: %w", verb, object, err)
+		default:
+			p.Skip(object.Ref, err.Error())
+		}
+	}
+	p.Title = titleFor(verb, p.Steps)
+	return p, nil
+}
+
+func titleFor(verb string, steps []plan.Step) string {
+	title := string(verb[0]-'a'+'A') + verb[1:] + " "
+	if len(steps) == 1 {
+		return title + steps[0].Object.String()
+	}
+	return title + words.Count(len(steps), "object")
+}
+
+// Outlived lists what lies in the given Namespaces and would still expire before they do after an extension.
+func (s *Snapshot) Outlived(objects []*ttl.Object, when ttl.When, now time.Time) []*ttl.Object {
+	var contents []*ttl.Object
+	for _, holder := range objects {
+		if step, err := ttl.Extend(holder, when, now); err == nil && holder.IsNamespace() {
+			contents = append(contents, deleteWhere(s.TTLs, func(object *ttl.Object) bool {
+				return object.Namespace != holder.Name || !object.Valid || object.Deleting || !object.Deadline.Before(step.ValidUntil) ||
+					slices.ContainsFunc(objects, func(chosen *ttl.Object) bool { return chosen.UID == object.UID })
+			})...)
+		}
+	}
+	return contents
+}
+
+// PlanExtend moves deadlines later. With contents, whatever in a Namespace would expire before it is given its new deadline.
+func (s *Session) PlanExtend(ctx context.Context, objects []*ttl.Object, when ttl.When, contents bool) (*plan.Plan, error) {
+	snapshot, now := s.Snapshot(), s.Now()
+	p, err := stepEach("extend the TTL of", objects, func(object *ttl.Object) (plan.Step, error) { return ttl.Extend(object, when, now) })
+	if err != nil {
+		return nil, err
+	}
+	var sooner []string
+	for _, object := range snapshot.Outlived(objects, when, now) {
+		sooner = append(sooner, object.String())
+		holder := p.Steps[slices.IndexFunc(p.Steps, func(step plan.Step) bool { return step.Object.IsNamespace() && step.Object.Name == object.Namespace })]
+		if step, err := ttl.Extend(object, ttl.When{At: holder.ValidUntil}, now); err == nil && contents {
+			p.Steps = append(p.Steps, step)
+		}
+	}
+	switch {
+	case len(sooner) == 0:
+	case contents:
+		p.Title += " and its contents"
+	default:
+		p.Warn("Inside it, %s will still expire sooner: %s. To extend those too, press a in the dashboard or add --contents.",
+			words.Count(len(sooner), "object"), words.List(sooner, 3))
+	}
+	s.explainDeadlines(ctx, p, objects)
+	return p, nil
+}
+
+// PlanSetTTL gives objects a deadline counted from now.
+func (s *Session) PlanSetTTL(ctx context.Context, objects []*ttl.Object, when ttl.When) (*plan.Plan, error) {
+	now := s.Now()
+	p, err := stepEach("set the TTL of", objects, func(object *ttl.Object) (plan.Step, error) {
+		if reason := s.protected(ctx, object.Ref); reason != "" {
+			return plan.Step{}, fmt.Errorf("%s, so it sets no TTL on it either", reason)
+		}
+		return ttl.Set(object, when, now)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
+		if object.Valid && object.Deadline.After(when.From(now)) {
+			p.Warn("This brings the deadline of %s nearer by %s.", object, words.Span(object.Deadline.Sub(when.From(now))))
+		}
+		if object.IsNamespace() && !object.Valid {
+			p.Warn("When %s expires, everything in it goes too.", object)
+		}
+	}
+	s.explainDeadlines(ctx, p, objects)
+	return p, nil
+}
+
+// PlanRemoveTTL takes the label off objects.
+func (s *Session) PlanRemoveTTL(ctx context.Context, objects []*ttl.Object) (*plan.Plan, error) {
+	p, err := stepEach("remove the TTL of", objects, func(object *ttl.Object) (plan.Step, error) { return ttl.Remove(object, s.Now()) })
+	if err == nil {
+		s.explainDeadlines(ctx, p, objects)
+	}
+	return p, err
+}

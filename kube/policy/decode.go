@@ -1,0 +1,165 @@
+package policy
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+type override struct {
+	Action            string                `json:"action"`
+	Namespaces        []string              `json:"namespaces,omitzero"`
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+}
+
+type imageEntry struct {
+	FailureAction                        string
+	MutateDigest, VerifyDigest, Required *bool
+}
+
+type wireRule struct {
+	Name           string
+	Match, Exclude match.Block
+	Validate       map[string]json.RawMessage
+	VerifyImages   []imageEntry
+	Generate       map[string]json.RawMessage
+	Mutate         struct{ Targets []json.RawMessage }
+}
+
+type wirePolicy struct {
+	Metadata metav1.ObjectMeta
+	Spec     struct {
+		FailurePolicy        string
+		WebhookConfiguration struct {
+			FailurePolicy   string
+			MatchConditions []json.RawMessage
+		}
+
+		ValidationFailureAction          string
+		ValidationFailureActionOverrides []override
+		Admission, Background            *bool
+		Rules                            []wireRule
+
+		ValidationActions []string
+		MatchConstraints  match.Constraints
+		Evaluation        struct {
+			Mode                  string
+			Admission, Background struct{ Enabled *bool }
+		}
+	}
+	Status struct {
+		Conditions                []metav1.Condition
+		ValidatingAdmissionPolicy struct{ Generated bool }
+
+		Generated       bool
+		ConditionStatus struct {
+			Ready      *bool
+			Conditions []metav1.Condition
+		}
+	}
+}
+
+func onByDefault(flag *bool) bool { return flag == nil || *flag }
+
+// Decode reduces a policy of any admission kind.
+func Decode(kind plan.Ref, raw []byte) (*Policy, error) {
+	var wire wirePolicy
+	if err := json.Unmarshal(raw, &wire); err != nil {
+		return nil, err
+	}
+	annotations := wire.Metadata.Annotations
+	p := &Policy{
+		Meta:          plan.MetaOf(kind, &wire.Metadata),
+		Title:         annotations["policies.kyverno.io/title"],
+		Description:   annotations["policies.kyverno.io/description"],
+		Severity:      annotations["policies.kyverno.io/severity"],
+		Category:      annotations["policies.kyverno.io/category"],
+		FailurePolicy: cmp.Or(wire.Spec.WebhookConfiguration.FailurePolicy, wire.Spec.FailurePolicy, "Fail"),
+		Native:        wire.Status.Generated || wire.Status.ValidatingAdmissionPolicy.Generated,
+		document:      plan.Value(map[string]json.RawMessage{"spec": plan.Lookup(raw, "/spec")}),
+	}
+	_, p.Unreported = wire.Metadata.Labels["reports.kyverno.io/disabled"]
+	if p.Legacy() {
+		return p, p.readLegacy(&wire)
+	}
+	p.readCEL(&wire)
+	return p, nil
+}
+
+func (p *Policy) readLegacy(wire *wirePolicy) error {
+	spec := wire.Spec
+	p.Admission, p.Background = onByDefault(spec.Admission), onByDefault(spec.Background)
+	p.action, p.overrides = spec.ValidationFailureAction, spec.ValidationFailureActionOverrides
+	p.skipsCache = len(spec.WebhookConfiguration.MatchConditions) > 0
+	if ready := meta.FindStatusCondition(wire.Status.Conditions, "Ready"); ready != nil {
+		p.setReady(ready.Status == metav1.ConditionTrue, []metav1.Condition{*ready})
+	}
+	for _, from := range spec.Rules {
+		rule, err := readRule(from)
+		if err != nil {
+			return err
+		}
+		p.Rules = append(p.Rules, rule)
+		for _, image := range rule.images {
+			p.skipsCache = p.skipsCache || onByDefault(image.VerifyDigest) || onByDefault(image.Required)
+		}
+		for _, term := range slices.Concat(from.Match.Terms(), from.Exclude.Terms()) {
+			p.loadsLabels = p.loadsLabels || term.Resources.NamespaceSelector != nil
+		}
+		for _, entry := range rule.overrides {
+			p.loadsLabels = p.loadsLabels || entry.NamespaceSelector != nil
+		}
+	}
+	return nil
+}
+
+func readRule(from wireRule) (Rule, error) {
+	rule := Rule{Name: from.Name, Job: Mutates, Targets: from.Match.Targets(), exclude: from.Exclude, mutatesExisting: len(from.Mutate.Targets) > 0}
+	var validate struct {
+		FailureAction          string
+		FailureActionOverrides []override
+	}
+	err := json.Unmarshal(plan.Value(from.Validate), &validate)
+	switch {
+	case len(from.VerifyImages) > 0:
+		rule.Job, rule.images = Verifies, from.VerifyImages
+	case len(from.Validate) > 0:
+		rule.Job, rule.action, rule.overrides = Validates, validate.FailureAction, validate.FailureActionOverrides
+	case len(from.Generate) > 0:
+		rule.Job = Generates
+	}
+	return rule, err
+}
+
+func (p *Policy) readCEL(wire *wirePolicy) {
+	spec, status := wire.Spec, wire.Status.ConditionStatus
+	jobs := map[string]Job{"ValidatingPolicy": Validates, "ImageValidatingPolicy": Verifies, "MutatingPolicy": Mutates, "GeneratingPolicy": Generates}
+	p.Rules = []Rule{{Job: jobs[p.Family()], Targets: spec.MatchConstraints.Targets()}}
+	p.actions, p.selector = spec.ValidationActions, spec.MatchConstraints.NamespaceSelector
+	// The other evaluation modes judge payloads that are not Kubernetes objects.
+	inCluster := cmp.Or(spec.Evaluation.Mode, "Kubernetes") == "Kubernetes"
+	p.Admission = inCluster && onByDefault(spec.Evaluation.Admission.Enabled)
+	p.Background = inCluster && onByDefault(spec.Evaluation.Background.Enabled)
+	if status.Ready != nil {
+		p.setReady(*status.Ready, status.Conditions)
+	}
+}
+
+func (p *Policy) setReady(ready bool, conditions []metav1.Condition) {
+	p.Ready = "True"
+	if ready {
+		return
+	}
+	p.Ready = "False"
+	for _, condition := range conditions {
+		if condition.Status != metav1.ConditionTrue {
+			p.NotReady = cmp.Or(p.NotReady, condition.Message, condition.Reason)
+		}
+	}
+}

@@ -1,0 +1,157 @@
+// Package policy works out what an admission policy will do, and plans changes to its mode.
+package policy
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Mode is what happens to a request that violates a policy.
+type Mode string
+
+// Mixed means that rules differ, None that nothing is validated, and Uncertain
+// that the answer depends on something other than the policy.
+const (
+	Audit     Mode = "Audit"
+	Enforce   Mode = "Enforce"
+	Mixed     Mode = "Mixed"
+	None      Mode = "None"
+	Uncertain Mode = "Uncertain"
+)
+
+// Job is what a rule does.
+type Job string
+
+// The jobs of a rule.
+const (
+	Validates Job = "validates"
+	Verifies  Job = "verifies images"
+	Mutates   Job = "mutates"
+	Generates Job = "generates"
+)
+
+// Policy is an admission policy of either API group.
+type Policy struct {
+	plan.Meta
+	Title, Description, Severity, Category string
+	// Rules has one unnamed entry for a policies.kyverno.io kind.
+	Rules         []Rule
+	FailurePolicy string
+	// Ready is "True", "False", or empty before Kyverno has looked at the policy.
+	Ready, NotReady       string
+	Admission, Background bool
+	// Native means that the API server applies a generated ValidatingAdmissionPolicy in Kyverno's place.
+	Native bool
+	// Unreported means that a label keeps the policy out of reports.
+	Unreported bool
+
+	document    json.RawMessage
+	action      string
+	overrides   []override
+	actions     []string
+	skipsCache  bool
+	loadsLabels bool
+	selector    *metav1.LabelSelector
+}
+
+// Rule is one rule of a policy.
+type Rule struct {
+	Name    string
+	Job     Job
+	Targets []match.Target
+
+	action    string
+	overrides []override
+	images    []imageEntry
+	exclude   match.Block
+	// mutatesExisting rules are triggered through the validating webhook.
+	mutatesExisting bool
+}
+
+// Judges reports whether the rule has a mode.
+func (r Rule) Judges() bool { return r.Job == Validates || r.Job == Verifies }
+
+// Legacy reports whether the policy is a ClusterPolicy or Policy.
+func (p *Policy) Legacy() bool { return p.Group() == "kyverno.io" }
+
+// Family is the kind without its scope, such as ValidatingPolicy.
+func (p *Policy) Family() string { return strings.TrimPrefix(p.Kind, "Namespaced") }
+
+// Source is what reports call the policy's engine. Results join on it and on Key.
+func (p *Policy) Source() string {
+	if p.Legacy() {
+		return "kyverno"
+	}
+	return "Kyverno" + p.Family()
+}
+
+// Jobs lists what the rules do, each once.
+func (p *Policy) Jobs() []string {
+	var jobs []string
+	for _, rule := range p.Rules {
+		if !slices.Contains(jobs, string(rule.Job)) {
+			jobs = append(jobs, string(rule.Job))
+		}
+	}
+	return jobs
+}
+
+// Inert says why an Enforce mode would block nothing, or is empty.
+func (p *Policy) Inert() string {
+	switch {
+	case !p.Admission:
+		return "background only: admission is off"
+	// Only the old kinds are dropped from Kyverno's cache when they are not ready.
+	case p.Legacy() && p.Ready == "False" && !p.Native:
+		return "not ready, so Kyverno does not apply it"
+	}
+	return ""
+}
+
+// Excludes reports whether the policy itself leaves a namespace, or a part of it, alone.
+func (p *Policy) Excludes(ns Namespace) bool {
+	if p.selector != nil && !match.Labels(p.selector, ns.Labels) {
+		return true
+	}
+	for _, rule := range p.Rules {
+		for _, term := range rule.exclude.Terms() {
+			if match.AnyName(term.Resources.Namespaces, ns.Name) || match.WildLabels(term.Resources.NamespaceSelector, ns.Labels) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Route says how Kyverno names the webhooks that carry a rule: their name prefix,
+// and whether they are mutating ones.
+func (p *Policy) Route(rule Rule) (prefix string, mutating bool) {
+	prefixes := map[string]string{"ValidatingPolicy": "vpol", "ImageValidatingPolicy": "ivpol", "MutatingPolicy": "mpol", "GeneratingPolicy": "gpol"}
+	if p.Legacy() {
+		return "", rule.Job == Verifies || rule.Job == Mutates && !rule.mutatesExisting
+	}
+	return prefixes[p.Family()], rule.Job == Mutates
+}
+
+// NativeName is the name of the ValidatingAdmissionPolicy that Kyverno generates from the policy.
+func (p *Policy) NativeName() string {
+	if p.Legacy() {
+		return "cpol-" + p.Name
+	}
+	return "vpol-" + p.Name
+}
+
+// Targets lists what all the rules select.
+func (p *Policy) Targets() []match.Target {
+	var targets []match.Target
+	for _, rule := range p.Rules {
+		targets = append(targets, rule.Targets...)
+	}
+	return targets
+}

@@ -1,0 +1,117 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/kytop/kytop/kube/internal/match"
+)
+
+// Departure is a set of namespaces in which overrides change the policy's mode.
+type Departure struct {
+	Mode  Mode
+	Where string
+}
+
+func (d Departure) String() string { return fmt.Sprintf("%s in %s", d.Mode, d.Where) }
+
+// Departures tries a namespace made to fit each override, so an override
+// without effect is not listed and one with a surprising effect is.
+func (p *Policy) Departures() []Departure {
+	var found []Departure
+	base := p.Mode()
+	try := func(name string, set map[string]string, where string) {
+		departure := Departure{p.ModeIn(Namespace{name, set}), where}
+		if departure.Mode != base && departure.Mode != None && !slices.Contains(found, departure) {
+			found = append(found, departure)
+		}
+	}
+	for _, entry := range p.allOverrides() {
+		selector := entry.NamespaceSelector
+		// A pattern matches its own text, so it serves as the name.
+		for _, pattern := range entry.Namespaces {
+			try(pattern, nil, pattern)
+			if selector != nil && p.ModeIn(Namespace{pattern, fitting(selector)}) != p.ModeIn(Namespace{Name: pattern}) {
+				try(pattern, fitting(selector), pattern+" when "+formatSelector(selector))
+			}
+		}
+		switch {
+		case selector == nil:
+		case match.WildLabels(selector, nil):
+			try(p.home().Name, breaking(selector), "namespaces that fail "+formatSelector(selector))
+		default:
+			try(p.home().Name, fitting(selector), "namespaces with "+formatSelector(selector))
+		}
+	}
+	return found
+}
+
+func (p *Policy) allOverrides() []override {
+	all := slices.Clone(p.overrides)
+	for _, rule := range p.Rules {
+		all = append(all, rule.overrides...)
+	}
+	return all
+}
+
+func fitting(selector *metav1.LabelSelector) map[string]string {
+	set := labelsFor(selector, metav1.LabelSelectorOpIn, metav1.LabelSelectorOpExists)
+	maps.Copy(set, selector.MatchLabels)
+	return set
+}
+
+func breaking(selector *metav1.LabelSelector) map[string]string {
+	return labelsFor(selector, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpDoesNotExist)
+}
+
+func labelsFor(selector *metav1.LabelSelector, operators ...metav1.LabelSelectorOperator) map[string]string {
+	set := map[string]string{}
+	for _, expression := range selector.MatchExpressions {
+		if slices.Contains(operators, expression.Operator) {
+			set[expression.Key] = append(slices.Clone(expression.Values), "")[0]
+		}
+	}
+	return set
+}
+
+// formatSelector also copes with wildcards in matchLabels, which the library's formatter rejects.
+func formatSelector(selector *metav1.LabelSelector) string {
+	text := labels.Set(selector.MatchLabels).String()
+	if len(selector.MatchExpressions) > 0 {
+		text += "," + metav1.FormatLabelSelector(&metav1.LabelSelector{MatchExpressions: selector.MatchExpressions})
+	}
+	return strings.TrimPrefix(text, ",")
+}
+
+// Summary says the mode in words, such as "Enforce, except Audit in sandbox-*".
+func (p *Policy) Summary() string {
+	mode := p.Mode()
+	text := string(mode)
+	switch mode {
+	case None:
+		return "only " + strings.Join(p.Jobs(), " and ")
+	case Mixed:
+		counts := map[Mode]int{}
+		for _, rule := range p.Rules {
+			counts[p.RuleMode(rule)]++
+		}
+		text += fmt.Sprintf(", %d of %d rules enforce", counts[Enforce], counts[Enforce]+counts[Audit])
+	}
+	separator := ", except "
+	for _, departure := range p.Departures() {
+		text, separator = text+separator+departure.String(), "; "
+	}
+	return text
+}
+
+// Blocks reports whether the policy refuses violating requests anywhere.
+func (p *Policy) Blocks() bool {
+	blocking := func(mode Mode) bool { return mode == Enforce || mode == Mixed }
+	return p.Inert() == "" &&
+		(blocking(p.Mode()) || slices.ContainsFunc(p.Departures(), func(d Departure) bool { return blocking(d.Mode) }))
+}

@@ -1,0 +1,88 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+var (
+	webhookDenied = regexp.MustCompile(`(?s)admission webhook "([^"]+)" denied the request: *(.*)`)
+	webhookFailed = regexp.MustCompile(`(?s)failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)`)
+)
+
+const changedSince = "it changed after it was shown, so it was left alone"
+
+// explain puts the server's refusal in plain words.
+func (s *Session) explain(ctx context.Context, step plan.Step, err error, dryRun bool) (plan.Status, string) {
+	code, message := api.Code(err), err.Error()
+	if found := webhookDenied.FindStringSubmatch(message); found != nil {
+		who := "webhook " + found[1]
+		if strings.Contains(found[1], "kyverno") {
+			who = "Kyverno"
+		}
+		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found[2]), s.Snapshot().frozen(step.Object))
+	}
+	if found := webhookFailed.FindStringSubmatch(message); found != nil {
+		return plan.Failed, fmt.Sprintf("webhook %s is down or unreachable, and it fails closed: nothing can write this object until it is back (%s)", found[1], found[2])
+	}
+	switch {
+	case code == 0 && !dryRun && !errors.Is(err, api.ErrReadOnly), code == http.StatusGatewayTimeout:
+		return plan.Unknown, "no answer, so it may or may not have been applied: " + message
+	case code == http.StatusNotFound && step.Verb == plan.Delete:
+		return plan.Gone, "it was gone already"
+	case code == http.StatusNotFound && step.Verb == plan.Patch:
+		return plan.Conflict, "it no longer exists"
+	case code == http.StatusConflict && step.Verb != plan.Create:
+		return plan.Conflict, changedSince
+	// A failed test in a JSON patch is reported without a cause, so the object is asked.
+	case code == http.StatusUnprocessableEntity && step.Verb == plan.Patch:
+		if current, err := s.get(ctx, step.Object, acceptFor(step)); err == nil && !stillHolds(step, current) {
+			return plan.Conflict, changedSince
+		}
+	}
+	return plan.Failed, message
+}
+
+func (s *Session) get(ctx context.Context, object plan.Ref, accept string) (json.RawMessage, error) {
+	reply, err := s.client.Do(ctx, api.Request{Path: object.Path(), Accept: accept})
+	return reply.Body, err
+}
+
+// stillHolds reports whether an object meets a step's preconditions.
+func stillHolds(step plan.Step, current json.RawMessage) bool {
+	expected := append([]plan.Field{{Path: "/metadata/uid", Value: plan.Value(step.Object.UID)}}, step.Anchors...)
+	if step.ResourceVersion != "" {
+		expected = append(expected, plan.Field{Path: "/metadata/resourceVersion", Value: plan.Value(step.ResourceVersion)})
+	}
+	if step.Generation != 0 {
+		expected = append(expected, plan.Field{Path: "/metadata/generation", Value: strconv.AppendInt(nil, step.Generation, 10)})
+	}
+	for _, change := range step.Changes {
+		expected = append(expected, plan.Field{Path: change.Path, Value: change.Before})
+	}
+	for _, field := range expected {
+		if !plan.Same(plan.Lookup(current, field.Path), field.Value) {
+			return false
+		}
+	}
+	return true
+}
+
+// frozen explains that Kyverno 1.20 refuses edits of the old kinds. It is empty where that does not apply.
+func (s *Snapshot) frozen(object plan.Ref) string {
+	if object.Group() != legacyGroup || s.Install.Controller(admission.Admission).Minor() < 20 {
+		return ""
+	}
+	return fmt.Sprintf(" Kyverno %s refuses to create or edit a %s by default: move it to a policies.kyverno.io kind."+
+		" Do not delete it to recreate it, as the create is refused too.", s.Version(), object.Kind)
+}

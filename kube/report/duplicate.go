@@ -1,0 +1,90 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/kytop/kytop/kube/plan"
+)
+
+type subjectKey struct{ kind, namespace, name string }
+
+func keyOf(subject *plan.Ref) subjectKey {
+	return subjectKey{subject.Kind, subject.Namespace, subject.Name}
+}
+
+type resultKey struct {
+	subject                     subjectKey
+	group, source, policy, rule string
+}
+
+func resultKeyOf(check *Check, subject *plan.Ref) resultKey {
+	return resultKey{keyOf(subject), subject.Group(), check.Source, check.Policy, check.Rule}
+}
+
+func (r *Report) each(visit func(check *Check, subject *plan.Ref, at int64)) {
+	for i := range r.results {
+		visit(r.results[i].Check, r.results[i].Subject, r.results[i].At)
+	}
+	for _, passed := range r.passes {
+		visit(passed.check, passed.subject, r.newest)
+	}
+}
+
+// withoutDuplicates keeps each result in the report that has it newest. Reports linger in
+// one API group after a switch to the other, and a stale fail must not outlive a fresh pass.
+func withoutDuplicates(reports []*Report) []*Report {
+	contested := contestedSubjects(reports)
+	if len(contested) == 0 {
+		return reports
+	}
+	type claim struct {
+		report *Report
+		at     int64
+	}
+	winners := map[resultKey]claim{}
+	for _, report := range reports {
+		report.each(func(check *Check, subject *plan.Ref, at int64) {
+			if !contested[keyOf(subject)] {
+				return
+			}
+			key := resultKeyOf(check, subject)
+			if best, found := winners[key]; !found || at > best.at || at == best.at && report.name < best.report.name {
+				winners[key] = claim{report, at}
+			}
+		})
+	}
+	trimmed := make([]*Report, len(reports))
+	for i, report := range reports {
+		lost := func(check *Check, subject *plan.Ref) bool {
+			winner, found := winners[resultKeyOf(check, subject)]
+			return found && winner.report != report
+		}
+		trimmed[i] = &Report{
+			name: report.name, newest: report.newest,
+			results: slices.DeleteFunc(slices.Clone(report.results), func(r Result) bool { return lost(r.Check, r.Subject) }),
+			passes:  slices.DeleteFunc(slices.Clone(report.passes), func(p pass) bool { return lost(p.check, p.subject) }),
+		}
+	}
+	return trimmed
+}
+
+// contestedSubjects finds the subjects of more than one report. Usually there are none.
+func contestedSubjects(reports []*Report) map[subjectKey]bool {
+	first := make(map[subjectKey]*Report, len(reports))
+	contested := map[subjectKey]bool{}
+	for _, report := range reports {
+		var last *plan.Ref
+		report.each(func(_ *Check, subject *plan.Ref, _ int64) {
+			if subject == last {
+				return
+			}
+			last = subject
+			key := keyOf(subject)
+			if other := first[key]; other != nil && other != report {
+				contested[key] = true
+			}
+			first[key] = report
+		})
+	}
+	return contested
+}

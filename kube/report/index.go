@@ -1,0 +1,148 @@
+package report
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Tally counts results.
+type Tally struct {
+	Fail, Warn, Error, Pass, Excepted int
+	// Newest is the time of the latest result, in Unix seconds.
+	Newest int64
+}
+
+// TallyOf counts one violation.
+func TallyOf(result *Result) Tally {
+	switch result.Outcome {
+	case "fail":
+		return Tally{Fail: 1, Newest: result.At}
+	case "warn":
+		return Tally{Warn: 1, Newest: result.At}
+	}
+	return Tally{Error: 1, Newest: result.At}
+}
+
+func (t Tally) plus(o Tally) Tally {
+	return Tally{t.Fail + o.Fail, t.Warn + o.Warn, t.Error + o.Error, t.Pass + o.Pass, t.Excepted + o.Excepted, max(t.Newest, o.Newest)}
+}
+
+// Add counts other's results in t.
+func (t *Tally) Add(other Tally) { *t = t.plus(other) }
+
+// Violations is the number of fail, warn and error results.
+func (t Tally) Violations() int { return t.Fail + t.Warn + t.Error }
+
+// Results is the number of results of any outcome that kytop keeps.
+func (t Tally) Results() int { return t.Violations() + t.Pass + t.Excepted }
+
+// PolicyKey is how results name a policy. Different kinds may share a name.
+type PolicyKey struct{ Source, Policy string }
+
+// Index is every report's content at one moment. It never changes once built.
+type Index struct {
+	// Raw holds every violation and Faults the first of each fault, both worst first.
+	Raw, Faults []*Finding
+	Policies    map[PolicyKey]Tally
+	// Fixed counts the faults that were there at the start and are no longer.
+	Fixed  int
+	shards map[string]*shard
+}
+
+// Passes yields each passing result's check and workload.
+func (x *Index) Passes() iter.Seq2[*Check, *plan.Ref] {
+	return func(yield func(*Check, *plan.Ref) bool) {
+		for _, s := range x.shards {
+			var subject, workload *plan.Ref
+			for _, report := range s.reports {
+				for _, passed := range report.passes {
+					if passed.subject != subject {
+						subject = passed.subject
+						workload, _ = s.owners.workload(subject)
+					}
+					if !yield(passed.check, workload) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Excepted lists the results that an exception turned into skips.
+func (x *Index) Excepted() []Finding {
+	var all []Finding
+	for _, s := range x.shards {
+		all = append(all, s.excepted...)
+	}
+	return all
+}
+
+// Indexer keeps an Index up to date, a namespace at a time.
+type Indexer struct {
+	shards    map[string]*shard
+	baselines map[string]map[uint64]bool
+	built     *Index
+}
+
+// Update replaces what is known of one namespace.
+func (x *Indexer) Update(namespace string, reports []*Report, links []*Owner, rules RuleNames) {
+	baseline := x.baselines[namespace]
+	if x.baselines != nil && baseline == nil {
+		baseline = map[uint64]bool{}
+	}
+	if x.shards == nil {
+		x.shards = map[string]*shard{}
+	}
+	x.shards[namespace], x.built = buildShard(reports, links, rules, baseline), nil
+	if len(reports)+len(baseline) == 0 {
+		delete(x.shards, namespace)
+	}
+}
+
+// Namespaces lists the namespaces that hold reports.
+func (x *Indexer) Namespaces() []string { return slices.Sorted(maps.Keys(x.shards)) }
+
+// MarkStart takes the present faults as the ones to compare with. Later calls do nothing.
+func (x *Indexer) MarkStart() {
+	if x.baselines != nil {
+		return
+	}
+	x.baselines = map[string]map[uint64]bool{}
+	for namespace, s := range x.shards {
+		x.baselines[namespace] = map[uint64]bool{}
+		for _, fault := range slices.Concat(s.faults[:]...) {
+			if !fault.Old {
+				x.baselines[namespace][fault.FaultID] = true
+			}
+		}
+	}
+}
+
+// Index returns the same value until something changes.
+func (x *Indexer) Index() *Index {
+	if x.built != nil {
+		return x.built
+	}
+	index := &Index{Policies: map[PolicyKey]Tally{}, shards: maps.Clone(x.shards)}
+	var raw, faults [][]*Finding
+	namespaces := x.Namespaces()
+	for rank := range ranks {
+		for _, namespace := range namespaces {
+			raw, faults = append(raw, x.shards[namespace].raw[rank]), append(faults, x.shards[namespace].faults[rank])
+		}
+	}
+	index.Raw, index.Faults = slices.Concat(raw...), slices.Concat(faults...)
+	for _, s := range x.shards {
+		index.Fixed += s.fixed
+		for check, tally := range s.tallies {
+			key := PolicyKey{check.Source, check.Policy}
+			index.Policies[key] = index.Policies[key].plus(tally)
+		}
+	}
+	x.built = index
+	return index
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Owner is the link from a Pod, ReplicaSet or Job to its controller. Nothing else of them is kept.
+type Owner struct {
+	child      local
+	apiVersion string
+	parent     local
+	// retired marks a ReplicaSet scaled to zero: an old revision.
+	retired bool
+}
+
+// local names an object within one namespace.
+type local struct{ kind, name string }
+
+// DecodeOwner returns nil for an object that nothing controls.
+func DecodeOwner(kind plan.Ref, raw []byte) (*Owner, error) {
+	var wire struct {
+		Metadata struct {
+			Name   string `json:"name"`
+			Owners []struct {
+				APIVersion string `json:"apiVersion"`
+				Kind       string `json:"kind"`
+				Name       string `json:"name"`
+				Controller bool   `json:"controller"`
+			} `json:"ownerReferences"`
+		} `json:"metadata"`
+		Spec struct {
+			Replicas *int `json:"replicas"`
+		} `json:"spec"`
+	}
+	if err := json.Unmarshal(raw, &wire); err != nil {
+		return nil, err
+	}
+	for _, owner := range wire.Metadata.Owners {
+		// A static Pod's mirror is owned by its Node, which is no workload.
+		if (owner.Controller || len(wire.Metadata.Owners) == 1) && owner.Kind != "Node" {
+			retired := wire.Spec.Replicas != nil && *wire.Spec.Replicas == 0
+			return &Owner{local{kind.Kind, wire.Metadata.Name}, owner.APIVersion, local{owner.Kind, owner.Name}, retired}, nil
+		}
+	}
+	return nil, nil
+}
+
+type owners map[local]*Owner
+
+// workload follows the links up from a subject. Two are enough: Pod, then ReplicaSet or Job.
+func (o owners) workload(subject *plan.Ref) (workload *plan.Ref, old bool) {
+	workload = subject
+	for range 2 {
+		link := o[local{workload.Kind, workload.Name}]
+		if link == nil {
+			break
+		}
+		old = old || link.retired
+		workload = &plan.Ref{APIVersion: link.apiVersion, Kind: link.parent.kind, Namespace: subject.Namespace, Name: link.parent.name}
+	}
+	return workload, old
+}
+
+// RuleNames maps each ClusterPolicy or Policy, as reports name it, to the rules its author wrote.
+type RuleNames map[string][]string
+
+// Autogen is the name that Kyverno gives a Pod rule when it applies it to a kind.
+func Autogen(rule, kind string) string {
+	const longest = 63
+	name := autogenPrefix(kind) + rule
+	return name[:min(len(name), longest)]
+}
+
+func autogenPrefix(kind string) string {
+	if kind == "CronJob" {
+		return "autogen-cronjob-"
+	}
+	return "autogen-"
+}
+
+// authored maps forwards from each rule, because stripping the prefix fails on a name that was cut.
+func (r RuleNames) authored(check *Check, kind string) string {
+	rules := r[check.Policy]
+	if check.Source != "kyverno" || !strings.HasPrefix(check.Rule, "autogen-") || slices.Contains(rules, check.Rule) {
+		return check.Rule
+	}
+	found := strings.TrimPrefix(check.Rule, autogenPrefix(kind))
+	matches := 0
+	for _, rule := range rules {
+		if Autogen(rule, kind) == check.Rule {
+			found, matches = rule, matches+1
+		}
+	}
+	if matches > 1 {
+		return check.Rule
+	}
+	return found
+}

@@ -1,0 +1,92 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// ResolveKind finds a type as kubectl does.
+func (s *Snapshot) ResolveKind(typed string) (plan.Ref, error) {
+	resource, err := s.resolveKind(typed)
+	return resource.Ref, err
+}
+
+func (s *Snapshot) resolveKind(typed string) (api.Resource, error) {
+	resource, found := s.catalog.Resolve(strings.TrimSpace(typed))
+	switch {
+	case found:
+		return resource, nil
+	case s.catalogErr != nil:
+		return resource, fmt.Errorf("discovery failed: %w", s.catalogErr)
+	}
+	return resource, fmt.Errorf("the server has no resource type %q", typed)
+}
+
+// Resolve finds KIND/NAME as kubectl does.
+func (s *Snapshot) Resolve(typed, namespace string) (plan.Ref, error) {
+	kind, name, _ := strings.Cut(strings.TrimSpace(typed), "/")
+	if kind == "" || name == "" || name == "." || name == ".." || strings.Contains(name, "/") {
+		return plan.Ref{}, fmt.Errorf("%q is not KIND/NAME, such as pod/debug; give a namespace with -n", typed)
+	}
+	resource, err := s.resolveKind(kind)
+	return resource.In(namespace, name), err
+}
+
+// ReadTTL reads an object's metadata afresh, whether or not it has a TTL.
+func (s *Session) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
+	raw, err := s.get(ctx, object, api.MetadataOnly)
+	if api.Code(err) == 404 {
+		return nil, fmt.Errorf("%s was not found", object)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return ttl.Decode(object, raw)
+}
+
+// FindPolicy takes NAME or KIND/NAME, for a cluster-wide policy or one in the namespace.
+func (s *Snapshot) FindPolicy(typed, namespace string) (*policy.Policy, error) {
+	kind, name, qualified := strings.Cut(strings.TrimSpace(typed), "/")
+	var resource api.Resource
+	if !qualified {
+		name = kind
+	} else if resource, qualified = s.catalog.Resolve(kind); !qualified {
+		// Reports and the panes write a namespaced policy as NAMESPACE/NAME.
+		namespace = kind
+	}
+	named := deleteWhere(s.Policies, func(p *policy.Policy) bool {
+		return !strings.EqualFold(p.Name, name) || qualified && p.Kind != resource.Kind
+	})
+	found := deleteWhere(named, func(p *policy.Policy) bool {
+		return p.Namespace != namespace && (p.Namespace != "" || !qualified && name != kind)
+	})
+	var spelled []string
+	for _, p := range slices.Concat(found, named)[:max(len(found), len(named))] {
+		if p.Namespace != "" {
+			spelled = append(spelled, p.Kind+"/"+p.Name+" -n "+p.Namespace)
+		} else {
+			spelled = append(spelled, p.Kind+"/"+p.Name)
+		}
+	}
+	problems := s.Problems(Policies, namespace)
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, fmt.Errorf("%q could be %s: give the kind", typed, strings.Join(spelled[:len(found)], " or "))
+	case len(named) > 0:
+		return nil, fmt.Errorf("no policy %q is cluster-wide or in %s; there is %s", name, namespace, words.List(spelled, 3))
+	case len(problems) > 0:
+		return nil, errors.New("no policy " + typed + " could be read: " + problems[0].Reason)
+	}
+	return nil, fmt.Errorf("there is no admission policy %q: see kytop get policies", typed)
+}

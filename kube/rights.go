@@ -1,0 +1,36 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Unwritable says why a write to an object is not possible now, or is empty. It never waits:
+// rights not yet known count as given, and the dry run has the last word.
+func (s *Session) Unwritable(verb plan.Verb, object plan.Ref) string {
+	snapshot := s.Snapshot()
+	stale := slices.ContainsFunc(snapshot.statuses(Policies|TTLs|Exceptions), func(status feed.Status) bool {
+		return status.State == feed.Stale && status.Resource.Resource == object.Resource
+	})
+	switch {
+	case s.cluster.ReadOnly != "":
+		return fmt.Sprintf("read-only (%s)", s.cluster.ReadOnly)
+	case snapshot.Offline != "", stale:
+		return "the data is stale"
+	case object.Resource == "":
+		return ""
+	}
+	// The widest right is asked first, so that an administrator costs one review for each type.
+	access := api.Access{Verb: string(verb), Group: object.Group(), Resource: object.Resource}
+	for _, scope := range [][2]string{{}, {object.Home(), ""}, {object.Home(), object.Name}} {
+		access.Namespace, access.Name = scope[0], scope[1]
+		if answer := s.rights.Get(access); !answer.Known || answer.Err != nil || answer.Value {
+			return ""
+		}
+	}
+	return feed.Refusal(string(verb), object)
+}

@@ -1,0 +1,157 @@
+// Package kube connects to a cluster, turns what it reads into snapshots, and applies plans.
+package kube
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/journal"
+)
+
+// Options says what to connect to and what to read.
+type Options struct {
+	Config *rest.Config
+	// Context and User are the kubeconfig's names for them.
+	Context, User string
+	// Home is the namespace for names given without one, and the one read when all are forbidden.
+	Home string
+	// Only narrows reports and TTLs to one namespace, to spare a large cluster.
+	Only             string
+	KyvernoNamespace string
+	// ReadOnly, if not empty, is why no write may leave the process.
+	ReadOnly string
+	Feeds    Feed
+	// Once reads everything one time and watches nothing.
+	Once bool
+	// Journal is the file that records writes. Without one they are kept in memory.
+	Journal string
+}
+
+// Session is one connection to one cluster.
+type Session struct {
+	options Options
+	cluster Cluster
+	env     *feed.Env
+	client  *api.Client
+	journal *journal.Journal
+	feeds   atomic.Uint32
+	latest  atomic.Pointer[Snapshot]
+	updates chan struct{}
+	rights  *feed.Questions[api.Access, bool]
+}
+
+// Cluster says which cluster a session is on.
+type Cluster struct {
+	Context, Server, Home, ReadOnly string
+	// ID is a hash of the server's URL and CA: context names differ between kubeconfigs.
+	ID string
+}
+
+// Connect returns at once. Everything that needs the server happens in the background.
+func Connect(ctx context.Context, options Options) (*Session, error) {
+	cluster, err := identify(options)
+	if err != nil {
+		return nil, err
+	}
+	client, err := api.New(options.Config, options.ReadOnly != "")
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		options: options, cluster: cluster, client: client,
+		env:     feed.NewEnv(ctx, client, options.Once),
+		journal: &journal.Journal{Path: options.Journal},
+		updates: make(chan struct{}, 1),
+	}
+	s.rights = feed.NewQuestions(s.env, time.Minute, func(ctx context.Context, access api.Access, _ bool) (bool, error) {
+		return client.Allowed(ctx, access)
+	})
+	s.feeds.Store(uint32(options.Feeds))
+	s.latest.Store(emptySnapshot(cluster))
+	return s, nil
+}
+
+func identify(options Options) (Cluster, error) {
+	config := rest.CopyConfig(options.Config)
+	base, _, err := rest.DefaultServerUrlFor(config)
+	if err = errors.Join(err, rest.LoadTLSFiles(config)); err != nil {
+		return Cluster{}, err
+	}
+	server := (&url.URL{Scheme: base.Scheme, Host: strings.ToLower(base.Host), Path: strings.TrimSuffix(base.Path, "/")}).String()
+	// Line endings and wrapping of the PEM text do not make another CA.
+	sum := sha256.Sum256([]byte(server + "\n" + strings.Join(strings.Fields(string(config.CAData)), "")))
+	return Cluster{options.Context, server, options.Home, options.ReadOnly, fmt.Sprintf("%x", sum[:8])}, nil
+}
+
+// Start begins reading. If terminal is set, a credential plugin runs inside it.
+func (s *Session) Start(terminal func(run func() error) error) {
+	if plugin := s.client.Credentials; plugin != nil && terminal != nil {
+		plugin.Terminal.Store(&terminal)
+	}
+	s.env.Go(s.env.Link.Run)
+	s.env.Go(s.collect)
+}
+
+// Authenticate runs the credential plugin, if there is one, while the terminal is still free.
+func (s *Session) Authenticate() error { return s.client.Credentials.Ready(s.env.Context()) }
+
+// Close stops every watch and waits for them.
+func (s *Session) Close() { s.env.Close() }
+
+// Read changes what the session reads.
+func (s *Session) Read(feeds Feed) {
+	if s.feeds.Swap(uint32(feeds)) != uint32(feeds) {
+		feed.Signal(s.env.Changed)
+	}
+}
+
+// Now is the time on the API server's clock.
+func (s *Session) Now() time.Time { return s.client.Clock.Now() }
+
+// Snapshot is the latest one. There always is one.
+func (s *Session) Snapshot() *Snapshot { return s.latest.Load() }
+
+// Next waits for a newer snapshot. An error means that the session has ended.
+func (s *Session) Next() (*Snapshot, error) {
+	select {
+	case <-s.updates:
+		return s.Snapshot(), nil
+	case <-s.env.Context().Done():
+	}
+	cause := context.Cause(s.env.Context())
+	if _, never := errors.AsType[feed.Unreachable](cause); never {
+		return nil, &ConnectError{fmt.Errorf("cannot reach %s (context %q): %w", s.cluster.Server, s.cluster.Context, cause)}
+	}
+	return nil, cause
+}
+
+// Settled waits until every source has loaded or failed.
+func (s *Session) Settled() (*Snapshot, error) {
+	for {
+		snapshot, err := s.Next()
+		if err != nil || snapshot.settled {
+			return snapshot, err
+		}
+	}
+}
+
+// ConnectError means that there is no cluster to talk to.
+type ConnectError struct{ Cause error }
+
+func (e *ConnectError) Error() string { return e.Cause.Error() }
+func (e *ConnectError) Unwrap() error { return e.Cause }
+
+func deleteWhere[T any](list []T, unwanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), unwanted)
+}

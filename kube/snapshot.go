@@ -1,0 +1,109 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/ttl"
+)
+
+// Snapshot is the cluster at one moment. It never changes, and shares what did not
+// change with the one before. It holds deadlines, not states: those take a clock.
+type Snapshot struct {
+	Cluster Cluster
+	// Offline is why the server cannot be reached, or empty.
+	Offline string
+
+	Install admission.Install
+	// Elsewhere holds the controllers of any other installation.
+	Elsewhere      []*admission.Controller
+	Configurations []*admission.Configuration
+	Webhooks       []admission.Webhook
+	Config         *admission.Config
+	// Exclusions has every namespace, by name.
+	Exclusions []admission.Exclusion
+	Policies   []*policy.Policy
+	Reports    *report.Index
+	// Trend is the number of faults at intervals since they were first all known.
+	Trend []int
+	// TTLs is sorted by deadline, with invalid values last.
+	TTLs []*ttl.Object
+
+	sources map[Feed][]feed.Status
+	catalog *api.Catalog
+	// catalogErr is why there is no catalog.
+	catalogErr error
+	heard      time.Time
+	settled    bool
+	// kyvernoNamespaces are all that are known to hold Kyverno.
+	kyvernoNamespaces []string
+	grants            map[grantKey]Grant
+}
+
+func emptySnapshot(cluster Cluster) *Snapshot {
+	return &Snapshot{
+		Cluster: cluster, Config: &admission.Config{}, Reports: &report.Index{},
+		sources: map[Feed][]feed.Status{}, grants: map[grantKey]Grant{},
+	}
+}
+
+// Version is the admission controller's, or empty.
+func (s *Snapshot) Version() string {
+	if controller := s.Install.Controller(admission.Admission); controller != nil {
+		return controller.Version
+	}
+	return ""
+}
+
+// Exclusion finds a namespace.
+func (s *Snapshot) Exclusion(name string) (admission.Exclusion, bool) {
+	i, found := slices.BinarySearchFunc(s.Exclusions, name, func(e admission.Exclusion, name string) int {
+		return strings.Compare(e.Namespace.Name, name)
+	})
+	if !found {
+		return admission.Exclusion{}, false
+	}
+	return s.Exclusions[i], true
+}
+
+// Place is a namespace as a policy sees it. One that cannot be read has only its name label.
+func (s *Snapshot) Place(name string) policy.Namespace {
+	if exclusion, found := s.Exclusion(name); found {
+		return policy.Namespace{Name: name, Labels: exclusion.Namespace.Labels}
+	}
+	return policy.Namespace{Name: name, Labels: map[string]string{"kubernetes.io/metadata.name": name}}
+}
+
+// PolicyOf finds the policy behind a result, or nil.
+func (s *Snapshot) PolicyOf(check *report.Check) *policy.Policy {
+	for _, p := range s.Policies {
+		native := check.Source == "ValidatingAdmissionPolicy" && p.Native && check.Policy == p.NativeName()
+		if native || strings.HasSuffix(check.Policy, p.Name) && p.Key() == check.Policy && p.Source() == check.Source {
+			return p
+		}
+	}
+	return nil
+}
+
+// Tally counts a policy's results.
+func (s *Snapshot) Tally(p *policy.Policy) report.Tally {
+	tally := s.Reports.Policies[report.PolicyKey{Source: p.Source(), Policy: p.Key()}]
+	if p.Native {
+		tally.Add(s.Reports.Policies[report.PolicyKey{Source: "ValidatingAdmissionPolicy", Policy: p.NativeName()}])
+	}
+	return tally
+}
+
+// FailurePolicy is a policy's own, unless the controller forces Ignore on all.
+func (s *Snapshot) FailurePolicy(p *policy.Policy) string {
+	if s.Install.Controller(admission.Admission).Enabled("forceFailurePolicyIgnore", false) {
+		return "Ignore"
+	}
+	return p.FailurePolicy
+}

@@ -1,0 +1,44 @@
+package ttl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Protected reports whether a namespace is one of the platform's, which kytop never deletes.
+func Protected(name string) bool {
+	return name == "default" || name == "flux-system" || strings.HasPrefix(name, "kube-")
+}
+
+// Delete removes an expired object. In bulk nobody reads each row, so more is refused.
+func Delete(object *Object, bulk bool, now time.Time) (plan.Step, error) {
+	switch state := object.State(now); {
+	case state == Terminating:
+		return plan.Step{}, errors.New("it is already being deleted")
+	case state == Invalid:
+		return plan.Step{}, fmt.Errorf("its TTL %q is invalid, so it never expires", object.Value)
+	case state == Active:
+		return plan.Step{}, fmt.Errorf("it has %s left", words.Span(object.Deadline.Sub(now)))
+	case bulk && object.Misleading != "":
+		return plan.Step{}, fmt.Errorf("its TTL %q misleads (%s): delete it on its own", object.Value, object.Misleading)
+	case bulk && object.GroupResource() == "customresourcedefinitions.apiextensions.k8s.io":
+		return plan.Step{}, errors.New("a CRD takes all its objects with it: delete it on its own")
+	}
+	step := plan.Step{
+		Verb: plan.Delete, Object: object.Ref, Manager: object.Manager,
+		ResourceVersion: object.ResourceVersion,
+		Propagation:     object.Propagation,
+		Summary:         fmt.Sprintf("TTL %s, %s → deleted", object.Value, object.describe(now)),
+	}
+	// Kyverno sends no policy, and these two default to orphaning. Naming it keeps the dialog and kubectl true.
+	if step.Propagation == "" && slices.Contains([]string{"jobs.batch", "replicationcontrollers"}, object.GroupResource()) {
+		step.Propagation = "Orphan"
+	}
+	return step, nil
+}

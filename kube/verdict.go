@@ -1,0 +1,143 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Health is the verdict on admission, with its reason.
+type Health struct {
+	// Verdict is "blocking", "unknown", "absent", "bypassed", "enforcing" or "auditing".
+	Verdict string
+	Reason  string
+}
+
+// Health takes the first verdict that fits.
+func (s *Snapshot) Health(now time.Time) Health {
+	if blocking := s.Blocking(now); len(blocking) > 0 {
+		return Health{"blocking", s.DescribeBlock(blocking) + " fail: " + blocking[0].Broken(now)}
+	}
+	if problems := s.Problems(Verdict, ""); len(problems) > 0 {
+		return Health{"unknown", problems[0].String()}
+	}
+	answering := slices.ContainsFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.Broken(now) == "" })
+	if len(s.Install.Controllers) == 0 && !answering {
+		return Health{"absent", "no Kyverno controller was found in this cluster"}
+	}
+	var bypassed []string
+	var why string
+	blocks := 0
+	for _, p := range s.Policies {
+		if reason := s.Bypassed(p, now); reason != "" {
+			bypassed, why = append(bypassed, p.Key()), reason
+		} else if p.Blocks() {
+			blocks++
+		}
+	}
+	switch {
+	case len(bypassed) > 0:
+		return Health{"bypassed", fmt.Sprintf("not enforcing %s: %s", words.List(bypassed, 2), why)}
+	case blocks > 0:
+		return Health{"enforcing", fmt.Sprintf("%d of %s can refuse a request", blocks, words.Count(len(s.Policies), "policy"))}
+	}
+	return Health{"auditing", "no policy refuses a request"}
+}
+
+// FailClosed lists the resource webhooks that stop writes when they cannot be called.
+func (s *Snapshot) FailClosed() []admission.Webhook {
+	return deleteWhere(s.Webhooks, func(hook admission.Webhook) bool {
+		return !hook.FailsClosed || !hook.Configuration.ForResources() || len(hook.Resources()) == 0
+	})
+}
+
+// Blocking lists the fail-closed resource webhooks that cannot be called now.
+func (s *Snapshot) Blocking(now time.Time) []admission.Webhook {
+	if _, stale := s.StaleFor(Webhooks); stale {
+		return nil
+	}
+	return slices.DeleteFunc(s.FailClosed(), func(hook admission.Webhook) bool { return hook.Broken(now) == "" })
+}
+
+// Reach lists the resources that some webhooks intercept and the namespaces they select.
+func (s *Snapshot) Reach(hooks []admission.Webhook) (resources, namespaces []string) {
+	for _, hook := range hooks {
+		for _, resource := range hook.Resources() {
+			switch {
+			case slices.Contains(resources, resource):
+			case resource == "pods":
+				resources = slices.Insert(resources, 0, resource)
+			default:
+				resources = append(resources, resource)
+			}
+		}
+	}
+	for _, exclusion := range s.Exclusions {
+		if slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return hook.Selects(exclusion.Namespace) }) {
+			namespaces = append(namespaces, exclusion.Namespace.Name)
+		}
+	}
+	return resources, namespaces
+}
+
+// DescribeBlock gives a phrase such as "writes to pods and 9 more in 12 namespaces".
+func (s *Snapshot) DescribeBlock(hooks []admission.Webhook) string {
+	resources, namespaces := s.Reach(hooks)
+	text := "writes to " + words.List(resources, 1)
+	if s.Live(Namespaces) {
+		text += " in " + words.Count(len(namespaces), "namespace")
+	}
+	return text
+}
+
+// blockedBy finds a webhook that is sure to fail a request.
+func (s *Snapshot) blockedBy(operation string, object plan.Ref, now time.Time) (admission.Webhook, bool) {
+	for _, hook := range s.Webhooks {
+		if !hook.FailsClosed || hook.Conditional || hook.Broken(now) == "" || !hook.Intercepts(operation, object) {
+			continue
+		}
+		if hook.Selects(&admission.Namespace{Labels: s.Place(object.Home()).Labels}) || object.Home() == "" {
+			return hook, true
+		}
+	}
+	return admission.Webhook{}, false
+}
+
+// Carries reports whether a webhook is one through which Kyverno applies a rule.
+func Carries(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
+	family, mutating := p.Route(rule)
+	// Kyverno has moved these between the two configurations over its releases.
+	either := rule.Job == policy.Generates || rule.Job == policy.Mutates && !mutating
+	return hook.Configuration.ForResources() && hook.Family() == family && (either || hook.Mutating() == mutating)
+}
+
+// Bypassed says why a policy that should be applied by webhook is not, or is empty.
+func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
+	if !p.Admission || p.Native {
+		return ""
+	}
+	for _, rule := range p.Rules {
+		carriers := deleteWhere(s.Webhooks, func(hook admission.Webhook) bool { return !Carries(hook, p, rule) })
+		working := deleteWhere(carriers, func(hook admission.Webhook) bool { return hook.Broken(now) != "" })
+		switch {
+		case len(carriers) == 0:
+			return "no webhook sends Kyverno its requests"
+		case len(working) == 0:
+			return "its webhook cannot be called, as " + carriers[0].Broken(now)
+		// Kyverno registers a policy's kinds before it calls the policy ready.
+		case p.Ready != "True":
+			continue
+		}
+		for _, resource := range s.catalog.Selected(rule.Targets) {
+			if !slices.ContainsFunc(working, func(hook admission.Webhook) bool { return hook.Intercepts("", resource.Ref) }) {
+				return "no webhook intercepts " + resource.GroupResource()
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,47 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Warnings lists what is wrong with Kyverno without changing the verdict.
+func (s *Snapshot) Warnings(now time.Time) []string {
+	var warnings []string
+	if _, stale := s.StaleFor(Controllers | Pods); stale {
+		return nil
+	}
+	for _, component := range admission.Components() {
+		switch controller := s.Install.Controller(component); {
+		case controller == nil:
+		case controller.Desired == 0:
+			warnings = append(warnings, fmt.Sprintf("%s is scaled to zero", component))
+		case controller.Ready < controller.Desired:
+			warnings = append(warnings, fmt.Sprintf("%s has %d of %d replicas ready", component, controller.Ready, controller.Desired))
+		case component == admission.Admission && controller.Ready == 1:
+			warnings = append(warnings, "admission has a single replica")
+		}
+	}
+	if i := slices.IndexFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.CAExpiring(now) }); i >= 0 {
+		if left := s.Webhooks[i].CAExpires.Sub(now); left > 0 {
+			warnings = append(warnings, "a webhook CA expires in "+words.Span(left))
+		}
+	}
+	if lease := s.Install.HealthLease(); lease != nil && lease.Stale(now) {
+		warnings = append(warnings, fmt.Sprintf("the health lease is %s old, so webhooks are not being updated", words.Span(now.Sub(lease.Renewed))))
+	}
+	var leaderless []string
+	for _, controller := range s.Install.Controllers {
+		if lease := s.Install.LeaderLease(controller.Component); lease != nil && lease.Stale(now) {
+			leaderless = append(leaderless, string(controller.Component))
+		}
+	}
+	if len(leaderless) > 0 {
+		warnings = append(warnings, "stale leader lease: "+words.List(leaderless, 4))
+	}
+	return warnings
+}
