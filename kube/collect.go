@@ -57,6 +57,7 @@ func (s *Session) collect() {
 	for {
 		began := time.Now()
 		r := &round{emptySnapshot(s.cluster), s.options, implied(Feed(s.feeds.Load())), s.Now()}
+		r.whole = s.options.Only == ""
 		heard, down := s.env.Link.State()
 		if r.heard = heard; down != nil {
 			r.Offline = down.Error()

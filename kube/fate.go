@@ -61,7 +61,7 @@ func (s *Snapshot) CleanupFate(resource plan.Ref) Fate {
 	case controller == nil:
 		return Fate{"no", "no controller", "no cleanup controller is installed"}
 	case len(grant.Missing) > 0:
-		reason := fmt.Sprintf("RBAC: the cleanup controller has no %s on %s", strings.Join(grant.Missing, ", "), resource.GroupResource())
+		reason := fmt.Sprintf("no %s on %s in the cleanup controller's RBAC", strings.Join(grant.Missing, ", "), resource.GroupResource())
 		if len(grant.OnlyIn) > 0 {
 			reason += fmt.Sprintf("; granted only in %s, must be cluster-wide", words.List(grant.OnlyIn, 3))
 		}

@@ -33,6 +33,8 @@ const (
 	Survey
 	History
 
+	// Everything is every feed.
+	Everything = History<<1 - 1
 	// Verdict is what decides the verdict.
 	Verdict = Controllers | Webhooks | Backends | Policies
 	// Exclusions is what decides which namespaces are judged.
@@ -84,10 +86,10 @@ func (s *Snapshot) addProblem(problems []Problem, status feed.Status, namespace 
 	switch {
 	case status.State == feed.NotInstalled:
 		return problems
-	case status.State == feed.Loading:
-		problem.Reason = "still loading"
 	case s.Offline != "" && status.State != feed.Forbidden:
 		problem.State, problem.Reason = string(feed.Stale), "stale: "+s.Offline
+	case status.State == feed.Loading:
+		problem.Reason = "still loading"
 	case status.State == feed.Stale:
 		problem.Reason = "stale: " + status.Reason
 	case status.State != feed.Live:

@@ -61,6 +61,13 @@ func collectGrants(env *feed.Env) collector {
 		for resource, found := range namespaces {
 			ask.grant(admission.Cleanup, resource, cleanupVerbs, found)
 		}
+		for _, p := range r.Policies {
+			if r.wanted&Reports != 0 {
+				for _, resource := range r.Scanned(p) {
+					ask.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
+				}
+			}
+		}
 	}
 }
 

@@ -41,6 +41,8 @@ type Snapshot struct {
 	catalogErr error
 	heard      time.Time
 	settled    bool
+	// whole means that reading was not narrowed to one namespace.
+	whole bool
 	// kyvernoNamespaces are all that are known to hold Kyverno.
 	kyvernoNamespaces []string
 	grants            map[grantKey]Grant
@@ -63,9 +65,7 @@ func (s *Snapshot) Version() string {
 
 // Exclusion finds a namespace.
 func (s *Snapshot) Exclusion(name string) (admission.Exclusion, bool) {
-	i, found := slices.BinarySearchFunc(s.Exclusions, name, func(e admission.Exclusion, name string) int {
-		return strings.Compare(e.Namespace.Name, name)
-	})
+	i, found := s.search(name)
 	if !found {
 		return admission.Exclusion{}, false
 	}
@@ -106,4 +106,36 @@ func (s *Snapshot) FailurePolicy(p *policy.Policy) string {
 		return "Ignore"
 	}
 	return p.FailurePolicy
+}
+
+// Platform reports whether a namespace runs the cluster itself, and so should never depend on Kyverno.
+func (s *Snapshot) Platform(ns *admission.Namespace) bool {
+	onGKE := func() bool {
+		i, _ := s.search("gke-")
+		_, managedPrometheus := s.Exclusion("gmp-system")
+		return managedPrometheus || i < len(s.Exclusions) && strings.HasPrefix(s.Exclusions[i].Namespace.Name, "gke-")
+	}
+	switch ns.Name {
+	case "kube-system", "flux-system", s.Install.Namespace:
+		return true
+	case "kube-node-lease", "gke-gmp-system", "gmp-system", "gmp-public":
+		return onGKE()
+	}
+	return strings.HasPrefix(ns.Name, "gke-managed-") || ns.Labels[admission.FluxLabel] == "flux-system"
+}
+
+func (s *Snapshot) search(namespace string) (int, bool) {
+	return slices.BinarySearchFunc(s.Exclusions, namespace, func(e admission.Exclusion, name string) int {
+		return strings.Compare(e.Namespace.Name, name)
+	})
+}
+
+// Unreachable is the snapshot of a session that ended before its server ever answered.
+func (s *Snapshot) Unreachable(cause error) *Snapshot {
+	failed := emptySnapshot(s.Cluster)
+	failed.Offline = cause.Error()
+	for bit := Feed(1); bit != 0; bit <<= 1 {
+		failed.sources[bit] = []feed.Status{{State: feed.Failed}}
+	}
+	return failed
 }

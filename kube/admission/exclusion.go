@@ -13,7 +13,11 @@ import (
 	"github.com/kytop/kytop/kube/words"
 )
 
-const nameLabel = corev1.LabelMetadataName
+const (
+	nameLabel = corev1.LabelMetadataName
+	// FluxLabel holds "flux-system" on the namespaces that the Flux operator runs for the platform.
+	FluxLabel = "resourceset.fluxcd.controlplane.io/namespace"
+)
 
 // Namespace is a Namespace, with why it cannot finish terminating if that is so.
 type Namespace struct {

@@ -100,3 +100,18 @@ func Shell(words ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// ForGit is the plan as someone would carry it to a repository: a manifest for each create and a diff for each patch.
+func (p *Plan) ForGit() string {
+	var documents []string
+	for _, step := range p.Steps {
+		switch step.Verb {
+		case Create:
+			documents = append(documents, strings.Join(yamlLines("", step.Manifest), "\n")+"\n")
+		case Patch:
+			documents = append(documents, "# "+step.Object.String()+"\n"+strings.Join(step.Diff(), "\n")+"\n")
+		case Delete:
+		}
+	}
+	return strings.Join(documents, "---\n")
+}

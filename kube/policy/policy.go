@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
@@ -154,4 +155,30 @@ func (p *Policy) Targets() []match.Target {
 		targets = append(targets, rule.Targets...)
 	}
 	return targets
+}
+
+// Rule finds a rule by name. A policies.kyverno.io kind has just one, whatever reports call it.
+func (p *Policy) Rule(name string) (Rule, bool) {
+	if i := p.ruleIndex(name); i >= 0 {
+		return p.Rules[i], true
+	}
+	return Rule{}, false
+}
+
+func (p *Policy) ruleIndex(name string) int {
+	return slices.IndexFunc(p.Rules, func(rule Rule) bool { return rule.Name == name || !p.Legacy() })
+}
+
+// RuleText is the YAML of a rule, or of the CEL validation at an index.
+func (p *Policy) RuleText(name, validation string) string {
+	path := strings.TrimSuffix("/spec/validations/"+validation, "/")
+	if p.Legacy() {
+		path = rulePath(p.ruleIndex(name))
+	}
+	found := plan.Lookup(p.document, path)
+	text, err := yaml.JSONToYAML(found)
+	if found == nil || err != nil {
+		return ""
+	}
+	return string(text)
 }

@@ -30,6 +30,11 @@ func (t Tally) plus(o Tally) Tally {
 	return Tally{t.Fail + o.Fail, t.Warn + o.Warn, t.Error + o.Error, t.Pass + o.Pass, t.Excepted + o.Excepted, max(t.Newest, o.Newest)}
 }
 
+// Times repeats a tally of violations.
+func (t Tally) Times(n int) Tally {
+	return Tally{Fail: t.Fail * n, Warn: t.Warn * n, Error: t.Error * n, Newest: t.Newest}
+}
+
 // Add counts other's results in t.
 func (t *Tally) Add(other Tally) { *t = t.plus(other) }
 
@@ -47,6 +52,8 @@ type Index struct {
 	// Raw holds every violation and Faults the first of each fault, both worst first.
 	Raw, Faults []*Finding
 	Policies    map[PolicyKey]Tally
+	// Kinds holds each kind that has a result.
+	Kinds map[string]bool
 	// Fixed counts the faults that were there at the start and are no longer.
 	Fixed  int
 	shards map[string]*shard
@@ -127,7 +134,7 @@ func (x *Indexer) Index() *Index {
 	if x.built != nil {
 		return x.built
 	}
-	index := &Index{Policies: map[PolicyKey]Tally{}, shards: maps.Clone(x.shards)}
+	index := &Index{Policies: map[PolicyKey]Tally{}, Kinds: map[string]bool{}, shards: maps.Clone(x.shards)}
 	var raw, faults [][]*Finding
 	namespaces := x.Namespaces()
 	for rank := range ranks {
@@ -138,6 +145,7 @@ func (x *Indexer) Index() *Index {
 	index.Raw, index.Faults = slices.Concat(raw...), slices.Concat(faults...)
 	for _, s := range x.shards {
 		index.Fixed += s.fixed
+		maps.Copy(index.Kinds, s.kinds)
 		for check, tally := range s.tallies {
 			key := PolicyKey{check.Source, check.Policy}
 			index.Policies[key] = index.Policies[key].plus(tally)

@@ -34,13 +34,14 @@ type shard struct {
 	raw, faults  [ranks][]*Finding
 	excepted     []Finding
 	tallies      map[*Check]Tally
+	kinds        map[string]bool
 	known, fixed int
 }
 
 var seed = maphash.MakeSeed()
 
 func buildShard(reports []*Report, links []*Owner, rules RuleNames, baseline map[uint64]bool) *shard {
-	s := &shard{reports: withoutDuplicates(reports), owners: make(owners, len(links)), tallies: map[*Check]Tally{}}
+	s := &shard{reports: withoutDuplicates(reports), owners: make(owners, len(links)), tallies: map[*Check]Tally{}, kinds: map[string]bool{}}
 	for _, link := range links {
 		s.owners[link.child] = link
 	}
@@ -66,11 +67,15 @@ func (s *shard) collect(rules RuleNames) []Finding {
 	}
 	findings := make([]Finding, 0, total)
 	for _, report := range s.reports {
-		for _, passed := range report.passes {
+		for i, passed := range report.passes {
+			if i == 0 || passed.subject != report.passes[i-1].subject {
+				s.kinds[passed.subject.Kind] = true
+			}
 			s.tallies[passed.check] = s.tallies[passed.check].plus(Tally{Pass: 1, Newest: report.newest})
 		}
 		for i := range report.results {
 			finding := s.place(&report.results[i], rules)
+			s.kinds[finding.Subject.Kind] = true
 			if finding.Outcome == "skip" {
 				s.excepted = append(s.excepted, finding)
 				s.tallies[finding.Check] = s.tallies[finding.Check].plus(Tally{Excepted: 1, Newest: finding.At})

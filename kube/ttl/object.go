@@ -41,7 +41,7 @@ type Object struct {
 	Propagation string
 	Finalizers  []string
 	Owners      []plan.Ref
-	anyLabels   bool
+	Labels      map[string]string
 }
 
 // Decode reduces an object or its metadata.
@@ -54,7 +54,7 @@ func Decode(kind plan.Ref, raw []byte) (*Object, error) {
 		Meta:       plan.MetaOf(kind, &wire.ObjectMeta),
 		Annotated:  wire.Annotations[Label],
 		Finalizers: wire.Finalizers,
-		anyLabels:  len(wire.Labels) > 0,
+		Labels:     wire.Labels,
 	}
 	if value, found := wire.Labels[Label]; found {
 		object.Labelled, object.Reading = true, Read(value, object.Created)

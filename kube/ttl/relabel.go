@@ -85,7 +85,7 @@ func labelStep(object *Object) plan.Step {
 	}
 	// A patch cannot test that a label is still absent, so any change voids this one.
 	step.ResourceVersion = object.ResourceVersion
-	if !object.anyLabels {
+	if len(object.Labels) == 0 {
 		step.Parents = []string{"/metadata/labels"}
 	}
 	return step

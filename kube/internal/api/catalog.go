@@ -110,6 +110,9 @@ func (c *Catalog) Find(group, resource string) (Resource, bool) {
 
 // FindKind looks up a type in the given version or, if that is not served, in the best one that is.
 func (c *Catalog) FindKind(apiVersion, kind string) (Resource, bool) {
+	if c == nil {
+		return Resource{}, false
+	}
 	if resource, found := c.served[[2]string{apiVersion, kind}]; found {
 		return resource, true
 	}

@@ -1,0 +1,124 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/adrg/xdg"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/kytop/kytop/demo"
+	"github.com/kytop/kytop/kube"
+)
+
+// scope is the namespace that reads are narrowed to, or empty.
+func (a *app) scope() string {
+	if a.allNamespaces {
+		return ""
+	}
+	return *a.kubectl.Namespace
+}
+
+// connect opens a context, or the one that the flags and kubeconfig choose if the name is empty.
+func (a *app) connect(ctx context.Context, name string, options kube.Options) (*kube.Session, error) {
+	for _, namespace := range []*string{a.kubectl.Namespace, &a.kyvernoNamespace} {
+		// Namespace names are lower case, so another case can mean only one thing.
+		if *namespace = strings.ToLower(strings.TrimSpace(*namespace)); *namespace != "" && len(validation.IsDNS1123Label(*namespace)) > 0 {
+			return nil, fmt.Errorf("%q is not a valid namespace name", *namespace)
+		}
+	}
+	locate := a.fromKubeconfig
+	if a.demo != "" {
+		locate = a.fromDemo
+	}
+	if err := locate(ctx, name, &options); err != nil {
+		return nil, err
+	}
+	if options.KyvernoNamespace = a.kyvernoNamespace; a.readOnly {
+		options.ReadOnly = "--readonly"
+	}
+	session, err := kube.Connect(ctx, options)
+	if err != nil {
+		return nil, &kube.ConnectError{Cause: err}
+	}
+	return session, nil
+}
+
+func (a *app) fromDemo(ctx context.Context, name string, options *kube.Options) error {
+	scenario := cmp.Or(strings.TrimPrefix(name, "demo-"), a.demo)
+	cluster, err := demo.New(scenario)
+	if err != nil {
+		return err
+	}
+	if !options.Once {
+		go cluster.Run(ctx)
+	}
+	options.Config = &rest.Config{Host: "https://demo.invalid", Transport: cluster}
+	options.Context, options.User, options.Home = "demo-"+strings.ToLower(scenario), "demo", cmp.Or(*a.kubectl.Namespace, "default")
+	return nil
+}
+
+func (a *app) fromKubeconfig(_ context.Context, name string, options *kube.Options) error {
+	loader := a.kubectl.ToRawKubeConfigLoader()
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return &kube.ConnectError{Cause: fmt.Errorf("cannot read the kubeconfig: %w", err)}
+	}
+	if name != "" {
+		// Flags such as --server and --token were meant for the starting context, and must not follow to another.
+		loader = clientcmd.NewNonInteractiveClientConfig(raw, name, &clientcmd.ConfigOverrides{CurrentContext: name}, loader.ConfigAccess())
+	}
+	options.Context = cmp.Or(name, *a.kubectl.Context, raw.CurrentContext)
+	options.Config, err = loader.ClientConfig()
+	// With nothing to go on, kubectl's loader falls back to localhost:8080.
+	switch guessed := options.Context == "" && *a.kubectl.APIServer+*a.kubectl.ClusterName == "" && (err != nil || options.Config.BearerTokenFile == ""); {
+	case guessed && len(raw.Contexts) > 0:
+		err = errors.New("the kubeconfig has no current context: choose one with --context")
+	case guessed:
+		err = fmt.Errorf("no kubeconfig with a context was found at %s", strings.Join(loader.ConfigAccess().GetLoadingPrecedence(), " or "))
+	case err == nil:
+		options.Home, _, err = loader.Namespace()
+	}
+	if err != nil {
+		return &kube.ConnectError{Cause: err}
+	}
+	if context := raw.Contexts[options.Context]; context != nil {
+		options.User = context.AuthInfo
+	}
+	options.User = cmp.Or(options.Config.Impersonate.UserName, options.User)
+	xdg.Reload()
+	options.Journal = filepath.Join(xdg.StateHome, "kytop", "journal.jsonl")
+	return nil
+}
+
+func (a *app) contexts() []string {
+	if a.demo != "" {
+		return []string{"demo-sandbox", "demo-lockout", "demo-upgrade"}
+	}
+	raw, _ := a.kubectl.ToRawKubeConfigLoader().RawConfig()
+	return slices.Sorted(maps.Keys(raw.Contexts))
+}
+
+// once reads the feeds one time, and hands the result to a command.
+func (a *app) once(ctx context.Context, options kube.Options, use func(*kube.Session, *kube.Snapshot) error) error {
+	options.Once = true
+	session, err := a.connect(ctx, "", options)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	session.Start(nil)
+	snapshot, err := session.Settled()
+	if err != nil {
+		return err
+	}
+	return use(session, snapshot)
+}

@@ -1,0 +1,147 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kytop/kytop/cmd/internal/printer"
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/views"
+)
+
+// choice is a flag that takes one of a few words, in any case.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "string" }
+
+func (c choice) Set(text string) error {
+	if text = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(c.allowed, text) {
+		return fmt.Errorf("choose %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = text
+	return nil
+}
+
+func choiceFlag(command *cobra.Command, value *string, name, short, usage string, allowed ...string) {
+	command.Flags().VarP(choice{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
+	completeFlag(command, name, func(*cobra.Command) []string { return allowed })
+}
+
+func completeFlag(command *cobra.Command, name string, names func(*cobra.Command) []string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return names(command), cobra.ShellCompDirectiveNoFileComp
+	}))
+}
+
+// listing is a command that prints a sheet.
+type listing struct {
+	format string
+	query  views.Query
+	// failOn is one of severities, which are listed worst first.
+	failOn     string
+	severities []string
+}
+
+func (l *listing) addFlags(command *cobra.Command) {
+	l.format = "table"
+	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
+	command.Flags().StringVar(&l.query.Filter, "filter", "", "fuzzy words and fields, as in the dashboard: 'ns:team-a !kind:Job'")
+	command.Flags().StringVar(&l.query.Sort, "sort", "", "a field to sort by")
+	if l.severities != nil {
+		choiceFlag(command, &l.failOn, "fail-on", "", "exit 2 on a finding of this severity or worse", l.severities...)
+	}
+}
+
+func (a *app) getCommand() *cobra.Command {
+	var commands []*cobra.Command
+	for _, pane := range views.Panes() {
+		if len(pane.Cards) > 0 || pane.Name == "doctor" || pane.Name == "history" {
+			continue
+		}
+		l := &listing{}
+		command := a.listCommand(pane, l)
+		command.Example = examples("kytop get "+pane.Name, "kytop get "+pane.Name+" -o json")
+		switch pane.Name {
+		case "policies":
+			command.Flags().StringVar(&l.query.EffectiveIn, "effective-in", "", "give each policy's mode in this namespace")
+			command.Example += "\n" + examples("kytop get policies --effective-in team-a")
+		case "violations":
+			l.severities = report.Severities()
+			choiceFlag(command, &l.query.By, "by", "", "roll results up to workloads and group them", views.Groupings()...)
+			command.Example += "\n" + examples("kytop get violations --by workload -n team-a -o markdown", "kytop get violations --filter '!kind:Job' --fail-on high")
+		}
+		l.addFlags(command)
+		commands = append(commands, command)
+	}
+	return group("get", "Print what a pane shows", commands...)
+}
+
+func (a *app) listCommand(pane *views.Pane, l *listing) *cobra.Command {
+	return &cobra.Command{
+		Use: pane.Name, Short: "Print " + pane.Help, Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.list(command.Context(), pane, l) },
+	}
+}
+
+func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
+	options := kube.Options{Feeds: pane.Needs | pane.Uses}
+	if !pane.Global && pane.Name != "policies" {
+		options.Only = strings.ToLower(strings.TrimSpace(a.scope()))
+	}
+	return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
+		in := views.Input{Snapshot: snapshot, Query: l.query, Now: session.Now(), Printed: true}
+		in.Namespace, in.Raw, in.EffectiveIn = a.scope(), l.query.By == "", strings.ToLower(strings.TrimSpace(in.EffectiveIn))
+		return a.print(pane.Build(in), in, l)
+	})
+}
+
+// print writes the data to stdout and everything else to stderr, and works out the exit status.
+func (a *app) print(sheet *views.Sheet, in views.Input, l *listing) error {
+	if sheet.Err != nil {
+		return sheet.Err
+	}
+	tabular := l.format == "table" || l.format == "wide"
+	if tabular && sheet.Headline != "" {
+		fmt.Fprintf(a.stdout, "%s\n\n", views.Clean(sheet.Headline))
+	}
+	if err := printer.Print(a.stdout, l.format, sheet, in); err != nil {
+		return err
+	}
+	for _, note := range sheet.Notes {
+		if text := note.String(); tabular && text != sheet.Headline && !slices.Contains(sheet.Caveats, strings.TrimPrefix(text, "! ")) {
+			a.tell(text)
+		}
+	}
+	if tabular && sheet.Len == 0 && sheet.Empty != "" {
+		a.tell(sheet.Empty)
+	}
+	for _, caveat := range sheet.Caveats {
+		a.tell("note: " + caveat)
+	}
+	for _, problem := range sheet.Problems {
+		a.tell("incomplete: " + problem.String())
+	}
+	if len(sheet.Problems) > 0 {
+		return incomplete
+	}
+	for row := 0; row < sheet.Len && l.failOn != ""; row++ {
+		// A severity that kytop does not know ranks as a missing one does.
+		severity := sheet.Severity(row)
+		if !slices.Contains(l.severities, severity) {
+			severity = "medium"
+		}
+		if slices.Index(l.severities, severity) <= slices.Index(l.severities, l.failOn) {
+			return findings
+		}
+	}
+	return nil
+}

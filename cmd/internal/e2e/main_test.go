@@ -1,0 +1,85 @@
+// Package e2e drives the built binary, as a user would, against a real API server.
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/kytop/kytop/cmd/internal/testcluster"
+)
+
+var (
+	buildFolder string
+	// idle servers have the CRDs and nothing else. Starting one takes seconds, so tests hand them on.
+	idle = make(chan *testcluster.Server, 64)
+)
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildFolder, err = os.MkdirTemp("", "kytop-e2e"); err != nil {
+		panic(err)
+	}
+	status := m.Run()
+	for close(idle); len(idle) > 0; {
+		_ = (<-idle).Stop()
+	}
+	_ = os.RemoveAll(buildFolder)
+	os.Exit(status)
+}
+
+// binary has the race detector whenever the tests do.
+var binary = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(buildFolder, "kytop")
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if output, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-o", path, "github.com/kytop/kytop").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, output)
+	}
+	return path, nil
+})
+
+// tool returns a variable that names a program. Without it the test is skipped, or fails if KYTOP_REQUIRE lists it.
+func tool(t *testing.T, variable string) string {
+	t.Helper()
+	value := os.Getenv(variable)
+	if value == "" && slices.Contains(strings.Fields(os.Getenv("KYTOP_REQUIRE")), variable) {
+		t.Fatalf("%s is not set", variable)
+	}
+	if value == "" {
+		t.Skipf("%s is not set: run make test", variable)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// patience is only a bound on failure: nothing here measures time.
+const patience = 90 * time.Second
+
+// eventually waits until the condition has no complaint.
+func eventually(t *testing.T, complaint func() string) {
+	t.Helper()
+	deadline := time.Now().Add(patience)
+	if short, err := time.ParseDuration(os.Getenv("KYTOP_PATIENCE")); err == nil {
+		deadline = time.Now().Add(short)
+	}
+	for text := complaint(); text != ""; text = complaint() {
+		if time.Now().After(deadline) {
+			t.Fatal(text)
+		}
+		time.Sleep(25 * time.Millisecond)
+	}
+}

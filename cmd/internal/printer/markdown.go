@@ -1,0 +1,50 @@
+package printer
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/views"
+)
+
+// The at sign and the colon of a URL are there because ticket systems turn them into mentions and links.
+var markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$@#!]|://")
+
+func escape(text string) string {
+	return markdownSyntax.ReplaceAllString(strings.TrimSpace(views.Clean(text)), `\$0`)
+}
+
+// printMarkdown says where and when the rows are from, and what limits them, since a ticket is read without kytop.
+func printMarkdown(out io.Writer, sheet *views.Sheet, in views.Input) {
+	scope := []string{"Context " + in.Cluster.Context, cmp.Or(in.Namespace, "all namespaces"), words.Stamp(in.Now)}
+	if in.Filter != "" {
+		scope = append(scope, "filter "+in.Filter)
+	}
+	fmt.Fprintf(out, "## %s\n\n%s\n\n", escape(sheet.Title), escape(strings.Join(scope, ", ")))
+	if len(sheet.Summary) > 0 {
+		fmt.Fprintf(out, "%s\n\n", escape(sheet.Summary.String()))
+	}
+	if sheet.Len > 0 {
+		for i, row := range cells(sheet, true) {
+			for j, cell := range row {
+				row[j] = escape(cell)
+			}
+			fmt.Fprintf(out, "| %s |\n", strings.Join(row, " | "))
+			if i == 0 {
+				fmt.Fprintf(out, "|%s\n", strings.Repeat(" --- |", len(row)))
+			}
+		}
+	} else if sheet.Empty != "" {
+		fmt.Fprintln(out, escape(sheet.Empty))
+	}
+	for i, note := range sheet.AllNotes() {
+		if i == 0 {
+			fmt.Fprintln(out)
+		}
+		fmt.Fprintf(out, "- %s\n", escape(strings.TrimPrefix(note.String(), "! ")))
+	}
+}

@@ -1,0 +1,71 @@
+package cmd
+
+import (
+	"cmp"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+)
+
+// app holds the streams and the flags that every command takes.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	kubectl          *genericclioptions.ConfigFlags
+	allNamespaces    bool
+	demo             string
+	readOnly         bool
+	kyvernoNamespace string
+}
+
+func (a *app) root(program string) *cobra.Command {
+	root := a.dashboardCommand()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl kytop"}
+	}
+
+	flags := root.PersistentFlags()
+	a.kubectl = genericclioptions.NewConfigFlags(false)
+	a.kubectl.AddFlags(flags)
+	// The rest of kubectl's flags work too, but would bury kytop's own in the help.
+	flags.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace", "as"}, flag.Name)
+	})
+	flags.BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "cover every namespace, as reads do unless -n is given")
+	flags.StringVar(&a.demo, "demo", "", "use a simulated cluster: sandbox, lockout or upgrade")
+	flags.Lookup("demo").NoOptDefVal = "sandbox"
+	flags.BoolVar(&a.readOnly, "readonly", false, "let no write leave the process")
+	flags.StringVar(&a.kyvernoNamespace, "kyverno-namespace", "", "where Kyverno is installed, if kytop cannot find it")
+
+	root.AddCommand(a.getCommand(), a.ttlCommand(), a.policyCommand())
+	return root
+}
+
+// group makes a command that only holds others, and fails on a word that is none of them.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		command.SetOut(command.ErrOrStderr())
+		return cmp.Or[error](command.Usage(), failed)
+	}}
+	command.AddCommand(commands...)
+	var examples []string
+	for _, each := range commands {
+		first, _, _ := strings.Cut(each.Example, "\n")
+		examples = append(examples, first)
+	}
+	command.Example = strings.Join(examples, "\n")
+	return command
+}
+
+// examples indents command lines for the help.
+func examples(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }

@@ -1,0 +1,162 @@
+package cmd
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/views"
+)
+
+// writing is a command that makes a plan and takes it down the one path: dry run, confirm, apply.
+type writing struct {
+	feeds kube.Feed
+	// narrowed means that -n limits what is read.
+	narrowed bool
+	plan     func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error)
+	// problems are the unreadable sources that may have kept targets out of the plan.
+	problems []kube.Problem
+
+	dryRun, yes, force bool
+	// format, if set, asks for the plan's manifest on stdout and nothing else there.
+	format string
+}
+
+func (a *app) writeCommand(command *cobra.Command, w *writing) *cobra.Command {
+	command.Flags().BoolVar(&w.dryRun, "dry-run", false, "show the plan and try it on the server, changing nothing")
+	command.Flags().BoolVarP(&w.yes, "yes", "y", false, "apply without asking")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx, options := command.Context(), kube.Options{Feeds: w.feeds}
+		if w.narrowed {
+			options.Only = strings.ToLower(strings.TrimSpace(a.scope()))
+		}
+		return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
+			if reason := snapshot.Cluster.ReadOnly; reason != "" && !w.dryRun {
+				return fmt.Errorf("read-only (%s): only --dry-run is possible", reason)
+			}
+			p, err := w.plan(ctx, session, snapshot, args)
+			if err != nil {
+				return err
+			}
+			err = a.carryOut(ctx, session, p, w)
+			for _, problem := range w.problems {
+				a.tell("incomplete: " + problem.String())
+			}
+			if err == nil && len(w.problems) > 0 {
+				return incomplete
+			}
+			return err
+		})
+	}
+	return command
+}
+
+func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan, w *writing) error {
+	review, err := session.Rehearse(ctx, p, a.progress("Dry run"))
+	if err != nil {
+		return err
+	}
+	// A dry run's plan is what was asked for. Otherwise it is a question, and the outcomes are the data.
+	show := a.tell
+	if w.dryRun && w.format == "" {
+		show = a.say
+	}
+	if len(p.Steps) == 0 {
+		p.Title = "Nothing to do"
+	}
+	show(p.Title)
+	for _, line := range views.Review(review, session.Snapshot().Cluster) {
+		show(line.String())
+	}
+	if err := a.printManifest(p, w.format); err != nil {
+		return err
+	}
+	refused := slices.ContainsFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() })
+	if w.dryRun || review.Passed() == 0 {
+		if a.tell("Nothing was changed."); refused {
+			return failed
+		}
+		return nil
+	}
+	if err := a.confirm(ctx, p, w); err != nil {
+		return err
+	}
+	outcomes, err := review.Apply(ctx, a.progress("Applying"))
+	if err != nil {
+		return err
+	}
+	lines, failures := views.Outcomes(review, outcomes)
+	for _, line := range lines {
+		if w.format == "" {
+			a.say(line.String())
+		} else {
+			a.tell(line.String())
+		}
+	}
+	if failures > 0 {
+		return failed
+	}
+	return nil
+}
+
+func (a *app) printManifest(p *plan.Plan, format string) (err error) {
+	switch {
+	case format == "yaml":
+		_, err = fmt.Fprint(a.stdout, p.ForGit())
+	case format == "json" && len(p.Steps) > 0:
+		_, err = fmt.Fprintf(a.stdout, "%s\n", p.Steps[0].Manifest)
+	}
+	return err
+}
+
+// say writes a line of data.
+func (a *app) say(text string) { fmt.Fprintln(a.stdout, strings.TrimRight(views.Clean(text), " ")) }
+
+func (a *app) progress(what string) func(done, of int) {
+	if !isTerminal(a.stderr) {
+		return nil
+	}
+	return func(done, of int) {
+		if of > 20 {
+			fmt.Fprintf(a.stderr, "%s %d/%d, ctrl+c stops\r", what, done, of)
+		}
+		if of > 20 && done == of {
+			fmt.Fprint(a.stderr, "\x1b[K")
+		}
+	}
+}
+
+func (a *app) confirm(ctx context.Context, p *plan.Plan, w *writing) error {
+	switch {
+	case w.yes && len(p.Risks) > 0 && !w.force:
+		return errors.New("refused: add --force to accept the risk above")
+	case w.yes:
+		return nil
+	case !isTerminal(a.stdin):
+		return errors.New("refused: there is no terminal to ask on, so add --yes to apply or --dry-run to look")
+	case p.Phrase != "":
+		fmt.Fprintf(a.stderr, "\nType %s to confirm: ", views.Clean(p.Phrase))
+	default:
+		fmt.Fprint(a.stderr, "\nApply? [y/N] ")
+	}
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+		typed <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-ctx.Done():
+	case answer := <-typed:
+		if answer == p.Phrase && answer != "" || p.Phrase == "" && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")) {
+			return nil
+		}
+	}
+	return errors.New("not confirmed, so nothing was changed")
+}

@@ -1,0 +1,131 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+)
+
+// Run lets time pass in the cluster until the context ends.
+func (c *Cluster) Run(ctx context.Context) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for second := 1; ; second++ {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			c.tick(second, now.UTC())
+		}
+	}
+}
+
+func (c *Cluster) tick(second int, now time.Time) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.reap(now)
+	c.rescan(second%600 == 0)
+	if second%3 == 0 {
+		c.renew(now)
+		c.sample(now)
+	}
+	if c.frozen {
+		return
+	}
+	switch second % 90 {
+	case 12:
+		c.setReplica(2, false, second/90+1)
+	case 32:
+		c.setReplica(2, true, second/90+1)
+	case 24, 69:
+		c.deny(second)
+	}
+	if second%25 == 8 {
+		faults := []string{"owner", "privileged", "no-latest limits", "registry"}
+		c.deploy(workload{Kind: "Pod", Namespace: "sandbox-blue", Name: fmt.Sprintf("experiment-%d", second/25+1), breaks: faults[second/25%len(faults)], TTL: "70s"})
+	}
+}
+
+// reap does the cleanup controller's work. What was overdue at the start is left for the user to try deleting.
+func (c *Cluster) reap(now time.Time) {
+	for _, o := range c.all(func(o *object) bool { return slices.Contains(cleanable, o.resource.Plural) }) {
+		value := o.meta.Labels["cleanup.kyverno.io/ttl"]
+		deadline, _ := time.Parse("2006-01-02T150405Z", value)
+		if length, err := strfmt.ParseDuration(value); err == nil {
+			deadline = o.meta.CreationTimestamp.Add(length)
+		}
+		if deadline.After(c.started) && now.After(deadline) {
+			c.remove(o.key)
+		}
+	}
+	c.parts = slices.DeleteFunc(c.parts, func(p part) bool { return c.objects[named(p.Kind, p.Namespace, p.Name)] == nil })
+}
+
+// rescan rewrites the reports on schedule, and when the exceptions have changed.
+func (c *Cluster) rescan(due bool) {
+	exceptions := len(c.all(func(o *object) bool { return o.resource.Kind == "PolicyException" }))
+	if due || exceptions != c.exceptions {
+		for _, p := range c.parts {
+			c.scan(p)
+		}
+	}
+	c.exceptions = exceptions
+}
+
+func (c *Cluster) renew(now time.Time) {
+	for _, each := range controllers {
+		if !c.down || each.Component != "admission" {
+			c.merge(named("Lease", "kyverno", each.Lease), `{"spec":{"renewTime":%q}}`, now.Format(metav1.RFC3339Micro))
+		}
+	}
+	if !c.down {
+		c.merge(named("Lease", "kyverno", "kyverno-health"), `{"metadata":{"annotations":{"kyverno.io/last-request-time":%q}}}`, now.Format(time.RFC3339))
+	}
+	c.merge(named("ClusterCleanupPolicy", "", "completed-pods"), `{"status":{"lastExecutionTime":%q}}`, now.Truncate(10*time.Minute).Format(time.RFC3339))
+}
+
+func (c *Cluster) sample(now time.Time) {
+	for i, each := range controllers {
+		for j, suffix := range each.Pods {
+			wave := (1 + math.Sin(now.Sub(c.started).Seconds()/(5+float64(i))+float64(2*j+i))) / 2
+			load(c, "sample", struct {
+				controller
+				Pod         string
+				CPU, Memory int
+			}{each, suffix, 3 + int(wave*float64(60/(1+i))), 110 - 20*i + int(wave*25)})
+		}
+	}
+}
+
+// setReplica crashes or revives one admission replica.
+func (c *Cluster) setReplica(index int, ready bool, restarts int) {
+	admission := controllers[0]
+	state, condition, count := `{"waiting":{"reason":"CrashLoopBackOff"}}`, "False", 0
+	if ready {
+		state, condition = `{"running":{}}`, "True"
+	}
+	pod := func(suffix string) key { return named("Pod", "kyverno", admission.Name()+"-6d5f7b-"+suffix) }
+	c.merge(pod(admission.Pods[index]), `{"status":{"conditions":[{"type":"Ready","status":%q}],"containerStatuses":[{"name":"kyverno","ready":%t,`+
+		`"restartCount":%d,"state":%s,"lastState":{"terminated":{"reason":"OOMKilled","exitCode":137}}}]}}`, condition, ready, restarts, state)
+	for _, suffix := range admission.Pods {
+		if o := c.objects[pod(suffix)]; o != nil && strings.Contains(o.text("status"), `"True"`) {
+			count++
+		}
+	}
+	c.down = count == 0
+	c.merge(named("Deployment", "kyverno", admission.Name()), `{"status":{"readyReplicas":%d}}`, count)
+	c.merge(named("PodDisruptionBudget", "kyverno", admission.Name()), `{"status":{"disruptionsAllowed":%d}}`, max(0, count-1))
+	c.merge(named("EndpointSlice", "kyverno", "kyverno-svc-1"), `{"endpoints":[{"addresses":["192.0.2.1"],"conditions":{"ready":%t}}]}`, !c.down)
+}
+
+func (c *Cluster) deny(second int) {
+	const kept = 450
+	load(c, "denial", second)
+	c.remove(named("Event", "default", fmt.Sprintf("pinned-images.%d", second-kept)))
+}

@@ -1,0 +1,138 @@
+package demo
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+type workload struct {
+	Kind, Namespace, Name string
+	replicas              int
+	// breaks names the rules that it fails, and oldBroke those that its previous revision did.
+	breaks, oldBroke string
+	TTL              string
+}
+
+var startingWorkloads = []workload{
+	{"Deployment", "storefront", "web", 3, "owner no-latest", "", ""},
+	{"Deployment", "storefront", "web-admin", 1, "owner", "", ""},
+	{"Deployment", "storefront", "search", 2, "", "privileged", ""},
+	{"Deployment", "payments", "ledger", 2, "registry", "", ""},
+	{"Deployment", "payments", "fraud-check", 1, "", "", ""},
+	{"Deployment", "data", "ingest", 2, "privileged registry", "", ""},
+	{"CronJob", "data", "nightly-export", 0, "owner", "", "2024-06-01"},
+	{"Deployment", "monitoring", "node-probe", 1, "privileged owner", "", ""},
+	{"DaemonSet", "gke-managed-system", "disk-agent", 0, "privileged registry", "", ""},
+	{"Deployment", "sandbox-blue", "prototype", 1, "limits no-latest", "", ""},
+	{"Pod", "sandbox-blue", "shell", 0, "privileged limits", "", "90m"},
+	{"Pod", "sandbox-green", "smoke-test", 0, "", "", "45s"},
+}
+
+type check struct {
+	id, Source, Policy, Rule, Severity, Category, Message, Path string
+}
+
+var checks = []check{
+	{"privileged", "KyvernoValidatingPolicy", "deny-privileged", "", "critical", "Pod security", "Containers must not run privileged.", ""},
+	{"registry", "KyvernoValidatingPolicy", "trusted-registry", "", "high", "Supply chain", "Pull images from registry.example.com.", ""},
+	{"tag", "kyverno", "pinned-images", "require-tag", "high", "Supply chain", "Every image needs a tag.", "spec/containers/0/image/"},
+	{"no-latest", "kyverno", "pinned-images", "forbid-latest", "high", "Supply chain", "Pin a version instead of latest.", "spec/containers/0/image/"},
+	{"owner", "kyverno", "require-owner", "owner-label", "medium", "Ownership", "Say who owns this with an owner label.", "metadata/labels/owner/"},
+	{"limits", "kyverno", "memory-limits", "has-limit", "low", "Capacity", "Set a memory limit.", "spec/containers/0/resources/limits/"},
+}
+
+// part is one object of a workload.
+type part struct {
+	workload
+	Kind, Name string
+	Replicas   int
+	Owner      *metav1.OwnerReference
+}
+
+func (p part) App() string             { return p.workload.Name }
+func (p part) Breaks(rule string) bool { return slices.Contains(strings.Fields(p.breaks), rule) }
+func (p part) APIVersion() string      { return typeOf("", p.Kind).APIVersion }
+
+func (c *Cluster) deploy(w workload) {
+	if c.objects[named("Namespace", "", w.Namespace)] == nil {
+		return
+	}
+	add := func(p part) *metav1.OwnerReference {
+		o := load(c, "workload.yaml", p)
+		c.parts = append(c.parts, p)
+		c.scan(p)
+		return &metav1.OwnerReference{APIVersion: p.APIVersion(), Kind: p.Kind, Name: p.Name, UID: o.meta.UID}
+	}
+	top := add(part{w, w.Kind, w.Name, w.replicas, nil})
+	if w.Kind != "Deployment" {
+		return
+	}
+	current := add(part{w, "ReplicaSet", w.Name + "-7f9c4d", w.replicas, top})
+	for i := range w.replicas {
+		add(part{w, "Pod", fmt.Sprintf("%s-%c2v%dq", current.Name, 'k'+i, 5+i), 0, current})
+	}
+	if w.breaks = w.oldBroke; w.breaks != "" {
+		add(part{w, "ReplicaSet", w.Name + "-5b8d21", 0, top})
+	}
+}
+
+type result struct {
+	check
+	Outcome, Exception string
+}
+
+// scan writes an object's report, as the reports controller would.
+func (c *Cluster) scan(p part) {
+	o := c.objects[named(p.Kind, p.Namespace, p.Name)]
+	if o == nil {
+		return
+	}
+	var results []result
+	for _, each := range checks {
+		r := result{check: each, Outcome: "pass"}
+		if each.Rule != "" {
+			prefix, template := "autogen-", "spec/template/"
+			switch p.Kind {
+			case "Pod":
+				prefix, template = "", ""
+			case "CronJob":
+				prefix, template = "autogen-cronjob-", "spec/jobTemplate/spec/template/"
+			}
+			r.Rule = prefix + r.Rule
+			r.Message = fmt.Sprintf("validation error: %s rule %s failed at path /%s%s", r.Message, r.Rule, template, r.Path)
+		}
+		switch r.Exception = c.excepts(p, each.Policy); {
+		case r.Exception != "":
+			r.Outcome = "skip"
+		case p.Breaks(each.id):
+			r.Outcome = "fail"
+		default:
+			r.Message = "passed"
+		}
+		results = append(results, r)
+	}
+	load(c, "report.yaml", struct {
+		part
+		UID     string
+		Seconds int64
+		Results []result
+	}{p, string(o.meta.UID), time.Now().Unix(), results})
+}
+
+// excepts names an exception that mentions the policy, the namespace and the workload. That is as much of Kyverno as the demo needs.
+func (c *Cluster) excepts(p part, policy string) string {
+	for _, o := range c.all(func(o *object) bool {
+		return o.resource.Kind == "PolicyException" && o.namespace == "policy-exceptions"
+	}) {
+		spec := strings.ReplaceAll(o.text("spec"), `\"`, `"`)
+		mentions := func(name string) bool { return strings.Contains(spec, `"`+name+`"`) }
+		if mentions(policy) && mentions(p.Namespace) && mentions(p.App()) {
+			return o.name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,103 @@
+package kube
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// addressable fills in the resource of an object that a report names only by kind.
+func (s *Snapshot) addressable(object plan.Ref) (plan.Ref, error) {
+	if object.Resource != "" {
+		return object, nil
+	}
+	resource, served := s.catalog.FindKind(object.APIVersion, object.Kind)
+	if !served {
+		resource, served = s.catalog.Resolve(object.Kind)
+		served = served && object.APIVersion == ""
+	}
+	if !served || object.Name == "" {
+		return object, fmt.Errorf("the cluster does not serve %s", object)
+	}
+	return resource.In(object.Namespace, object.Name), nil
+}
+
+// ReadYAML reads an object as it is now, with secret values masked.
+func (s *Session) ReadYAML(ctx context.Context, object plan.Ref) (string, error) {
+	object, err := s.Snapshot().addressable(object)
+	if err != nil {
+		return "", err
+	}
+	raw, err := s.get(ctx, object, "")
+	if err != nil {
+		return "", err
+	}
+	var content map[string]any
+	if json.Unmarshal(raw, &content) != nil {
+		return "", fmt.Errorf("%s is not valid JSON", object)
+	}
+	unstructured.RemoveNestedField(content, "metadata", "managedFields")
+	unstructured.RemoveNestedField(content, "metadata", "annotations", lastApplied)
+	mask(content, object.GroupResource() == "secrets")
+	text, err := yaml.Marshal(content)
+	return string(text), err
+}
+
+var credentialName = regexp.MustCompile(`(?i)(password|passwd|secret|token|credentials?|(api|access|private)_?key)$`)
+
+// mask hides a Secret's values, also where a policy generates one, and environment variables named like credentials.
+// A Secret's annotations go too, since several tools keep a copy of its data there.
+func mask(value any, secret bool) {
+	const masked = "<masked>"
+	switch node := value.(type) {
+	case []any:
+		for _, child := range node {
+			mask(child, false)
+		}
+	case map[string]any:
+		if secret || node["kind"] == "Secret" {
+			for _, path := range [][]string{{"data"}, {"stringData"}, {"metadata", "annotations"}} {
+				found, _, _ := unstructured.NestedFieldNoCopy(node, path...)
+				values, _ := found.(map[string]any)
+				for key := range values {
+					values[key] = masked
+				}
+			}
+		}
+		if name, _ := node["name"].(string); node["value"] != nil && credentialName.MatchString(name) {
+			node["value"] = masked
+		}
+		for _, child := range node {
+			mask(child, false)
+		}
+	}
+}
+
+// FollowLogs passes on a Kyverno pod's log lines until it ends or the context does.
+func (s *Session) FollowLogs(ctx context.Context, pod *admission.Pod, previous bool, line func(string)) error {
+	query := url.Values{"container": {pod.Container}, "tailLines": {"500"}, "previous": {strconv.FormatBool(previous)}, "follow": {strconv.FormatBool(!previous)}}
+	body, _, err := s.client.Open(ctx, api.Request{Path: pod.Path() + "/log", Query: query, Accept: "*/*"})
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, 4<<20)
+	for lines.Scan() {
+		line(lines.Text())
+	}
+	return lines.Err()
+}

@@ -1,0 +1,140 @@
+package kube
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// missedScans is how many scan intervals may pass before a result counts as left behind.
+const missedScans = 3
+
+// scanInterval is how often the reports controller revisits everything, or 0 if it never does.
+func (s *Snapshot) scanInterval() time.Duration {
+	controller := s.Install.Controller(admission.Reports)
+	interval, err := time.ParseDuration(controller.Flag("backgroundScanInterval", "1h"))
+	if err != nil || !controller.Enabled("backgroundScan", true) {
+		return 0
+	}
+	return interval
+}
+
+// revisited reports whether scans refresh a policy's results. Only then does their age prove anything.
+func revisited(p *policy.Policy) bool { return p.Background && !p.Native && !p.Unreported }
+
+// StaleResult makes a test for results that a scan should have refreshed long ago.
+func (s *Snapshot) StaleResult(now time.Time) func(*report.Result) bool {
+	interval := s.scanInterval()
+	cutoff := now.Add(-missedScans * interval).Unix()
+	scanned := map[report.PolicyKey]bool{}
+	for _, p := range s.Policies {
+		scanned[report.PolicyKey{Source: p.Source(), Policy: p.Key()}] = revisited(p)
+	}
+	return func(result *report.Result) bool {
+		return interval > 0 && result.At != 0 && result.At < cutoff && scanned[report.PolicyKey{Source: result.Source, Policy: result.Policy}]
+	}
+}
+
+// ReportingStopped says why reports are not being kept current, or is empty.
+func (s *Snapshot) ReportingStopped(now time.Time) string {
+	controller, interval := s.Install.Controller(admission.Reports), s.scanInterval()
+	var newest int64
+	for _, p := range s.Policies {
+		if revisited(p) {
+			newest = max(newest, s.Tally(p).Newest)
+		}
+	}
+	switch age := now.Sub(time.Unix(newest, 0)); {
+	case !s.Served(Reports):
+		return "no report API is installed"
+	case s.Loading(Controllers | Reports):
+		return ""
+	case newest > 0 && interval > 0 && age > missedScans*interval:
+		return fmt.Sprintf("reports frozen for %s, though scans should run every %s", words.Span(age), words.Span(interval))
+	case !s.known(Controllers):
+		return ""
+	case controller == nil:
+		return "no reports controller is installed, so Kyverno writes no reports"
+	case controller.Ready == 0:
+		return "the reports controller is not running, so reports are not being updated"
+	case interval == 0:
+		return "background scans are off, so objects are judged only when they are written"
+	}
+	return ""
+}
+
+// Scanned lists the types that the reports controller has to read for a policy.
+func (s *Snapshot) Scanned(p *policy.Policy) []plan.Ref {
+	var types []plan.Ref
+	if revisited(p) && p.Mode() != policy.None {
+		for _, resource := range s.catalog.Selected(p.Targets()) {
+			types = append(types, resource.Ref)
+		}
+	}
+	return types
+}
+
+// Unscanned says why reports cannot tell what violates a policy, or is empty.
+func (s *Snapshot) Unscanned(p *policy.Policy) string {
+	switch {
+	case p.Native:
+		return "runs natively"
+	case !p.Background:
+		return "background is off"
+	case p.Unreported:
+		return "reports are disabled by label"
+	}
+	for _, resource := range s.Scanned(p) {
+		// Results for the kind show that it is read, whatever the review says now.
+		if missing := s.Grant(admission.Reports, resource).Missing; len(missing) > 0 && !s.Reports.Kinds[resource.Kind] {
+			return fmt.Sprintf("missing RBAC: the reports controller has no %s on %s", strings.Join(missing, ", "), resource.GroupResource())
+		}
+	}
+	return ""
+}
+
+// ReportCaveats lists why an absence of violations may not mean that all is well.
+func (s *Snapshot) ReportCaveats(now time.Time) []string {
+	var caveats, unscanned []string
+	if stopped := s.ReportingStopped(now); stopped != "" {
+		caveats = append(caveats, stopped)
+	}
+	if s.Loading(Reports | Verdict) {
+		return caveats
+	}
+	if !s.known(Controllers | Policies) {
+		caveats = append(caveats, "Kyverno or its policies cannot be read, so it is unknown whether reports are complete")
+	}
+	for _, p := range s.Policies {
+		reason := s.Unscanned(p)
+		if reason == "" && s.Live(Reports) && s.whole && s.Tally(p).Results() == 0 {
+			reason = "no results"
+		}
+		if reason != "" && p.Mode() != policy.None {
+			unscanned = append(unscanned, fmt.Sprintf("%s (%s)", p.Key(), reason))
+		}
+	}
+	if len(unscanned) > 0 {
+		caveats = append(caveats, "not scanned: "+words.List(unscanned, 6))
+	}
+	return caveats
+}
+
+// Unjudged reports whether admission never applies a policy to an object, so that Enforce would not refuse it.
+func (s *Snapshot) Unjudged(p *policy.Policy, object plan.Ref) bool {
+	if p != nil && p.Native {
+		return false
+	}
+	// ReplicaSets are filtered by default, but the Pods they make are not.
+	if object.Kind == "ReplicaSet" {
+		object.APIVersion, object.Kind = "v1", "Pod"
+	}
+	exclusion, _ := s.Exclusion(object.Home())
+	return exclusion.Status == admission.Skipped || s.Config.Filters(object)
+}

@@ -1,0 +1,57 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/kytop/kytop/theme"
+	"github.com/kytop/kytop/views"
+)
+
+// after is the entry that follows current in a cycle that starts and ends with "".
+func after(cycle []string, current string) string {
+	return append(slices.Clone(cycle), "")[slices.Index(cycle, current)+1]
+}
+
+var groupKey = binding{
+	name: "group", keys: []string{"b"}, hint: "group", panes: []string{"violations"},
+	help: "group by policy, namespace, workload, severity, category, source or nothing, in turn",
+	run: plainly(func(m *model) tea.Cmd {
+		return m.requery(func(q *views.Query) { q.By, q.Sort = after(views.Groupings(), q.By), "" })
+	}),
+}
+
+var rawKey = binding{
+	name: "raw", keys: []string{"r"}, hint: "raw", help: "show each result instead of each fault, old revisions too", panes: []string{"violations"},
+	run: plainly(func(m *model) tea.Cmd { return m.requery(func(q *views.Query) { q.Raw = !q.Raw }) }),
+}
+
+var sortKey = binding{
+	name: "sort", keys: []string{"s"}, help: "sort by each field in turn",
+	run: plainly(func(m *model) tea.Cmd {
+		if len(m.page.sheets) > 1 {
+			return m.say(theme.Muted, "Open a pane to sort it.")
+		}
+		next := after(m.page.sheet().Sorts, m.page.query.Sort)
+		m.say(theme.Muted, "Sorted by "+cmp.Or(next, "urgency")+".")
+		return m.requery(func(q *views.Query) { q.Sort = next })
+	}),
+}
+
+var toViolationsKey = binding{
+	name: "to-violations", keys: []string{"v"}, hint: "violations", help: "go to the policy's violations", panes: []string{"policies"}, unfit: needsPolicy,
+	run: func(m *model, row views.Target) tea.Cmd {
+		return m.drill(views.Find("violations"), views.Query{}.Drill("policy", row.Policy.Key(), row.Policy.Source()))
+	},
+}
+
+var toPolicyKey = binding{
+	name: "to-policy", keys: []string{"p"}, hint: "policy", help: "go to the policy", panes: []string{"violations", "denials"}, unfit: needsPolicy,
+	run: func(m *model, row views.Target) tea.Cmd {
+		command := m.drill(views.Find("policies"), views.Query{})
+		m.page.cursor().Seek(row.Policy.UID)
+		return command
+	},
+}

@@ -1,0 +1,138 @@
+package tui
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/kytop/kytop/theme"
+	"github.com/kytop/kytop/views"
+)
+
+// binding is one action. The same record drives dispatch, the footer, help and the key reference.
+type binding struct {
+	// name is how the config file refers to it.
+	name string
+	keys []string
+	help string
+	// hint is its word in the footer, if it has one.
+	hint string
+	// panes are those it works in. None means all.
+	panes []string
+	// unfit says why it does not apply to a row, and blocked why it cannot be done now.
+	unfit, blocked func(m *model, row views.Target) string
+	run            func(m *model, row views.Target) tea.Cmd
+}
+
+func (b binding) appliesTo(pane *views.Pane) bool {
+	return b.panes == nil || slices.Contains(b.panes, pane.Name)
+}
+
+// aim picks the sheet that the action is for: the focused one or, on the overview, the card that it works in.
+func (b binding) aim(m *model) (part int, unfit, blocked string) {
+	p := m.page
+	if part = p.focus; !b.appliesTo(p.parts()[part]) {
+		for i, card := range p.parts() {
+			if b.appliesTo(card) {
+				part = i
+			}
+		}
+	}
+	focus := p.focus
+	defer func() { p.focus = focus }()
+	p.focus = part
+	if b.unfit != nil {
+		unfit = b.unfit(m, p.target(part))
+	}
+	if unfit == "" && b.blocked != nil {
+		blocked = b.blocked(m, p.target(part))
+	}
+	return part, unfit, blocked
+}
+
+func (m *model) bound(key string) (binding, bool) {
+	i := slices.IndexFunc(m.keys, func(b binding) bool { return slices.Contains(b.keys, key) })
+	if i < 0 {
+		return binding{}, false
+	}
+	return m.keys[i], true
+}
+
+func (m *model) dispatch(key string) tea.Cmd {
+	b, found := m.bound(key)
+	if !found {
+		return nil
+	}
+	if !b.appliesTo(m.page.pane) {
+		return m.say(theme.Muted, fmt.Sprintf("%s works in: %s", key, strings.Join(b.panes, ", ")))
+	}
+	part, unfit, blocked := b.aim(m)
+	if m.page.focus = part; unfit+blocked != "" {
+		return m.say(theme.Warn, fmt.Sprintf("%s is unavailable: %s%s", key, unfit, blocked))
+	}
+	return b.run(m, m.page.target(part))
+}
+
+var keyName = regexp.MustCompile(`^((ctrl|alt|shift)\+)*([^\sA-Z]|up|down|left|right|enter|esc|tab|space|backspace|delete|insert|home|end|pgup|pgdown|f\d\d?)$`)
+
+// remap applies the user's keys, and refuses two actions on one key.
+func remap(custom map[string][]string) ([]binding, error) {
+	all := bindings()
+	owners := map[string]string{"ctrl+c": "quit", "ctrl+z": "suspend"}
+	for _, name := range slices.Sorted(maps.Keys(custom)) {
+		i := slices.IndexFunc(all, func(b binding) bool { return b.name == name })
+		if i < 0 {
+			return nil, &KeyError{name, "there is no such action: see kytop keys"}
+		}
+		all[i].keys = nil
+		for _, key := range custom[name] {
+			// Case matters only in a single letter.
+			if utf8.RuneCountInString(key) != 1 {
+				if key = strings.ToLower(key); !keyName.MatchString(key) {
+					return nil, &KeyError{name, fmt.Sprintf("%q is not a key such as x, X, ctrl+x or f2", key)}
+				}
+			}
+			all[i].keys = append(all[i].keys, key)
+		}
+		if len(all[i].keys) == 0 {
+			return nil, &KeyError{name, "it needs at least one key"}
+		}
+	}
+	for _, b := range all {
+		for _, key := range b.keys {
+			if other, taken := owners[key]; taken && other != b.name {
+				if custom[b.name] == nil {
+					other, b.name = b.name, other
+				}
+				return nil, &KeyError{b.name, fmt.Sprintf("%q clashes with the key of %s", key, other)}
+			}
+			owners[key] = b.name
+		}
+	}
+	return all, nil
+}
+
+// KeyError is a fault in the keys given for an action.
+type KeyError struct{ Action, Reason string }
+
+func (e *KeyError) Error() string { return "keys." + e.Action + ": " + e.Reason }
+
+// KeyReference is a Markdown table of the bindings, with the user's keys applied.
+func KeyReference(custom map[string][]string) (string, error) {
+	all, err := remap(custom)
+	var table strings.Builder
+	table.WriteString("| Keys | Action | Does | Where |\n| --- | --- | --- | --- |\n")
+	for _, b := range all {
+		where := strings.Join(b.panes, ", ")
+		if where == "" {
+			where = "everywhere"
+		}
+		fmt.Fprintf(&table, "| `%s` | %s | %s | %s |\n", strings.Join(b.keys, "` `"), b.name, b.help, where)
+	}
+	return table.String(), err
+}

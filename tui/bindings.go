@@ -1,0 +1,17 @@
+package tui
+
+import "slices"
+
+// bindings lists every action, in the order of the footer and of help. A new one is a file and an entry here.
+func bindings() []binding {
+	return slices.Concat(
+		[]binding{
+			filterKey, openKey,
+			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
+			groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
+			backKey, commandKey,
+		},
+		movementKeys(), paneKeys(),
+		[]binding{helpKey(), quitKey},
+	)
+}

@@ -1,0 +1,105 @@
+package tui
+
+import (
+	"context"
+	"errors"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/theme"
+	"github.com/kytop/kytop/views"
+)
+
+// alwaysRead is read whichever pane is open, so that switching is instant and announcements work.
+const alwaysRead = kube.Everything &^ (kube.Roles | kube.Survey | kube.History)
+
+// connection is everything that belongs to one cluster. Switching context replaces it whole.
+type connection struct {
+	session  *kube.Session
+	ctx      context.Context
+	hangUp   context.CancelFunc
+	snapshot *kube.Snapshot
+	status   status
+	// switched means that this is not the starting context, so failing to reach it need not end kytop.
+	switched  bool
+	namespace string
+
+	page  *page
+	pages map[*views.Pane]*page
+	// trail holds the pages that esc returns to.
+	trail    []*page
+	overlays []overlay
+	held     []tea.KeyPressMsg
+}
+
+func (m *model) dial(name string) (connection, error) {
+	ctx, hangUp := context.WithCancel(m.root)
+	session, err := m.options.Connect(ctx, name)
+	if err != nil {
+		hangUp()
+		return connection{}, err
+	}
+	return connection{session: session, ctx: ctx, hangUp: hangUp, snapshot: session.Snapshot(), pages: map[*views.Pane]*page{}}, nil
+}
+
+func (m *model) start() tea.Cmd {
+	ctx, send := m.ctx, m.send
+	m.session.Read(alwaysRead | m.page.pane.Needs | m.page.pane.Uses)
+	m.session.Start(func(run func() error) error { return lend(ctx, send, run) })
+	return tea.Batch(m.follow(), m.rebuild())
+}
+
+func (m *model) disconnect() {
+	m.hangUp()
+	m.session.Close()
+}
+
+// later runs work off the UI goroutine, and the step it returns on it, unless the cluster has been switched since.
+func (m *model) later(work func() step) tea.Cmd {
+	session := m.session
+	return func() tea.Msg {
+		next := work()
+		return step(func(m *model) tea.Cmd {
+			if m.session != session {
+				return nil
+			}
+			return next(m)
+		})
+	}
+}
+
+// follow takes one snapshot at a time, so the rate of events never sets the rate of redraws.
+func (m *model) follow() tea.Cmd {
+	session := m.session
+	return m.later(func() step {
+		snapshot, err := session.Next()
+		return func(m *model) tea.Cmd {
+			_, unreachable := errors.AsType[*kube.ConnectError](err)
+			switch {
+			case err == nil:
+				m.snapshot = snapshot
+				return tea.Batch(m.follow(), m.rebuild())
+			case unreachable && m.switched:
+				m.snapshot = m.snapshot.Unreachable(err)
+				m.open(newPager("Not connected", []views.Line{views.Text(theme.Bad, err.Error()), {}, views.Text(theme.Plain, "Press esc, then choose a context with :ctx.")}))
+				return m.rebuild()
+			case m.root.Err() == nil:
+				m.err = err
+			}
+			return tea.Quit
+		}
+	})
+}
+
+func (m *model) switchContext(name string) tea.Cmd {
+	next, err := m.dial(name)
+	if err != nil {
+		return m.say(theme.Bad, err.Error())
+	}
+	pane := m.page.pane
+	m.disconnect()
+	m.connection, m.switched = next, true
+	m.page = m.pageOf(pane)
+	return m.start()
+}

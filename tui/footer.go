@@ -1,0 +1,71 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/theme"
+	"github.com/kytop/kytop/views"
+)
+
+// hint is a key and what it does.
+type hint struct{ key, does string }
+
+func hintLine(hints ...hint) views.Line {
+	var line views.Line
+	for _, each := range hints {
+		line = line.Then(theme.Accent, " "+each.key).Then(theme.Muted, " "+each.does+" ")
+	}
+	return line
+}
+
+func (m *model) footer() string {
+	top := m.top()
+	if bar, typing := top.(interface{ bar(*model) string }); typing {
+		if drawn := bar.bar(m); drawn != "" {
+			return drawn
+		}
+	}
+	switch {
+	case time.Now().Before(m.notice.until):
+		return append(views.Text(theme.Plain, " "), m.notice.line...).Draw(m.theme, m.width)
+	case top != nil:
+		return hintLine(top.hints(m)...).Draw(m.theme, m.width)
+	}
+	var lead views.Line
+	if filter := m.page.query.Filter; filter != "" {
+		lead = views.Text(theme.Match, " /"+filter+" ")
+	}
+	offered, off, reason := m.offers(func(binding) bool { return true })
+	if len(off) > 0 {
+		lead = lead.Then(theme.Muted, " "+strings.Join(off, " ")+" disabled: ").Then(theme.Warn, reason+" ")
+	}
+	// Help and quit come last and always stay.
+	always := hintLine(offered[len(offered)-2:]...)
+	offered = offered[:len(offered)-2]
+	for len(offered) > 0 && lead.Width()+hintLine(offered...).Width()+always.Width() > m.width {
+		offered = offered[:len(offered)-1]
+	}
+	line := slices.Concat(lead, hintLine(offered...))
+	return line.Draw(m.theme, min(line.Width(), m.width-always.Width())) + always.Draw(m.theme, max(always.Width(), m.width-line.Width()))
+}
+
+// offers lists the keys that apply to the selected row, and apart those that would if writing were possible.
+func (m *model) offers(wanted func(binding) bool) (offered []hint, off []string, reason string) {
+	for _, b := range m.keys {
+		if b.hint == "" || !wanted(b) || !b.appliesTo(m.page.pane) {
+			continue
+		}
+		switch _, unfit, blocked := b.aim(m); {
+		case unfit != "":
+		case blocked != "":
+			if off = append(off, b.keys[0]); reason == "" {
+				reason = blocked
+			}
+		default:
+			offered = append(offered, hint{b.keys[0], b.hint})
+		}
+	}
+	return offered, off, reason
+}

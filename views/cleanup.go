@@ -1,0 +1,169 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/theme"
+)
+
+var cleanup = &Pane{
+	Name: "cleanup", Help: "objects with a TTL and cleanup policies, and whether Kyverno will really delete", Numbered: true,
+	Needs: kube.TTLs, Uses: kube.Namespaces,
+	build: func(in Input) *Sheet { return buildCleanup(in, cleaners(in)) },
+}
+
+var ttls = &Pane{
+	Name: "ttl", Help: "objects with a TTL, soonest first",
+	Needs: kube.TTLs, Uses: kube.Namespaces,
+	build: func(in Input) *Sheet { return buildCleanup(in, nil) },
+}
+
+var ttlCard = card(ttls, buildTTLCard)
+
+// deletion is a row of the cleanup pane: something that leads to a delete.
+type deletion interface {
+	ref() *plan.Ref
+	// due is the zero time if nothing is.
+	due(Input) time.Time
+	left(Input) Span
+	// spent is how much of its time has passed, from 0 to 1.
+	spent(Input) float64
+	item(Input) *deletionItem
+	fate(Input) kube.Fate
+	value() string
+	state(Input) string
+	detail(Input) []Line
+	target() Target
+}
+
+type deletionItem struct {
+	Type string `json:"type"`
+	identity
+	Value      string     `json:"value"`
+	ExpiresAt  *time.Time `json:"expiresAt"`
+	State      string     `json:"state"`
+	WillDelete string     `json:"willDelete"`
+	Reason     string     `json:"reason"`
+	Misleading string     `json:"misleading"`
+	Schedule   string     `json:"schedule"`
+	Matches    []string   `json:"matches"`
+	LastRun    *time.Time `json:"lastRun"`
+	NextRun    *time.Time `json:"nextRun"`
+}
+
+func fateSpan(fate kube.Fate, text string) Span {
+	roles := map[string]theme.Role{"yes": theme.Muted, "no": theme.Bad}
+	return Span{text, cmp.Or(roles[fate.WillDelete], theme.Warn)}
+}
+
+func deletionTable(in Input) table[deletion, deletionItem] {
+	return table[deletion, deletionItem]{
+		fields: append(objectFields(deletion.ref),
+			field[deletion]{name: "state", whole: true, value: func(d deletion) string { return d.state(in) }},
+			field[deletion]{name: "ttl", value: deletion.value}),
+		id:     func(d deletion) uint64 { return idOf([2]string{d.ref().UID, yesNo(d.target().TTL != nil)}) },
+		item:   func(d deletion) *deletionItem { return d.item(in) },
+		detail: func(d deletion) []Line { return d.detail(in) },
+		target: deletion.target,
+		caption: func(d deletion) string {
+			if due := d.due(in); !due.IsZero() {
+				return strings.TrimSuffix(words.Stamp(due)+"; "+d.fate(in).Reason, "; ")
+			}
+			return d.fate(in).Reason
+		},
+	}
+}
+
+// ttlRows pins the Namespace in view first, since everything else goes with it.
+func ttlRows(in Input) ([]deletion, Line) {
+	rows := make([]deletion, 0, len(in.TTLs))
+	counts := map[ttl.State]int{}
+	for _, object := range in.TTLs {
+		switch {
+		case in.Namespace == "", object.Namespace == in.Namespace:
+			rows = append(rows, labelled{object})
+		case object.Home() == in.Namespace:
+			rows = slices.Insert(rows, 0, deletion(labelled{object}))
+		default:
+			continue
+		}
+		counts[object.State(in.Now)]++
+	}
+	return rows, Dotted(counted(counts[ttl.Expired], "expired", theme.Bad), counted(counts[ttl.Invalid], "invalid", theme.Warn),
+		counted(counts[ttl.Terminating], "terminating", theme.Warn), counted(counts[ttl.Active], "active", theme.Muted))
+}
+
+func lifeBar(in Input, d deletion) Span {
+	if due := d.due(in); due.IsZero() || in.Now.After(due) {
+		return Span{}
+	}
+	return Span{Bar(1-d.spent(in), 8), cmp.Or(d.left(in).Role, theme.Info)}
+}
+
+func buildCleanup(in Input, policies []deletion) *Sheet {
+	t := deletionTable(in)
+	t.columns = []column[deletion]{
+		{Column{Title: "LEFT", Right: true}, func(d deletion) Span { return d.left(in) }},
+		{Column{Drawn: true, Spare: 4}, func(d deletion) Span { return lifeBar(in, d) }},
+		{Column{Title: "KIND", Least: 9}, func(d deletion) Span { return muted(d.ref().Kind) }},
+		{Column{Title: "OBJECT", Least: 22}, func(d deletion) Span { return plain(d.ref().Key()) }},
+		{Column{Title: "TTL", Least: 12, Spare: 3}, func(d deletion) Span { return muted(d.value()) }},
+		{Column{Title: "DUE (UTC)", Spare: 2}, func(d deletion) Span {
+			if due := d.due(in); !due.IsZero() {
+				return muted(strings.TrimSuffix(words.Stamp(due), " UTC"))
+			}
+			return muted("-")
+		}},
+		{Column{Title: "WILL DELETE", Least: 11}, func(d deletion) Span { return briefFate(d.fate(in)) }},
+		{Column{Title: "WHY", Least: 24, Prose: true, Spare: 5}, func(d deletion) Span { return muted(d.item(in).Reason) }},
+	}
+	rows, summary := ttlRows(in)
+	for _, policy := range policies {
+		// A policy takes its place among the countdowns, after the pinned Namespace.
+		due := policy.due(in)
+		at := slices.IndexFunc(rows, func(d deletion) bool {
+			return (in.Namespace == "" || !d.ref().IsNamespace()) && (d.due(in).IsZero() || !due.IsZero() && d.due(in).After(due))
+		})
+		rows = slices.Insert(rows, (at+len(rows)+1)%(len(rows)+1), policy)
+	}
+	sheet := t.sheet(in, rows)
+	sheet.Summary = summary
+	sheet.Empty = "Nothing has the label " + ttl.Label + ". Give an object one with: kytop ttl set KIND/NAME 2h"
+	return sheet
+}
+
+func briefFate(fate kube.Fate) Span {
+	if fate.Brief == "" || fate.Brief == fate.WillDelete {
+		return fateSpan(fate, fate.WillDelete)
+	}
+	span := fateSpan(fate, fate.WillDelete+": "+strings.TrimPrefix(fate.Brief, "no "))
+	if fate.WillDelete == "yes" {
+		span.Role = theme.Warn
+	}
+	return span
+}
+
+func buildTTLCard(in Input) *Sheet {
+	t := deletionTable(in)
+	t.columns = []column[deletion]{
+		{Column{Right: true}, func(d deletion) Span { return d.left(in) }},
+		{Column{Least: 9}, func(d deletion) Span { return muted(d.ref().Kind) }},
+		{Column{Least: 20}, func(d deletion) Span { return plain(d.ref().Key()) }},
+		{Column{Spare: 1}, func(d deletion) Span { return lifeBar(in, d) }},
+		{Column{}, func(d deletion) Span { return fateSpan(d.fate(in), d.fate(in).Brief) }},
+		{Column{Spare: 2, Least: 44, Prose: true}, func(d deletion) Span { return muted(d.item(in).Reason) }},
+	}
+	rows, summary := ttlRows(in)
+	sheet := t.sheet(in, rows)
+	sheet.Summary, sheet.Empty = summary, "Nothing has a TTL."
+	return sheet
+}
+
+func cleaners(Input) []deletion { return nil }

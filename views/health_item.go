@@ -1,0 +1,53 @@
+package views
+
+import "github.com/kytop/kytop/kube/admission"
+
+type controllerItem struct {
+	Component admission.Component `json:"component"`
+	Installed bool                `json:"installed"`
+	Desired   int                 `json:"desired"`
+	Ready     int                 `json:"ready"`
+	Version   string              `json:"version"`
+	identity
+	Budget *admission.Budget `json:"podDisruptionBudget"`
+	Pods   []podItem         `json:"pods"`
+}
+
+type podItem struct {
+	identity
+	Node            string     `json:"node"`
+	Ready           bool       `json:"ready"`
+	Status          string     `json:"status"`
+	Restarts        int        `json:"restarts"`
+	LastTermination string     `json:"lastTermination"`
+	Leader          bool       `json:"leader"`
+	CPU             amountItem `json:"cpuMillicores"`
+	Memory          amountItem `json:"memoryBytes"`
+}
+
+// amountItem has a null usage where that is unknown, and no request or limit where none is set.
+type amountItem struct {
+	Usage   *int64 `json:"usage"`
+	Request int64  `json:"request,omitempty"`
+	Limit   int64  `json:"limit,omitempty"`
+}
+
+func (r replica) item(in Input) *controllerItem {
+	if r.pod != nil {
+		return nil
+	}
+	item := &controllerItem{Component: r.component, Pods: []podItem{}}
+	if controller := r.controller; controller != nil {
+		item.Installed, item.Desired, item.Ready, item.Version = true, controller.Desired, controller.Ready, controller.Version
+		item.identity, item.Budget = identify(controller.Ref), in.Install.BudgetOf(controller)
+	}
+	for _, pod := range r.pods(in) {
+		r.pod = pod
+		item.Pods = append(item.Pods, podItem{
+			identify(pod.Ref), pod.Node, pod.Ready, pod.Status, pod.Restarts, pod.LastExit, r.leads(in),
+			amountItem{r.cpu(in).last(), pod.Requests.CPU, pod.Limits.CPU},
+			amountItem{r.memory(in).last(), pod.Requests.Memory, pod.Limits.Memory},
+		})
+	}
+	return item
+}

@@ -1,0 +1,116 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/theme"
+)
+
+// Pane is one view of the cluster.
+type Pane struct {
+	Name, Help string
+	// Needs are the feeds without which its answer is incomplete. Uses only add to it.
+	Needs, Uses kube.Feed
+	// Numbered panes have a tab and a key. The others open with ":".
+	Numbered bool
+	// Global panes are not narrowed by a namespace.
+	Global bool
+	// Cards are the panes that this one shows side by side, in place of a sheet of its own.
+	Cards []*Pane
+	build func(Input) *Sheet
+}
+
+// Panes lists the panes in tab order. A new one is a file and an entry here.
+func Panes() []*Pane {
+	return []*Pane{overview, health, webhooks, exclusions, policies, violations, cleanup, ttls}
+}
+
+// Find returns the pane with a name or, failing that, the first whose name starts so.
+func Find(name string) *Pane {
+	all, name := Panes(), strings.ToLower(strings.TrimSpace(name))
+	i := slices.IndexFunc(all, func(p *Pane) bool { return p.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(all, func(p *Pane) bool { return name != "" && strings.HasPrefix(p.Name, name) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return all[i]
+}
+
+// Title is the pane's name as a heading.
+func (p *Pane) Title() string {
+	if p.Name == "ttl" {
+		return "TTL"
+	}
+	return strings.ToUpper(p.Name[:1]) + p.Name[1:]
+}
+
+// Build makes the pane's sheet. It can take a while on a large cluster, so it belongs off the UI goroutine.
+func (p *Pane) Build(in Input) *Sheet {
+	if p.Global {
+		in.Namespace = ""
+	}
+	sheet := p.build(in)
+	if sheet.Title == "" {
+		sheet.Title = p.Title()
+	}
+	sheet.Problems = append(in.Problems(p.Needs, in.Namespace), sheet.Problems...)
+	switch {
+	case sheet.Err != nil:
+		sheet.Empty = sheet.Err.Error()
+	case sheet.Total > 0 && in.Printed:
+		sheet.Empty = "Nothing matches the filter."
+	case sheet.Total > 0:
+		sheet.Empty = "Nothing matches the filter. Press esc to clear it."
+	case len(sheet.Problems) > 0:
+		// Finding nothing proves nothing here.
+		sheet.Empty, sheet.Summary = "", nil
+	}
+	if !in.Printed {
+		sheet.measure()
+	}
+	return sheet
+}
+
+// AllNotes lists everything that stands above the rows, with no problem left out.
+func (s *Sheet) AllNotes() []Line {
+	var lines []Line
+	for _, problem := range s.Problems {
+		lines = append(lines, Line{warn("! "), plain(problem.String())})
+	}
+	return append(lines, s.Notes...)
+}
+
+// problemLines gives one line for each kind of problem, since a restricted user has dozens.
+func problemLines(problems []kube.Problem, hasRows, brief bool) []Line {
+	var lines []Line
+	for _, state := range []string{"stale", "forbidden", "failed", "partial", "malformed", "loading"} {
+		alike := slices.DeleteFunc(slices.Clone(problems), func(p kube.Problem) bool { return p.State != state })
+		if len(alike) == 0 {
+			continue
+		}
+		text := alike[0].Reason
+		if state != "forbidden" && state != "partial" && state != "stale" {
+			text = alike[0].String()
+		}
+		if len(alike) > 1 && state != "stale" {
+			text += fmt.Sprintf(", and %d more", len(alike)-1)
+		}
+		switch {
+		case state == "loading" && hasRows:
+			lines = append(lines, Text(theme.Warn, "partial: still loading"))
+		case state == "loading":
+			lines = append(lines, Text(theme.Muted, "loading…"))
+		default:
+			lines = append(lines, Line{warn("! "), warn(text)})
+		}
+	}
+	if brief {
+		return lines[:min(len(lines), 1)]
+	}
+	return lines
+}

@@ -1,0 +1,162 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/theme"
+)
+
+var policies = &Pane{
+	Name: "policies", Help: "each admission policy, with the mode that is in force", Numbered: true,
+	Needs: kube.Policies, Uses: kube.Reports | kube.Exclusions,
+	build: buildPolicies,
+}
+
+type policyItem struct {
+	identity
+	Mode          policy.Mode `json:"mode"`
+	Summary       string      `json:"summary"`
+	Inert         string      `json:"inert"`
+	Native        bool        `json:"native"`
+	Ready         *bool       `json:"ready"`
+	FailurePolicy string      `json:"failurePolicy"`
+	Background    bool        `json:"background"`
+	Violations    *int        `json:"violations"`
+	ManagedBy     string      `json:"managedBy"`
+	Notes         []string    `json:"notes"`
+}
+
+func describePolicy(in Input, p *policy.Policy) *policyItem {
+	item := &policyItem{
+		identity: identify(p.Ref), Mode: p.Mode(), Summary: p.Summary(), Inert: p.Inert(), Native: p.Native,
+		FailurePolicy: in.FailurePolicy(p), Background: p.Background, ManagedBy: p.Manager,
+	}
+	var elsewhere, native string
+	qualifier := strings.TrimPrefix(strings.TrimPrefix(item.Summary, string(item.Mode)), ", ")
+	if in.EffectiveIn != "" {
+		item.Mode, elsewhere = in.ModeIn(p, in.EffectiveIn)
+	}
+	if p.Native {
+		native = "native: holds while Kyverno is down"
+	}
+	item.Notes = slices.Compact(slices.DeleteFunc([]string{item.Inert, elsewhere, qualifier, native}, func(note string) bool { return note == "" }))
+	if p.Ready != "" {
+		item.Ready = new(p.Ready == "True")
+	}
+	// Zero is claimed only for a policy that reports would show violations of.
+	if count := in.Tally(p).Violations(); len(in.Problems(kube.Reports, in.Namespace)) == 0 && (count > 0 || in.Tally(p).Results() > 0) {
+		item.Violations = &count
+	}
+	return item
+}
+
+func readySpan(p *policy.Policy) Span {
+	switch p.Ready {
+	case "True":
+		return muted("yes")
+	case "False":
+		return bad("no")
+	}
+	return warn("pending")
+}
+
+func policyModeSpan(item *policyItem) Span {
+	if item.Inert != "" && item.Mode != policy.None && item.Mode != policy.Audit {
+		return warn(string(item.Mode) + " (inert)")
+	}
+	return modeSpan(item.Mode)
+}
+
+func buildPolicies(in Input) *Sheet {
+	type row = *policy.Policy
+	rows := slices.DeleteFunc(slices.Clone(in.Policies), func(p row) bool { return in.Namespace != "" && p.Namespace != "" && p.Namespace != in.Namespace })
+	described := map[row]*policyItem{}
+	modes := map[policy.Mode]int{}
+	for _, p := range rows {
+		described[p] = describePolicy(in, p)
+		modes[described[p].Mode]++
+	}
+	sheet := table[row, policyItem]{
+		columns: []column[row]{
+			{Column{Title: "POLICY", Least: 22}, func(p row) Span { return plain(p.Key()) }},
+			{Column{Title: "KIND", Least: 16, Spare: 2}, func(p row) Span { return muted(p.Kind) }},
+			{Column{Title: "MODE"}, func(p row) Span { return policyModeSpan(described[p]) }},
+			{Column{Title: "READY"}, readySpan},
+			{Column{Title: "ON FAIL", Spare: 1}, func(p row) Span { return muted(described[p].FailurePolicy) }},
+			{Column{Title: "VIOL", Right: true}, func(p row) Span {
+				if count := described[p].Violations; count != nil {
+					return number(*count)
+				} else if p.Mode() == policy.None {
+					return muted("-")
+				}
+				return muted("?")
+			}},
+			{Column{Title: "MANAGED BY", Wide: true, Spare: 3}, func(p row) Span { return muted(p.Manager) }},
+			{Column{Title: "NOTE", Least: 18, Prose: true}, func(p row) Span { return muted(strings.Join(described[p].Notes, "; ")) }},
+		},
+		fields: append(objectFields(func(p row) *plan.Ref { return &p.Ref }),
+			field[row]{name: "mode", whole: true, value: func(p row) string { return string(described[p].Mode) }}),
+		id:     func(p row) uint64 { return idOf(p.UID) },
+		item:   func(p row) *policyItem { return described[p] },
+		detail: func(p row) []Line { return policyDetail(in, p, described[p]) },
+		target: func(p row) Target { return Target{Object: p.Ref, Policy: p} },
+		caption: func(p row) string { return strings.Join(append([]string{p.Kind}, described[p].Notes...), "; ") },
+	}.sheet(in, rows)
+	for _, mode := range []policy.Mode{policy.Enforce, policy.Mixed, policy.Uncertain, policy.Audit} {
+		sheet.Summary = append(sheet.Summary, counted(modes[mode], string(mode), modeRoles[mode]))
+	}
+	sheet.Summary = Dotted(append(sheet.Summary, counted(modes[policy.None], "without a mode", theme.Muted))...)
+	if sheet.Empty = "There are no admission policies. Apply one and it appears here."; !in.Served(kube.Policies) {
+		sheet.Empty = "Kyverno's policy CRDs are not installed."
+	}
+	if in.EffectiveIn != "" {
+		sheet.Problems = in.Problems(kube.Exclusions, in.EffectiveIn)
+		if _, found := in.Exclusion(in.EffectiveIn); !found && len(sheet.Problems) == 0 {
+			sheet.Caveats = []string{fmt.Sprintf("namespace %q does not exist: these are the modes it would have with no labels", in.EffectiveIn)}
+		}
+	}
+	return sheet
+}
+
+func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
+	tally := in.Tally(p)
+	var results, bypassed string
+	if item.Violations != nil {
+		results = fmt.Sprintf("%d fail, %d warn, %d error, %d pass, %d excepted", tally.Fail, tally.Warn, tally.Error, tally.Pass, tally.Excepted)
+	}
+	if in.Live(kube.Verdict) {
+		bypassed = in.Bypassed(p, in.Now)
+	}
+	lines := facts(
+		fact(p.Kind, Span{p.Key(), theme.Strong}),
+		fact("Title", plain(p.Title)),
+		fact("Description", plain(strings.TrimSpace(p.Description))),
+		fact("Mode", Span{item.Summary, modeRoles[p.Mode()]}),
+		fact("Inert", warn(item.Inert)),
+		fact("Bypassed", bad(bypassed)),
+		fact("In an outage", plain("it "+in.InOutage(p))),
+		fact("Ready", Span{strings.TrimSuffix(readySpan(p).Text+": "+p.NotReady, ": "), readySpan(p).Role}),
+		fact("Severity", plain(p.Severity)),
+		fact("Results", plain(cmp.Or(results, "unknown"))),
+		fact("Managed by", plain(p.Manager)),
+	)
+	lines = append(lines, heading("Rules")...)
+	for _, rule := range p.Rules {
+		var targets []string
+		for _, target := range rule.Targets {
+			targets = append(targets, target.String())
+		}
+		lines = append(lines, Line{
+			Span{fmt.Sprintf("%-10s", p.RuleMode(rule)), modeRoles[p.RuleMode(rule)]},
+			plain(fmt.Sprintf("%s %s: %s", cmp.Or(rule.Name, p.Name), rule.Job, words.List(targets, 8))),
+		})
+	}
+	return lines
+}

@@ -1,0 +1,136 @@
+// Package views lays out each pane as a Sheet, which the dashboard draws and the
+// command line prints. It does no I/O.
+package views
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/kytop/kytop/theme"
+)
+
+// Span is text with a role. It may hold anything: it is made safe when it is drawn.
+type Span struct {
+	Text string
+	Role theme.Role
+}
+
+// Line is a row of spans.
+type Line []Span
+
+// Text makes a line in one role.
+func Text(role theme.Role, text string) Line { return Line{{text, role}} }
+
+// Then appends to a copy of the line.
+func (l Line) Then(role theme.Role, text string) Line {
+	return append(l[:len(l):len(l)], Span{text, role})
+}
+
+func (l Line) String() string {
+	var text strings.Builder
+	for _, span := range l {
+		text.WriteString(span.Text)
+	}
+	return text.String()
+}
+
+func unsafeRune(r rune) bool {
+	return unicode.IsControl(r) || r == utf8.RuneError || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Clean makes text from the cluster safe on one line of a terminal: white space
+// becomes a space, and other control characters are spelled out.
+func Clean(text string) string {
+	if !strings.ContainsFunc(text, unsafeRune) {
+		return text
+	}
+	var clean strings.Builder
+	for _, r := range text {
+		switch {
+		case !unsafeRune(r):
+			clean.WriteRune(r)
+		case unicode.IsSpace(r):
+			clean.WriteByte(' ')
+		default:
+			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return clean.String()
+}
+
+// widestScreen bounds the work spent on one cell, whose text may be a 100 KB message.
+const widestScreen = 1024
+
+func cleanStart(text string) string {
+	if len(text) > widestScreen {
+		text = strings.ToValidUTF8(text[:widestScreen], "")
+	}
+	return Clean(text)
+}
+
+// Width is the number of cells that the line takes, up to that of the widest screen.
+func (l Line) Width() int {
+	width := 0
+	for _, span := range l {
+		width += ansi.StringWidth(cleanStart(span.Text))
+	}
+	return width
+}
+
+// Fit cuts or pads the line to exactly width cells.
+func (l Line) Fit(width int) Line {
+	fitted := make(Line, 0, len(l)+1)
+	room, cut := max(width, 0), l.Width() > width
+	for _, span := range l {
+		text := cleanStart(span.Text)
+		if cut && room > 0 && ansi.StringWidth(text) >= room {
+			text = ansi.Truncate(text, room-1, "") + "…"
+			fitted, room = append(fitted, Span{text, span.Role}), room-ansi.StringWidth(text)
+			break
+		}
+		if room > 0 {
+			fitted, room = append(fitted, Span{text, span.Role}), room-ansi.StringWidth(text)
+		}
+	}
+	return append(fitted, Span{Text: strings.Repeat(" ", max(room, 0))})
+}
+
+// Draw gives exactly width cells of styled, safe text.
+func (l Line) Draw(t *theme.Theme, width int) string { return l.Fit(width).paint(t, false) }
+
+func (l Line) paint(t *theme.Theme, selected bool) string {
+	var drawn strings.Builder
+	for _, span := range l {
+		if span.Text != "" {
+			drawn.WriteString(t.Paint(span.Role, span.Text, selected))
+		}
+	}
+	return drawn.String()
+}
+
+// Wrap folds lines to a width. The last span of a line is the one that folds, under its own start.
+func Wrap(lines []Line, width int) []Line {
+	var wrapped []Line
+	for _, line := range lines {
+		if len(line) == 0 || line.Width() <= width && !strings.Contains(line[len(line)-1].Text, "\n") {
+			wrapped = append(wrapped, line)
+			continue
+		}
+		lead, last := line[:len(line)-1], line[len(line)-1]
+		indent := lead.Width()
+		if indent > width*2/3 {
+			lead, last.Text, indent = nil, line.String(), 0
+		}
+		for paragraph := range strings.Lines(last.Text) {
+			for part := range strings.SplitSeq(ansi.Wrap(Clean(strings.TrimRight(paragraph, "\r\n")), max(width-indent, 1), ""), "\n") {
+				wrapped = append(wrapped, lead.Then(last.Role, part))
+				lead = Text(theme.Plain, strings.Repeat(" ", indent))
+			}
+		}
+	}
+	return wrapped
+}

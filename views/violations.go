@@ -1,0 +1,111 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/theme"
+)
+
+var violations = &Pane{
+	Name: "violations", Help: "what violates policy, worst first", Numbered: true,
+	Needs: kube.Reports, Uses: kube.Owners | kube.Policies | kube.Exclusions,
+	build: buildViolations,
+}
+
+var violationsCard = card(violations, buildViolationsCard)
+
+func buildViolations(in Input) *Sheet {
+	kept := keepViolations(in)
+	var sheet *Sheet
+	if in.By != "" {
+		sheet = groupTable(in, kept.groups).show(in, kept.groups)
+		sheet.Severity = func(row int) string { return kept.groups[row].severity }
+		sheet.Title = "Violations by " + in.By
+		if sheet.Len == 0 {
+			sheet.Total = kept.total
+		}
+	} else {
+		sheet = findingTable(in).show(in, kept.rows)
+		sheet.Severity = func(row int) string { return cmp.Or(kept.rows[row].Severity, "medium") }
+		if sheet.Total = kept.total; in.Raw {
+			sheet.Title = "Raw results"
+		}
+	}
+	if in.Within != "" {
+		sheet.Title = cmp.Or(sheet.Title, "Violations") + " › " + in.Drilled()
+	}
+	finishViolations(in, sheet, kept)
+	for _, caveat := range sheet.Caveats {
+		sheet.Notes = append(sheet.Notes, Line{warn("! "), muted(caveat)})
+	}
+	if !in.Raw {
+		sheet.Problems = in.Problems(kube.Owners, in.Namespace)
+	}
+	return sheet
+}
+
+func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
+	counts := kept.counts
+	sheet.kept, sheet.Err, sheet.Caveats = kept, kept.err, in.ReportCaveats(in.Now)
+	var fixed, trend Span
+	if len(in.Trend) > 0 && in.Live(kube.Reports) && in.Namespace+in.Within+in.Filter == "" {
+		fixed = counted(in.Reports.Fixed, "fixed", theme.Good)
+		if low, high := slices.Min(in.Trend), slices.Max(in.Trend); low != high {
+			trend = Span{trendline(in.Trend, low), theme.Info}
+		}
+	}
+	var old Span
+	if counts.old > 0 {
+		old = muted(words.Count(counts.old, "old revision"))
+	}
+	sheet.Summary = Dotted(
+		counted(counts.Fail, "fail", theme.Bad), counted(counts.Warn, "warn", theme.Warn), counted(counts.Error, "error", theme.Bad),
+		plain(words.Count(counts.workloads, "live workload")), counted(counts.fresh, "new", theme.Match), fixed, old, counted(counts.stale, "stale", theme.Warn), trend)
+	switch {
+	case !in.Served(kube.Reports):
+		sheet.Empty, sheet.Summary = "No report API is installed, so violations are unknown.", nil
+	case counts.old > 0:
+		sheet.Empty = "No live workload is failing. Old revisions are set aside: press r to see them."
+	case len(sheet.Caveats) > 0:
+		sheet.Empty = "No violations are reported, which does not prove that there are none."
+	default:
+		sheet.Empty = "Clean: no violations."
+	}
+}
+
+// trendline squeezes the whole trend into a few cells, measured from its lowest point.
+func trendline(trend []int, low int) string {
+	const cells = 12
+	points := make([]int, min(len(trend), cells))
+	for i := range points {
+		points[i] = trend[(i+1)*len(trend)/len(points)-1] - low
+	}
+	return sparkline(points, 0, cells)
+}
+
+func buildViolationsCard(in Input) *Sheet {
+	in.By = "policy"
+	kept := keepViolations(in)
+	t := groupTable(in, kept.groups)
+	for i, c := range t.columns {
+		if unit := strings.ToLower(c.Title); c.Right {
+			t.columns[i].cell = func(g *group) Span {
+				cell := c.cell(g)
+				if cell.Text == "1" {
+					return Span{"1 " + strings.TrimSuffix(unit, "s") + " ", cell.Role}
+				}
+				return Span{cell.Text + " " + unit, cell.Role}
+			}
+		}
+	}
+	sheet := t.show(in, kept.groups)
+	finishViolations(in, sheet, kept)
+	if stopped := in.ReportingStopped(in.Now); stopped != "" && in.Served(kube.Reports) {
+		sheet.Notes = []Line{Text(theme.Warn, "! "+stopped)}
+	}
+	return sheet
+}

@@ -1,0 +1,156 @@
+package views
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/report"
+)
+
+// groupKey has up to three parts, so that grouping 100,000 rows joins no strings.
+type groupKey [3]string
+
+type grouping func(*report.Check, *plan.Ref) groupKey
+
+var groupings = map[string]grouping{
+	"policy":    func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Policy, c.Source} },
+	"namespace": func(_ *report.Check, w *plan.Ref) groupKey { return groupKey{w.Namespace} },
+	"workload":  func(_ *report.Check, w *plan.Ref) groupKey { return groupKey{w.Namespace, w.Name, w.Kind} },
+	"severity":  func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{cmp.Or(c.Severity, "medium")} },
+	"category":  func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Category} },
+	"source":    func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Source} },
+}
+
+// Groupings lists what violations can be grouped by.
+func Groupings() []string {
+	return []string{"policy", "namespace", "workload", "severity", "category", "source"}
+}
+
+// Drill narrows a query to one group and opens it.
+func (q Query) Drill(by string, key ...string) Query {
+	var whole groupKey
+	copy(whole[:], key)
+	q.Within += by + "=" + string(plan.Value(whole)) + "\n"
+	q.By, q.Sort = "", ""
+	return q
+}
+
+type within struct {
+	by  string
+	key groupKey
+}
+
+func parseWithin(text string) []within {
+	var all []within
+	for line := range strings.Lines(text) {
+		by, key, _ := strings.Cut(line, "=")
+		entry := within{by: by}
+		if json.Unmarshal([]byte(key), &entry.key) == nil && groupings[by] != nil {
+			all = append(all, entry)
+		}
+	}
+	return all
+}
+
+// Drilled names the groups that the query is narrowed to.
+func (q Query) Drilled() string {
+	var labels []string
+	for _, entry := range parseWithin(q.Within) {
+		labels = append(labels, entry.key.label(entry.by))
+	}
+	return strings.Join(labels, " › ")
+}
+
+func (k groupKey) label(by string) string {
+	switch by {
+	case "workload":
+		return plan.Ref{Kind: k[2], Namespace: k[0], Name: k[1]}.String()
+	case "namespace":
+		return cmp.Or(k[0], "(cluster)")
+	}
+	return cmp.Or(k[0], "(none)")
+}
+
+// scope makes the test for the namespace and the groups that a query is narrowed to.
+func scope(in Input) (func(*report.Check, *plan.Ref) bool, error) {
+	if in.By != "" && groupings[in.By] == nil {
+		return nil, fmt.Errorf("cannot group by %q: choose %s", in.By, strings.Join(Groupings(), ", "))
+	}
+	namespace, drilled := in.Namespace, parseWithin(in.Within)
+	return func(check *report.Check, workload *plan.Ref) bool {
+		for _, entry := range drilled {
+			if groupings[entry.by](check, workload) != entry.key {
+				return false
+			}
+		}
+		return namespace == "" || workload.Namespace == namespace
+	}, nil
+}
+
+type group struct {
+	key      groupKey
+	first    finding
+	severity string
+	report.Tally
+	workloads int
+	// judged counts passes and violations whatever the filter, which would otherwise bend the pass rate.
+	judged int
+}
+
+func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool) ([]*group, error) {
+	keyOf := groupings[in.By]
+	byKey := map[groupKey]*group{}
+	type membership struct {
+		group    *group
+		workload uint64
+	}
+	counted := make(map[membership]bool, len(rows))
+	var groups []*group
+	for _, f := range rows {
+		key := keyOf(f.Check, f.Workload)
+		g := byKey[key]
+		if g == nil {
+			g = &group{key: key, first: f, severity: cmp.Or(f.Severity, "medium")}
+			byKey[key], groups = g, append(groups, g)
+		}
+		if report.Rank(f.Severity) < report.Rank(g.severity) {
+			g.severity = cmp.Or(f.Severity, "medium")
+		}
+		g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
+		if member := (membership{g, objectID(f.Workload)}); !counted[member] {
+			counted[member] = true
+			g.workloads++
+		}
+	}
+	for check, workload := range in.Reports.Passes() {
+		if g := byKey[keyOf(check, workload)]; g != nil && inScope(check, workload) {
+			g.Pass++
+			g.judged++
+		}
+	}
+	for _, f := range in.Reports.Faults {
+		if g := byKey[keyOf(f.Check, f.Workload)]; g != nil && (in.Raw || !f.Old) && inScope(f.Check, f.Workload) {
+			g.judged += len(f.Members)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int {
+		return cmp.Or(report.Rank(a.severity)-report.Rank(b.severity), b.Violations()-a.Violations())
+	})
+	return sorted(groupFields(in), groups, in.Sort)
+}
+
+func groupFields(in Input) []field[*group] {
+	descending := func(text string) int {
+		n, _ := strconv.Atoi(text)
+		return -n
+	}
+	return []field[*group]{
+		{name: "count", rank: descending, value: func(g *group) string { return strconv.Itoa(g.Violations()) }},
+		{name: "name", value: func(g *group) string { return g.key.label(in.By) }},
+	}
+}

@@ -1,0 +1,150 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/theme"
+)
+
+type violationItem struct {
+	Severity string `json:"severity"`
+	Result   string `json:"result"`
+	Policy   string `json:"policy"`
+	Rule     string `json:"rule"`
+	identity
+	Message     string     `json:"message"`
+	Source      string     `json:"source"`
+	Category    string     `json:"category"`
+	Timestamp   *time.Time `json:"timestamp"`
+	Workload    string     `json:"workload"`
+	Results     int        `json:"results"`
+	OldRevision bool       `json:"oldRevision"`
+	Stale       bool       `json:"stale"`
+	NotJudged   bool       `json:"notJudged"`
+}
+
+// modeOf is the mode of a finding's rule in its namespace, or empty if its policy is not known.
+func modeOf(in Input, f finding) policy.Mode {
+	p := in.PolicyOf(f.Check)
+	if p == nil {
+		return ""
+	}
+	if rule, found := p.Rule(f.Authored); found {
+		return p.RuleModeIn(rule, in.Place(f.Subject.Namespace))
+	}
+	return p.ModeIn(in.Place(f.Subject.Namespace))
+}
+
+func findingTable(in Input) table[finding, violationItem] {
+	stale := in.StaleResult(in.Now)
+	describe := func(f finding) *violationItem {
+		item := &violationItem{
+			Severity: f.Severity, Result: f.Outcome, Policy: f.Policy, Rule: ruleOf(in, f), identity: identify(*shown(in, f)),
+			Message: f.Message, Source: f.Source, Category: f.Category, Workload: f.Workload.Kind + "/" + f.Workload.Name,
+			Results: len(members(in, f)), OldRevision: f.Old, Stale: stale(f.Result),
+		}
+		if p := in.PolicyOf(f.Check); p != nil || strings.HasPrefix(strings.ToLower(f.Source), "kyverno") {
+			item.NotJudged = in.Unjudged(p, *f.Subject)
+		}
+		if f.At != 0 {
+			item.Timestamp = stamp(time.Unix(min(max(f.At, 1), lastSecond), 0))
+		}
+		return item
+	}
+	return table[finding, violationItem]{
+		columns: []column[finding]{
+			{Column{Title: "SEVERITY"}, func(f finding) Span { return severitySpan(f.Severity) }},
+			{Column{Title: "RESULT", Spare: 4}, func(f finding) Span { return muted(f.Outcome) }},
+			{Column{Title: "KIND", Least: 10, Spare: 1}, func(f finding) Span { return muted(shown(in, f).Kind) }},
+			{Column{Title: "OBJECT", Least: 26}, func(f finding) Span { return plain(shown(in, f).Key()) }},
+			{Column{Title: "POLICY", Least: 16}, func(f finding) Span { return plain(f.Policy) }},
+			{Column{Title: "RULE", Least: 12, Spare: 3}, func(f finding) Span { return muted(ruleOf(in, f)) }},
+			{Column{Title: "MODE", Spare: 5}, func(f finding) Span { return modeSpan(modeOf(in, f)) }},
+			{Column{Title: "NOTE", Least: 8}, func(f finding) Span { return findingFlags(f, describe(f)) }},
+			{Column{Title: "SOURCE", Wide: true, Spare: 7}, func(f finding) Span { return muted(f.Source) }},
+			{Column{Title: "MESSAGE", Wide: true, Least: 24, Prose: true, Spare: 6}, func(f finding) Span {
+				return muted(strings.TrimPrefix(f.Message, "validation error: "))
+			}},
+		},
+		fields: violationFields(in),
+		id: func(f finding) uint64 {
+			if in.Raw {
+				return f.ID
+			}
+			return f.FaultID
+		},
+		item:   describe,
+		caption: func(f finding) string { return shown(in, f).Name + ": " + strings.TrimPrefix(f.Message, "validation error: ") },
+		detail: func(f finding) []Line { return findingDetail(in, f, describe(f)) },
+		target: func(f finding) Target {
+			return Target{Object: *f.Subject, Finding: f, Policy: in.PolicyOf(f.Check), Copy: fmt.Sprintf("%s violates %s: %s", shown(in, f), f.Policy, f.Message)}
+		},
+	}
+}
+
+// lastSecond is the end of the year 9999, past which JSON has no times.
+const lastSecond = 253402300799
+
+func findingFlags(f finding, item *violationItem) Span {
+	var flags []string
+	role := theme.Muted
+	if f.New {
+		flags, role = append(flags, "new"), theme.Match
+	}
+	if item.Stale {
+		flags, role = append(flags, "stale"), theme.Warn
+	}
+	if f.Old {
+		flags = append(flags, "old")
+	}
+	if item.NotJudged {
+		flags = append(flags, "unjudged")
+	}
+	return Span{strings.Join(flags, " "), role}
+}
+
+func findingDetail(in Input, f finding, item *violationItem) []Line {
+	p := cmp.Or(in.PolicyOf(f.Check), &policy.Policy{})
+	var mode, seen, unjudged, old string
+	if mode = string(modeOf(in, f)); mode != "" && f.Subject.Namespace != "" {
+		mode += " in " + f.Subject.Namespace
+	}
+	if item.Timestamp != nil {
+		if seen = words.Span(in.Now.Sub(*item.Timestamp)) + " ago"; item.Stale {
+			seen += ": stale, since scans should have refreshed it. It may no longer be true."
+		}
+	}
+	if item.NotJudged {
+		unjudged = "admission skips or filters this object, so Enforce would not refuse it"
+	}
+	if f.Old {
+		old = "a ReplicaSet with no replicas: it runs nothing"
+	}
+	var objects []string
+	for _, member := range members(in, f) {
+		objects = append(objects, member.Subject.Kind+" "+member.Subject.Name)
+	}
+	lines := facts(
+		fact(item.Kind, Span{shown(in, f).Key(), theme.Strong}),
+		fact("Result", Span{strings.TrimSuffix(f.Outcome+", "+f.Severity, ", "), severitySpan(f.Severity).Role}),
+		fact("Message", plain(f.Message)),
+		fact("Policy", plain(strings.TrimSuffix(f.Policy+": "+p.Title, ": "))),
+		fact("Description", plain(strings.TrimSpace(p.Description))),
+		fact("Mode", Span{mode, modeRoles[modeOf(in, f)]}),
+		fact("Not judged", warn(unjudged)),
+		fact("Old revision", plain(old)),
+		fact("Reported", plain(seen)),
+		fact("Source", plain(strings.TrimSuffix(f.Source+", "+f.Category, ", "))),
+		fact("Results on", plain(words.List(objects, 12))),
+	)
+	if rule := p.RuleText(f.Authored, f.Validation); rule != "" {
+		lines = slices.Concat(lines, heading(strings.TrimSpace("Rule "+f.Authored)), YAML(rule))
+	}
+	return lines
+}

@@ -1,0 +1,193 @@
+package views
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/theme"
+)
+
+var webhooks = &Pane{
+	Name: "webhooks", Help: "each webhook, and what it does when Kyverno is down", Numbered: true, Global: true,
+	Needs: kube.Webhooks | kube.Backends, Uses: kube.Namespaces,
+	build: buildWebhooks,
+}
+
+var webhooksCard = card(webhooks, buildWebhooksCard)
+
+type webhookItem struct {
+	APIVersion     string            `json:"apiVersion"`
+	Kind           string            `json:"kind"`
+	Configuration  string            `json:"configuration"`
+	Name           string            `json:"name"`
+	FailurePolicy  string            `json:"failurePolicy"`
+	TimeoutSeconds int               `json:"timeoutSeconds"`
+	Backend        admission.Backend `json:"backend"`
+	Service        string            `json:"service"`
+	CAExpiresAt    *time.Time        `json:"caExpiresAt"`
+	Operations     []string          `json:"operations"`
+	Resources      []string          `json:"resources"`
+	WhenDown       string            `json:"whenDown"`
+}
+
+func buildWebhooks(in Input) *Sheet {
+	type hook = admission.Webhook
+	rows := slices.Clone(in.Webhooks)
+	slices.SortStableFunc(rows, func(a, b hook) int { return min(len(b.Broken(in.Now)), 1) - min(len(a.Broken(in.Now)), 1) })
+	sheet := table[hook, webhookItem]{
+		columns: []column[hook]{
+			{Column{Title: map[bool]string{true: "CONFIGURATION", false: "WEBHOOK"}[in.Printed], Least: 18}, func(w hook) Span { return plain(webhookLabel(in, w)) }},
+			{Column{Title: "NAME", Least: 30, Spare: 3}, func(w hook) Span { return muted(w.Name) }},
+			{Column{Title: "POLICY"}, failureSpan},
+			{Column{Title: "TIMEOUT", Right: true, Spare: 2}, func(w hook) Span { return muted(words.Span(w.Timeout)) }},
+			{Column{Title: "BACKEND"}, backendSpan},
+			{Column{Title: "CA", Right: true}, func(w hook) Span { return caSpan(w, in.Now) }},
+			{Column{Title: "WHEN KYVERNO IS DOWN", Least: 29, Prose: true}, func(w hook) Span { return plain(w.WhenDown()) }},
+			{Column{Title: "OPERATIONS", Wide: true, Spare: 4}, func(w hook) Span { return muted(strings.Join(w.Operations(), ",")) }},
+			{Column{Title: "INTERCEPTS", Wide: true, Spare: 5, Least: 30, Prose: true}, func(w hook) Span { return muted(strings.Join(w.Resources(), ",")) }},
+		},
+		fields: []field[hook]{
+			{name: "name", value: func(w hook) string { return w.Name }},
+			{name: "configuration", value: func(w hook) string { return w.Configuration.Name }},
+			{name: "policy", whole: true, value: hook.FailurePolicy},
+			{name: "backend", whole: true, value: func(w hook) string { return string(w.Backend) }},
+			{name: "resource", prose: true, value: func(w hook) string { return strings.Join(w.Resources(), " ") }},
+		},
+		id: func(w hook) uint64 { return idOf(w.Configuration.Name + "/" + w.Name) },
+		item: func(w hook) *webhookItem {
+			config := w.Configuration
+			return &webhookItem{
+				config.APIVersion, config.Kind, config.Name, w.Name, w.FailurePolicy(), int(w.Timeout.Seconds()), w.Backend,
+				w.Service.Key(), stamp(w.CAExpires), list(w.Operations()), list(w.Resources()), w.WhenDown(),
+			}
+		},
+		detail: func(w hook) []Line { return webhookDetail(in, w) },
+		target: func(w hook) Target { return Target{Object: w.Configuration.Ref} },
+		caption: func(w hook) string { return w.Name + ", timeout " + words.Span(w.Timeout) + ": " + strings.Join(w.Resources(), ", ") },
+	}.sheet(in, rows)
+	sheet.Summary, sheet.Notes = failureCounts(in.Webhooks), facts(outageLine(in))
+	sheet.Empty = "There are no Kyverno webhooks, so Kyverno judges nothing and can block nothing."
+	return sheet
+}
+
+// webhookLabel is short and tells webhooks apart, which their names do not: three share one.
+func webhookLabel(in Input, w admission.Webhook) string {
+	switch {
+	case in.Printed:
+		return w.Configuration.Name
+	case w.Configuration.ForResources():
+		return strings.Replace(w.Name, ".kyverno.svc", "", 1)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(w.Configuration.Name, "kyverno-"), "-webhook-cfg"), "-validating")
+}
+
+func failureSpan(w admission.Webhook) Span {
+	if w.FailsClosed {
+		return warn("Fail")
+	}
+	return Span{"Ignore", theme.Info}
+}
+
+func backendSpan(w admission.Webhook) Span {
+	roles := map[admission.Backend]theme.Role{
+		admission.BackendReady: theme.Good, admission.BackendDown: theme.Bad, admission.BackendMissing: theme.Bad, admission.BackendUnknown: theme.Warn,
+	}
+	return Span{string(w.Backend), roles[w.Backend]}
+}
+
+func caSpan(w admission.Webhook, now time.Time) Span {
+	switch left := w.CAExpires.Sub(now); {
+	case w.CAExpires.IsZero():
+		return muted("none")
+	case left < 0:
+		return bad("expired")
+	case w.CAExpiring(now):
+		return warn("! " + words.Span(left))
+	default:
+		return muted(words.Span(left))
+	}
+}
+
+func failureCounts(hooks []admission.Webhook) Line {
+	closed := len(slices.DeleteFunc(slices.Clone(hooks), func(w admission.Webhook) bool { return !w.FailsClosed }))
+	return Dotted(counted(closed, "Fail", theme.Warn), counted(len(hooks)-closed, "Ignore", theme.Info))
+}
+
+func outageLine(in Input) Line {
+	switch blocking, closed := in.Blocking(in.Now), in.FailClosed(); {
+	case len(blocking) > 0:
+		return Text(theme.Bad, "BLOCKING NOW: "+in.DescribeBlock(blocking))
+	case len(closed) > 0:
+		return Text(theme.Plain, "An outage would block "+in.DescribeBlock(closed))
+	case len(in.Webhooks) > 0 && in.Live(kube.Webhooks):
+		return Text(theme.Plain, "An outage would block no workload")
+	}
+	return nil
+}
+
+func webhookDetail(in Input, w admission.Webhook) []Line {
+	_, namespaces := in.Reach([]admission.Webhook{w})
+	var expiry, conditional, reach string
+	if !w.CAExpires.IsZero() {
+		expiry = words.Stamp(w.CAExpires) + " (" + caSpan(w, in.Now).Text + ")"
+	}
+	if w.Conditional {
+		conditional = "an object selector or match conditions narrow it further"
+	}
+	if in.Live(kube.Namespaces) {
+		reach = words.Count(len(namespaces), "namespace") + ": " + words.List(namespaces, 40)
+	}
+	return facts(
+		fact("Webhook", plain(w.Name)),
+		fact("Configuration", plain(w.Configuration.Name)),
+		fact("Broken", bad(w.Broken(in.Now))),
+		fact("On failure", failureSpan(w)),
+		fact("When down", plain(w.WhenDown())),
+		fact("Timeout", plain(words.Span(w.Timeout))),
+		fact("Backend", backendSpan(w)),
+		fact("Service", plain(w.Service.Key())),
+		fact("CA expires", plain(expiry)),
+		fact("Operations", plain(strings.Join(w.Operations(), ", "))),
+		fact("Resources", plain(strings.Join(w.Resources(), ", "))),
+		fact("Selector", plain(metav1.FormatLabelSelector(w.NamespaceSelector))),
+		fact("Selects", plain(reach)),
+		fact("Only some", plain(conditional)),
+	)
+}
+
+var wordy = regexp.MustCompile(`writes to | and \d+ more`)
+
+func buildWebhooksCard(in Input) *Sheet {
+	if len(in.Webhooks) == 0 {
+		return &Sheet{Empty: "No Kyverno webhooks."}
+	}
+	sheet := &Sheet{Notes: facts(failureCounts(in.Webhooks), outageLine(in))}
+	if len(sheet.Notes) > 1 {
+		outage := &sheet.Notes[1][0]
+		outage.Text = wordy.ReplaceAllString(outage.Text, "")
+	}
+	soonest := in.Webhooks[0]
+	broken := 0
+	for _, w := range in.Webhooks {
+		if soonest.CAExpires.IsZero() || !w.CAExpires.IsZero() && w.CAExpires.Before(soonest.CAExpires) {
+			soonest = w
+		}
+		broken += min(len(w.Broken(in.Now)), 1)
+	}
+	switch ca := caSpan(soonest, in.Now); {
+	case ca.Role == theme.Bad:
+		sheet.Notes = append(sheet.Notes, Text(theme.Bad, "CA has expired"))
+	case broken > 0:
+		sheet.Notes = append(sheet.Notes, Dotted(counted(broken, "cannot be called", theme.Bad)))
+	case !soonest.CAExpires.IsZero():
+		sheet.Notes = append(sheet.Notes, Text(ca.Role, "CA expires in "+strings.TrimPrefix(ca.Text, "! ")))
+	}
+	return sheet
+}

@@ -1,0 +1,56 @@
+package views
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	yaml "go.yaml.in/yaml/v3"
+
+	"github.com/kytop/kytop/theme"
+)
+
+var yamlKey = regexp.MustCompile(`^(\s*(?:- )*)([\w./+()=<^"'-]+:(?: |$))?(.*)$`)
+
+// YAML colours a document, a line at a time.
+func YAML(text string) []Line {
+	var lines []Line
+	for line := range strings.Lines(text) {
+		parts := yamlKey.FindStringSubmatch(strings.TrimRight(line, "\r\n"))
+		value := plain(parts[3])
+		if _, err := strconv.ParseFloat(value.Text, 64); err == nil || value.Text == "true" || value.Text == "false" || value.Text == "null" {
+			value.Role = theme.Warn
+		}
+		lines = append(lines, Line{muted(parts[1]), {parts[2], theme.Info}, value})
+	}
+	return lines
+}
+
+var failedPath = regexp.MustCompile(`failed at path (/\S*)`)
+
+// FailingLine finds the line of a document that a message's path leads to, or as near as
+// exists, since the field at fault is often missing. It is -1 when the message gives no path.
+func FailingLine(document, message string) int {
+	found := failedPath.FindStringSubmatch(message)
+	var root yaml.Node
+	if found == nil || yaml.Unmarshal([]byte(document), &root) != nil || len(root.Content) == 0 {
+		return -1
+	}
+	node, line, rest := root.Content[0], 1, strings.TrimSuffix(found[1], "/")+"/"
+	for moved := true; moved; {
+		moved = false
+		for i := 0; i < len(node.Content) && !moved; i++ {
+			name, child := strconv.Itoa(i), node.Content[i]
+			at := child.Line
+			if node.Kind == yaml.MappingNode {
+				i++
+				name, child = child.Value, node.Content[i]
+			}
+			// Matching by prefix copes with label keys, which hold slashes.
+			if strings.HasPrefix(rest, "/"+name+"/") {
+				node, line, rest, moved = child, at, rest[len(name)+1:], true
+			}
+		}
+	}
+	return line - 1
+}
