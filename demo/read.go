@@ -34,7 +34,7 @@ func (c *Cluster) list(request *http.Request, target key) *http.Response {
 		return stream(http.StatusOK, reader)
 	}
 	var list struct {
-		Kind string `json:"kind"`
+		Kind     string `json:"kind"`
 		Metadata struct {
 			ResourceVersion string `json:"resourceVersion"`
 		} `json:"metadata"`

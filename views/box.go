@@ -12,8 +12,8 @@ import (
 type Box struct {
 	// Caption is at the start of the bottom edge and Foot at its end.
 	Title, Caption, Foot Line
-	Role          theme.Role
-	Width, Height int
+	Role                 theme.Role
+	Width, Height        int
 }
 
 // Draw frames lines that are drawn to Width-2 already, and pads them to the height.

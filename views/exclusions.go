@@ -50,10 +50,10 @@ func exclusionTable(in Input) table[admission.Exclusion, exclusionItem] {
 			{name: "status", whole: true, value: func(e admission.Exclusion) string { return string(e.Status) }},
 			{name: "reason", prose: true, value: func(e admission.Exclusion) string { return strings.Join(e.Reasons, " ") }},
 		},
-		id:     func(e admission.Exclusion) uint64 { return idOf(e.Namespace.UID) },
-		item:   func(e admission.Exclusion) *exclusionItem { return describeExclusion(in, e) },
-		detail: func(e admission.Exclusion) []Line { return exclusionDetail(in, e) },
-		target: func(e admission.Exclusion) Target { return Target{Object: e.Namespace.Ref} },
+		id:      func(e admission.Exclusion) uint64 { return idOf(e.Namespace.UID) },
+		item:    func(e admission.Exclusion) *exclusionItem { return describeExclusion(in, e) },
+		detail:  func(e admission.Exclusion) []Line { return exclusionDetail(in, e) },
+		target:  func(e admission.Exclusion) Target { return Target{Object: e.Namespace.Ref} },
 		caption: func(e admission.Exclusion) string { return statusMeanings[e.Status] },
 	}
 }

@@ -103,10 +103,10 @@ func buildPolicies(in Input) *Sheet {
 		},
 		fields: append(objectFields(func(p row) *plan.Ref { return &p.Ref }),
 			field[row]{name: "mode", whole: true, value: func(p row) string { return string(described[p].Mode) }}),
-		id:     func(p row) uint64 { return idOf(p.UID) },
-		item:   func(p row) *policyItem { return described[p] },
-		detail: func(p row) []Line { return policyDetail(in, p, described[p]) },
-		target: func(p row) Target { return Target{Object: p.Ref, Policy: p} },
+		id:      func(p row) uint64 { return idOf(p.UID) },
+		item:    func(p row) *policyItem { return described[p] },
+		detail:  func(p row) []Line { return policyDetail(in, p, described[p]) },
+		target:  func(p row) Target { return Target{Object: p.Ref, Policy: p} },
 		caption: func(p row) string { return strings.Join(append([]string{p.Kind}, described[p].Notes...), "; ") },
 	}.sheet(in, rows)
 	for _, mode := range []policy.Mode{policy.Enforce, policy.Mixed, policy.Uncertain, policy.Audit} {

@@ -79,8 +79,10 @@ func findingTable(in Input) table[finding, violationItem] {
 			}
 			return f.FaultID
 		},
-		item:   describe,
-		caption: func(f finding) string { return shown(in, f).Name + ": " + strings.TrimPrefix(f.Message, "validation error: ") },
+		item: describe,
+		caption: func(f finding) string {
+			return shown(in, f).Name + ": " + strings.TrimPrefix(f.Message, "validation error: ")
+		},
 		detail: func(f finding) []Line { return findingDetail(in, f, describe(f)) },
 		target: func(f finding) Target {
 			return Target{Object: *f.Subject, Finding: f, Policy: in.PolicyOf(f.Check), Copy: fmt.Sprintf("%s violates %s: %s", shown(in, f), f.Policy, f.Message)}

@@ -70,7 +70,9 @@ func buildWebhooks(in Input) *Sheet {
 		},
 		detail: func(w hook) []Line { return webhookDetail(in, w) },
 		target: func(w hook) Target { return Target{Object: w.Configuration.Ref} },
-		caption: func(w hook) string { return w.Name + ", timeout " + words.Span(w.Timeout) + ": " + strings.Join(w.Resources(), ", ") },
+		caption: func(w hook) string {
+			return w.Name + ", timeout " + words.Span(w.Timeout) + ": " + strings.Join(w.Resources(), ", ")
+		},
 	}.sheet(in, rows)
 	sheet.Summary, sheet.Notes = failureCounts(in.Webhooks), facts(outageLine(in))
 	sheet.Empty = "There are no Kyverno webhooks, so Kyverno judges nothing and can block nothing."

@@ -78,7 +78,9 @@ func sandbox(t *testing.T) *cluster {
 // kyverno has a healthy installation, with no policies, workloads or TTLs.
 func kyverno(t *testing.T) *cluster { return bare(t).load(isInstall) }
 
-func isCRD(object *unstructured.Unstructured) bool { return object.GetKind() == "CustomResourceDefinition" }
+func isCRD(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "CustomResourceDefinition"
+}
 
 func isInstall(object *unstructured.Unstructured) bool {
 	if object.GetKind() == "Namespace" {

@@ -36,7 +36,7 @@ func TestTheThreeKeysChangeTheCluster(t *testing.T) {
 	c.deadline("pods sandbox-blue/shell")
 	s.press("ctrl+d").see("ctrl+d is unavailable: it has")
 
-	s.filter("stress").press("ctrl+d").see("Delete ConfigMap storefront/stress-plan", "cannot be undone").press("y").see("deleted")
+	s.filter("stress").press("ctrl+d").see("Delete ConfigMap storefront/stress-plan", "cannot be undone").press("y").see("stress-plan deleted")
 	c.alive(false, "configmaps storefront/stress-plan")
 	s.press("esc", "D").see("Delete 2 objects", "takes its contents with it: 1 PersistentVolumeClaim, 1 ConfigMap", "Type preview-118")
 	s.press("y", "enter").see("or press esc")
@@ -92,7 +92,7 @@ func TestReadOnlyLetsNoWriteOut(t *testing.T) {
 func TestDemoNeedsNoClusterAndEveryActionWorks(t *testing.T) {
 	c := nowhere(t)
 	s := c.dashboard("--demo").see("demo-sandbox", "ENFORCING")
-	s.press("7").filter("shell").press("e", "enter").see("Apply?").press("y").see("changed")
+	s.press("7").filter("shell").press("e", "enter").see("Apply?").press("y").see("shell changed")
 	s.filter("stress").press("ctrl+d").see("Apply?").press("y").see("Nothing matches")
 	s.press("5").filter("trusted").press("m").see("Apply?").press("y").see("trusted-registry ValidatingPolicy Enforce")
 	s.press("2").match(`\d+m/100m`).press("l").see("starting kyverno-admission").press("p").see("memory limit reached")

@@ -48,7 +48,10 @@ func TestNamespaceFlagNarrowsRowsButNotHealth(t *testing.T) {
 
 func TestVerdict(t *testing.T) {
 	c := kyverno(t)
-	verdict := func(want string, more ...string) { t.Helper(); c.json("get health").says(append(more, "verdict="+want)...).exits(0) }
+	verdict := func(want string, more ...string) {
+		t.Helper()
+		c.json("get health").says(append(more, "verdict="+want)...).exits(0)
+	}
 	verdict("auditing")
 	c.podPolicy("team", "validationFailureActionOverrides: [{action: Enforce, namespaces: [payments]}]", "")
 	verdict("enforcing")

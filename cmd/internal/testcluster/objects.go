@@ -45,7 +45,7 @@ func eachResource(server *Server, visit func(schema.GroupVersionResource) error)
 	for _, list := range lists {
 		version, _ := schema.ParseGroupVersion(list.GroupVersion)
 		for _, resource := range list.APIResources {
-			if err == nil && slices.Contains(resource.Verbs, "delete") {
+			if err == nil && slices.Contains(resource.Verbs, "delete") && !strings.Contains(resource.Name, "/") {
 				err = visit(version.WithResource(resource.Name))
 			}
 		}
@@ -72,7 +72,9 @@ func DemoObjects() ([]unstructured.Unstructured, error) {
 		return err
 	})
 	// The demo numbers its UIDs in the order of creation.
-	slices.SortFunc(objects, func(a, b unstructured.Unstructured) int { return strings.Compare(string(a.GetUID()), string(b.GetUID())) })
+	slices.SortFunc(objects, func(a, b unstructured.Unstructured) int {
+		return strings.Compare(string(a.GetUID()), string(b.GetUID()))
+	})
 	return objects, err
 }
 

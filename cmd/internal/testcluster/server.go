@@ -2,6 +2,7 @@
 package testcluster
 
 import (
+	"sync"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Server is an API server, and an administrator's client for it.
@@ -31,8 +34,11 @@ type Server struct {
 	env       *envtest.Environment
 }
 
+var silenceLog = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
+
 // Start needs KUBEBUILDER_ASSETS. Unless callWebhooks is set, webhook configurations are stored but never called.
 func Start(callWebhooks bool) (*Server, error) {
+	silenceLog()
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
 	disabled := "ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
 	if callWebhooks {
