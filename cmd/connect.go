@@ -15,8 +15,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/kytop/kytop/cmd/internal/config"
 	"github.com/kytop/kytop/demo"
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/tui"
 )
 
 // scope is the namespace that reads are narrowed to, or empty.
@@ -35,6 +37,10 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 			return nil, fmt.Errorf("%q is not a valid namespace name", *namespace)
 		}
 	}
+	settings, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
 	locate := a.fromKubeconfig
 	if a.demo != "" {
 		locate = a.fromDemo
@@ -42,7 +48,11 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 	if err := locate(ctx, name, &options); err != nil {
 		return nil, err
 	}
-	if options.KyvernoNamespace = a.kyvernoNamespace; a.readOnly {
+	options.KyvernoNamespace, options.Journal = a.kyvernoNamespace, a.journalPath()
+	if pattern := settings.ReadOnly(options.Context); pattern != "" {
+		options.ReadOnly = pattern + " in the config"
+	}
+	if a.readOnly {
 		options.ReadOnly = "--readonly"
 	}
 	session, err := kube.Connect(ctx, options)
@@ -50,6 +60,19 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 		return nil, &kube.ConnectError{Cause: err}
 	}
 	return session, nil
+}
+
+// settings reads the config file. Every connection does, so that none is made with a broken one.
+func (a *app) settings() (config.Config, error) {
+	settings, err := config.Load(a.configPath, filepath.Join(xdg.ConfigHome, "kytop"))
+	if err != nil {
+		return settings, err
+	}
+	if _, err = tui.KeyReference(settings.Keys); err != nil {
+		fault, _ := errors.AsType[*tui.KeyError](err)
+		return settings, fmt.Errorf("%s, line %d: %w", settings.Path, settings.KeyLine(fault.Action), err)
+	}
+	return settings, nil
 }
 
 func (a *app) fromDemo(ctx context.Context, name string, options *kube.Options) error {
@@ -94,8 +117,6 @@ func (a *app) fromKubeconfig(_ context.Context, name string, options *kube.Optio
 		options.User = context.AuthInfo
 	}
 	options.User = cmp.Or(options.Config.Impersonate.UserName, options.User)
-	xdg.Reload()
-	options.Journal = filepath.Join(xdg.StateHome, "kytop", "journal.jsonl")
 	return nil
 }
 

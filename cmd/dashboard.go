@@ -59,12 +59,20 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 			return errors.New("the dashboard needs a terminal: in a script, use kytop get")
 		})
 	}
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	if settings.Presets == nil {
+		settings.Presets = []string{"1h", "4h", "1d", "7d"}
+	}
 	options := tui.Options{
 		Connect: func(ctx context.Context, name string) (*kube.Session, error) {
 			return a.connect(ctx, name, kube.Options{})
 		},
 		Contexts: a.contexts(), Export: export, Save: save,
-		Pane: pane, Namespace: strings.ToLower(strings.TrimSpace(a.scope())), Presets: []string{"1h", "4h", "1d", "7d"},
+		Pane: pane, Namespace: strings.ToLower(strings.TrimSpace(a.scope())),
+		Theme: settings.Theme, Keys: settings.Keys, Presets: settings.Presets, Bell: settings.Bell,
 		In: a.stdin, Out: a.stdout,
 	}
 	if os.Getenv("NO_COLOR") != "" {

@@ -7,15 +7,59 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/views"
 )
 
 func (a *app) policyCommand() *cobra.Command {
 	return group("policy", "Switch policies between Audit and Enforce",
 		a.switchCommand(policy.Enforce, "Make a policy refuse what violates it"),
-		a.switchCommand(policy.Audit, "Make a policy only report what violates it"))
+		a.switchCommand(policy.Audit, "Make a policy only report what violates it"),
+		a.impactCommand())
+}
+
+func addSwitchFlags(command *cobra.Command, change *kube.Switch) {
+	command.Flags().StringVar(&change.Rule, "rule", "", "only this rule")
+	command.Flags().StringVar(&change.In, "in", "", "only in this namespace, with an override")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		change.In, change.Rule = strings.ToLower(strings.TrimSpace(change.In)), strings.TrimSpace(change.Rule)
+		// An unset shell variable must not turn a narrow switch into a wide one.
+		for name, value := range map[string]string{"in": change.In, "rule": change.Rule} {
+			if command.Flags().Changed(name) && value == "" {
+				return fmt.Errorf("--%s is empty: leave it out to mean the whole policy", name)
+			}
+		}
+		return nil
+	}
+}
+
+func (a *app) impactCommand() *cobra.Command {
+	var change kube.Switch
+	l := &listing{format: "table"}
+	command := &cobra.Command{
+		Use: "impact [KIND/]NAME", Short: "List the workloads that Enforce would refuse", Args: cobra.ExactArgs(1),
+		Example: examples("kytop policy impact require-owner", "kytop policy impact require-owner --in payments -o json"),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.once(command.Context(), kube.Options{Feeds: kube.ImpactFeeds}, func(session *kube.Session, snapshot *kube.Snapshot) error {
+				p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
+				if err != nil {
+					return err
+				}
+				in := views.Input{Snapshot: snapshot, Now: session.Now(), Printed: true}
+				impact, err := snapshot.Impact(p, change, in.Now)
+				if err != nil {
+					return err
+				}
+				return a.print(views.Impact(in, "Impact of enforcing "+p.String(), impact), in, l)
+			})
+		},
+	}
+	addSwitchFlags(command, &change)
+	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
+	return command
 }
 
 func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {
@@ -25,22 +69,17 @@ func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {
 		Example: examples("kytop policy "+verb+" require-owner --dry-run", "kytop policy "+verb+" cpol/pinned-images --rule forbid-latest --in payments"),
 	}
 	w := &writing{feeds: kube.Verdict | kube.Exclusions}
+	if to == policy.Enforce {
+		w.feeds |= kube.ImpactFeeds
+	}
 	w.plan = func(_ context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
-		// An unset shell variable must not turn a narrow switch into a wide one.
-		for name, value := range map[string]string{"in": change.In, "rule": change.Rule} {
-			if command.Flags().Changed(name) && strings.TrimSpace(value) == "" {
-				return nil, fmt.Errorf("--%s is empty: leave it out to switch the whole policy", name)
-			}
-		}
 		p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
 		if err != nil {
 			return nil, err
 		}
-		change.In = strings.ToLower(strings.TrimSpace(change.In))
 		return snapshot.PlanSwitch(p, change, session.Now())
 	}
-	command.Flags().StringVar(&change.Rule, "rule", "", "switch only this rule")
-	command.Flags().StringVar(&change.In, "in", "", "switch only in this namespace, with an override")
+	addSwitchFlags(command, &change)
 	command.Flags().BoolVar(&w.force, "force", false, "with --yes, accept the risks that the plan names")
 	return a.writeCommand(command, w)
 }

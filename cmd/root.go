@@ -22,6 +22,7 @@ type app struct {
 	demo             string
 	readOnly         bool
 	kyvernoNamespace string
+	configPath       string
 }
 
 func (a *app) root(program string) *cobra.Command {
@@ -47,7 +48,9 @@ func (a *app) root(program string) *cobra.Command {
 	flags.BoolVar(&a.readOnly, "readonly", false, "let no write leave the process")
 	flags.StringVar(&a.kyvernoNamespace, "kyverno-namespace", "", "where Kyverno is installed, if kytop cannot find it")
 
-	root.AddCommand(a.getCommand(), a.ttlCommand(), a.policyCommand())
+	flags.StringVar(&a.configPath, "config", "", "the settings file, in place of kytop/config.yaml in the XDG config folder")
+
+	root.AddCommand(a.getCommand(), a.ttlCommand(), a.policyCommand(), a.historyCommand(), a.undoCommand())
 	return root
 }
 

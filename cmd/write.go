@@ -21,6 +21,8 @@ type writing struct {
 	// narrowed means that -n limits what is read.
 	narrowed bool
 	plan     func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error)
+	// allOrFail makes a target that was left alone count as a failure.
+	allOrFail bool
 	// problems are the unreadable sources that may have kept targets out of the plan.
 	problems []kube.Problem
 
@@ -100,7 +102,7 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 			a.tell(line.String())
 		}
 	}
-	if failures > 0 {
+	if failures > 0 || w.allOrFail && len(p.Skipped) > 0 {
 		return failed
 	}
 	return nil

@@ -92,7 +92,9 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 			outcomes[i] = plan.Outcome{Step: step, Status: plan.Failed, Detail: "not sent, because the journal cannot be written: " + err.Error()}
 			continue
 		}
+		s.applied.forget(step.Object)
 		outcomes[i] = s.send(context.WithoutCancel(ctx), step, false)
+		s.applied.remember(outcomes[i])
 		if err := record(i, outcomes[i]); err != nil {
 			outcomes[i].Warnings = append(outcomes[i].Warnings, "the outcome is not in the journal: "+err.Error())
 		}

@@ -35,6 +35,8 @@ func (s *Session) collectors() []collector {
 		collectReports(s.env),
 		collectTTLs(s.env),
 		collectGrants(s.env),
+		collectHistory(s.env, s.journal),
+		collectReverts(&s.applied),
 	}
 }
 

@@ -45,10 +45,15 @@ type reviewer struct {
 	reviews *feed.Questions[api.Access, bool]
 }
 
-func collectGrants(env *feed.Env) collector {
-	reviews := feed.NewQuestions(env, time.Minute, func(ctx context.Context, access api.Access, _ bool) (bool, error) {
+// newReviews remembers each access review for a minute.
+func newReviews(env *feed.Env) *feed.Questions[api.Access, bool] {
+	return feed.NewQuestions(env, time.Minute, func(ctx context.Context, access api.Access, _ bool) (bool, error) {
 		return env.Client.Allowed(ctx, access)
 	})
+}
+
+func collectGrants(env *feed.Env) collector {
+	reviews := newReviews(env)
 	return func(r *round) {
 		ask := reviewer{r, reviews}
 		namespaces := map[plan.Ref][]string{}

@@ -34,23 +34,19 @@ func (s *Snapshot) PlanSwitch(p *policy.Policy, change Switch, now time.Time) (*
 	if reason := s.Unswitchable(p, now); reason != "" {
 		return nil, errors.New(reason)
 	}
-	request := policy.Request{To: change.To, Rule: change.Rule}
 	result := &plan.Plan{Title: fmt.Sprintf("Switch %s to %s", p, change.To)}
 	if change.Rule != "" {
 		result.Title = fmt.Sprintf("Switch rule %s of %s to %s", change.Rule, p, change.To)
 	}
 	if change.In != "" {
-		if _, found := s.Exclusion(change.In); !found {
-			return nil, fmt.Errorf("namespace %q does not exist, or cannot be read", change.In)
-		}
-		request.In, result.Title = new(s.Place(change.In)), result.Title+" in "+change.In
+		result.Title += " in " + change.In
 	}
-	step, after, err := p.Switch(request)
+	step, after, err := s.trySwitch(p, change)
 	if err != nil {
 		return nil, err
 	}
 	if len(step.Changes) == 0 {
-		result.Say("%s is already %s.", p, p.Summary())
+		result.Say("That needs no change: %s is already %s.", p, p.Summary())
 		return result, nil
 	}
 	step.Summary = p.Summary() + " → " + after.Summary()
@@ -59,8 +55,27 @@ func (s *Snapshot) PlanSwitch(p *policy.Policy, change Switch, now time.Time) (*
 		result.Risk("Kyverno takes an image rule in Audit only with mutateDigest: false, so images will no longer be pinned to digests." +
 			" Undo restores it; switching back to Enforce does not.")
 	}
+	if change.To == policy.Enforce {
+		explainImpact(result, s.impact(after, change, now))
+	}
 	s.explainSwitch(result, after, change)
 	return result, nil
+}
+
+func (s *Snapshot) trySwitch(p *policy.Policy, change Switch) (plan.Step, *policy.Policy, error) {
+	request := policy.Request{To: change.To, Rule: change.Rule}
+	if change.In != "" {
+		if _, found := s.Exclusion(change.In); !found {
+			return plan.Step{}, nil, fmt.Errorf("namespace %q does not exist, or cannot be read", change.In)
+		}
+		request.In = new(s.Place(change.In))
+	}
+	return p.Switch(request)
+}
+
+// Drift lists where the running Kyverno is known to resolve a policy's mode differently.
+func (s *Snapshot) Drift(p *policy.Policy) []string {
+	return p.Drift(s.Install.Controller(admission.Admission).Minor())
 }
 
 func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change Switch) {
@@ -68,9 +83,22 @@ func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change
 		result.Warn("Enforce will be inert: %s.", inert)
 	}
 	for _, departure := range after.Departures() {
-		if departure.Mode != change.To {
+		switch {
+		case departure.Where == change.In:
+		case departure.Mode == change.To:
+			result.Say("An override remains: %s.", departure)
+		default:
 			result.Warn("An override remains: %s.", departure)
 		}
+	}
+	for _, dormant := range after.Dormant() {
+		result.Say("An override remains, without effect now: %s.", dormant)
+	}
+	for _, drift := range s.Drift(after) {
+		result.Warn("Mind a %s.", drift)
+	}
+	if exclusion, _ := s.Exclusion(change.In); exclusion.Status == admission.Skipped || exclusion.Status == admission.Filtered {
+		result.Warn("%s is %s, so admission judges nothing in it whatever the mode.", change.In, exclusion.Status)
 	}
 	if mode := after.Mode(); change.In == "" && change.Rule == "" && mode != change.To {
 		result.Warn("An override that matches every namespace keeps the policy at %s.", mode)
@@ -106,6 +134,8 @@ func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode,
 	case p.Native:
 	case exclusion.Status == admission.Skipped, exclusion.Status == admission.Filtered:
 		return policy.None, fmt.Sprintf("%s is %s, so admission never judges it", namespace, exclusion.Status)
+	case len(s.Drift(p)) > 0 && mode != policy.Audit:
+		return policy.Uncertain, ""
 	}
 	return mode, ""
 }

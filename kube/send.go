@@ -64,7 +64,10 @@ func requestFor(step plan.Step, dryRun bool) api.Request {
 	case plan.Patch:
 		request.Method, request.ContentType, request.Body = http.MethodPatch, string(types.JSONPatchType), step.JSONPatch()
 	case plan.Delete:
-		options.Preconditions = &metav1.Preconditions{UID: new(types.UID(step.Object.UID)), ResourceVersion: &step.ResourceVersion}
+		options.Preconditions = &metav1.Preconditions{UID: new(types.UID(step.Object.UID))}
+		if step.ResourceVersion != "" {
+			options.Preconditions.ResourceVersion = &step.ResourceVersion
+		}
 		if step.Propagation != "" {
 			options.PropagationPolicy = new(metav1.DeletionPropagation(step.Propagation))
 		}

@@ -48,6 +48,7 @@ type Session struct {
 	feeds   atomic.Uint32
 	latest  atomic.Pointer[Snapshot]
 	updates chan struct{}
+	applied applied
 	rights  *feed.Questions[api.Access, bool]
 }
 
@@ -68,18 +69,20 @@ func Connect(ctx context.Context, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newSession(feed.NewEnv(ctx, client, options.Once), cluster, options), nil
+}
+
+func newSession(env *feed.Env, cluster Cluster, options Options) *Session {
 	s := &Session{
-		options: options, cluster: cluster, client: client,
-		env:     feed.NewEnv(ctx, client, options.Once),
+		options: options, cluster: cluster, env: env, client: env.Client,
 		journal: &journal.Journal{Path: options.Journal},
 		updates: make(chan struct{}, 1),
+		applied: applied{steps: map[string]*standing{}},
+		rights:  newReviews(env),
 	}
-	s.rights = feed.NewQuestions(s.env, time.Minute, func(ctx context.Context, access api.Access, _ bool) (bool, error) {
-		return client.Allowed(ctx, access)
-	})
 	s.feeds.Store(uint32(options.Feeds))
 	s.latest.Store(emptySnapshot(cluster))
-	return s, nil
+	return s
 }
 
 func identify(options Options) (Cluster, error) {
@@ -107,7 +110,10 @@ func (s *Session) Start(terminal func(run func() error) error) {
 func (s *Session) Authenticate() error { return s.client.Credentials.Ready(s.env.Context()) }
 
 // Close stops every watch and waits for them.
-func (s *Session) Close() { s.env.Close() }
+func (s *Session) Close() {
+	s.env.Close()
+	s.client.DropConnections()
+}
 
 // Read changes what the session reads.
 func (s *Session) Read(feeds Feed) {

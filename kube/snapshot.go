@@ -35,6 +35,12 @@ type Snapshot struct {
 	// TTLs is sorted by deadline, with invalid values last.
 	TTLs []*ttl.Object
 
+	// History is the journal, newest first. TornJournal says what of it could not be read.
+	History     []Record
+	TornJournal string
+	// Notices tell of this session's changes that were reverted, oldest first.
+	Notices []Notice
+
 	sources map[Feed][]feed.Status
 	catalog *api.Catalog
 	// catalogErr is why there is no catalog.

@@ -9,11 +9,18 @@ import (
 	"github.com/kytop/kytop/kube/words"
 )
 
+const noticeLasts = 10 * time.Minute
+
 // Warnings lists what is wrong with Kyverno without changing the verdict.
 func (s *Snapshot) Warnings(now time.Time) []string {
 	var warnings []string
 	if _, stale := s.StaleFor(Controllers | Pods); stale {
 		return nil
+	}
+	for _, notice := range slices.Backward(s.Notices) {
+		if now.Sub(notice.At) < noticeLasts {
+			warnings = append(warnings, notice.Text)
+		}
 	}
 	for _, component := range admission.Components() {
 		switch controller := s.Install.Controller(component); {

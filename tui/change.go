@@ -154,6 +154,9 @@ func (c *change) draw(m *model, lines []string) {
 	box := views.Box{Title: views.Text(theme.Strong, c.title), Role: theme.Accent}
 	if c.stage == planning || c.stage == applying {
 		text := map[stage]string{planning: "Dry run on the server…", applying: "Applying…"}[c.stage]
+		if c.ctx.Err() != nil {
+			text = "Stopping after this object…"
+		}
 		if done, of := c.done.Load(), c.of.Load(); of > 1 {
 			text += fmt.Sprintf("  %s %d/%d", views.Bar(float64(done)/float64(of), 20), done, of)
 		}

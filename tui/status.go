@@ -17,6 +17,8 @@ type status struct {
 	warnings []string
 	link     views.Span
 	confined string
+	// notice is the latest word of a reverted change.
+	notice kube.Notice
 }
 
 // headlined are the feeds that "live" vouches for. Metrics and the doctor's sources speak in their own panes.
@@ -24,6 +26,9 @@ const headlined = kube.Verdict | kube.Pods | kube.Exclusions | kube.Reports | ku
 
 func statusOf(snapshot *kube.Snapshot, before status, now time.Time) status {
 	next := status{health: snapshot.Health(now), warnings: snapshot.Warnings(now), confined: snapshot.Confined()}
+	if count := len(snapshot.Notices); count > 0 {
+		next.notice = snapshot.Notices[count-1]
+	}
 	switch age, stale := snapshot.StaleFor(headlined); {
 	case stale:
 		next.link = views.Span{Text: "stale " + words.Span(age), Role: theme.Bad}
@@ -40,6 +45,9 @@ func statusOf(snapshot *kube.Snapshot, before status, now time.Time) status {
 }
 
 func (m *model) setStatus(next status) tea.Cmd {
+	if next.notice != m.status.notice {
+		m.say(theme.Bad, next.notice.Text)
+	}
 	m.status = next
 	return nil
 }

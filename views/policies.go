@@ -46,7 +46,7 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 	if p.Native {
 		native = "native: holds while Kyverno is down"
 	}
-	item.Notes = slices.Compact(slices.DeleteFunc([]string{item.Inert, elsewhere, qualifier, native}, func(note string) bool { return note == "" }))
+	item.Notes = slices.Compact(slices.DeleteFunc(append([]string{item.Inert, elsewhere, qualifier, native}, in.Drift(p)...), func(note string) bool { return note == "" }))
 	if p.Ready != "" {
 		item.Ready = new(p.Ready == "True")
 	}
@@ -140,6 +140,7 @@ func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
 		fact("Description", plain(strings.TrimSpace(p.Description))),
 		fact("Mode", Span{item.Summary, modeRoles[p.Mode()]}),
 		fact("Inert", warn(item.Inert)),
+		fact("Version", warn(strings.Join(in.Drift(p), "\n"))),
 		fact("Bypassed", bad(bypassed)),
 		fact("In an outage", plain("it "+in.InOutage(p))),
 		fact("Ready", Span{strings.TrimSuffix(readySpan(p).Text+": "+p.NotReady, ": "), readySpan(p).Role}),

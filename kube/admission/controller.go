@@ -150,6 +150,11 @@ func (c *Controller) Enabled(name string, fallback bool) bool {
 	return on || err != nil && fallback
 }
 
+// ExceptionsOn reports whether the controller reads PolicyExceptions. Only 1.11 and 1.12 do by default.
+func (c *Controller) ExceptionsOn() bool {
+	return c.Enabled("enablePolicyException", c.Minor() == 11 || c.Minor() == 12)
+}
+
 // User is the name under which the controller calls the API server.
 func (c *Controller) User() string {
 	return "system:serviceaccount:" + c.Namespace + ":" + c.ServiceAccount

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -49,6 +50,23 @@ func (p *Policy) Departures() []Departure {
 		}
 	}
 	return found
+}
+
+// Dormant lists the overrides that change nothing as the policy stands. They may wake at the next switch.
+func (p *Policy) Dormant() []Departure {
+	var dormant []Departure
+	for _, entry := range p.allOverrides() {
+		where := slices.Clone(entry.Namespaces)
+		if entry.NamespaceSelector != nil {
+			where = append(where, "namespaces with "+formatSelector(entry.NamespaceSelector))
+		}
+		next := Departure{modeOf(enforces(entry.Action)), cmp.Or(strings.Join(where, ", "), "every namespace")}
+		listed := slices.ContainsFunc(p.Departures(), func(d Departure) bool { return slices.Contains(where, d.Where) })
+		if !listed && !slices.Contains(dormant, next) {
+			dormant = append(dormant, next)
+		}
+	}
+	return dormant
 }
 
 func (p *Policy) allOverrides() []override {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -119,7 +120,15 @@ func (p *Policy) patched(step *plan.Step) (*Policy, error) {
 			step.Anchors = append(step.Anchors, plan.Field{Path: rulePath(i) + "/name", Value: plan.Value(rule.Name)})
 		}
 	}
-	unguarded := plan.Step{Changes: step.Changes}
+	return p.After(*step)
+}
+
+// Field is the value at a JSON pointer into the policy's spec, or nil.
+func (p *Policy) Field(path string) json.RawMessage { return plan.Lookup(p.document, path) }
+
+// After is the policy that a step's changes to its spec lead to.
+func (p *Policy) After(step plan.Step) (*Policy, error) {
+	unguarded := plan.Step{Changes: slices.DeleteFunc(slices.Clone(step.Changes), func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/spec") })}
 	patch, err := jsonpatch.DecodePatch(unguarded.JSONPatch())
 	if err != nil {
 		return nil, err

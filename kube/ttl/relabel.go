@@ -77,6 +77,19 @@ func relabel(object *Object, deadline, now time.Time) (plan.Step, error) {
 	return step, nil
 }
 
+// Restore checks and describes a step that puts an earlier label back, or takes it off when there was none.
+func Restore(step *plan.Step, object *Object, value *string, now time.Time) error {
+	var old Reading
+	if value != nil {
+		old = Read(*value, object.Created)
+	}
+	if old.Valid && !old.Deadline.After(now) {
+		return fmt.Errorf("the old TTL %q has run out, so putting it back would delete the object", old.Value)
+	}
+	step.ValidUntil, step.Summary = old.Deadline, object.describe(now)+" → "+old.describe(now)
+	return nil
+}
+
 func labelStep(object *Object) plan.Step {
 	step := plan.Step{Verb: plan.Patch, Object: object.Ref, Manager: object.Manager, Changes: []plan.Change{{Path: LabelPath}}}
 	if object.Labelled {

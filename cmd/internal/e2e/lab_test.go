@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -50,4 +52,37 @@ func TestLabSandbox(t *testing.T) {
 		}
 	}
 	c.json("get ttl").has("name=load-test", "state=expired", "willDelete=no", "reason~RBAC").has("name=sandbox-43", "state=invalid")
+}
+
+func TestLabImpactAgreesWithWhatKyvernoRefused(t *testing.T) {
+	c := lab(t, "sandbox")
+	text, err := os.ReadFile(filepath.Join(tool(t, "KYTOP_LAB"), "observed", "enforce-impact.json"))
+	check(t, err)
+	var observed map[string][]string
+	if check(t, json.Unmarshal(text, &observed)); len(observed) == 0 {
+		t.Fatal("the file has no observations")
+	}
+	for policy, workloads := range observed {
+		impact := c.json("policy impact " + policy).says("coverage=known").count(len(workloads))
+		for _, workload := range workloads {
+			parts := strings.Split(workload, "/")
+			impact.has("kind="+parts[0], "namespace="+parts[1], "name="+parts[2])
+		}
+	}
+	// The real CRDs add defaults, which an undo must not trip over.
+	for _, change := range []string{"audit verify-payments-images", "enforce image-hygiene --in team-a", "audit require-memory-limit"} {
+		policy := "clusterpolicies.kyverno.io " + strings.Fields(change)[1]
+		before := c.field(policy, "/spec")
+		c.run("policy "+change+" --yes --force").exits(0, "changed")
+		c.run("undo --yes").exits(0)
+		c.expect(policy, "/spec", before)
+	}
+}
+
+func TestLabKyverno112PrunesPerRuleActions(t *testing.T) {
+	c := lab(t, "crds", "kyverno-1.12")
+	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {rules: [{name: check, match: {resources: {kinds: [Pod]}}, validate: {message: m}}]}}`)
+	c.run("policy enforce team --rule check --yes --force").exits(1, "CRD is too old")
+	c.run("policy enforce team --yes --force").exits(0)
+	c.json("get policies").has("mode=Enforce")
 }

@@ -1,12 +1,12 @@
 package api
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -50,8 +50,11 @@ func (g guard) harmless(request *http.Request) bool {
 			return false
 		}
 		body, err := request.GetBody()
-		var options metav1.DeleteOptions
-		return err == nil && json.NewDecoder(body).Decode(&options) == nil && slices.Equal(options.DryRun, dryRun)
+		// Like the server, this decoder minds the case of field names.
+		var options struct {
+			DryRun []string `json:"dryRun"`
+		}
+		return err == nil && json.UnmarshalRead(body, &options) == nil && slices.Equal(options.DryRun, dryRun)
 	}
 	return false
 }

@@ -61,11 +61,10 @@ func (e *Env) Recover() {
 	}
 }
 
-// Close ends every goroutine and connection, and waits for them.
+// Close ends every goroutine, and waits for them.
 func (e *Env) Close() {
 	e.stop(nil)
 	e.running.Wait()
-	e.Client.DropConnections()
 }
 
 // Signal leaves one wake-up in a channel, and never blocks.

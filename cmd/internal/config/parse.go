@@ -1,0 +1,202 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	yaml "go.yaml.in/yaml/v3"
+
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/theme"
+)
+
+// mistake is a fault at one place in the file.
+type mistake struct {
+	line        int
+	key, reason string
+}
+
+func (m *mistake) Error() string {
+	return strings.Replace(fmt.Sprintf("line %d: %s: %s", m.line, m.key, m.reason), ": : ", ": ", 1)
+}
+
+type setting struct {
+	name string
+	read func(c *Config, value *yaml.Node) error
+}
+
+// notAPattern finds lists in one string, regular expressions, and a dash that was meant to start a list item.
+var notAPattern = regexp.MustCompile(`^$|^-|[,;|\[\]{}^$\s]|^[^.]*\.\*|\.\*$`)
+
+var settings = []setting{
+	{"version", func(_ *Config, value *yaml.Node) error {
+		if number, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(value.Value), "v"), 64); err != nil || number != version {
+			return fmt.Errorf("this kytop reads version %d, not %q", version, value.Value)
+		}
+		return nil
+	}},
+	{"readOnlyContexts", func(c *Config, value *yaml.Node) error {
+		return eachText(value, func(pattern string) error {
+			// These would match nothing, and so leave a context writable without a word.
+			if notAPattern.MatchString(pattern) {
+				return fmt.Errorf("%q is not one pattern: list each on its own, with only * and ? as wildcards (? also stands for a space or a dot)", pattern)
+			}
+			c.readOnlyContexts = append(c.readOnlyContexts, pattern)
+			return nil
+		})
+	}},
+	{"theme", func(c *Config, value *yaml.Node) error {
+		c.Theme.Name = strings.NewReplacer("colour", "color", "-", "").Replace(strings.ToLower(strings.TrimSpace(value.Value)))
+		return theme.CheckName(c.Theme.Name)
+	}},
+	{"ascii", func(c *Config, value *yaml.Node) error { return readBool(value, &c.Theme.ASCII) }},
+	{"bell", func(c *Config, value *yaml.Node) error { return readBool(value, &c.Bell) }},
+	{"colors", func(c *Config, value *yaml.Node) error {
+		c.Theme.Colors = map[string]string{}
+		return eachEntry(value, func(key, value *yaml.Node) error {
+			role := strings.ToLower(key.Value)
+			c.Theme.Colors[role] = strings.TrimSpace(value.Value)
+			return theme.CheckColor(role, c.Theme.Colors[role])
+		})
+	}},
+	{"keys", func(c *Config, value *yaml.Node) error {
+		c.Keys, c.keyLines = map[string][]string{}, map[string]int{}
+		return eachEntry(value, func(key, value *yaml.Node) error {
+			action := strings.ToLower(key.Value)
+			c.Keys[action], c.keyLines[action] = nil, key.Line
+			return eachText(value, func(name string) error {
+				c.Keys[action] = append(c.Keys[action], name)
+				return nil
+			})
+		})
+	}},
+	{"ttlPresets", func(c *Config, value *yaml.Node) error {
+		return eachText(value, func(preset string) error {
+			when, err := ttl.ParseWhen(preset)
+			if c.Presets = append(c.Presets, preset); err == nil && when.By == 0 {
+				return fmt.Errorf("%q is a time, and a preset is a duration such as 4h", preset)
+			}
+			return err
+		})
+	}},
+}
+
+// plainKey makes readOnlyContexts, read-only-contexts and READ_ONLY_CONTEXTS one key.
+func plainKey(key string) string {
+	return strings.NewReplacer("-", "", "_", "", "colour", "color").Replace(strings.ToLower(key))
+}
+
+func parse(text []byte) (Config, error) {
+	var config Config
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for seen := false; ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return config, nil
+		case err != nil:
+			return config, syntaxMistake(text, err)
+		case document.Content[0].Tag == "!!null":
+			continue
+		case seen:
+			return config, &mistake{document.Line, "", "a second document starts here: the config is one"}
+		}
+		seen = true
+		if err := eachEntry(document.Content[0], config.set); err != nil {
+			return config, located(err, document.Content[0].Line, "")
+		}
+	}
+}
+
+func (c *Config) set(key, value *yaml.Node) error {
+	var names []string
+	for _, s := range settings {
+		if names = append(names, s.name); plainKey(s.name) == plainKey(key.Value) {
+			return s.read(c, value)
+		}
+	}
+	return fmt.Errorf("there is no such key: use %s", strings.Join(names, ", "))
+}
+
+// located gives an error a place, and adds a parent key to one that has a place already.
+func located(err error, line int, key string) error {
+	if inner, placed := errors.AsType[*mistake](err); placed {
+		return &mistake{inner.line, strings.Trim(key+"."+inner.key, "."), inner.reason}
+	}
+	return &mistake{line, key, err.Error()}
+}
+
+func eachEntry(mapping *yaml.Node, visit func(key, value *yaml.Node) error) error {
+	if mapping.Kind != yaml.MappingNode && mapping.Tag != "!!null" {
+		return errors.New("expected lines of the form key: value")
+	}
+	lines := map[string]int{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key := mapping.Content[i]
+		if first, twice := lines[plainKey(key.Value)]; twice {
+			return &mistake{key.Line, key.Value, fmt.Sprintf("it is set on line %d already", first)}
+		}
+		lines[plainKey(key.Value)] = key.Line
+		if err := visit(key, mapping.Content[i+1]); err != nil {
+			return located(err, key.Line, key.Value)
+		}
+	}
+	return nil
+}
+
+// eachText takes a list, or a single value as a list of one.
+func eachText(value *yaml.Node, visit func(string) error) error {
+	items := value.Content
+	if value.Kind != yaml.SequenceNode && value.Tag != "!!null" {
+		items = []*yaml.Node{value}
+	}
+	for _, item := range items {
+		if item.Kind != yaml.ScalarNode {
+			return &mistake{item.Line, "", "expected a list of plain values"}
+		}
+		if err := visit(strings.TrimSpace(item.Value)); err != nil {
+			return located(err, item.Line, "")
+		}
+	}
+	return nil
+}
+
+func readBool(value *yaml.Node, into *bool) error {
+	on, known := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(value.Value)]
+	if *into = on; !known {
+		return fmt.Errorf("%q is neither true nor false", value.Value)
+	}
+	return nil
+}
+
+var (
+	errorLine   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	topLevelKey = regexp.MustCompile(`^\W?([A-Za-z][\w-]*)`)
+	unquoted    = regexp.MustCompile(`^[^#"']*[-:,\[]\s*\*`)
+)
+
+// syntaxMistake adds the key that the parser's message lacks.
+func syntaxMistake(text []byte, err error) error {
+	found := &mistake{line: 1, reason: errorLine.ReplaceAllString(err.Error(), "")}
+	lines := strings.Split(string(text), "\n")
+	if place := errorLine.FindStringSubmatch(err.Error()); place != nil && place[1] != "" {
+		found.line, _ = strconv.Atoi(place[1])
+	}
+	for i, line := range lines {
+		if spaced := strings.ReplaceAll(line, "-*", ""); unquoted.MatchString(spaced) {
+			found.line, found.reason = i+1, `a pattern that starts with * needs quotes, as in "*-prod"`
+			break
+		}
+	}
+	for _, line := range lines[:min(found.line, len(lines))] {
+		if key := topLevelKey.FindStringSubmatch(line); key != nil && !strings.ContainsAny(line[:1], " \t#-") {
+			found.key = key[1]
+		}
+	}
+	return found
+}

@@ -1,0 +1,17 @@
+package kube
+
+import (
+	"context"
+
+	"github.com/kytop/kytop/kube/internal/feed"
+)
+
+// fresh reads the feeds directly, now. It is for plans that must be right when the watches cannot be trusted.
+func (s *Session) fresh(ctx context.Context, feeds Feed) (*Snapshot, error) {
+	options := s.options
+	options.Feeds, options.Once = feeds, true
+	direct := newSession(feed.NewEnv(ctx, s.client, true), s.cluster, options)
+	defer direct.env.Close()
+	direct.Start(nil)
+	return direct.Settled()
+}

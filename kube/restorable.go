@@ -1,0 +1,51 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// unsafeToRestore refuses to bring back a fail-closed webhook that would lock the cluster again.
+func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error {
+	configuration, err := admission.DecodeConfiguration(removed.Object, removed.Manifest)
+	if configuration == nil {
+		return err
+	}
+	for _, hook := range configuration.Webhooks {
+		if !hook.FailsClosed {
+			continue
+		}
+		if hook.Service.Name != "" {
+			services, servicesErr := listAll(ctx, s.client, serviceType.In(hook.Service.Namespace, ""), admission.DecodeService)
+			endpoints, endpointsErr := listAll(ctx, s.client, endpointsType.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
+			hook.Backend = admission.BackendOf(hook.Service, services, servicesErr == nil, endpoints, endpointsErr == nil)
+		}
+		if broken := hook.Broken(s.Now()); broken != "" {
+			return fmt.Errorf("webhook %s fails closed and still has no backend (%s), so it would block writes again", hook.Name, broken)
+		}
+		if hook.Backend == admission.BackendUnknown {
+			return fmt.Errorf("webhook %s fails closed, and its backend cannot be read", hook.Name)
+		}
+	}
+	return nil
+}
+
+// listAll reads a collection once, as records.
+func listAll[T any](ctx context.Context, client *api.Client, collection plan.Ref, reduce func(plan.Ref, []byte) (*T, error)) ([]*T, error) {
+	raws, err := client.List(ctx, api.Selection{Collection: collection})
+	var records []*T
+	for _, raw := range raws {
+		record, err := reduce(collection, raw)
+		if err != nil {
+			return nil, err
+		}
+		if record != nil {
+			records = append(records, record)
+		}
+	}
+	return records, err
+}
