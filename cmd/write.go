@@ -75,7 +75,10 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 	}
 	show(p.Title)
 	for _, line := range views.Review(review, session.Snapshot().Cluster) {
-		show(line.String())
+		// The manifest is about to be printed as the data.
+		if w.format == "" || len(line) == 0 || !strings.HasPrefix(line[0].Text, "+") {
+			show(line.String())
+		}
 	}
 	if err := a.printManifest(p, w.format); err != nil {
 		return err

@@ -34,6 +34,8 @@ func (s *Session) collectors() []collector {
 		collectPolicies(s.env),
 		collectReports(s.env),
 		collectTTLs(s.env),
+		collectExceptions(s.env),
+		collectEvents(s.env),
 		collectGrants(s.env),
 		collectHistory(s.env, s.journal),
 		collectReverts(&s.applied),

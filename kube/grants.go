@@ -66,6 +66,11 @@ func collectGrants(env *feed.Env) collector {
 		for resource, found := range namespaces {
 			ask.grant(admission.Cleanup, resource, cleanupVerbs, found)
 		}
+		for _, e := range r.Exceptions {
+			if e.Valid {
+				ask.grant(admission.Cleanup, e.Ref, cleanupVerbs, nil)
+			}
+		}
 		for _, p := range r.Policies {
 			if r.wanted&Reports != 0 {
 				for _, resource := range r.Scanned(p) {

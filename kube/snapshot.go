@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/policy"
@@ -35,6 +36,9 @@ type Snapshot struct {
 	// TTLs is sorted by deadline, with invalid values last.
 	TTLs []*ttl.Object
 
+	Exceptions []*exception.Exception
+	// Denials come newest first.
+	Denials []*report.Denial
 	// History is the journal, newest first. TornJournal says what of it could not be read.
 	History     []Record
 	TornJournal string

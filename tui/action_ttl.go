@@ -13,7 +13,7 @@ import (
 	"github.com/kytop/kytop/views"
 )
 
-var ttlPanes = []string{"overview", "cleanup", "ttl"}
+var ttlPanes = []string{"overview", "cleanup", "ttl", "exceptions"}
 
 // chosen are the marked objects, or else the selected one. An open detail is about its own row alone.
 func (m *model) chosen(row views.Target) (objects []*ttl.Object, marked bool) {
@@ -83,7 +83,7 @@ var extendKey = binding{
 	name: "extend", keys: []string{"e"}, hint: "extend", help: "extend the TTL of the marked or selected objects", panes: ttlPanes,
 	unfit: func(m *model, row views.Target) string {
 		if objects, marked := m.chosen(row); !marked && !objects[0].Valid {
-			return "its TTL is invalid, so there is no deadline to extend: press " + m.keyOf("set-ttl") + " to set one"
+			return "it has no valid TTL, so there is no deadline to extend: press " + m.keyOf("set-ttl") + " to set one"
 		}
 		return needsTTL(m, row)
 	},
@@ -105,7 +105,7 @@ func (m *model) proposeExtend(objects []*ttl.Object, when ttl.When, contents boo
 }
 
 var setTTLKey = binding{
-	name: "set-ttl", keys: []string{"t"}, hint: "set TTL", help: "set a TTL, counted from now", panes: []string{"cleanup", "ttl", "exclusions"},
+	name: "set-ttl", keys: []string{"t"}, hint: "set TTL", help: "set a TTL, counted from now", panes: []string{"cleanup", "ttl", "exceptions", "exclusions"},
 	unfit: func(m *model, row views.Target) string {
 		if row.Object.IsNamespace() {
 			return ""

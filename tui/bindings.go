@@ -8,7 +8,7 @@ func bindings() []binding {
 		[]binding{
 			filterKey, openKey,
 			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
-			groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
+			exceptKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
 			backKey, commandKey,
 		},
 		movementKeys(), paneKeys(),

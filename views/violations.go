@@ -42,6 +42,9 @@ func buildViolations(in Input) *Sheet {
 	for _, caveat := range sheet.Caveats {
 		sheet.Notes = append(sheet.Notes, Line{warn("! "), muted(caveat)})
 	}
+	if count := len(denialsIn(in)); count > 0 && !in.Printed {
+		sheet.Notes = append(sheet.Notes, Text(theme.Muted, words.Count(count, "blocked request")+" left no report: see :denials"))
+	}
 	if !in.Raw {
 		sheet.Problems = in.Problems(kube.Owners, in.Namespace)
 	}

@@ -21,6 +21,8 @@ func Delete(object *Object, bulk bool, now time.Time) (plan.Step, error) {
 	switch state := object.State(now); {
 	case state == Terminating:
 		return plan.Step{}, errors.New("it is already being deleted")
+	case !object.Labelled:
+		return plan.Step{}, errors.New("it has no TTL")
 	case state == Invalid:
 		return plan.Step{}, fmt.Errorf("its TTL %q is invalid, so it never expires", object.Value)
 	case state == Active:

@@ -36,7 +36,7 @@ func TestTheThreeKeysChangeTheCluster(t *testing.T) {
 	c.deadline("pods sandbox-blue/shell")
 	s.press("ctrl+d").see("ctrl+d is unavailable: it has")
 
-	s.filter("stress").press("ctrl+d").see("Delete ConfigMap storefront/stress-plan", "cannot be undone").press("y").see("stress-plan deleted")
+	s.filter("stress").press("ctrl+d").see("Delete ConfigMap storefront/stress-plan", "cannot be undone").press("y").see("stress-plan deleted", "Nothing matches")
 	c.alive(false, "configmaps storefront/stress-plan")
 	s.press("esc", "D").see("Delete 2 objects", "takes its contents with it: 1 PersistentVolumeClaim, 1 ConfigMap", "Type preview-118")
 	s.press("y", "enter").see("or press esc")

@@ -117,7 +117,7 @@ func TestExtendWarnsOfWhatExpiresSoonerAndOffersANamespacesContents(t *testing.T
 	c.expect("pods sandbox-blue/shell", ttlPath, c.field("namespaces sandbox-blue", ttlPath))
 	s.press("enter", ":", "history", "enter").see("Pod sandbox-blue/shell done").press("u").see("Undo: Extend", "Apply?").press("y").see("2 of 2 changes done")
 	c.expect("pods sandbox-blue/shell", ttlPath, "90m")
-	s.press("enter").see("undone").press("7").filter("sandbox-red").press("t", "2h", "enter").see("Apply?").press("y").see("sandbox-red changed")
+	s.press("enter").see("undone").press("7").filter("sandbox-red").press("t", "2h", "enter").see("Apply?").press("y").see("sandbox-red changed").lose("1month")
 	s.press("T").see("no TTL", "Apply?").press("y").see("Nothing matches")
 	c.expect("namespaces sandbox-red", ttlPath, "")
 }

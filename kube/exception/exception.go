@@ -1,0 +1,156 @@
+// Package exception reads PolicyExceptions of both API groups, and writes narrow ones.
+package exception
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/ttl"
+)
+
+const (
+	reasonAnnotation = "kytop/reason"
+	targetAnnotation = "kytop/target"
+)
+
+// Exception is a PolicyException. It has a TTL like any object, if it is labelled.
+type Exception struct {
+	*ttl.Object
+	Reason string
+	// Covers says in words what it exempts.
+	Covers string
+	// ExpiresAt is the spec field of the newer kind, which Kyverno checks only when it reloads the policy.
+	ExpiresAt time.Time
+	// Empty means that its match block selects nothing.
+	Empty   bool
+	targets []target
+}
+
+type target struct {
+	Kind       string   `json:"kind,omitempty"`
+	Name       string   `json:"name,omitempty"`
+	PolicyName string   `json:"policyName,omitempty"`
+	RuleNames  []string `json:"ruleNames,omitempty"`
+}
+
+type condition struct {
+	Name       string `json:"name"`
+	Expression string `json:"expression"`
+}
+
+type spec struct {
+	Exceptions      []target    `json:"exceptions,omitempty"`
+	Match           match.Block `json:"match,omitzero"`
+	PolicyRefs      []target    `json:"policyRefs,omitempty"`
+	MatchConditions []condition `json:"matchConditions,omitempty"`
+	ExpiresAt       time.Time   `json:"expiresAt,omitzero"`
+}
+
+// Decode reduces an exception of either group.
+func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
+	object, err := ttl.Decode(kind, raw)
+	var wire struct {
+		Metadata struct{ Annotations map[string]string }
+		Spec     spec
+	}
+	if err == nil {
+		err = json.Unmarshal(raw, &wire)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e := &Exception{Object: object, Reason: wire.Metadata.Annotations[reasonAnnotation], ExpiresAt: wire.Spec.ExpiresAt}
+	e.targets = slices.Concat(wire.Spec.Exceptions, wire.Spec.PolicyRefs)
+	var parts []string
+	if e.Legacy() {
+		for _, term := range slices.Concat(wire.Spec.Match.Any, wire.Spec.Match.All) {
+			parts = append(parts, describeTerm(term))
+		}
+		e.Empty, e.Covers = len(parts) == 0, cmp.Or(strings.Join(parts, "; "), "nothing")
+		return e, nil
+	}
+	for _, each := range wire.Spec.MatchConditions {
+		parts = append(parts, strings.Join(strings.Fields(each.Expression), " "))
+	}
+	if e.Covers = cmp.Or(strings.Join(parts, " && "), "every resource"); wire.Metadata.Annotations[targetAnnotation] != "" {
+		e.Covers = wire.Metadata.Annotations[targetAnnotation] + ": " + e.Covers
+	}
+	return e, nil
+}
+
+func describeTerm(term match.Term) string {
+	resources := term.Resources
+	text := strings.TrimSpace(cmp.Or(strings.Join(resources.Kinds, ","), "any kind") + " " + strings.Join(resources.Names, ",") + resources.Name)
+	if len(resources.Namespaces) > 0 {
+		text += " in " + strings.Join(resources.Namespaces, ",")
+	}
+	if resources.Selector != nil || resources.NamespaceSelector != nil {
+		text += " by label"
+	}
+	if term.ByUser() {
+		text += " for some users"
+	}
+	return text
+}
+
+// Legacy reports whether the exception is for ClusterPolicy and Policy.
+func (e *Exception) Legacy() bool { return e.Group() == "kyverno.io" }
+
+// Policies lists the names of the policies that it refers to.
+func (e *Exception) Policies() []string {
+	var names []string
+	for _, t := range e.targets {
+		names = append(names, t.Name+t.PolicyName)
+	}
+	return slices.Compact(names)
+}
+
+// Rules lists the rule names and patterns that it refers to.
+func (e *Exception) Rules() []string {
+	var names []string
+	for _, t := range e.targets {
+		names = append(names, t.RuleNames...)
+	}
+	return names
+}
+
+// Exempts reports whether it names the policy, and with that one of its rules.
+func (e *Exception) Exempts(p *policy.Policy) (named, anyRule bool) {
+	for _, t := range e.targets {
+		if !e.Legacy() && !p.Legacy() && t.Name == p.Name && t.Kind == p.Kind {
+			return true, true
+		}
+		if !e.Legacy() || !p.Legacy() || t.PolicyName != p.Key() {
+			continue
+		}
+		named = true
+		for _, rule := range p.Rules {
+			for _, name := range []string{rule.Name, report.Autogen(rule.Name, "Deployment"), report.Autogen(rule.Name, "CronJob")} {
+				anyRule = anyRule || match.AnyName(t.RuleNames, name)
+			}
+		}
+	}
+	return named, anyRule
+}
+
+// Ignored says why a controller with these flags does not apply an exception that lives in a namespace, or is empty.
+func Ignored(legacy bool, namespace string, controller *admission.Controller) string {
+	switch allowed := controller.Flag("exceptionNamespace", ""); {
+	case !controller.ExceptionsOn():
+		return "exceptions are off"
+	case allowed == "" && legacy && (controller.Minor() == 0 || controller.Minor() >= 13):
+		return "--exceptionNamespace is not set, so exceptions of this kind are ignored"
+	case allowed != "" && allowed != "*" && allowed != namespace:
+		return fmt.Sprintf("outside the allowed namespace, %s", allowed)
+	}
+	return ""
+}

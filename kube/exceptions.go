@@ -1,0 +1,101 @@
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/words"
+)
+
+func collectExceptions(env *feed.Env) collector {
+	exceptions := feed.NewGroup(env, exception.Decode, nil)
+	return func(r *round) {
+		template := feed.Spec{Fallback: r.options.Home}
+		gather(r, Exceptions, exceptions, append(r.served(Exceptions, template, legacyGroup, "policyexceptions"), r.served(Exceptions, template, celGroup, "policyexceptions")...)...)
+		r.Exceptions = exceptions.All()
+	}
+}
+
+// ExceptionHome is the type and namespace in which Kyverno would honour an exception to a policy.
+func (s *Snapshot) ExceptionHome(p *policy.Policy, workload plan.Ref) (plan.Ref, error) {
+	resource, served := s.catalog.Find(p.Group(), "policyexceptions")
+	controller := s.Install.Controller(admission.Admission)
+	switch problems := s.Problems(Controllers, ""); {
+	case !served:
+		return plan.Ref{}, fmt.Errorf("the cluster does not serve policyexceptions.%s", p.Group())
+	case controller == nil && len(problems) > 0:
+		return plan.Ref{}, errors.New("Kyverno's flags cannot be read, so it is unknown where it honours exceptions: " + problems[0].Reason)
+	case controller == nil:
+		return plan.Ref{}, errors.New("no admission controller is installed, so an exception would do nothing")
+	}
+	namespace := controller.Flag("exceptionNamespace", "")
+	if namespace == "" || namespace == "*" {
+		namespace = cmp.Or(workload.Namespace, controller.Namespace)
+	}
+	// A native policy has its exceptions built in, whatever the flags.
+	if reason := exception.Ignored(p.Legacy(), namespace, controller); reason != "" && !p.Native {
+		return plan.Ref{}, fmt.Errorf("%s. In Kyverno's Helm values set features.policyExceptions.enabled=true and features.policyExceptions.namespace"+
+			" to one namespace or to \"*\" (the flags --enablePolicyException and --exceptionNamespace)", reason)
+	}
+	return resource.In(namespace, ""), nil
+}
+
+// Effect is whether an exception does anything.
+type Effect struct {
+	// Effective is "yes", "no" or "unknown".
+	Effective, Reason string
+}
+
+// Effect judges an exception by the admission controller's flags and the policies that exist.
+func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
+	controller := s.Install.Controller(admission.Admission)
+	named, anyRule, native := false, false, false
+	for _, p := range s.Policies {
+		names, exempts := e.Exempts(p)
+		named, anyRule, native = named || names, anyRule || exempts, native || exempts && p.Native
+	}
+	ignored := exception.Ignored(e.Legacy(), e.Namespace, controller)
+	switch {
+	case e.Empty:
+		return Effect{"no", "its match block selects nothing"}
+	case !s.known(Controllers), !named && !s.Live(Policies):
+		return Effect{"unknown", "Kyverno's flags or its policies cannot be read"}
+	case controller == nil:
+		return Effect{"no", "no admission controller is installed"}
+	case ignored != "" && !native:
+		return Effect{"no", ignored}
+	case !named:
+		return Effect{"no", "there is no policy " + strings.Join(e.Policies(), ", ")}
+	case !anyRule:
+		return Effect{"no", "it names none of the policy's rules"}
+	case !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt):
+		return Effect{"unknown", "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
+	}
+	return Effect{"yes", s.ending(e, now)}
+}
+
+func (s *Snapshot) ending(e *exception.Exception, now time.Time) string {
+	fate := s.CleanupFate(e.Ref)
+	again := fmt.Sprintf("policy %s applies again in ", words.List(e.Policies(), 2))
+	switch {
+	case !e.Valid && !e.ExpiresAt.IsZero():
+		return again + words.Span(e.ExpiresAt.Sub(now)) + " at the earliest: expiresAt has no timer"
+	case !e.Valid:
+		return "it never expires"
+	case now.After(e.Deadline):
+		return strings.TrimSuffix(words.Span(now.Sub(e.Deadline))+" overdue and still in force: "+fate.Reason, ": ")
+	}
+	again += words.Span(e.Deadline.Sub(now).Round(time.Minute))
+	if fate.WillDelete != "yes" {
+		again += ", but only if someone deletes it: " + fate.Reason
+	}
+	return again
+}

@@ -1,0 +1,117 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Except asks for a temporary exception.
+type Except struct {
+	Object plan.Ref
+	Policy *policy.Policy
+	// Rules default to those that the workload is reported to fail.
+	Rules  []string
+	For    ttl.When
+	Reason string
+}
+
+const longestReason = 4096
+
+// CheckReason says what is wrong with the reason for an exception.
+func CheckReason(reason string) error {
+	switch reason = strings.TrimSpace(reason); {
+	case reason == "":
+		return errors.New("an exception needs a reason")
+	case len(reason) > longestReason:
+		return fmt.Errorf("the reason is over the limit of %d bytes", longestReason)
+	}
+	return nil
+}
+
+// PlanExcept writes the narrowest exception that lets a workload past a policy.
+func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error) {
+	snapshot, now, p := s.Snapshot(), s.Now(), ask.Policy
+	request := exception.Request{Policy: p, Reason: strings.TrimSpace(ask.Reason), Until: ask.For.From(now)}
+	if err := CheckReason(ask.Reason); err != nil {
+		return nil, err
+	}
+	if !request.Until.After(now) {
+		return nil, fmt.Errorf("%s is in the past", words.Stamp(request.Until))
+	}
+	var err error
+	if request.Workload, request.Document, err = s.readWorkload(ctx, ask.Object); err != nil {
+		return nil, err
+	}
+	workload := request.Workload
+	if p.Namespace != "" && p.Namespace != workload.Namespace {
+		return nil, fmt.Errorf("%s does not apply to %s", p, workload)
+	}
+	if request.Home, err = snapshot.ExceptionHome(p, workload); err != nil {
+		return nil, err
+	}
+	result := &plan.Plan{Title: fmt.Sprintf("Except %s from %s", workload, p.Key())}
+	if request.Rules, err = snapshot.rulesToExcept(result, ask, workload); err != nil {
+		return nil, err
+	}
+	request.Crowded = s.crowded(ctx, workload, exception.Selector(workload, request.Document))
+	request.KnowsExpiresAt = snapshot.Install.Controller(admission.Admission).Minor() >= 19
+	step, err := request.Step()
+	if err != nil {
+		return nil, fmt.Errorf("cannot except %s: %w", workload, err)
+	}
+	result.Steps = []plan.Step{step}
+	if workload.Kind != ask.Object.Kind {
+		result.Say("%s belongs to %s, and its replacement would have another name, so the exception is for the owner.", ask.Object, workload)
+	}
+	if fate := s.cleanupFate(ctx, snapshot, request.Home); fate.WillDelete == "yes" {
+		result.Say("It expires at %s, when Kyverno deletes it.", words.Stamp(request.Until))
+	} else {
+		result.Warn("It is due to expire at %s, but the cleanup controller may not delete it, and it applies until someone does: %s.", words.Stamp(request.Until), fate.Reason)
+	}
+	if reports := snapshot.Install.Controller(admission.Reports); reports != nil && p.Legacy() {
+		if reason := exception.Ignored(true, request.Home.Namespace, reports); reason != "" {
+			result.Warn("Reports will still show the failure. For the reports controller: %s.", reason)
+		}
+	}
+	if !p.Legacy() && p.Namespace != "" {
+		result.Warn("Kyverno picks up an exception to a namespaced policy only when it next reloads that policy.")
+	}
+	return result, nil
+}
+
+func (s *Snapshot) rulesToExcept(result *plan.Plan, ask Except, workload plan.Ref) ([]policy.Rule, error) {
+	p, names := ask.Policy, ask.Rules
+	if !p.Legacy() {
+		return p.Rules, nil
+	}
+	if len(names) == 0 {
+		for _, f := range s.Reports.Faults {
+			about := func(object *plan.Ref) bool { return object.Kind == workload.Kind && object.Key() == workload.Key() }
+			if _, exists := p.Rule(f.Authored); exists && f.Policy == p.Key() && f.Source == p.Source() && !f.Old && about(f.Workload) {
+				names = append(names, f.Authored)
+			}
+		}
+	}
+	for _, name := range names {
+		if _, exists := p.Rule(name); !exists {
+			return nil, fmt.Errorf("%s has no rule %q", p, name)
+		}
+	}
+	rules := deleteWhere(p.Rules, func(rule policy.Rule) bool {
+		return !slices.Contains(names, rule.Name) && (len(names) > 0 || !rule.Judges() && p.Mode() != policy.None)
+	})
+	if len(names) == 0 && len(rules) > 1 {
+		result.Warn("No report shows it failing, so the exception covers all %d rules. Name one with --rule to narrow it.", len(rules))
+	}
+	return rules, nil
+}
