@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/doctor"
 	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/views"
 )
@@ -94,6 +95,9 @@ func (a *app) listCommand(pane *views.Pane, l *listing) *cobra.Command {
 
 func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 	options := kube.Options{Feeds: pane.Needs | pane.Uses}
+	if l.query.Uninstalled {
+		options.Feeds = doctor.RemovalFeeds
+	}
 	if !pane.Global && pane.Name != "policies" {
 		options.Only = strings.ToLower(strings.TrimSpace(a.scope()))
 	}
@@ -102,6 +106,17 @@ func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 		in.Namespace, in.Raw, in.EffectiveIn = a.scope(), l.query.By == "", strings.ToLower(strings.TrimSpace(in.EffectiveIn))
 		return a.print(pane.Build(in), in, l)
 	})
+}
+
+// reportProblems makes the answer count as incomplete if there are any.
+func (a *app) reportProblems(problems []kube.Problem) error {
+	for _, problem := range problems {
+		a.tell("incomplete: " + problem.String())
+	}
+	if len(problems) > 0 {
+		return incomplete
+	}
+	return nil
 }
 
 // print writes the data to stdout and everything else to stderr, and works out the exit status.
@@ -127,11 +142,8 @@ func (a *app) print(sheet *views.Sheet, in views.Input, l *listing) error {
 	for _, caveat := range sheet.Caveats {
 		a.tell("note: " + caveat)
 	}
-	for _, problem := range sheet.Problems {
-		a.tell("incomplete: " + problem.String())
-	}
-	if len(sheet.Problems) > 0 {
-		return incomplete
+	if err := a.reportProblems(sheet.Problems); err != nil {
+		return err
 	}
 	for row := 0; row < sheet.Len && l.failOn != ""; row++ {
 		// A severity that kytop does not know ranks as a missing one does.

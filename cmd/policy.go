@@ -18,7 +18,23 @@ func (a *app) policyCommand() *cobra.Command {
 	return group("policy", "Switch policies between Audit and Enforce",
 		a.switchCommand(policy.Enforce, "Make a policy refuse what violates it"),
 		a.switchCommand(policy.Audit, "Make a policy only report what violates it"),
-		a.impactCommand())
+		a.impactCommand(), a.migrateCommand())
+}
+
+func (a *app) migrateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "migrate [KIND/]NAME", Short: "Move the deprecated spec.validationFailureAction into the rules, keeping every mode", Args: cobra.ExactArgs(1),
+		Example: examples("kytop policy migrate memory-limits --dry-run"),
+	}
+	w := &writing{feeds: kube.Verdict, plan: func(_ context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
+		p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
+		if err != nil {
+			return nil, err
+		}
+		return snapshot.PlanMigrate(p, session.Now())
+	}}
+	w.allowForce(command)
+	return a.writeCommand(command, w)
 }
 
 func addSwitchFlags(command *cobra.Command, change *kube.Switch) {
@@ -80,6 +96,6 @@ func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {
 		return snapshot.PlanSwitch(p, change, session.Now())
 	}
 	addSwitchFlags(command, &change)
-	command.Flags().BoolVar(&w.force, "force", false, "with --yes, accept the risks that the plan names")
+	w.allowForce(command)
 	return a.writeCommand(command, w)
 }

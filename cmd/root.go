@@ -50,7 +50,8 @@ func (a *app) root(program string) *cobra.Command {
 
 	flags.StringVar(&a.configPath, "config", "", "the settings file, in place of kytop/config.yaml in the XDG config folder")
 
-	root.AddCommand(a.getCommand(), a.ttlCommand(), a.policyCommand(), a.exceptCommand(), a.historyCommand(), a.undoCommand())
+	root.AddCommand(a.getCommand(), a.ttlCommand(), a.policyCommand(), a.exceptCommand(), a.doctorCommand(), a.webhooksCommand(),
+		a.backupCommand(), a.restoreCommand(), a.rbacCommand(), a.historyCommand(), a.undoCommand())
 	return root
 }
 

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +22,19 @@ type writing struct {
 	// narrowed means that -n limits what is read.
 	narrowed bool
 	plan     func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error)
-	// allOrFail makes a target that was left alone count as a failure.
-	allOrFail bool
+	// after, if set, runs once the plan has been applied.
+	after func(ctx context.Context, session *kube.Session, outcomes []plan.Outcome) error
 	// problems are the unreadable sources that may have kept targets out of the plan.
 	problems []kube.Problem
 
 	dryRun, yes, force bool
 	// format, if set, asks for the plan's manifest on stdout and nothing else there.
 	format string
+}
+
+// allowForce is for commands whose plans can have risks.
+func (w *writing) allowForce(command *cobra.Command) {
+	command.Flags().BoolVar(&w.force, "force", false, "with --yes, accept the risks that the plan names")
 }
 
 func (a *app) writeCommand(command *cobra.Command, w *writing) *cobra.Command {
@@ -47,14 +53,7 @@ func (a *app) writeCommand(command *cobra.Command, w *writing) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = a.carryOut(ctx, session, p, w)
-			for _, problem := range w.problems {
-				a.tell("incomplete: " + problem.String())
-			}
-			if err == nil && len(w.problems) > 0 {
-				return incomplete
-			}
-			return err
+			return cmp.Or(a.carryOut(ctx, session, p, w), a.reportProblems(w.problems))
 		})
 	}
 	return command
@@ -83,7 +82,8 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 	if err := a.printManifest(p, w.format); err != nil {
 		return err
 	}
-	refused := slices.ContainsFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() })
+	short := slices.ContainsFunc(p.Skipped, func(skip plan.Skip) bool { return skip.Failed })
+	refused := short || slices.ContainsFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() })
 	if w.dryRun || review.Passed() == 0 {
 		if a.tell("Nothing was changed."); refused {
 			return failed
@@ -105,10 +105,13 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 			a.tell(line.String())
 		}
 	}
-	if failures > 0 || w.allOrFail && len(p.Skipped) > 0 {
+	if w.after != nil {
+		err = w.after(ctx, session, outcomes)
+	}
+	if err == nil && (failures > 0 || short) {
 		return failed
 	}
-	return nil
+	return err
 }
 
 func (a *app) printManifest(p *plan.Plan, format string) (err error) {

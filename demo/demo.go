@@ -31,6 +31,8 @@ type Cluster struct {
 
 var scenarios = map[string]func(*Cluster){
 	"sandbox": func(*Cluster) {},
+	"lockout": lockout,
+	"upgrade": upgrade,
 }
 
 // New builds the cluster of a scenario. It stands still until Run.

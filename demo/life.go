@@ -60,7 +60,7 @@ func (c *Cluster) reap(now time.Time) {
 		if length, err := strfmt.ParseDuration(value); err == nil {
 			deadline = o.meta.CreationTimestamp.Add(length)
 		}
-		if deadline.After(c.started) && now.After(deadline) {
+		if c.objects[named("Deployment", "kyverno", "kyverno-cleanup-controller")] != nil && deadline.After(c.started) && now.After(deadline) {
 			c.remove(o.key)
 		}
 	}

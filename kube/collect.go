@@ -20,6 +20,8 @@ type round struct {
 	options Options
 	wanted  Feed
 	now     time.Time
+	// rolesChanged makes the access reviews be asked again at once.
+	rolesChanged bool
 }
 
 // A collector starts the sources it needs, given what earlier collectors found, and adds its part to the snapshot.
@@ -36,6 +38,14 @@ func (s *Session) collectors() []collector {
 		collectTTLs(s.env),
 		collectExceptions(s.env),
 		collectEvents(s.env),
+		collectCleaners(s.env),
+		collectRoles(s.env),
+		collectDefinitions(s.env),
+		collectBacklogs(s.env),
+		collectAnnotated(s.env),
+		collectRewrites(s.env),
+		collectAgents(s.env),
+		collectInstallations(s.env),
 		collectGrants(s.env),
 		collectHistory(s.env, s.journal),
 		collectReverts(&s.applied),
@@ -44,7 +54,7 @@ func (s *Session) collectors() []collector {
 
 // implied adds the feeds that others are found through.
 func implied(wanted Feed) Feed {
-	if wanted&(TTLs|Cleaners|Exceptions|Reports|Survey) != 0 {
+	if wanted&(TTLs|Cleaners|Exceptions|Reports|Leftovers) != 0 {
 		wanted |= Controllers | Backends
 	}
 	if wanted&(Pods|Metrics|Config) != 0 {
@@ -60,7 +70,7 @@ func (s *Session) collect() {
 	collectors := s.collectors()
 	for {
 		began := time.Now()
-		r := &round{emptySnapshot(s.cluster), s.options, implied(Feed(s.feeds.Load())), s.Now()}
+		r := &round{Snapshot: emptySnapshot(s.cluster), options: s.options, wanted: implied(Feed(s.feeds.Load())), now: s.Now()}
 		r.whole = s.options.Only == ""
 		heard, down := s.env.Link.State()
 		if r.heard = heard; down != nil {

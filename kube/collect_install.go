@@ -74,8 +74,6 @@ func (r *round) locate(controllers *feed.Group[admission.Controller]) {
 		r.kyvernoNamespaces = append(r.kyvernoNamespaces, controller.Namespace)
 		if controller.Namespace == r.Install.Namespace {
 			r.Install.Controllers = append(r.Install.Controllers, controller)
-		} else {
-			r.Elsewhere = append(r.Elsewhere, controller)
 		}
 	}
 	// Finding Kyverno in the one readable namespace is a whole answer. Not finding it there is none.

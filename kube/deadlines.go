@@ -80,9 +80,7 @@ func (s *Session) cleanupFate(ctx context.Context, snapshot *Snapshot, resource 
 			grant.Missing = append(grant.Missing, verb)
 		}
 	}
-	asked := *snapshot
-	asked.grants = map[grantKey]Grant{key: grant}
-	return asked.CleanupFate(resource)
+	return snapshot.fateGiven(grant, resource)
 }
 
 // warnManaged reports whether a GitOps tool manages the object.

@@ -53,8 +53,11 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 
 // CleanupFate says whether the cleanup controller runs and may delete objects of a type.
 func (s *Snapshot) CleanupFate(resource plan.Ref) Fate {
+	return s.fateGiven(s.Grant(admission.Cleanup, resource), resource)
+}
+
+func (s *Snapshot) fateGiven(grant Grant, resource plan.Ref) Fate {
 	controller := s.Install.Controller(admission.Cleanup)
-	grant := s.Grant(admission.Cleanup, resource)
 	switch {
 	case !s.Live(Controllers):
 		return Fate{"unknown", "unknown", "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason}

@@ -29,12 +29,19 @@ const (
 	Denials
 	Failures
 	Cleaners
+	Candidates
 	Roles
-	Survey
+	Definitions
+	Backlogs
+	Annotations
+	Rewrites
+	Agents
+	Installations
+	Leftovers
 	History
 
-	// Everything is every feed.
-	Everything = History<<1 - 1
+	// Watched is the feeds that cost nothing while the cluster is quiet. The rest are read only while they are shown.
+	Watched = Candidates - 1
 	// Verdict is what decides the verdict.
 	Verdict = Controllers | Webhooks | Backends | Policies
 	// Exclusions is what decides which namespaces are judged.

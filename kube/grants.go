@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -21,6 +22,9 @@ type Grant struct {
 	OnlyIn []string
 }
 
+// CheckingRights is why a Grant is unknown until its review comes back.
+const CheckingRights = "rights are being checked"
+
 type grantKey struct {
 	component       admission.Component
 	group, resource string
@@ -31,7 +35,7 @@ func (s *Snapshot) Grant(component admission.Component, resource plan.Ref) Grant
 	if grant, asked := s.grants[grantKey{component, resource.Group(), resource.Resource}]; asked {
 		return grant
 	}
-	return Grant{Unknown: "not checked yet"}
+	return Grant{Unknown: CheckingRights}
 }
 
 var (
@@ -55,12 +59,21 @@ func newReviews(env *feed.Env) *feed.Questions[api.Access, bool] {
 func collectGrants(env *feed.Env) collector {
 	reviews := newReviews(env)
 	return func(r *round) {
+		if r.rolesChanged {
+			reviews.Expire()
+		}
 		ask := reviewer{r, reviews}
 		namespaces := map[plan.Ref][]string{}
 		for _, object := range r.TTLs {
 			resource := plan.Ref{APIVersion: object.APIVersion, Resource: object.Resource}
 			if found := namespaces[resource]; len(found) < mostNamespacesAsked && !slices.Contains(found, object.Namespace) {
 				namespaces[resource] = append(found, object.Namespace)
+			}
+		}
+		for _, cleaner := range r.Cleaners {
+			for _, target := range r.Deletes(cleaner) {
+				resource := plan.Ref{APIVersion: target.APIVersion, Resource: target.Resource}
+				namespaces[resource] = append(namespaces[resource], cleaner.Namespace)
 			}
 		}
 		for resource, found := range namespaces {
@@ -96,8 +109,8 @@ func (r reviewer) grant(component admission.Component, resource plan.Ref, verbs,
 		switch {
 		case namespace != "":
 		case !answer.Known:
-			grant.Unknown = "checking rights"
-		case api.Code(answer.Err) == 403:
+			grant.Unknown = CheckingRights
+		case api.Code(answer.Err) == http.StatusForbidden:
 			grant.Unknown = feed.Refusal("create", plan.Ref{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"})
 		case answer.Err != nil:
 			grant.Unknown = "the access review failed: " + answer.Err.Error()
@@ -109,7 +122,7 @@ func (r reviewer) grant(component admission.Component, resource plan.Ref, verbs,
 		grant.Missing = nil
 	}
 	for _, namespace := range namespaces {
-		if namespace != "" && len(grant.Missing) > 0 && !slices.ContainsFunc(grant.Missing, func(verb string) bool { return !allowed(verb, namespace) }) {
+		if namespace != "" && !slices.Contains(grant.OnlyIn, namespace) && len(grant.Missing) > 0 && !slices.ContainsFunc(grant.Missing, func(verb string) bool { return !allowed(verb, namespace) }) {
 			grant.OnlyIn = append(grant.OnlyIn, namespace)
 		}
 	}

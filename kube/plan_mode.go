@@ -139,3 +139,34 @@ func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode,
 	}
 	return mode, ""
 }
+
+// PlanMigrate moves a policy's deprecated action and overrides into its rules.
+func (s *Snapshot) PlanMigrate(p *policy.Policy, now time.Time) (*plan.Plan, error) {
+	if minor := s.Install.Controller(admission.Admission).Minor(); minor != 0 && minor < 13 {
+		return nil, fmt.Errorf("Kyverno %s has no per-rule actions: upgrade to 1.13 or later first, or use restore --migrate afterwards", s.Version())
+	}
+	if reason := s.Unswitchable(p, now); reason != "" {
+		return nil, errors.New(reason)
+	}
+	step, err := p.Migrate()
+	if err != nil {
+		return nil, fmt.Errorf("cannot migrate %s: %w", p, err)
+	}
+	result := &plan.Plan{Title: "Migrate " + p.String()}
+	if len(step.Changes) == 0 {
+		result.Say("%s does not rest on spec.validationFailureAction.", p)
+		return result, nil
+	}
+	after, err := p.After(step)
+	if err != nil {
+		return nil, err
+	}
+	if drift := s.Drift(after); len(drift) > 0 {
+		result.Risk("The mode stays the same from Kyverno 1.19 on, but mind a " + drift[0] + ".")
+	} else {
+		result.Say("No rule changes its mode in any namespace.")
+	}
+	result.Steps = []plan.Step{step}
+	warnManaged(result, p.Meta)
+	return result, nil
+}

@@ -41,7 +41,7 @@ func (s *Session) PlanUndo(ctx context.Context, id string) (*plan.Plan, error) {
 		}
 		step, err := s.invert(ctx, p, record.Step)
 		if err != nil {
-			p.Skip(record.Step.Object, err.Error())
+			p.Fail(record.Step.Object, err.Error())
 			continue
 		}
 		// Only unlocking a cluster may go ahead while its data is stale.

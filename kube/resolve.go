@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (s *Snapshot) Resolve(typed, namespace string) (plan.Ref, error) {
 // ReadTTL reads an object's metadata afresh, whether or not it has a TTL.
 func (s *Session) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
 	raw, err := s.get(ctx, object, api.MetadataOnly)
-	if api.Code(err) == 404 {
+	if api.Code(err) == http.StatusNotFound {
 		return nil, fmt.Errorf("%s was not found", object)
 	}
 	if err != nil {

@@ -24,6 +24,11 @@ func (s *Session) Unwritable(verb plan.Verb, object plan.Ref) string {
 	case object.Resource == "":
 		return ""
 	}
+	return s.Forbidden(verb, object)
+}
+
+// Forbidden names the right that the user is known to lack for a write, or is empty.
+func (s *Session) Forbidden(verb plan.Verb, object plan.Ref) string {
 	// The widest right is asked first, so that an administrator costs one review for each type.
 	access := api.Access{Verb: string(verb), Group: object.Group(), Resource: object.Resource}
 	for _, scope := range [][2]string{{}, {object.Home(), ""}, {object.Home(), object.Name}} {

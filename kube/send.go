@@ -91,7 +91,7 @@ func readBack(outcome *plan.Outcome, stored json.RawMessage) {
 	for i, change := range outcome.Step.Changes {
 		actual := plan.Lookup(stored, change.Path)
 		outcome.Step.Changes[i].After = actual
-		if plan.Holds(actual, change.After) {
+		if plan.Holds(actual, change.After) || change.Default != nil && plan.Same(actual, change.Default) {
 			continue
 		}
 		outcome.Status = plan.Altered

@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -21,9 +22,7 @@ type Snapshot struct {
 	// Offline is why the server cannot be reached, or empty.
 	Offline string
 
-	Install admission.Install
-	// Elsewhere holds the controllers of any other installation.
-	Elsewhere      []*admission.Controller
+	Install        admission.Install
 	Configurations []*admission.Configuration
 	Webhooks       []admission.Webhook
 	Config         *admission.Config
@@ -39,6 +38,10 @@ type Snapshot struct {
 	Exceptions []*exception.Exception
 	// Denials come newest first.
 	Denials []*report.Denial
+	// Failures come newest first.
+	Failures []*admission.Failure
+	Cleaners []*ttl.Cleaner
+	Survey   Survey
 	// History is the journal, newest first. TornJournal says what of it could not be read.
 	History     []Record
 	TornJournal string
@@ -55,6 +58,8 @@ type Snapshot struct {
 	whole bool
 	// kyvernoNamespaces are all that are known to hold Kyverno.
 	kyvernoNamespaces []string
+	candidates        map[*ttl.Cleaner][]string
+	roles             []*rbac.Object
 	grants            map[grantKey]Grant
 }
 
@@ -140,8 +145,8 @@ func (s *Snapshot) search(namespace string) (int, bool) {
 	})
 }
 
-// Unreachable is the snapshot of a session that ended before its server ever answered.
-func (s *Snapshot) Unreachable(cause error) *Snapshot {
+// Ended is the snapshot of a session that ended before its server ever answered.
+func (s *Snapshot) Ended(cause error) *Snapshot {
 	failed := emptySnapshot(s.Cluster)
 	failed.Offline = cause.Error()
 	for bit := Feed(1); bit != 0; bit <<= 1 {

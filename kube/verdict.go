@@ -16,19 +16,26 @@ type Health struct {
 	// Verdict is "blocking", "unknown", "absent", "bypassed", "enforcing" or "auditing".
 	Verdict string
 	Reason  string
+	// Doubted means that webhook calls have failed lately although all looks ready.
+	Doubted bool
 }
 
 // Health takes the first verdict that fits.
 func (s *Snapshot) Health(now time.Time) Health {
+	verdict, reason := s.verdict(now)
+	return Health{verdict, reason, s.Unreachable(now) != nil}
+}
+
+func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 	if blocking := s.Blocking(now); len(blocking) > 0 {
-		return Health{"blocking", s.DescribeBlock(blocking) + " fail: " + blocking[0].Broken(now)}
+		return "blocking", s.DescribeBlock(blocking) + " fail: " + blocking[0].Broken(now)
 	}
 	if problems := s.Problems(Verdict, ""); len(problems) > 0 {
-		return Health{"unknown", problems[0].String()}
+		return "unknown", problems[0].String()
 	}
 	answering := slices.ContainsFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.Broken(now) == "" })
 	if len(s.Install.Controllers) == 0 && !answering {
-		return Health{"absent", "no Kyverno controller was found in this cluster"}
+		return "absent", "no Kyverno controller was found in this cluster"
 	}
 	var bypassed []string
 	var why string
@@ -42,11 +49,11 @@ func (s *Snapshot) Health(now time.Time) Health {
 	}
 	switch {
 	case len(bypassed) > 0:
-		return Health{"bypassed", fmt.Sprintf("not enforcing %s: %s", words.List(bypassed, 2), why)}
+		return "bypassed", fmt.Sprintf("not enforcing %s: %s", words.List(bypassed, 2), why)
 	case blocks > 0:
-		return Health{"enforcing", fmt.Sprintf("%d of %s can refuse a request", blocks, words.Count(len(s.Policies), "policy"))}
+		return "enforcing", fmt.Sprintf("%d of %s can refuse a request", blocks, words.Count(len(s.Policies), "policy"))
 	}
-	return Health{"auditing", "no policy refuses a request"}
+	return "auditing", "no policy refuses a request"
 }
 
 // FailClosed lists the resource webhooks that stop writes when they cannot be called.

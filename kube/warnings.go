@@ -11,6 +11,22 @@ import (
 
 const noticeLasts = 10 * time.Minute
 
+// RecentFailure is the latest failed call to a Kyverno webhook, if there was one in the last ten minutes.
+func (s *Snapshot) RecentFailure(now time.Time) *admission.Failure {
+	if len(s.Failures) == 0 || now.Sub(s.Failures[0].At) > noticeLasts {
+		return nil
+	}
+	return s.Failures[0]
+}
+
+// Unreachable is a recent failed call that the endpoints do not explain, or nil.
+func (s *Snapshot) Unreachable(now time.Time) *admission.Failure {
+	if len(s.Blocking(now)) > 0 || len(s.Webhooks) == 0 {
+		return nil
+	}
+	return s.RecentFailure(now)
+}
+
 // Warnings lists what is wrong with Kyverno without changing the verdict.
 func (s *Snapshot) Warnings(now time.Time) []string {
 	var warnings []string
@@ -21,6 +37,9 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 		if now.Sub(notice.At) < noticeLasts {
 			warnings = append(warnings, notice.Text)
 		}
+	}
+	if failure := s.Unreachable(now); failure != nil {
+		warnings = append(warnings, fmt.Sprintf("Ready but unreachable: the API server failed to call %s %s ago", failure.Webhook, words.Span(now.Sub(failure.At))))
 	}
 	for _, component := range admission.Components() {
 		switch controller := s.Install.Controller(component); {

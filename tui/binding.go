@@ -22,6 +22,8 @@ type binding struct {
 	help string
 	// hint is its word in the footer, if it has one.
 	hint string
+	// relevant, if set, keeps the hint out of the footer until there is cause for it.
+	relevant func(m *model) bool
 	// panes are those it works in. None means all.
 	panes []string
 	// unfit says why it does not apply to a row, and blocked why it cannot be done now.

@@ -6,7 +6,7 @@ import "slices"
 func bindings() []binding {
 	return slices.Concat(
 		[]binding{
-			filterKey, openKey,
+			unlockKey, pruneKey, filterKey, openKey,
 			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
 			exceptKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
 			backKey, commandKey,

@@ -11,9 +11,6 @@ import (
 	"github.com/kytop/kytop/views"
 )
 
-// alwaysRead is read whichever pane is open, so that switching is instant and announcements work.
-const alwaysRead = kube.Everything &^ (kube.Roles | kube.Survey | kube.History)
-
 // connection is everything that belongs to one cluster. Switching context replaces it whole.
 type connection struct {
 	session  *kube.Session
@@ -45,7 +42,7 @@ func (m *model) dial(name string) (connection, error) {
 
 func (m *model) start() tea.Cmd {
 	ctx, send := m.ctx, m.send
-	m.session.Read(alwaysRead | m.page.pane.Needs | m.page.pane.Uses)
+	m.session.Read(kube.Watched | m.page.pane.Needs | m.page.pane.Uses)
 	m.session.Start(func(run func() error) error { return lend(ctx, send, run) })
 	return tea.Batch(m.follow(), m.rebuild())
 }
@@ -81,7 +78,7 @@ func (m *model) follow() tea.Cmd {
 				m.snapshot = snapshot
 				return tea.Batch(m.follow(), m.rebuild())
 			case unreachable && m.switched:
-				m.snapshot = m.snapshot.Unreachable(err)
+				m.snapshot = m.snapshot.Ended(err)
 				m.open(newPager("Not connected", []views.Line{views.Text(theme.Bad, err.Error()), {}, views.Text(theme.Plain, "Press esc, then choose a context with :ctx.")}))
 				return m.rebuild()
 			case m.root.Err() == nil:

@@ -126,14 +126,15 @@ func (d *detail) refresh(m *model) tea.Cmd {
 		d.set(lines)
 		return nil
 	}
-	const context = 4
-	lines = append(lines, views.Line{}, views.Text(theme.Accent, "Live YAML"))
+	const context = 3
 	whole := d.yaml.marked()
 	if at := d.yaml.failing; at >= 0 {
-		lines[len(lines)-1] = views.Text(theme.Accent, "Live YAML, at the failing path")
-		lines = slices.Concat(lines, whole[max(0, at-context):min(len(whole), at+context+1)], []views.Line{{}, views.Text(theme.Accent, "Live YAML, whole")})
+		// The place at fault comes straight after the facts, where it is seen without scrolling.
+		facts := slices.IndexFunc(append(lines, nil), func(line views.Line) bool { return len(line) == 0 })
+		excerpt := whole[max(0, at-context):min(len(whole), at+context+1)]
+		lines = slices.Concat(lines[:facts], []views.Line{{}, views.Text(theme.Accent, "Live YAML, at the failing path")}, excerpt, lines[facts:])
 	}
-	d.set(append(lines, whole...))
+	d.set(slices.Concat(lines, []views.Line{{}, views.Text(theme.Accent, "Live YAML")}, whole))
 	return d.yaml.reload(m, func(m *model) { d.refresh(m) })
 }
 

@@ -54,7 +54,7 @@ func (m *model) footer() string {
 // offers lists the keys that apply to the selected row, and apart those that would if writing were possible.
 func (m *model) offers(wanted func(binding) bool) (offered []hint, off []string, reason string) {
 	for _, b := range m.keys {
-		if b.hint == "" || !wanted(b) || !b.appliesTo(m.page.pane) {
+		if b.hint == "" || !wanted(b) || !b.appliesTo(m.page.pane) || b.relevant != nil && !b.relevant(m) {
 			continue
 		}
 		switch _, unfit, blocked := b.aim(m); {

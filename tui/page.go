@@ -79,7 +79,7 @@ func (m *model) turnTo(next *page) tea.Cmd {
 		}
 	}
 	m.page, next.arrived = next, false
-	m.session.Read(alwaysRead | next.pane.Needs | next.pane.Uses)
+	m.session.Read(kube.Watched | next.pane.Needs | next.pane.Uses)
 	return m.rebuild()
 }
 

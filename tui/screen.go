@@ -41,7 +41,7 @@ func (m *model) frame() []string {
 
 func (m *model) header() string {
 	cluster, health := m.snapshot.Cluster, m.status.health
-	verdict, role := cmp.Or(health.Verdict, "unknown"), views.VerdictRole(cmp.Or(health.Verdict, "unknown"))
+	verdict, role := cmp.Or(health.Verdict, "unknown"), views.VerdictRole(health)
 	badge := " ● " + strings.ToUpper(verdict) + " "
 	var flags views.Line
 	if cluster.ReadOnly != "" {
@@ -109,12 +109,12 @@ func (m *model) tabs() string {
 // banner is the overview's first line, and holds the most urgent fact there is.
 func (m *model) banner() views.Line {
 	health, warnings := m.status.health, m.status.warnings
-	switch role := views.VerdictRole(health.Verdict); {
+	switch role := views.VerdictRole(health); {
 	case m.snapshot.Offline != "":
 		return views.Text(theme.Bad, " ! Not live, so writes are off: "+m.snapshot.Offline)
 	case m.snapshot.Loading(kube.Verdict) && role != theme.Bad:
 		return views.Text(theme.Muted, " Reading the cluster…")
-	case role == theme.Bad, role == theme.Warn:
+	case role == theme.Bad, health.Verdict == "unknown":
 		return views.Text(role, " ! "+health.Reason)
 	case len(warnings) > 0:
 		return views.Text(theme.Warn, " ! "+strings.Join(warnings, "; "))

@@ -15,7 +15,7 @@ import (
 
 var cleanup = &Pane{
 	Name: "cleanup", Help: "objects with a TTL and cleanup policies, and whether Kyverno will really delete", Numbered: true,
-	Needs: kube.TTLs, Uses: kube.Namespaces,
+	Needs: kube.TTLs | kube.Cleaners, Uses: kube.Namespaces | kube.Candidates,
 	build: func(in Input) *Sheet { return buildCleanup(in, cleaners(in)) },
 }
 
@@ -54,6 +54,7 @@ type deletionItem struct {
 	Misleading string     `json:"misleading"`
 	Schedule   string     `json:"schedule"`
 	Matches    []string   `json:"matches"`
+	Candidates string     `json:"candidates"`
 	LastRun    *time.Time `json:"lastRun"`
 	NextRun    *time.Time `json:"nextRun"`
 }
@@ -165,5 +166,3 @@ func buildTTLCard(in Input) *Sheet {
 	sheet.Summary, sheet.Empty = summary, "Nothing has a TTL."
 	return sheet
 }
-
-func cleaners(Input) []deletion { return nil }

@@ -14,7 +14,7 @@ import (
 
 var health = &Pane{
 	Name: "health", Help: "the verdict, and each controller and replica", Numbered: true, Global: true,
-	Needs: kube.Verdict | kube.Pods, Uses: kube.Metrics | kube.Namespaces,
+	Needs: kube.Verdict | kube.Pods, Uses: kube.Metrics | kube.Failures | kube.Namespaces,
 	build: buildHealth,
 }
 
@@ -28,10 +28,14 @@ type replica struct {
 }
 
 // VerdictRole is the colour of a verdict.
-func VerdictRole(verdict string) theme.Role {
-	return map[string]theme.Role{
+func VerdictRole(health kube.Health) theme.Role {
+	role := map[string]theme.Role{
 		"enforcing": theme.Good, "auditing": theme.Info, "blocking": theme.Bad, "bypassed": theme.Bad, "absent": theme.Muted, "unknown": theme.Warn,
-	}[verdict]
+	}[cmp.Or(health.Verdict, "unknown")]
+	if health.Doubted && role != theme.Bad {
+		return theme.Warn
+	}
+	return role
 }
 
 func healthTable(in Input) table[replica, controllerItem] {
@@ -93,7 +97,7 @@ func buildHealth(in Input) *Sheet {
 	sheet := t.sheet(in, replicas(in, true))
 	state, warnings := in.Health(in.Now), in.Warnings(in.Now)
 	sheet.Summary = Dotted(muted(in.Install.Namespace))
-	sheet.Notes = []Line{{{strings.ToUpper(state.Verdict) + "  ", VerdictRole(state.Verdict)}, plain(state.Reason)}}
+	sheet.Notes = []Line{{{strings.ToUpper(state.Verdict) + "  ", VerdictRole(state)}, plain(state.Reason)}}
 	sheet.Headline = sheet.Notes[0].String()
 	for _, warning := range warnings {
 		sheet.Notes = append(sheet.Notes, Line{warn("! "), warn(warning)})

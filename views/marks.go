@@ -102,8 +102,10 @@ func fact(label string, value Span) Line {
 	if value.Text == "" {
 		return nil
 	}
-	return Line{muted(fmt.Sprintf("%-13s ", label)), value}
+	return Line{muted(padLabel(label)), value}
 }
+
+func padLabel(label string) string { return fmt.Sprintf("%-13s ", label) }
 
 func facts(lines ...Line) []Line {
 	return slices.DeleteFunc(lines, func(line Line) bool { return line == nil })

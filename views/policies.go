@@ -87,7 +87,12 @@ func buildPolicies(in Input) *Sheet {
 		columns: []column[row]{
 			{Column{Title: "POLICY", Least: 22}, func(p row) Span { return plain(p.Key()) }},
 			{Column{Title: "KIND", Least: 16, Spare: 2}, func(p row) Span { return muted(p.Kind) }},
-			{Column{Title: "MODE"}, func(p row) Span { return policyModeSpan(described[p]) }},
+			{Column{Title: "MODE"}, func(p row) Span {
+				if p.Mode() == policy.None && !in.Printed && len(p.Rules) > 0 {
+					return muted(string(p.Rules[0].Job))
+				}
+				return policyModeSpan(described[p])
+			}},
 			{Column{Title: "READY"}, readySpan},
 			{Column{Title: "ON FAIL", Spare: 1}, func(p row) Span { return muted(described[p].FailurePolicy) }},
 			{Column{Title: "VIOL", Right: true}, func(p row) Span {

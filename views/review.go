@@ -44,7 +44,11 @@ func Review(review *kube.Review, cluster kube.Cluster) []Line {
 	}
 	var skipped []Line
 	for _, skip := range review.Skipped {
-		skipped = append(skipped, Line{muted("Left alone  "), muted(skip.Object.String() + ": " + skip.Reason)})
+		if text := skip.Object.String() + ": " + skip.Reason; skip.Failed {
+			notes = append(notes, Line{bad("✗ "), bad(text)})
+		} else {
+			skipped = append(skipped, Line{muted("Left alone  "), muted(text)})
+		}
 	}
 	const short = 9
 	sections := [][]Line{targets, notes, skipped}

@@ -80,6 +80,8 @@ type Sheet struct {
 	// Empty says why there are no rows, and what to do next.
 	Empty   string
 	Columns []Column
+	// Detailed sheets print each row's detail in place of a table, since that is where their answer is.
+	Detailed bool
 	// Len rows are left of Total after the filter.
 	Len, Total int
 	// Err is what is wrong with the query.

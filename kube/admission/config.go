@@ -78,15 +78,22 @@ func (c *Config) readWebhooks(value []byte) {
 	}
 }
 
+// WantsArray reports whether a release reads the webhooks key as an array, as those up to 1.13.0 do.
+// For an unknown release it goes by the shape that is there.
+func (c *Config) WantsArray(release string) bool {
+	parsed, err := version.ParseGeneric(release)
+	if err != nil {
+		return c.webhooks == "array"
+	}
+	return parsed.LessThan(version.MustParseGeneric("1.13.1"))
+}
+
 // Selector is the namespace selector that this release of Kyverno reads from the ConfigMap.
-// The key was an array up to 1.13.0; the wrong shape leaves no selector, which the text explains.
+// The wrong shape leaves no selector, which the text explains.
 func (c *Config) Selector(release string) (selector *metav1.LabelSelector, ignored string) {
-	wanted := c.webhooks
-	if parsed, err := version.ParseGeneric(release); err == nil {
+	wanted := "object"
+	if c.WantsArray(release) {
 		wanted = "array"
-		if parsed.AtLeast(version.MustParseGeneric("1.13.1")) {
-			wanted = "object"
-		}
 	}
 	switch c.webhooks {
 	case "invalid":

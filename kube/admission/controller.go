@@ -49,9 +49,11 @@ type Controller struct {
 	ConfigMap      string
 	Requests       corev1.ResourceList
 	PodLabels      map[string]string
-	selector       *metav1.LabelSelector
-	args           []string
-	env            map[string]string
+	// Autopilot means that GKE Autopilot has admitted it, and Marketplace that a marketplace installed it.
+	Autopilot, Marketplace bool
+	selector               *metav1.LabelSelector
+	args                   []string
+	env                    map[string]string
 }
 
 // DecodeController returns nil for another product's Deployment with the same component label.
@@ -84,6 +86,8 @@ func DecodeController(kind plan.Ref, raw []byte) (*Controller, error) {
 		ConfigMap:      cmp.Or(env["INIT_CONFIG"], "kyverno"),
 		Requests:       container.Resources.Requests,
 		PodLabels:      pod.Labels,
+		Autopilot:      wire.Annotations["autopilot.gke.io/warden-version"]+wire.Annotations["autopilot.gke.io/resource-adjustment"] != "",
+		Marketplace:    wire.Labels["olm.owner"] != "" || slices.ContainsFunc(wire.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Application" }),
 		selector:       wire.Spec.Selector,
 		args:           container.Args,
 		env:            map[string]string{"forceFailurePolicyIgnore": env["FLAG_FORCE_FAILURE_POLICY_IGNORE"]},

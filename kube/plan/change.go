@@ -20,6 +20,8 @@ type Change struct {
 	Path   string          `json:"path"`
 	Before json.RawMessage `json:"before,omitempty"`
 	After  json.RawMessage `json:"after,omitempty"`
+	// Default is what the server may put in place of a field that is removed.
+	Default json.RawMessage `json:"default,omitempty"`
 }
 
 // Value encodes one side of a change. Only values that JSON can hold are ever passed.
@@ -71,7 +73,7 @@ func Edit(object Meta) Step {
 // Set makes the step change one field of document, unless it holds that value already.
 func (s *Step) Set(document json.RawMessage, path string, value json.RawMessage) {
 	if before := Lookup(document, path); !Same(before, value) {
-		s.Changes = append(s.Changes, Change{path, before, value})
+		s.Changes = append(s.Changes, Change{Path: path, Before: before, After: value})
 	}
 }
 
@@ -99,6 +101,15 @@ func (s Step) JSONPatch() json.RawMessage {
 		}
 	}
 	return Value(append(tests, s.writes()...))
+}
+
+// Preview applies the step's changes to a document, without its preconditions.
+func (s Step) Preview(document json.RawMessage) (json.RawMessage, error) {
+	patch, err := jsonpatch.DecodePatch(Value(s.writes()))
+	if err != nil {
+		return nil, err
+	}
+	return patch.Apply(document)
 }
 
 func (s Step) writes() []operation {

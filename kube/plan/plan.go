@@ -36,6 +36,8 @@ type Note struct {
 type Skip struct {
 	Object Ref
 	Reason string
+	// Failed means that leaving it alone falls short of what was asked.
+	Failed bool
 }
 
 // Say adds a consequence.
@@ -59,7 +61,12 @@ func (p *Plan) Risk(text string) { p.Risks = append(p.Risks, text) }
 
 // Skip leaves a target out, with the reason.
 func (p *Plan) Skip(object Ref, reason string) {
-	p.Skipped = append(p.Skipped, Skip{object, reason})
+	p.Skipped = append(p.Skipped, Skip{object, reason, false})
+}
+
+// Fail leaves out a target that should have been changed.
+func (p *Plan) Fail(object Ref, reason string) {
+	p.Skipped = append(p.Skipped, Skip{object, reason, true})
 }
 
 // Verb is what a step does.

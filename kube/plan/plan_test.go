@@ -20,7 +20,7 @@ func TestShellKeepsEveryWordText(t *testing.T) {
 func TestUndoNoticesThatRulesWereReordered(t *testing.T) {
 	step := Step{
 		Verb: Patch, Object: Ref{UID: "u"}, Anchors: []Field{{"/rules/0/name", Value("first")}},
-		Changes: []Change{{"/rules/0/action", Value("Audit"), Value("Enforce")}},
+		Changes: []Change{{Path: "/rules/0/action", Before: Value("Audit"), After: Value("Enforce")}},
 	}
 	_, err := step.Inverse([]byte(`{"metadata":{"uid":"u"},"rules":[{"name":"second","action":"Enforce"}]}`))
 	if err == nil || !strings.Contains(err.Error(), "moved or renamed") {

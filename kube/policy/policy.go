@@ -173,7 +173,8 @@ func (p *Policy) ruleIndex(name string) int {
 func (p *Policy) RuleText(name, validation string) string {
 	path := strings.TrimSuffix("/spec/validations/"+validation, "/")
 	if p.Legacy() {
-		path = rulePath(p.ruleIndex(name))
+		rule, _ := p.Rule(name)
+		path = rulePath(p.ruleIndex(name)) + map[Job]string{Validates: "/validate", Verifies: "/verifyImages"}[rule.Job]
 	}
 	found := plan.Lookup(p.document, path)
 	text, err := yaml.JSONToYAML(found)

@@ -205,3 +205,25 @@ func checkSwitched(t *rapid.T, before, after *Policy, request Request) {
 		t.Fatalf("the switch wrote Deny beside Warn")
 	}
 }
+
+func TestMigrateNeverChangesAMode(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		original := anyPolicy(t)
+		before := decode(t, original)
+		step, err := before.Migrate()
+		if err != nil {
+			if before.Legacy() && len(before.overrides) == 0 {
+				t.Fatalf("a policy without spec overrides was refused: %v", err)
+			}
+			return
+		}
+		after := decode(t, apply(t, step, original))
+		for i, rule := range after.Rules {
+			for _, ns := range namespaces {
+				if got, want := after.RuleModeIn(rule, ns), before.RuleModeIn(before.Rules[i], ns); got != want || after.Deprecated() {
+					t.Fatalf("rule %s is %s in %q and was %s; still deprecated: %t", rule.Name, got, ns.Name, want, after.Deprecated())
+				}
+			}
+		}
+	})
+}

@@ -86,13 +86,18 @@ func (p *Policy) cacheAction(rule Rule, where place) string {
 
 // engineAction lets the rule's action beat the spec's overrides, and wants both name and selector.
 func (p *Policy) engineAction(rule Rule, where place) string {
-	own := rule.action
-	for _, image := range rule.images {
+	return cmp.Or(engineOverride(rule.overrides, where), rule.ownAction(), engineOverride(p.overrides, where), p.action)
+}
+
+// ownAction is for an image rule Enforce if any entry says so, and otherwise the first that an entry sets.
+func (r Rule) ownAction() string {
+	own := r.action
+	for _, image := range r.images {
 		if own == "" || enforces(image.FailureAction) {
 			own = image.FailureAction
 		}
 	}
-	return cmp.Or(engineOverride(rule.overrides, where), own, engineOverride(p.overrides, where), p.action)
+	return own
 }
 
 func engineOverride(overrides []override, where place) string {

@@ -3,12 +3,9 @@ package policy
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -128,14 +125,10 @@ func (p *Policy) Field(path string) json.RawMessage { return plan.Lookup(p.docum
 
 // After is the policy that a step's changes to its spec lead to.
 func (p *Policy) After(step plan.Step) (*Policy, error) {
-	unguarded := plan.Step{Changes: slices.DeleteFunc(slices.Clone(step.Changes), func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/spec") })}
-	patch, err := jsonpatch.DecodePatch(unguarded.JSONPatch())
+	step.Parents, step.Changes = nil, slices.DeleteFunc(slices.Clone(step.Changes), func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/spec") })
+	document, err := step.Preview(p.document)
 	if err != nil {
-		return nil, err
-	}
-	document, err := patch[1:].Apply(p.document)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s cannot be patched", p), err)
+		return nil, fmt.Errorf("%s cannot be patched: %w", p, err)
 	}
 	after, err := Decode(p.Ref, document)
 	if err != nil {

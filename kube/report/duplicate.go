@@ -48,7 +48,7 @@ func withoutDuplicates(reports []*Report) []*Report {
 				return
 			}
 			key := resultKeyOf(check, subject)
-			if best, found := winners[key]; !found || at > best.at || at == best.at && report.name < best.report.name {
+			if best, found := winners[key]; !found || at > best.at || at == best.at && report.group+report.name < best.report.group+best.report.name {
 				winners[key] = claim{report, at}
 			}
 		})
@@ -60,7 +60,7 @@ func withoutDuplicates(reports []*Report) []*Report {
 			return found && winner.report != report
 		}
 		trimmed[i] = &Report{
-			name: report.name, newest: report.newest,
+			group: report.group, name: report.name, foreign: report.foreign, newest: report.newest,
 			results: slices.DeleteFunc(slices.Clone(report.results), func(r Result) bool { return lost(r.Check, r.Subject) }),
 			passes:  slices.DeleteFunc(slices.Clone(report.passes), func(p pass) bool { return lost(p.check, p.subject) }),
 		}

@@ -88,6 +88,19 @@ func (x *Index) Excepted() []Finding {
 	return all
 }
 
+// OtherProducers names what writes reports in an API group, beside Kyverno.
+func (x *Index) OtherProducers(group string) []string {
+	names := map[string]bool{}
+	for _, s := range x.shards {
+		for _, report := range s.reports {
+			if report.group == group && report.foreign != "" {
+				names[report.foreign] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
 // Indexer keeps an Index up to date, a namespace at a time.
 type Indexer struct {
 	shards    map[string]*shard

@@ -48,7 +48,10 @@ type pass struct {
 
 // Report is a report of any of the four kinds. Of a pass it keeps only what counting needs.
 type Report struct {
-	name    string
+	// group is the API group that it came from.
+	group, name string
+	// foreign names its producer, unless that is Kyverno.
+	foreign string
 	results []Result
 	passes  []pass
 	newest  int64
@@ -58,6 +61,9 @@ type wireReport struct {
 	Metadata struct {
 		Name      string `json:"name"`
 		Namespace string `json:"namespace"`
+		Labels    struct {
+			ManagedBy string `json:"app.kubernetes.io/managed-by"`
+		} `json:"labels"`
 	} `json:"metadata"`
 	Source  string       `json:"source"`
 	Scope   *plan.Ref    `json:"scope"`
@@ -106,7 +112,7 @@ func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
 	if err := json.Unmarshal(raw, wire, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, err
 	}
-	report := &Report{name: kind.APIVersion + "/" + wire.Metadata.Name}
+	report := &Report{group: kind.Group(), name: wire.Metadata.Name}
 	// A result about nothing in particular is shown against its report.
 	kind.Namespace, kind.Name = wire.Metadata.Namespace, wire.Metadata.Name
 	scope := d.subject(*cmp.Or(wire.Scope, &kind))
@@ -118,6 +124,13 @@ func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
 		}
 		for _, resource := range from.Resources {
 			d.add(report, from, d.subject(resource))
+		}
+	}
+	if by := wire.Metadata.Labels.ManagedBy; by != "kyverno" {
+		for _, from := range append(wire.Results, wireResult{}) {
+			if source := cmp.Or(from.Source, wire.Source, by); !strings.HasPrefix(strings.ToLower(source), "kyverno") && !strings.HasSuffix(source, "AdmissionPolicy") {
+				report.foreign = cmp.Or(report.foreign, d.text(source))
+			}
 		}
 	}
 	return report, nil

@@ -137,3 +137,22 @@ func FuzzParseWhen(f *testing.F) {
 		}
 	})
 }
+
+func cleanerWith(schedule string) (*Cleaner, error) {
+	return DecodeCleaner(plan.Ref{}, fmt.Appendf(nil, `{"metadata":{"creationTimestamp":%s},"spec":{"schedule":%s}}`, plan.Value(created), plan.Value(schedule)))
+}
+
+// Field case 6.
+func TestSchedulesAreJudgedAsTheControllerRunsThem(t *testing.T) {
+	for schedule, want := range map[string]string{
+		"* * * * *": "missed never ran, about 60 runs missed", "0 3 * * *": "scheduled", "@midnight": "never", "0 0 31 2 *": "constant", "* * * * * * *": "constant",
+	} {
+		cleaner, err := cleanerWith(schedule)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if run := cleaner.Run(created.Add(time.Hour + time.Second)); !strings.HasPrefix(run.State+" "+run.Reason, want) {
+			t.Errorf("%q is %+v, want %q", schedule, run, want)
+		}
+	}
+}

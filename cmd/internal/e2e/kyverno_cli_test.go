@@ -52,7 +52,7 @@ func (c *cluster) judged(cli, policy, exception string, objects []string) map[st
 	command := exec.Command(cli, "apply", c.write("policy.yaml", string(block)), "--resource", c.write("objects.yaml", strings.Join(documents, "\n---\n")),
 		"--exception", c.write("exception.yaml", exception), "--policy-report", "--output-format", "json")
 	command.Env = []string{"HOME=" + c.home, "KUBECONFIG=" + c.write("none", "")}
-	output, _ := command.Output()
+	output, _ := command.CombinedOutput()
 	results := map[string]string{}
 	for line := range strings.Lines(string(output)) {
 		var report struct {

@@ -20,7 +20,7 @@ func lab(t *testing.T, contents ...string) *cluster {
 	script := func(name string, args ...string) {
 		t.Helper()
 		command := exec.Command(filepath.Join(folder, name), args...)
-		command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(data, "kubeconfig"))
+		command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(data, "kubeconfig"), "CONTROLLERS=1")
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%s %v: %v\n%s", name, args, err, output)
 		}
@@ -85,4 +85,28 @@ func TestLabKyverno112PrunesPerRuleActions(t *testing.T) {
 	c.run("policy enforce team --rule check --yes --force").exits(1, "CRD is too old")
 	c.run("policy enforce team --yes --force").exits(0)
 	c.json("get policies").has("mode=Enforce")
+}
+
+func TestLabPrintedCleanupRoleIsAggregatedAndMendsTheTTLs(t *testing.T) {
+	c := lab(t, "sandbox")
+	c.json("doctor").count(0, "severity=critical").has("check=ttl-annotation", "subject~annotated-only")
+	c.create("%s", c.run("rbac cleanup").exits(0, "team-b/nightly").omits("ClusterRoleBinding").stdout)
+	c.soon("get ttl", "name=load-test", "willDelete=yes").count(1, "willDelete=no")
+	c.run("policy migrate require-memory-limit --yes").exits(0)
+	c.json("get policies").has("name=require-memory-limit", "summary=Enforce, except Audit in sandbox-*")
+	c.run("backup saved.yaml").exits(0, "Saved 15 objects")
+	c.run("restore saved.yaml --overwrite --yes").exits(0, "web-admin-team-label changed")
+}
+
+func TestLabKyverno19CanBeExaminedAndBackedUp(t *testing.T) {
+	c := lab(t, "crds", "kyverno-1.9").load(isInstall)
+	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {validationFailureAction: enforce, rules: [{name: check, match: {resources: {kinds: [Pod]}}, validate: {message: m}}]}}`)
+	c.json("doctor").has("subject=stale CRDs", "severity=critical", "evidence~has no failureAction").has("subject=missing CRDs").
+		has("subject=leftover CRDs", "evidence~generaterequests").count(0, "subject=leftover CRDs", "evidence~updaterequests")
+	c.remove(reportsDeployment, cleanupDeployment, "deployments.apps kyverno/kyverno-background-controller")
+	c.patch(admissionDeployment, `{metadata: {labels: {app.kubernetes.io/component: kyverno}}}`)
+	c.runVersion(admissionDeployment, "v1.9.5")
+	c.json("doctor").count(0, "check=crd-versions").has("check=deprecated-action").exits(0)
+	c.run("backup saved.yaml").exits(0, "Saved 1 object to saved.yaml", "saved.configmap.yaml")
+	c.run("policy migrate team --yes").exits(1, "upgrade to 1.13")
 }

@@ -89,11 +89,11 @@ func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
 	c.remove("policyreports.wgpolicyk8s.io default/pod-recent-team", "policyreports.wgpolicyk8s.io default/pod-ancient-team",
 		"policyreports.wgpolicyk8s.io kube-system/pod-unvisited-once", "clusterpolicies.kyverno.io once")
 	c.jsonPatch(teamPolicy, `[{op: replace, path: /spec/rules/0/match/any/0/resources/kinds, value: [Ingress]}]`)
-	s.see("missing RBAC: the reports controller has no get, list, watch on ingresses.networking.k8s.io", "does not prove").lose("Clean")
+	s.see("missing RBAC: the reports controller has no get, list, watch on ingresses.networking.k8s.io", "does not prove").lose("Clean:")
 	c.remove(teamPolicy)
 	s.see("Clean: no violations")
 	c.remove(reportsDeployment)
-	s.see("no reports controller is installed").lose("Clean")
+	s.see("no reports controller is installed").lose("Clean:")
 }
 
 // Field case 25.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,7 +37,11 @@ func Print(out io.Writer, format string, sheet *views.Sheet, in views.Input) err
 	case "markdown":
 		printMarkdown(buffered, sheet, in)
 	default:
-		printTable(buffered, sheet, format == "wide")
+		if sheet.Detailed && format == "table" {
+			printDetails(buffered, sheet)
+		} else {
+			printTable(buffered, sheet, format == "wide")
+		}
 	}
 	if err != nil {
 		return err
@@ -64,35 +69,32 @@ func document(sheet *views.Sheet) map[string]json.RawMessage {
 	return fields
 }
 
-// encode also escapes the controls that JSON allows but a terminal would obey.
-func encode(sheet *views.Sheet) (string, error) {
-	raw, err := json.MarshalIndent(document(sheet), "", "  ")
-	var safe strings.Builder
-	for _, r := range string(raw) {
-		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String(), err
-}
+// obeyed finds the controls that JSON and YAML leave as they are and a terminal would act on.
+var obeyed = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+func escaped(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }
 
 func printJSON(out io.Writer, sheet *views.Sheet) error {
-	text, err := encode(sheet)
-	fmt.Fprintln(out, text)
+	raw, err := json.MarshalIndent(document(sheet), "", "  ")
+	fmt.Fprintln(out, obeyed.ReplaceAllStringFunc(string(raw), escaped))
 	return err
 }
 
+// printYAML puts a NUL before each such control. That makes the encoder double-quote
+// the string, which is the only YAML style in which the control can then be escaped.
 func printYAML(out io.Writer, sheet *views.Sheet) error {
-	text, err := encode(sheet)
-	if err != nil {
-		return err
-	}
-	converted, err := yaml.JSONToYAML([]byte(text))
-	fmt.Fprintf(out, "%s", converted)
+	marked := obeyed.ReplaceAllStringFunc(string(plan.Value(document(sheet))), func(control string) string {
+		if []rune(control)[0] <= unicode.MaxLatin1 {
+			return escaped(control)
+		}
+		return `\u0000` + control
+	})
+	text, err := yaml.JSONToYAML([]byte(marked))
+	fmt.Fprint(out, markedControl.ReplaceAllStringFunc(string(text), func(pair string) string { return escaped(pair[len(`\0`):]) }))
 	return err
 }
+
+var markedControl = regexp.MustCompile(`\\0` + obeyed.String())
 
 // cells gives the titles and then each row, as clean text, without the columns that are empty throughout.
 func cells(sheet *views.Sheet, wide bool) [][]string {
@@ -111,6 +113,22 @@ func cells(sheet *views.Sheet, wide bool) [][]string {
 		}
 	}
 	return rows
+}
+
+// printDetails folds no line, so that commands can be copied whole.
+func printDetails(out io.Writer, sheet *views.Sheet) {
+	for row := range sheet.Len {
+		if row > 0 {
+			fmt.Fprintln(out)
+		}
+		for _, line := range sheet.Detail(row) {
+			indent := ""
+			for part := range strings.Lines(line.String()) {
+				fmt.Fprintln(out, indent+strings.TrimRight(views.Clean(part), " "))
+				indent = strings.Repeat(" ", line[:len(line)-1].Width())
+			}
+		}
+	}
 }
 
 // widestPadding keeps one huge cell from widening its column in every row.

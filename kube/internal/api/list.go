@@ -67,13 +67,21 @@ func (c *Client) Page(ctx context.Context, selection Selection, limit int, token
 // List reads a whole collection, once.
 func (c *Client) List(ctx context.Context, selection Selection) ([][]byte, error) {
 	var items [][]byte
+	if err := c.Each(ctx, selection, func(raw []byte) { items = append(items, raw) }); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+// Each visits a whole collection, holding one page at a time.
+func (c *Client) Each(ctx context.Context, selection Selection, visit func(raw []byte)) error {
 	for token := ""; ; {
 		page, err := c.Page(ctx, selection, PageSize, token, nil)
-		if err != nil {
-			return nil, err
+		for _, item := range page.Items {
+			visit(item)
 		}
-		if items, token = append(items, page.Items...), page.Continue; token == "" {
-			return items, nil
+		if token = page.Continue; err != nil || token == "" {
+			return err
 		}
 	}
 }

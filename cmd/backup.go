@@ -1,0 +1,111 @@
+package cmd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/spf13/cobra"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
+)
+
+func (a *app) backupCommand() *cobra.Command {
+	var overwrite bool
+	command := &cobra.Command{
+		Use: "backup FILE", Short: "Save every policy, exception and global context entry, and Kyverno's settings beside them", Args: cobra.ExactArgs(1),
+		Example: examples("kytop backup kyverno.yaml"),
+		RunE: func(command *cobra.Command, args []string) error {
+			file := args[0]
+			beside := strings.TrimSuffix(file, filepath.Ext(file)) + ".configmap.yaml"
+			for _, path := range []string{file, beside} {
+				switch info, err := os.Lstat(path); {
+				case err == nil && !info.Mode().IsRegular(), file == "-":
+					return fmt.Errorf("%s is not a regular file", path)
+				case err == nil && !overwrite:
+					return fmt.Errorf("%s exists: add --overwrite to replace it", path)
+				}
+			}
+			return a.once(command.Context(), kube.Options{Feeds: kube.Config}, func(session *kube.Session, _ *kube.Snapshot) error {
+				return a.backUp(command.Context(), session, file, beside)
+			})
+		},
+	}
+	command.Flags().BoolVar(&overwrite, "overwrite", false, "replace the files if they exist")
+	return command
+}
+
+func (a *app) backUp(ctx context.Context, session *kube.Session, file, beside string) error {
+	saved, err := session.ReadBackup(ctx, a.scope())
+	if err != nil {
+		return err
+	}
+	write := func(path string, objects []json.RawMessage) error {
+		text, err := backup.Encode(objects, session.Now())
+		if err != nil {
+			return err
+		}
+		if err := maybe.WriteFile(path, text, 0o600); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
+		}
+		a.tell(fmt.Sprintf("Saved %s to %s", words.Count(len(objects), "object"), path))
+		if len(text) > backup.Largest {
+			a.tell("That is more than restore reads: use kubectl apply, or back up one namespace at a time.")
+		}
+		return nil
+	}
+	// An uninstall that has gone too far must not cost the backup made before it.
+	if _, err := os.Lstat(file); err == nil && len(saved.Objects) == 0 {
+		return fmt.Errorf("the cluster has nothing to back up, so %s was kept", file)
+	}
+	if err := write(file, saved.Objects); err != nil {
+		return err
+	}
+	if saved.Settings != nil {
+		err = write(beside, []json.RawMessage{saved.Settings})
+	}
+	for _, note := range saved.Notes {
+		a.tell(note)
+	}
+	return err
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	var how kube.Restore
+	var entries []backup.Entry
+	command := &cobra.Command{
+		Use: "restore FILE", Short: "Create what a backup or a kubectl listing holds, up to 32 MiB", Args: cobra.ExactArgs(1),
+		Example: examples("kytop restore kyverno.yaml --dry-run", "kytop restore kyverno.yaml --migrate --yes"),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			if entries, err = backup.Parse(file); err == nil && len(entries) == 0 {
+				err = errors.New("it holds no objects")
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w; nothing was changed", args[0], err)
+			}
+			return nil
+		},
+	}
+	command.Flags().BoolVar(&how.Overwrite, "overwrite", false, "replace the spec of objects that exist")
+	command.Flags().BoolVar(&how.Migrate, "migrate", false, "move spec.validationFailureAction into the rules on the way")
+	return a.writeCommand(command, &writing{
+		feeds: kube.Controllers,
+		plan: func(ctx context.Context, session *kube.Session, _ *kube.Snapshot, _ []string) (*plan.Plan, error) {
+			how.Namespace = a.scope()
+			return session.PlanRestore(ctx, entries, how)
+		},
+	})
+}

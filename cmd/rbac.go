@@ -1,0 +1,75 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/rbac"
+)
+
+func (a *app) rbacCommand() *cobra.Command {
+	cleanup := &cobra.Command{
+		Use: "cleanup", Short: "Print the ClusterRole that Kyverno's cleanup controller lacks", Args: cobra.NoArgs,
+		Example: examples("kytop rbac cleanup > role.yaml"),
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.once(command.Context(), kube.Options{Feeds: cleanupFeeds}, a.printCleanupRole)
+		},
+	}
+	return group("rbac", "Print roles as YAML", cleanup,
+		a.ownRoleCommand("viewer", "Print the least rights that kytop needs to show everything"),
+		a.ownRoleCommand("operator", "Print the least rights that kytop needs for its actions too"))
+}
+
+func (a *app) ownRoleCommand(name, short string) *cobra.Command {
+	var allKinds bool
+	command := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs, Example: examples("kytop rbac "+name+" | kubectl apply -f -", "kytop rbac "+name+" --all-kinds"),
+		RunE: func(*cobra.Command, []string) error {
+			if allKinds {
+				a.tell("This role can read every Secret in the cluster.")
+			} else {
+				a.tell("This role cannot read Secrets, and sees TTLs only on the types that it lists. --all-kinds covers the rest, Secrets included.")
+			}
+			_, err := fmt.Fprint(a.stdout, rbac.OwnRole(name == "operator", allKinds))
+			return err
+		},
+	}
+	command.Flags().BoolVar(&allKinds, "all-kinds", false, "cover TTLs on every kind, which exposes Secrets")
+	return command
+}
+
+const cleanupFeeds = kube.TTLs | kube.Cleaners | kube.Roles | kube.Controllers
+
+func (a *app) printCleanupRole(session *kube.Session, snapshot *kube.Snapshot) error {
+	problems := snapshot.Problems(cleanupFeeds, "")
+	account, installed := snapshot.CleanupAccount()
+	types, unknown := snapshot.Undeletable()
+	switch {
+	case !installed && snapshot.Live(kube.Controllers):
+		return errors.New("no cleanup controller is installed, so no role would help")
+	case installed && unknown != "":
+		problems = append(problems, kube.Problem{Source: "subjectaccessreviews", Reason: unknown})
+	case len(types)+len(problems) == 0:
+		a.tell("The cleanup controller has every right that it needs.")
+	}
+	if len(types) > 0 {
+		fmt.Fprint(a.stdout, account.CleanupRole(types))
+	}
+	for _, name := range snapshot.Released(types, session.Now()) {
+		a.tell("warning: applying this releases an overdue object, which Kyverno then deletes: " + name)
+	}
+	for _, cleaner := range snapshot.Cleaners {
+		if slices.ContainsFunc(snapshot.Deletes(cleaner), func(resource plan.Ref) bool { return slices.Contains(types, resource) }) {
+			a.tell(fmt.Sprintf("warning: applying this lets %s delete what it matches", cleaner))
+		}
+	}
+	for _, miss := range account.NearMisses(types) {
+		a.tell(fmt.Sprintf("near miss: %s: %s", miss.Object, miss.Reason))
+	}
+	return a.reportProblems(problems)
+}

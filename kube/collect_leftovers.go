@@ -1,0 +1,63 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/ttl"
+)
+
+// collectInstallations looks in every namespace, even when the user has named Kyverno's.
+func collectInstallations(env *feed.Env) collector {
+	controllers := feed.NewGroup(env, admission.DecodeController, nil)
+	strangers := feed.NewQuestions(env, time.Minute, func(ctx context.Context, collection plan.Ref, _ []*ttl.Object) ([]*ttl.Object, error) {
+		return scan(ctx, env.Client, collection, isStranger)
+	})
+	return func(r *round) {
+		gather(r, Installations, controllers, feed.Spec{Resource: deploymentType, Labels: admission.Selector})
+		if r.Survey.Controllers = controllers.All(); r.wanted&Leftovers == 0 {
+			return
+		}
+		if r.catalog == nil || r.Loading(Installations|Namespaces|Webhooks) {
+			r.note(Leftovers, r.catalogStatus())
+			return
+		}
+		r.note(Leftovers)
+		r.Survey.Leaving = r.leaving()
+		for _, resource := range sweepable(r.catalog) {
+			if resource.Namespaced && !strings.HasSuffix(resource.Group(), legacyGroup) {
+				for _, object := range answered(r, Leftovers, resource, strangers.Get(resource.In(r.Survey.Leaving, ""))) {
+					r.Survey.Strangers = append(r.Survey.Strangers, object.Kind+" "+object.Name)
+				}
+			}
+		}
+	}
+}
+
+// leaving prefers what a removal has left behind to an installation that still runs, which may be its successor.
+func (r *round) leaving() string {
+	vacant := func(namespace string) bool {
+		return namespace != "" && !slices.ContainsFunc(r.Survey.Controllers, func(c *admission.Controller) bool { return c.Namespace == namespace })
+	}
+	candidates := slices.Clone(r.kyvernoNamespaces)
+	if _, exists := r.Exclusion("kyverno"); exists {
+		candidates = append(candidates, "kyverno")
+	}
+	if i := slices.IndexFunc(candidates, vacant); i >= 0 {
+		return cmp.Or(r.options.KyvernoNamespace, candidates[i])
+	}
+	return cmp.Or(r.Install.Namespace, "kyverno")
+}
+
+// isStranger reports whether an object is neither Kyverno's nor something that every namespace has.
+func isStranger(object *ttl.Object) bool {
+	marks := object.Name + " " + object.Labels["app.kubernetes.io/part-of"] + " " + object.Labels["app.kubernetes.io/name"] + " " + object.Labels["name"]
+	standard := object.Name == "kube-root-ca.crt" || object.Kind == "ServiceAccount" && object.Name == "default"
+	return !standard && len(object.Owners) == 0 && !strings.Contains(marks, "kyverno")
+}

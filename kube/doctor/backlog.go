@@ -1,0 +1,39 @@
+package doctor
+
+import (
+	"fmt"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/admission"
+)
+
+var backlog = check{
+	name: "backlog", finds: "a pile of ephemeral reports or UpdateRequests", needs: kube.Backlogs, sweeps: kube.Controllers,
+	run: func(c *cluster) {
+		const dangerous = 100_000
+		for _, pile := range c.Survey.Backlogs {
+			component, name := admission.Reports, pile.Resource.GroupResource()
+			if pile.Resource.Resource == "updaterequests" {
+				component = admission.Background
+			}
+			fix := fmt.Sprintf("The %s controller consumes them, and is not installed.", component)
+			if controller := c.Install.Controller(component); controller != nil {
+				fix = "Mend the controller that consumes them: " + c.on("kubectl", controller.Ref, "logs")
+			}
+			f := Finding{
+				Subject: name, Message: fmt.Sprintf("%d %s are piling up.", pile.Count, name), Evidence: fmt.Sprintf("Counted with a one-item list; changing by %+d a minute.", pile.PerMinute),
+				Consequence: "They fill etcd, and can take the API server down.", Fix: fix,
+			}
+			switch {
+			case pile.Count >= dangerous:
+				c.report(critical, f)
+			case pile.Count >= kube.LargeBacklog:
+				c.report(warning, f)
+			case pile.Count < 0:
+				f.Message, f.Evidence = "The number of "+name+" is unknown.", "The server gives no remaining count, and listing them all could harm it."
+				f.Fix = c.command("kubectl", "get", "--raw", "/metrics") + " | grep apiserver_storage_objects"
+				c.report(info, f)
+			}
+		}
+	},
+}

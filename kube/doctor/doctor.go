@@ -1,0 +1,144 @@
+// Package doctor checks a snapshot for what makes Kyverno's worst days.
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// checks lists every check. A new one is a file and an entry here.
+var checks = []check{
+	blocking, orphanedWebhook, stuckNamespace, bypassed, caExpiry, unreachable, healthLease, webhookFight, coldStart,
+	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew, platformNamespaces, selectorDrift, outageRehearsal,
+	ttlController, ttlRights, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, reportsRights, reportsStopped, backlog,
+	crdVersions, storedVersions, crdKeep, legacyKinds, deprecatedAction,
+}
+
+const (
+	critical = "critical"
+	warning  = "warning"
+	info     = "info"
+)
+
+// Severities lists the severities, worst first.
+func Severities() []string { return []string{critical, warning, info} }
+
+// Finding is one thing that is wrong, or worth knowing.
+type Finding struct {
+	Check       string `json:"check"`
+	Severity    string `json:"severity"`
+	Subject     string `json:"subject"`
+	APIVersion  string `json:"apiVersion"`
+	Message     string `json:"message"`
+	Evidence    string `json:"evidence"`
+	Consequence string `json:"consequence"`
+	Fix         string `json:"fix"`
+	// Object is the subject, when that is one object.
+	Object plan.Ref `json:"-"`
+}
+
+type check struct {
+	name, finds string
+	// needs must be live for the check to run. It runs on whatever there is of sweeps, and says what it missed.
+	needs, sweeps kube.Feed
+	run           func(c *cluster)
+}
+
+// cluster is what a check looks at and reports to.
+type cluster struct {
+	*kube.Snapshot
+	now      time.Time
+	findings []Finding
+	// unread is what a check found that it could not see, beyond its feeds.
+	unread []kube.Problem
+}
+
+func (c *cluster) report(severity string, f Finding) {
+	if f.Severity = severity; f.Object.Name != "" {
+		f.Subject, f.APIVersion = f.Object.String(), f.Object.APIVersion
+	}
+	c.findings = append(c.findings, f)
+}
+
+// command makes a command line for this cluster, with names quoted.
+func (c *cluster) command(program string, args ...string) string {
+	if c.Cluster.Context != "" {
+		args = append(args, "--context="+c.Cluster.Context)
+	}
+	return program + " " + plan.Shell(args...)
+}
+
+// on makes a command about one object, such as kubectl describe.
+func (c *cluster) on(program string, object plan.Ref, args ...string) string {
+	args = append(args, object.GroupResource()+"/"+object.Name)
+	if object.Namespace != "" {
+		args = append(args, "-n", object.Namespace)
+	}
+	return c.command(program, args...)
+}
+
+// Feeds is what the checks read.
+func Feeds() kube.Feed {
+	feeds := kube.Namespaces
+	for _, each := range checks {
+		feeds |= each.needs | each.sweeps
+	}
+	return feeds
+}
+
+// Examine runs every check, and lists the findings worst first and the sources that could not be read.
+func Examine(snapshot *kube.Snapshot, now time.Time) ([]Finding, []kube.Problem) {
+	findings, problems := run(checks, snapshot, now)
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return slices.Index(Severities(), a.Severity) - slices.Index(Severities(), b.Severity)
+	})
+	return findings, problems
+}
+
+func run(checks []check, snapshot *kube.Snapshot, now time.Time) (findings []Finding, problems []kube.Problem) {
+	for _, each := range checks {
+		c := &cluster{Snapshot: snapshot, now: now}
+		unread, message := snapshot.Problems(each.needs, ""), "This check could not run."
+		if len(unread) == 0 {
+			each.run(c)
+			unread, message = append(snapshot.Problems(each.sweeps, ""), c.unread...), "This check could not see everything."
+		}
+		var reasons []string
+		for _, problem := range unread {
+			if !slices.Contains(problems, problem) {
+				problems = append(problems, problem)
+			}
+			if problem.State != "loading" {
+				reasons = append(reasons, problem.String())
+			}
+		}
+		if len(reasons) > 0 {
+			c.report(info, Finding{
+				Subject: "check " + each.name, Message: message, Evidence: words.List(reasons, 3),
+				Consequence: "It is unknown whether there is " + each.finds + ".",
+				Fix:         "If rights are missing, kytop rbac viewer --all-kinds prints them.",
+			})
+		}
+		for _, f := range c.findings {
+			f.Check = each.name
+			findings = append(findings, f)
+		}
+	}
+	return findings, problems
+}
+
+// Reference is a Markdown table of the checks.
+func Reference() string {
+	var table strings.Builder
+	table.WriteString("| Check | Finds |\n| --- | --- |\n")
+	for _, each := range slices.Concat(checks, removalChecks) {
+		fmt.Fprintf(&table, "| `%s` | %s |\n", each.name, each.finds)
+	}
+	return table.String()
+}

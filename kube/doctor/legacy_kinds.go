@@ -1,0 +1,45 @@
+package doctor
+
+import (
+	"fmt"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
+)
+
+var legacyKinds = check{
+	name: "legacy-kinds", finds: "an object of a kind that Kyverno 1.20 freezes", needs: kube.Policies | kube.Cleaners | kube.Exceptions, sweeps: kube.Controllers,
+	run: func(c *cluster) {
+		var names []string
+		add := func(object plan.Ref) {
+			if object.Group() == "kyverno.io" {
+				names = append(names, object.String())
+			}
+		}
+		for _, p := range c.Policies {
+			add(p.Ref)
+		}
+		for _, cleaner := range c.Cleaners {
+			add(cleaner.Ref)
+		}
+		for _, exception := range c.Exceptions {
+			add(exception.Ref)
+		}
+		if len(names) == 0 {
+			return
+		}
+		severity, consequence := info, "From 1.20 they cannot be created or edited, and Helm refuses that upgrade while any exist."
+		switch minor := c.Install.Controller(admission.Admission).Minor(); {
+		case minor >= 20:
+			severity, consequence = warning, "This Kyverno refuses to create or edit them, so a backup of them cannot be restored as it is."
+		case minor == 19:
+			severity = warning
+		}
+		c.report(severity, Finding{
+			Subject: "kyverno.io kinds", Message: fmt.Sprintf("Kyverno 1.20 freezes the kinds of %s.", words.Count(len(names), "object")), Evidence: words.List(names, 60),
+			Consequence: consequence, Fix: "Rewrite each as its policies.kyverno.io kind (ValidatingPolicy, MutatingPolicy, GeneratingPolicy, ImageValidatingPolicy, DeletingPolicy, PolicyException).",
+		})
+	},
+}

@@ -1,0 +1,30 @@
+package doctor
+
+import (
+	"fmt"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+)
+
+var ttlValue = check{
+	name: "ttl-value", finds: "a TTL that does not parse, or does not mean what it seems to", sweeps: kube.TTLs,
+	run: func(c *cluster) {
+		for _, object := range c.TTLs {
+			f := Finding{Object: object.Ref, Evidence: fmt.Sprintf("The label %s is %q.", ttl.Label, object.Value)}
+			switch {
+			case object.Deleting:
+				continue
+			case !object.Valid:
+				f.Message, f.Consequence = fmt.Sprintf("Its TTL %q is invalid.", object.Value), "Kyverno ignores it, so the object lives for ever."
+			case object.Misleading != "":
+				f.Message, f.Consequence = fmt.Sprintf("Its TTL %q misleads: %s.", object.Value, object.Misleading), "It is due at "+words.Stamp(object.Deadline)+"."
+			default:
+				continue
+			}
+			f.Fix = "Set what was meant: " + c.on("kytop", object.Ref, "ttl", "set") + " DURATION"
+			c.report(warning, f)
+		}
+	},
+}

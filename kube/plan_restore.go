@@ -1,0 +1,139 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Restore says how to treat a backup.
+type Restore struct {
+	// Overwrite replaces the spec of objects that exist. Migrate moves deprecated actions into the rules.
+	Overwrite, Migrate bool
+	// Namespace, if set, restores only what lives in it.
+	Namespace string
+}
+
+// PlanRestore creates the objects of a backup, exceptions before policies.
+func (s *Session) PlanRestore(ctx context.Context, entries []backup.Entry, how Restore) (*plan.Plan, error) {
+	snapshot := s.Snapshot()
+	if snapshot.catalogErr != nil {
+		return nil, fmt.Errorf("discovery failed: %w", snapshot.catalogErr)
+	}
+	p := &plan.Plan{}
+	for _, entry := range entries {
+		resource, served := snapshot.catalog.FindKind(entry.APIVersion, entry.Kind)
+		object := resource.In(cmp.Or(entry.Namespace, s.cluster.Home), entry.Name)
+		expiry := ttl.Read(entry.Labels[ttl.Label], s.Now())
+		switch {
+		case !served && strings.HasSuffix(entry.Group(), legacyGroup):
+			p.Fail(entry.Ref, "the cluster does not serve this kind: install Kyverno's CRDs first")
+		case !served || restoreOrder(object) < 0:
+			p.Skip(entry.Ref, "it is not a policy, exception or global context entry: use kubectl apply")
+		case how.Namespace != "" && object.Namespace != how.Namespace:
+			p.Skip(object, "it is outside "+how.Namespace)
+		case expiry.Valid && !expiry.Deadline.After(s.Now()):
+			p.Skip(object, "its TTL ran out at "+words.Stamp(expiry.Deadline))
+		default:
+			if err := s.restoreOne(ctx, p, entry, object, how); err != nil {
+				p.Fail(object, err.Error())
+			}
+		}
+	}
+	slices.SortStableFunc(p.Steps, func(a, b plan.Step) int { return restoreOrder(a.Object) - restoreOrder(b.Object) })
+	p.Title = titleFor("restore", p.Steps)
+	return p, ctx.Err()
+}
+
+func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Entry, object plan.Ref, how Restore) error {
+	var retarget plan.Step
+	retarget.Set(entry.Manifest, "/apiVersion", plan.Value(object.APIVersion))
+	if entry.Namespace != object.Namespace {
+		retarget.Set(entry.Manifest, "/metadata/namespace", plan.Value(object.Namespace))
+	}
+	manifest, err := retarget.Preview(entry.Manifest)
+	if err != nil {
+		return err
+	}
+	summary := "created"
+	if slices.Contains(slices.Concat(legacyPolicies, celPolicies), object.Resource) {
+		if manifest, summary, err = restoredPolicy(p, object, manifest, how.Migrate); err != nil {
+			return err
+		}
+	} else if slices.Contains(slices.Concat(legacyCleaners, celCleaners), object.Resource) {
+		p.Warn("%s deletes what it matches from its first run, and has no Audit mode.", object)
+	}
+	if entry.APIVersion != object.APIVersion {
+		summary += fmt.Sprintf(", as %s since %s is not served", object.APIVersion, entry.APIVersion)
+	}
+	current, err := s.get(ctx, object, "")
+	switch {
+	case api.Code(err) == http.StatusNotFound:
+		p.Steps = append(p.Steps, plan.Step{Verb: plan.Create, Object: object, Manifest: manifest, Summary: summary})
+		return nil
+	case err != nil:
+		return err
+	case !how.Overwrite:
+		p.Skip(object, "it exists; --overwrite replaces it")
+		return nil
+	}
+	return overwrite(p, object, current, manifest)
+}
+
+func restoredPolicy(p *plan.Plan, object plan.Ref, manifest json.RawMessage, migrate bool) (json.RawMessage, string, error) {
+	read, err := policy.Decode(object, manifest)
+	if err != nil {
+		return nil, "", errors.New("its spec does not parse: " + err.Error())
+	}
+	summary := "created: " + read.Summary()
+	if !migrate || !read.Deprecated() {
+		return manifest, summary, nil
+	}
+	step, err := read.Migrate()
+	if err != nil {
+		p.Warn("%s is restored as it was, not migrated: %s.", object, err)
+		return manifest, summary, nil
+	}
+	manifest, err = step.Preview(manifest)
+	return manifest, summary + ", migrated", err
+}
+
+var escapePointer = strings.NewReplacer("~", "~0", "/", "~1")
+
+// overwrite replaces the spec, and sets the backup's labels and annotations without removing others.
+func overwrite(p *plan.Plan, object plan.Ref, current, manifest json.RawMessage) error {
+	meta, err := decodeMeta(object, current)
+	if err != nil {
+		return err
+	}
+	step := plan.Edit(*meta)
+	step.Summary = "overwritten"
+	step.Set(current, "/spec", plan.Lookup(manifest, "/spec"))
+	for _, field := range []string{"/metadata/labels", "/metadata/annotations"} {
+		var values map[string]json.RawMessage
+		_ = json.Unmarshal(plan.Lookup(manifest, field), &values)
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			step.Change(current, field+"/"+escapePointer.Replace(key), values[key])
+		}
+	}
+	if len(step.Changes) == 0 {
+		p.Skip(object, "it is the same already")
+		return nil
+	}
+	p.Steps = append(p.Steps, step)
+	warnManaged(p, *meta)
+	return nil
+}

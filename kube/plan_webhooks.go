@@ -1,0 +1,142 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// OrphanFeeds are what it takes to prove that a webhook configuration is orphaned.
+const OrphanFeeds = Webhooks | Backends | Installations
+
+// NotOrphaned says why a configuration is not proven to be left over, or is empty.
+// Each is judged by its own Service and controller: the cleanup controller can outlive admission.
+func (s *Snapshot) NotOrphaned(configuration *admission.Configuration) string {
+	component, homes := admission.Admission, []string(nil)
+	if strings.Contains(configuration.Name, "-cleanup-") || strings.Contains(configuration.Name, "-ttl-") {
+		component = admission.Cleanup
+	}
+	for _, hook := range s.Webhooks {
+		switch {
+		case hook.Configuration != configuration:
+		case hook.Backend == admission.BackendMissing:
+			homes = append(homes, hook.Service.Namespace)
+		case hook.Backend == admission.BackendUnknown:
+			return "Service " + hook.Service.Key() + " cannot be read, so nothing is proven"
+		case hook.Service.Name == "":
+			return "it calls a URL, which cannot be proven gone"
+		default:
+			return "its Service exists"
+		}
+	}
+	if problems := s.Problems(Installations, ""); len(problems) > 0 {
+		return "Deployments cannot be read, so nothing is proven: " + problems[0].Reason
+	}
+	for _, controller := range s.Survey.Controllers {
+		if controller.Component == component && (homes == nil || slices.Contains(homes, controller.Namespace)) {
+			return "its Deployment " + controller.Key() + " exists"
+		}
+	}
+	return ""
+}
+
+// PlanPrune removes the orphaned webhook configurations or, to end an outage, the two resource configurations.
+func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error) {
+	snapshot, err := s.fresh(ctx, OrphanFeeds|Namespaces|Failures)
+	if err != nil {
+		return nil, err
+	}
+	if problems := snapshot.Problems(Webhooks, ""); len(problems) > 0 {
+		return nil, errors.New(problems[0].String())
+	}
+	p := &plan.Plan{Title: "Remove orphaned webhook configurations", Fresh: true}
+	for _, configuration := range snapshot.Configurations {
+		reason := snapshot.NotOrphaned(configuration)
+		if outage && !configuration.ForResources() {
+			continue
+		}
+		if !outage && reason != "" {
+			p.Skip(configuration.Ref, reason)
+			continue
+		}
+		step, err := s.removal(ctx, configuration, outage)
+		if err != nil {
+			return nil, err
+		}
+		if p.Steps = append(p.Steps, step); configuration.Manager != "" {
+			p.Warn("%s manages %s and may create it again.", configuration.Manager, configuration.Name)
+		}
+	}
+	switch {
+	case len(p.Steps) == 0 && len(snapshot.Blocking(s.Now())) > 0:
+		p.Warn("Writes are blocked, but no orphan is proven. To unlock an outage: kytop webhooks prune --outage, or O in the dashboard.")
+	case len(p.Steps) == 0:
+	case outage:
+		p.Title = "Unlock the cluster"
+		p.Warn("Until Kyverno is back and writes them again, no policy is applied by webhook: anything is admitted.")
+		if !s.inOutage(ctx, snapshot) {
+			p.Risk("No outage was found: as far as kytop can tell, these webhooks work.")
+		}
+		fallthrough
+	default:
+		p.Say("Each is saved in the journal first, and undo restores it.")
+	}
+	return p, nil
+}
+
+func (s *Session) removal(ctx context.Context, configuration *admission.Configuration, outage bool) (plan.Step, error) {
+	step := plan.Step{Verb: plan.Delete, Object: configuration.Ref, ResourceVersion: configuration.ResourceVersion, Summary: "orphaned → removed"}
+	if outage {
+		// Two writers may be rewriting it several times a second, and that must not keep a cluster locked.
+		step.ResourceVersion, step.Summary = "", words.Count(len(configuration.Webhooks), "webhook")+" → removed"
+	}
+	raw, err := s.get(ctx, configuration.Ref, "")
+	if err == nil {
+		step.Manifest, err = backup.Authored(raw)
+	}
+	if err != nil {
+		return step, fmt.Errorf("cannot save %s: %w", configuration.Name, err)
+	}
+	return step, nil
+}
+
+// inOutage also tries a Pod, as a dry run: endpoints can be Ready and still out of the API server's reach.
+func (s *Session) inOutage(ctx context.Context, snapshot *Snapshot) bool {
+	if len(snapshot.Blocking(s.Now())) > 0 || snapshot.RecentFailure(s.Now()) != nil {
+		return true
+	}
+	_, namespaces := snapshot.Reach(snapshot.FailClosed())
+	if len(namespaces) == 0 {
+		return false
+	}
+	_, err := s.client.Do(ctx, api.Request{
+		Method: http.MethodPost, Path: podType.In(namespaces[0], "").Path(), Query: url.Values{"dryRun": {"All"}},
+		Body: json.RawMessage(`{"apiVersion":"v1","kind":"Pod","metadata":{"generateName":"kytop-probe-"},"spec":{"containers":[{"name":"probe","image":"probe"}]}}`),
+	})
+	return err != nil && admission.FailedWebhook(err.Error()) != ""
+}
+
+// Recreated waits a moment, and names the removed configurations that have come back.
+func (s *Session) Recreated(ctx context.Context, outcomes []plan.Outcome) []string {
+	var names []string
+	feed.Sleep(ctx, 3*time.Second)
+	for _, outcome := range outcomes {
+		if raw, err := s.get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() && !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
+			names = append(names, outcome.Step.Object.Name)
+		}
+	}
+	return names
+}

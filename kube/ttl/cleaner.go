@@ -1,0 +1,118 @@
+package ttl
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aptible/supercronic/cronexpr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Cleaner is a policy that deletes on a schedule, of any of the four kinds. None has an Audit mode.
+type Cleaner struct {
+	plan.Meta
+	Schedule string
+	LastRun  time.Time
+	Targets  []match.Target
+	// Due is the first run after the last, or after creation. It is zero if there is none.
+	Due time.Time
+	// fault is what is wrong with the schedule itself.
+	fault    Run
+	block    match.Block
+	selector *metav1.LabelSelector
+}
+
+// DecodeCleaner reduces a CleanupPolicy or DeletingPolicy, of either scope.
+func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
+	var wire struct {
+		Metadata metav1.ObjectMeta
+		Spec     struct {
+			Schedule         string
+			Match            match.Block
+			MatchConstraints match.Constraints
+		}
+		Status struct{ LastExecutionTime metav1.Time }
+	}
+	if err := json.Unmarshal(raw, &wire); err != nil {
+		return nil, err
+	}
+	spec := wire.Spec
+	c := &Cleaner{
+		Meta: plan.MetaOf(kind, &wire.Metadata), Schedule: spec.Schedule, LastRun: wire.Status.LastExecutionTime.UTC(),
+		Targets: slices.Concat(spec.Match.Targets(), spec.MatchConstraints.Targets()), block: spec.Match, selector: spec.MatchConstraints.ObjectSelector,
+	}
+	schedule, err := cronexpr.Parse(c.Schedule)
+	if err != nil {
+		c.fault = Run{"never", fmt.Sprintf("it never runs: the controller cannot parse the schedule %q", c.Schedule)}
+		return c, nil
+	}
+	// The schedule is read in the zone of its input, and the controller's is UTC.
+	switch c.Due = schedule.Next(cmp.Or(c.LastRun, c.Created)); {
+	case c.Due.IsZero():
+		c.fault = Run{"constant", fmt.Sprintf("it runs about every second: %q has no next time, which the controller takes for overdue", c.Schedule)}
+	case schedule.Next(c.Due).Sub(c.Due) == time.Second:
+		c.fault = Run{"constant", fmt.Sprintf("it runs every second: %q has seven fields, and the first is seconds", c.Schedule)}
+	}
+	return c, nil
+}
+
+// Run is how a cleaner is keeping to its schedule.
+type Run struct {
+	// State is "scheduled", "missed", "never" or "constant".
+	State, Reason string
+}
+
+// runGrace is how long a run may take before it counts as missed.
+const runGrace = 2 * time.Minute
+
+// Run judges the schedule at a moment.
+func (c *Cleaner) Run(now time.Time) Run {
+	if c.fault.State != "" {
+		return c.fault
+	}
+	if now.Sub(c.Due) <= runGrace {
+		return Run{State: "scheduled"}
+	}
+	const mostCounted = 100
+	schedule, missed, at := cronexpr.MustParse(c.Schedule), 0, c.Due
+	for ; !at.IsZero() && at.Before(now) && missed < mostCounted; at = schedule.Next(at) {
+		missed++
+	}
+	if missed == mostCounted && !at.IsZero() {
+		missed = int(mostCounted * now.Sub(c.Due).Seconds() / at.Sub(c.Due).Seconds())
+	}
+	last := "never ran"
+	if !c.LastRun.IsZero() {
+		last = "last ran " + words.Span(now.Sub(c.LastRun)) + " ago"
+	}
+	return Run{"missed", fmt.Sprintf("%s, about %s missed", last, words.Count(missed, "run"))}
+}
+
+// Matches names what it selects.
+func (c *Cleaner) Matches() []string {
+	var names []string
+	for _, target := range c.Targets {
+		names = append(names, target.String())
+	}
+	return names
+}
+
+// MaySelect reports whether a run could delete an object of a targeted type.
+// Conditions and exclusions are not evaluated, so this is an upper bound.
+func (c *Cleaner) MaySelect(object *Object) bool {
+	fits := func(term match.Term) bool {
+		r := term.Resources
+		return (len(r.Kinds) == 0 || slices.ContainsFunc(r.Kinds, func(kind string) bool { return match.Name(match.ParseKind(kind).Kind, object.Kind) })) &&
+			(len(r.Namespaces) == 0 || match.AnyName(r.Namespaces, object.Home())) && (len(r.Names) == 0 || match.AnyName(r.Names, object.Name)) &&
+			(r.Selector == nil || match.WildLabels(r.Selector, object.Labels))
+	}
+	return (c.selector == nil || match.Labels(c.selector, object.Labels)) && (len(c.block.Any) == 0 || slices.ContainsFunc(c.block.Any, fits)) &&
+		!slices.ContainsFunc(c.block.All, func(term match.Term) bool { return !fits(term) })
+}
