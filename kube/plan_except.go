@@ -64,7 +64,6 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 		return nil, err
 	}
 	request.Crowded = s.crowded(ctx, workload, exception.Selector(workload, request.Document))
-	request.KnowsExpiresAt = snapshot.Install.Controller(admission.Admission).Minor() >= 19
 	step, err := request.Step()
 	if err != nil {
 		return nil, fmt.Errorf("cannot except %s: %w", workload, err)

@@ -33,9 +33,8 @@ type Request struct {
 	// Home is the exception's type and namespace.
 	Home   plan.Ref
 	Reason string
-	Until  time.Time
-	// KnowsExpiresAt is for Kyverno 1.19 and later.
-	KnowsExpiresAt bool
+	// Until becomes a TTL. The newer kind's expiresAt is not used: it has no timer, only 1.19 knows it, and extending the TTL would miss it.
+	Until time.Time
 }
 
 // Selector is the labels by which a workload owns its Pods, or nil. A Job's are left
@@ -87,9 +86,6 @@ func (r Request) Step() (plan.Step, error) {
 	} else {
 		// One condition only: in a generated native policy, two would each exempt on their own.
 		manifest.Spec = spec{PolicyRefs: []target{{Kind: r.Policy.Kind, Name: r.Policy.Name}}, MatchConditions: []condition{{object.Name, r.expression()}}}
-		if r.KnowsExpiresAt {
-			manifest.Spec.ExpiresAt = ttl.Read(ttl.Format(r.Until), time.Time{}).Deadline
-		}
 	}
 	summary := "exempts " + r.Workload.String()
 	for i, child := range r.shapes() {

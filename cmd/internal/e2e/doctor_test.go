@@ -111,7 +111,7 @@ func TestOrphansAreProvenOneByOneAndWatchedForReturn(t *testing.T) {
 	via.run("webhooks prune --yes").exits(1, "3 of 3 changes done", "recreated at once: kyverno-policy-validating-webhook-cfg")
 	c.alive(false, validatingHooks, mutatingHooks)
 	c.alive(true, ttlHooks)
-	s := c.dashboard("").press("P").see("Apply?").press("y").see("deleted")
+	s := c.dashboard("").press("P").see("Apply?").press("y").see("✓")
 	c.load(func(object *unstructured.Unstructured) bool {
 		return strings.Contains(object.GetName(), "policy-validating")
 	})

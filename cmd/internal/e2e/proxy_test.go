@@ -26,12 +26,14 @@ type proxy struct {
 	fault atomic.Pointer[fault]
 	// stalled swallows whatever the server sends, on old connections too.
 	stalled atomic.Pointer[func(*http.Request) bool]
-	open    atomic.Int64
+	// authorizes, if set, judges the Authorization header.
+	authorizes atomic.Pointer[func(string) bool]
+	open       atomic.Int64
 }
 
 type fault func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
-type request struct{ method, url, body, accept, authorization string }
+type request struct{ method, url, body, accept string }
 
 func (c *cluster) proxied() (*cluster, *proxy) {
 	c.t.Helper()
@@ -48,8 +50,12 @@ func (c *cluster) proxied() (*cluster, *proxy) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		p.mutex.Lock()
-		p.requests = append(p.requests, request{r.Method, r.URL.String(), string(body), r.Header.Get("Accept"), r.Header.Get("Authorization")})
+		p.requests = append(p.requests, request{r.Method, r.URL.String(), string(body), r.Header.Get("Accept")})
 		p.mutex.Unlock()
+		if accepts := p.authorizes.Load(); accepts != nil && !(*accepts)(r.Header.Get("Authorization")) {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
 		r.Header.Del("Authorization")
 		r.Header.Del("Accept-Encoding")
 		w = stallingWriter{w, r, p}

@@ -30,7 +30,7 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 		t.Errorf("the saved manifest is %s", saved)
 	}
 	s.press("p").match(`› require-owner`).press("v").see("Violations › require-owner", "data/nightly-export")
-	s.press("u").see("Undo: Except", "Apply?").press("y").see("deleted")
+	s.press("u").see("Undo: Except", "Apply?").press("y").see("✓")
 	c.alive(false, "policyexceptions.kyverno.io policy-exceptions/"+name)
 }
 

@@ -1,0 +1,107 @@
+//go:build linux
+
+// Command bench fills a real API server with generated reports, and measures kytop,
+// the raw paged read and k9s on it in one run. It prints a Markdown table.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/kytop/kytop/cmd/internal/testcluster"
+)
+
+type bench struct {
+	ctx              context.Context
+	server           *testcluster.Server
+	home, kubeconfig string
+	kytop, k9s       string
+	reports          int
+}
+
+func main() {
+	b := &bench{}
+	flag.StringVar(&b.kytop, "kytop", "", "the kytop binary")
+	flag.StringVar(&b.k9s, "k9s", "", "the k9s binary; without it k9s is not measured")
+	flag.IntVar(&b.reports, "reports", 50_000, "how many reports to generate")
+	flag.StringVar(&b.kubeconfig, "kubeconfig", "", "measure on this filled loopback cluster instead of starting one")
+	soak := flag.Duration("soak", 0, "instead of measuring, run the dashboard under churn for this long")
+	flag.Parse()
+	if err := b.run(*soak); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(soak time.Duration) (err error) {
+	var stop func()
+	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if b.home, err = os.MkdirTemp("", "kytop-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.home)
+	if soak == 0 {
+		fmt.Print("| Measure | Result |\n| --- | --- |\n")
+	}
+	if b.kubeconfig != "" {
+		if err := b.attach(); err != nil {
+			return err
+		}
+		return b.measureAll()
+	}
+	if b.server, err = testcluster.Start(false); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.server.Stop()) }()
+	b.kubeconfig = filepath.Join(b.home, "kubeconfig")
+	steps := []func() error{
+		func() error {
+			return testcluster.WriteKubeconfig(b.kubeconfig, testcluster.Context{Name: "bench", Config: b.server.Config})
+		},
+		b.install,
+		func() error { return b.fill(0, b.reports/10) },
+	}
+	if soak > 0 {
+		return inTurn(append(steps, func() error { return b.soak(soak) })...)
+	}
+	return inTurn(append(steps, b.measureTenth, func() error { return b.fill(b.reports/10, b.reports) }, b.measureAll, b.measureManyCRDs)...)
+}
+
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// attach refuses any cluster but a local one, since the benchmark writes to it.
+func (b *bench) attach() error {
+	config, err := clientcmd.BuildConfigFromFlags("", b.kubeconfig)
+	if err != nil {
+		return err
+	}
+	if server, err := url.Parse(config.Host); err != nil || !net.ParseIP(server.Hostname()).IsLoopback() {
+		return cmp.Or(err, errors.New("the cluster is not on loopback"))
+	}
+	b.server, err = testcluster.Attach(config)
+	return err
+}
+
+func result(name, format string, args ...any) {
+	fmt.Printf("| %s | %s |\n", name, fmt.Sprintf(format, args...))
+}

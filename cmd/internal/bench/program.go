@@ -1,0 +1,108 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/cmd/internal/testcluster"
+)
+
+// program is a terminal program under measurement. After its first failure every wait returns at once.
+type program struct {
+	*testcluster.Terminal
+	bench   *bench
+	started time.Time
+	err     error
+}
+
+func (b *bench) start(path string, args ...string) (*program, error) {
+	command := exec.Command(path, args...)
+	command.Env = []string{"HOME=" + b.home, "K9S_CONFIG_DIR=" + b.home, "KUBECONFIG=" + b.kubeconfig, "TERM=xterm-256color", "LANG=C.UTF-8", "USER=bench"}
+	started := time.Now()
+	terminal, err := testcluster.Open(command, 120, 36)
+	return &program{Terminal: terminal, bench: b, started: started}, err
+}
+
+func (p *program) until(what string, holds func(screen string) bool) {
+	for timeout := time.After(3 * time.Minute); p.err == nil && !holds(p.Screen()); {
+		select {
+		case <-p.Drew:
+		case <-p.bench.ctx.Done():
+			p.err = p.bench.ctx.Err()
+		case <-timeout:
+			p.err = fmt.Errorf("never saw %s:\n%s", what, p.Screen())
+		}
+	}
+}
+
+// sees gives the time from the start until a pattern is on the screen.
+func (p *program) sees(pattern string) time.Duration {
+	p.until(pattern, regexp.MustCompile(pattern).MatchString)
+	return time.Since(p.started).Round(time.Millisecond)
+}
+
+// answers gives the time from some input until a pattern is on the screen.
+func (p *program) answers(input, pattern string) time.Duration {
+	began := time.Now()
+	_, _ = p.Pty.WriteString(input)
+	p.sees(pattern)
+	return time.Since(began).Round(time.Millisecond)
+}
+
+// keyToFrame moves the selection down and up while more says so, and times each key until the marker has moved.
+func (p *program) keyToFrame(more func(presses int) bool) string {
+	marker := func(screen string) int { return strings.Count(screen[:max(0, strings.Index(screen, "│›"))], "\n") }
+	var times []time.Duration
+	for i := 0; p.err == nil && (i == 0 || more(i)); i++ {
+		before, began := marker(p.Screen()), time.Now()
+		_, _ = p.Pty.WriteString([]string{"j", "k"}[i%2])
+		p.until("the selection move", func(screen string) bool { return marker(screen) != before && marker(screen) > 0 })
+		times = append(times, time.Since(began))
+		// An uneven pace keeps the keys from falling into step with the renderer.
+		time.Sleep(time.Duration(20+i%13) * time.Millisecond)
+	}
+	if p.err != nil {
+		return "failed"
+	}
+	slices.Sort(times)
+	at := func(percent int) time.Duration {
+		return times[(len(times)-1)*percent/100].Round(100 * time.Microsecond)
+	}
+	return fmt.Sprintf("median %s, p99 %s, of %d keys", at(50), at(99), len(times))
+}
+
+func (p *program) proc(file string) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.Process.Process.Pid, file))
+	return string(text)
+}
+
+func (p *program) peakMegabytes() float64 {
+	_, after, _ := strings.Cut(p.proc("status"), "VmHWM:")
+	kibibytes, _ := strconv.ParseFloat(append(strings.Fields(after), "")[0], 64)
+	return kibibytes * 1024 / 1e6
+}
+
+// busy is the share of one core that the program uses over a stretch, in percent.
+func (p *program) busy(stretch time.Duration) float64 {
+	const ticksPerSecond, userField = 100, 13
+	ticks := func() (sum float64) {
+		if fields := strings.Fields(p.proc("stat")); len(fields) > userField+1 {
+			for _, field := range fields[userField : userField+2] {
+				n, _ := strconv.ParseFloat(field, 64)
+				sum += n
+			}
+		}
+		return sum
+	}
+	before := ticks()
+	time.Sleep(stretch)
+	return 100 * (ticks() - before) / ticksPerSecond / stretch.Seconds()
+}
