@@ -3,7 +3,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build ./kytop
 	go build -o kytop .
@@ -11,7 +11,7 @@ build: ## Build ./kytop
 test: ## Run every test with the race detector, against a real API server
 	@assets=$$(.ci/envtest-assets); \
 	if [[ -z $${KYVERNO_CLI:-} ]] && command -v micromamba >/dev/null; then KYVERNO_CLI=$$(.ci/tool kyverno-cli=1.17.1)/kyverno; fi; \
-	KUBEBUILDER_ASSETS=$$assets KYVERNO_CLI=$${KYVERNO_CLI:-} go test -race -timeout 60m $(TESTFLAGS) ./...
+	KUBEBUILDER_ASSETS=$$assets KYVERNO_CLI=$${KYVERNO_CLI:-} go test -race -timeout 60m -parallel 4 $(TESTFLAGS) ./...
 
 lint: ## Check formatting, then run the compiler, go vet and golangci-lint
 	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "run gofmt on: $$unformatted"; exit 1; }
@@ -19,4 +19,27 @@ lint: ## Check formatting, then run the compiler, go vet and golangci-lint
 	go vet ./...
 	@tools=$$(.ci/tool golangci-lint=2.12.2); "$$tools/golangci-lint" run
 
-.PHONY: help build test lint
+release-check: ## Check the release configuration
+	@tools=$$(.ci/tool goreleaser=2.11.2); "$$tools/goreleaser" check
+
+snapshot: ## Build every archive and package into dist, publishing nothing
+	@tools=$$(.ci/tool goreleaser=2.11.2); "$$tools/goreleaser" release --snapshot --clean --timeout 60m
+
+generate: ## Rewrite the golden frames and the generated tables in docs
+	go test ./cmd ./tui -run 'Generated|Golden' -update
+
+picture: build ## Redraw the README's picture from the demo
+	go run ./cmd/internal/screenshot -wait 27s ./kytop > docs/overview.svg
+
+bench: build ## Measure kytop, the raw read and k9s on 50,000 generated reports (Linux)
+	@assets=$$(.ci/envtest-assets); tools=$$(.ci/tool k9s=0.50.18); \
+	KUBEBUILDER_ASSETS=$$assets go run ./cmd/internal/bench -kytop "$$PWD/kytop" -k9s "$$tools/k9s" $(BENCHFLAGS)
+
+soak: ## Run the dashboard under churn for ten minutes, and fail if it grows (Linux)
+	@assets=$$(.ci/envtest-assets); KUBEBUILDER_ASSETS=$$assets go run ./cmd/internal/bench -soak 10m
+
+fuzz: ## Fuzz each parser for FUZZTIME, by default 20s
+	@grep -rHo '^func Fuzz\w*' --include '*_test.go' . | while IFS=: read -r file target; do \
+	  go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$${target#func }$$" -fuzztime $(or $(FUZZTIME),20s); done
+
+.PHONY: help build test lint release-check snapshot generate picture bench soak fuzz

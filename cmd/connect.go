@@ -26,14 +26,16 @@ func (a *app) scope() string {
 	if a.allNamespaces {
 		return ""
 	}
-	return *a.kubectl.Namespace
+	return cleanName(*a.kubectl.Namespace)
 }
+
+// cleanName is for namespaces. Their names are lower case, so another case can mean only one thing.
+func cleanName(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
 
 // connect opens a context, or the one that the flags and kubeconfig choose if the name is empty.
 func (a *app) connect(ctx context.Context, name string, options kube.Options) (*kube.Session, error) {
 	for _, namespace := range []*string{a.kubectl.Namespace, &a.kyvernoNamespace} {
-		// Namespace names are lower case, so another case can mean only one thing.
-		if *namespace = strings.ToLower(strings.TrimSpace(*namespace)); *namespace != "" && len(validation.IsDNS1123Label(*namespace)) > 0 {
+		if *namespace = cleanName(*namespace); *namespace != "" && len(validation.IsDNS1123Label(*namespace)) > 0 {
 			return nil, fmt.Errorf("%q is not a valid namespace name", *namespace)
 		}
 	}
@@ -45,7 +47,7 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 	if a.demo != "" {
 		locate = a.fromDemo
 	}
-	if err := locate(ctx, name, &options); err != nil {
+	if err := locate(name, &options); err != nil {
 		return nil, err
 	}
 	options.KyvernoNamespace, options.Journal = a.kyvernoNamespace, a.journalPath()
@@ -75,21 +77,19 @@ func (a *app) settings() (config.Config, error) {
 	return settings, nil
 }
 
-func (a *app) fromDemo(ctx context.Context, name string, options *kube.Options) error {
+func (a *app) fromDemo(name string, options *kube.Options) error {
 	scenario := cmp.Or(strings.TrimPrefix(name, "demo-"), a.demo)
 	cluster, err := demo.New(scenario)
 	if err != nil {
 		return err
 	}
-	if !options.Once {
-		go cluster.Run(ctx)
-	}
+	options.Alongside = cluster.Run
 	options.Config = &rest.Config{Host: "https://demo.invalid", Transport: cluster}
 	options.Context, options.User, options.Home = "demo-"+strings.ToLower(scenario), "demo", cmp.Or(*a.kubectl.Namespace, "default")
 	return nil
 }
 
-func (a *app) fromKubeconfig(_ context.Context, name string, options *kube.Options) error {
+func (a *app) fromKubeconfig(name string, options *kube.Options) error {
 	loader := a.kubectl.ToRawKubeConfigLoader()
 	raw, err := loader.RawConfig()
 	if err != nil {

@@ -1,22 +1,18 @@
 package cmd
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/tui"
 	"github.com/kytop/kytop/views"
 )
@@ -32,13 +28,14 @@ func (a *app) dashboardCommand() *cobra.Command {
 		RunE:    func(command *cobra.Command, _ []string) error { return a.dashboard(command.Context(), pane) },
 	}
 	command.Flags().StringVar(&pane, "pane", "overview", "the pane to open on")
+	command.Flags().BoolVar(&a.ascii, "ascii", false, "draw with ASCII characters only")
+	command.Flags().BoolVar(&a.bell, "bell", false, "ring the terminal's bell with each announcement")
+	choiceFlag(command, &a.theme, "theme", "", "the colours", theme.Names()...)
+	completeFlag(command, "pane", func(*cobra.Command) []string { return paneNames() })
 	return command
 }
 
-func isTerminal[S any](stream S) bool {
-	file, ok := any(stream).(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
+func isTerminal(stream *os.File) bool { return term.IsTerminal(int(stream.Fd())) }
 
 func paneNames() []string {
 	var names []string
@@ -71,41 +68,13 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 			return a.connect(ctx, name, kube.Options{})
 		},
 		Contexts: a.contexts(), Export: export, Save: save,
-		Pane: pane, Namespace: strings.ToLower(strings.TrimSpace(a.scope())),
+		Pane: pane, Namespace: a.scope(),
 		Theme: settings.Theme, Keys: settings.Keys, Presets: settings.Presets, Bell: settings.Bell,
 		In: a.stdin, Out: a.stdout,
 	}
 	if os.Getenv("NO_COLOR") != "" {
 		options.Theme.Name = "none"
 	}
+	options.Theme.Name, options.Theme.ASCII, options.Bell = cmp.Or(a.theme, options.Theme.Name), a.ascii || options.Theme.ASCII, a.bell || options.Bell
 	return tui.Run(ctx, options)
-}
-
-func export(pane *views.Pane, in views.Input, format string) (string, error) {
-	var text bytes.Buffer
-	if err := printer.Print(&text, format, pane.Build(in), in); err != nil {
-		return "", err
-	}
-	name := strings.Join(strings.Fields(strings.Join([]string{"kytop", pane.Name, in.Namespace, in.Drilled()}, " ")), "-")
-	return save(name+"."+strings.Replace(format, "markdown", "md", 1), text.String())
-}
-
-var notInFileNames = regexp.MustCompile(`^[.-]|[^\w.-]+`)
-
-// save writes a new file in the working folder. It numbers the name rather than overwrite.
-func save(name, text string) (string, error) {
-	extension := filepath.Ext(name)
-	stem := notInFileNames.ReplaceAllString(strings.TrimSuffix(name, extension), "_")
-	stem = stem[:min(len(stem), 120)]
-	for n, path := 2, stem+extension; ; n, path = n+1, fmt.Sprintf("%s-%d%s", stem, n, extension) {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if errors.Is(err, fs.ErrExist) {
-			continue
-		}
-		if err != nil {
-			return "", err
-		}
-		_, err = io.WriteString(file, text)
-		return path, errors.Join(err, file.Close())
-	}
 }

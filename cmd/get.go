@@ -15,34 +15,6 @@ import (
 	"github.com/kytop/kytop/views"
 )
 
-// choice is a flag that takes one of a few words, in any case.
-type choice struct {
-	value   *string
-	allowed []string
-}
-
-func (c choice) String() string { return *c.value }
-func (c choice) Type() string   { return "string" }
-
-func (c choice) Set(text string) error {
-	if text = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(c.allowed, text) {
-		return fmt.Errorf("choose %s", strings.Join(c.allowed, ", "))
-	}
-	*c.value = text
-	return nil
-}
-
-func choiceFlag(command *cobra.Command, value *string, name, short, usage string, allowed ...string) {
-	command.Flags().VarP(choice{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
-	completeFlag(command, name, func(*cobra.Command) []string { return allowed })
-}
-
-func completeFlag(command *cobra.Command, name string, names func(*cobra.Command) []string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return names(command), cobra.ShellCompDirectiveNoFileComp
-	}))
-}
-
 // listing is a command that prints a sheet.
 type listing struct {
 	format string
@@ -99,11 +71,11 @@ func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 		options.Feeds = doctor.RemovalFeeds
 	}
 	if !pane.Global && pane.Name != "policies" {
-		options.Only = strings.ToLower(strings.TrimSpace(a.scope()))
+		options.Only = a.scope()
 	}
 	return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
 		in := views.Input{Snapshot: snapshot, Query: l.query, Now: session.Now(), Printed: true}
-		in.Namespace, in.Raw, in.EffectiveIn = a.scope(), l.query.By == "", strings.ToLower(strings.TrimSpace(in.EffectiveIn))
+		in.Namespace, in.Raw, in.EffectiveIn = a.scope(), l.query.By == "", cleanName(in.EffectiveIn)
 		return a.print(pane.Build(in), in, l)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -35,7 +34,7 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
 // Main runs kytop with a process's arguments, its name first, and returns the exit status.
-func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 	// Go would exit 2 on a panic, which scripts take for findings.
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -41,7 +41,7 @@ func addSwitchFlags(command *cobra.Command, change *kube.Switch) {
 	command.Flags().StringVar(&change.Rule, "rule", "", "only this rule")
 	command.Flags().StringVar(&change.In, "in", "", "only in this namespace, with an override")
 	command.PreRunE = func(*cobra.Command, []string) error {
-		change.In, change.Rule = strings.ToLower(strings.TrimSpace(change.In)), strings.TrimSpace(change.Rule)
+		change.In, change.Rule = cleanName(change.In), strings.TrimSpace(change.Rule)
 		// An unset shell variable must not turn a narrow switch into a wide one.
 		for name, value := range map[string]string{"in": change.In, "rule": change.Rule} {
 			if command.Flags().Changed(name) && value == "" {

@@ -2,7 +2,7 @@ package cmd
 
 import (
 	"cmp"
-	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,14 +14,15 @@ import (
 
 // app holds the streams and the flags that every command takes.
 type app struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
+	stdin, stdout, stderr *os.File
 
 	kubectl          *genericclioptions.ConfigFlags
 	allNamespaces    bool
 	demo             string
 	readOnly         bool
 	kyvernoNamespace string
+	theme            string
+	ascii, bell      bool
 	configPath       string
 }
 
@@ -51,7 +52,9 @@ func (a *app) root(program string) *cobra.Command {
 	flags.StringVar(&a.configPath, "config", "", "the settings file, in place of kytop/config.yaml in the XDG config folder")
 
 	root.AddCommand(a.getCommand(), a.ttlCommand(), a.policyCommand(), a.exceptCommand(), a.doctorCommand(), a.webhooksCommand(),
-		a.backupCommand(), a.restoreCommand(), a.rbacCommand(), a.historyCommand(), a.undoCommand())
+		a.backupCommand(), a.restoreCommand(), a.rbacCommand(), a.historyCommand(), a.undoCommand(), a.keysCommand(), a.versionCommand())
+	root.Version = version()
+	a.addCompletions(root)
 	return root
 }
 

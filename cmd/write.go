@@ -43,7 +43,7 @@ func (a *app) writeCommand(command *cobra.Command, w *writing) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, options := command.Context(), kube.Options{Feeds: w.feeds}
 		if w.narrowed {
-			options.Only = strings.ToLower(strings.TrimSpace(a.scope()))
+			options.Only = a.scope()
 		}
 		return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
 			if reason := snapshot.Cluster.ReadOnly; reason != "" && !w.dryRun {

@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -51,7 +52,13 @@ func (c *Cluster) list(request *http.Request, target key) *http.Response {
 func (o *object) text(field string) string { return strings.Trim(string(o.fields[field]), `"`) }
 
 func (c *Cluster) watch(ctx context.Context, out *io.PipeWriter, selected func(*object) bool, from int, length time.Duration) {
-	defer out.Close()
+	defer func() {
+		// A panic here would end the process before the terminal is restored.
+		if cause := recover(); cause != nil {
+			out.CloseWithError(fmt.Errorf("the demo failed: %v", cause))
+		}
+		out.Close()
+	}()
 	defer context.AfterFunc(ctx, func() { out.CloseWithError(ctx.Err()) })()
 	send := func(kind string, body json.RawMessage) {
 		// A write fails only when the reader has gone, and the context then ends the loop.

@@ -36,6 +36,8 @@ type Options struct {
 	Once bool
 	// Journal is the file that records writes. Without one they are kept in memory.
 	Journal string
+	// Alongside, if set, runs for as long as the session does.
+	Alongside func(context.Context)
 }
 
 // Session is one connection to one cluster.
@@ -104,6 +106,9 @@ func (s *Session) Start(terminal func(run func() error) error) {
 	}
 	s.env.Go(s.env.Link.Run)
 	s.env.Go(s.collect)
+	if work := s.options.Alongside; work != nil && !s.options.Once {
+		s.env.Go(func() { work(s.env.Context()) })
+	}
 }
 
 // Authenticate runs the credential plugin, if there is one, while the terminal is still free.

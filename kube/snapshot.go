@@ -154,3 +154,12 @@ func (s *Snapshot) Ended(cause error) *Snapshot {
 	}
 	return failed
 }
+
+// NamespaceNames lists the namespaces that can be read.
+func (s *Snapshot) NamespaceNames() []string {
+	var names []string
+	for _, exclusion := range s.Exclusions {
+		names = append(names, exclusion.Namespace.Name)
+	}
+	return names
+}

@@ -61,9 +61,12 @@ type Options struct {
 	ASCII  bool
 }
 
+// Names lists the themes.
+func Names() []string { return []string{"auto", "dark", "light", "colorblind", "none"} }
+
 // CheckName says what is wrong with a theme's name.
 func CheckName(name string) error {
-	if names := []string{"auto", "dark", "light", "colorblind", "none"}; !slices.Contains(names, name) {
+	if names := Names(); !slices.Contains(names, name) {
 		return fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
 	}
 	return nil

@@ -65,7 +65,7 @@ func (m *model) proposeSwitch(p *policy.Policy, change kube.Switch) tea.Cmd {
 	}
 	if p.Legacy() && p.Namespace == "" {
 		variants = append(variants, variant{hint{"i", "in one namespace"}, func(m *model) tea.Cmd {
-			return m.choose("Switch only in", m.namespaces(), func(m *model, name string) tea.Cmd {
+			return m.choose("Switch only in", m.snapshot.NamespaceNames(), func(m *model, name string) tea.Cmd {
 				change.In = name
 				return m.proposeSwitch(p, change)
 			})

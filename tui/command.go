@@ -21,7 +21,7 @@ var commandKey = binding{
 		for _, pane := range views.Panes() {
 			suggestions = append(suggestions, pane.Name)
 		}
-		for command, names := range map[string][]string{"ctx ": m.options.Contexts, "ns ": m.namespaces()} {
+		for command, names := range map[string][]string{"ctx ": m.options.Contexts, "ns ": m.snapshot.NamespaceNames()} {
 			for _, name := range names {
 				suggestions = append(suggestions, command+views.Clean(name))
 			}
@@ -60,7 +60,7 @@ func (m *model) command(verb, argument string) tea.Cmd {
 	case verb == "ctx", verb == "context":
 		return m.switchContext(argument)
 	case (verb == "ns" || verb == "namespace") && argument == "":
-		return m.choose("Namespace", append([]string{"all"}, m.namespaces()...), (*model).switchNamespace)
+		return m.choose("Namespace", append([]string{"all"}, m.snapshot.NamespaceNames()...), (*model).switchNamespace)
 	case verb == "ns", verb == "namespace":
 		return m.switchNamespace(strings.ToLower(argument))
 	case pane != nil:
@@ -69,19 +69,11 @@ func (m *model) command(verb, argument string) tea.Cmd {
 	return m.say(theme.Warn, "There is no command "+verb+": try ctx, ns or a pane's name.")
 }
 
-func (m *model) namespaces() []string {
-	var names []string
-	for _, exclusion := range m.snapshot.Exclusions {
-		names = append(names, exclusion.Namespace.Name)
-	}
-	return names
-}
-
 func (m *model) switchNamespace(name string) tea.Cmd {
 	switch {
 	case name == "all":
 		name = ""
-	case m.snapshot.Live(kube.Namespaces) && !slices.Contains(m.namespaces(), name):
+	case m.snapshot.Live(kube.Namespaces) && !slices.Contains(m.snapshot.NamespaceNames(), name):
 		return m.say(theme.Warn, "There is no namespace "+name+".")
 	}
 	m.namespace = name

@@ -96,7 +96,7 @@ func (m *model) switchContext(name string) tea.Cmd {
 	}
 	pane := m.page.pane
 	m.disconnect()
-	m.connection, m.switched = next, true
+	m.connection, m.switched, m.announcement = next, true, notice{}
 	m.page = m.pageOf(pane)
 	return m.start()
 }

@@ -37,6 +37,9 @@ func (m *model) footer() string {
 	if filter := m.page.query.Filter; filter != "" {
 		lead = views.Text(theme.Match, " /"+filter+" ")
 	}
+	if time.Now().Before(m.announcement.until) {
+		lead = slices.Concat(lead, m.announcement.line)
+	}
 	offered, off, reason := m.offers(func(binding) bool { return true })
 	if len(off) > 0 {
 		lead = lead.Then(theme.Muted, " "+strings.Join(off, " ")+" disabled: ").Then(theme.Warn, reason+" ")

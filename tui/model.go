@@ -19,7 +19,8 @@ type model struct {
 	theme         *theme.Theme
 	width, height int
 	err           error
-	notice        notice
+	// notice answers a key and goes with the next one. announcement is news, and stays its time.
+	notice, announcement notice
 	// clicks is where things were last drawn.
 	clicks []clickable
 	// pageRows is how far a page key moves.

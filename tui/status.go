@@ -3,8 +3,6 @@ package tui
 import (
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
@@ -17,8 +15,7 @@ type status struct {
 	warnings []string
 	link     views.Span
 	confined string
-	// notice is the latest word of a reverted change.
-	notice kube.Notice
+	news     news
 }
 
 // headlined are the feeds that "live" vouches for. Metrics and the doctor's sources speak in their own panes.
@@ -26,9 +23,7 @@ const headlined = kube.Verdict | kube.Pods | kube.Exclusions | kube.Reports | ku
 
 func statusOf(snapshot *kube.Snapshot, before status, now time.Time) status {
 	next := status{health: snapshot.Health(now), warnings: snapshot.Warnings(now), confined: snapshot.Confined()}
-	if count := len(snapshot.Notices); count > 0 {
-		next.notice = snapshot.Notices[count-1]
-	}
+	next.news = before.news.after(snapshot, next.health, now)
 	switch age, stale := snapshot.StaleFor(headlined); {
 	case stale:
 		next.link = views.Span{Text: "stale " + words.Span(age), Role: theme.Bad}
@@ -42,12 +37,4 @@ func statusOf(snapshot *kube.Snapshot, before status, now time.Time) status {
 		next.link = views.Span{Text: "live", Role: theme.Good}
 	}
 	return next
-}
-
-func (m *model) setStatus(next status) tea.Cmd {
-	if next.notice != m.status.notice {
-		m.say(theme.Bad, next.notice.Text)
-	}
-	m.status = next
-	return nil
 }

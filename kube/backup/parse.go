@@ -9,7 +9,7 @@ import (
 	"io"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
+	nodes "go.yaml.in/yaml/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
@@ -42,12 +42,15 @@ func Parse(reader io.Reader) ([]Entry, error) {
 		return nil, fmt.Errorf("line 1: it has format %d, which needs a newer kytop", written)
 	}
 	var entries []Entry
-	for decoder := yamlv3.NewDecoder(bytes.NewReader(text)); ; {
-		var document yamlv3.Node
+	for decoder := nodes.NewDecoder(bytes.NewReader(text)); ; {
+		var document nodes.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, withLine(err, 1)
+			// A byte that is not text has an offset and no line.
+			fault := &nodes.LoadError{}
+			errors.As(err, &fault)
+			return nil, withLine(err, 1+bytes.Count(text[:min(fault.Mark.Index, len(text))], []byte("\n")))
 		}
 		found, err := entriesOf(document.Content[0])
 		if entries = append(entries, found...); err != nil {
@@ -67,26 +70,26 @@ func Parse(reader io.Reader) ([]Entry, error) {
 
 // withLine keeps the parser's line number if it gave one.
 func withLine(err error, line int) error {
-	message := strings.TrimSpace(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "").Replace(err.Error()))
+	message := strings.TrimSpace(strings.NewReplacer("yaml: ", "", "construct errors:", "").Replace(err.Error()))
 	if !strings.HasPrefix(message, "line ") {
 		message = fmt.Sprintf("line %d: %s", line, message)
 	}
 	return errors.New(message)
 }
 
-func entriesOf(node *yamlv3.Node) ([]Entry, error) {
+func entriesOf(node *nodes.Node) ([]Entry, error) {
 	if node.Tag == "!!null" {
 		return nil, nil
 	}
 	var list struct {
 		Kind  string
-		Items []yamlv3.Node
+		Items []nodes.Node
 	}
 	var err error
 	switch node.Kind {
-	case yamlv3.SequenceNode:
+	case nodes.SequenceNode:
 		err = node.Decode(&list.Items)
-	case yamlv3.MappingNode:
+	case nodes.MappingNode:
 		if err = node.Decode(&list); err == nil && !strings.HasSuffix(list.Kind, "List") {
 			entry, err := entryOf(node)
 			return []Entry{entry}, err
@@ -108,13 +111,13 @@ func entriesOf(node *yamlv3.Node) ([]Entry, error) {
 }
 
 // entryOf goes back through text, so that values are typed as kubectl would type them.
-func entryOf(node *yamlv3.Node) (Entry, error) {
+func entryOf(node *nodes.Node) (Entry, error) {
 	// Decoding is what notices a key given twice.
 	if err := node.Decode(new(map[string]any)); err != nil {
 		return Entry{}, withLine(err, node.Line)
 	}
 	var head metav1.PartialObjectMetadata
-	text, err := yamlv3.Marshal(node)
+	text, err := nodes.Marshal(node)
 	raw, conversionErr := yaml.YAMLToJSON(text)
 	if err = cmp.Or(err, conversionErr, json.Unmarshal(raw, &head)); err == nil && (head.APIVersion == "" || head.Kind == "" || head.Name == "") {
 		err = errors.New("an object needs apiVersion, kind and metadata.name")

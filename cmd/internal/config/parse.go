@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	yaml "go.yaml.in/yaml/v3"
+	yaml "go.yaml.in/yaml/v4"
 
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/theme"
@@ -174,27 +174,20 @@ func readBool(value *yaml.Node, into *bool) error {
 	return nil
 }
 
-var (
-	errorLine   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	topLevelKey = regexp.MustCompile(`^\W?([A-Za-z][\w-]*)`)
-	unquoted    = regexp.MustCompile(`^[^#"']*[-:,\[]\s*\*`)
-)
+var topLevelKey = regexp.MustCompile(`^\x{feff}?([A-Za-z][\w-]*)`)
 
 // syntaxMistake adds the key that the parser's message lacks.
 func syntaxMistake(text []byte, err error) error {
-	found := &mistake{line: 1, reason: errorLine.ReplaceAllString(err.Error(), "")}
+	found := &mistake{line: 1, reason: err.Error()}
+	if fault, ok := errors.AsType[*yaml.LoadError](err); ok {
+		found.line, found.reason = max(fault.Mark.Line, 1), fault.Message
+	}
+	if strings.Contains(found.reason, "anchor") || strings.Contains(found.reason, "alphabetic or numeric") {
+		found.reason = `a pattern that starts with * needs quotes, as in "*-prod"`
+	}
 	lines := strings.Split(string(text), "\n")
-	if place := errorLine.FindStringSubmatch(err.Error()); place != nil && place[1] != "" {
-		found.line, _ = strconv.Atoi(place[1])
-	}
-	for i, line := range lines {
-		if spaced := strings.ReplaceAll(line, "-*", ""); unquoted.MatchString(spaced) {
-			found.line, found.reason = i+1, `a pattern that starts with * needs quotes, as in "*-prod"`
-			break
-		}
-	}
 	for _, line := range lines[:min(found.line, len(lines))] {
-		if key := topLevelKey.FindStringSubmatch(line); key != nil && !strings.ContainsAny(line[:1], " \t#-") {
+		if key := topLevelKey.FindStringSubmatch(line); key != nil {
 			found.key = key[1]
 		}
 	}

@@ -21,7 +21,7 @@ import (
 func (c *cluster) outage(s screen, begin, end func()) {
 	c.t.Helper()
 	c.expiring("default", "departing", "2020-01-01")
-	s.see("default/departing", "ctrl+d delete")
+	s.see("default/departing").press("g").see("ctrl+d delete")
 	begin()
 	s.match(`UNKNOWN +stale \d+s`).see("disabled: the data is stale").press("ctrl+d").see("ctrl+d is unavailable")
 	end()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -51,6 +52,12 @@ func Start(callWebhooks bool) (*Server, error) {
 		Set("shutdown-watch-termination-grace-period", "1s")
 	env.ControlPlane.Etcd = &envtest.Etcd{}
 	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", "4294967296")
+	// With a folder of its own, the server keeps its certificates over a restart.
+	certificates, err := os.MkdirTemp("", "kytop-certificates")
+	if err != nil {
+		return nil, err
+	}
+	env.ControlPlane.APIServer.CertDir = certificates
 	config, err := env.Start()
 	if err != nil {
 		return nil, err
@@ -76,7 +83,9 @@ func Attach(config *rest.Config) (*Server, error) {
 }
 
 // Stop ends both processes.
-func (s *Server) Stop() error { return s.env.Stop() }
+func (s *Server) Stop() error {
+	return errors.Join(s.env.Stop(), os.RemoveAll(s.env.ControlPlane.APIServer.CertDir))
+}
 
 // Restart stops the API server, calls meanwhile, and starts it again on the same port and data.
 func (s *Server) Restart(meanwhile func()) error {

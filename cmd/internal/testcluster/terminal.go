@@ -3,11 +3,13 @@
 package testcluster
 
 import (
+	"image/color"
 	"io"
 	"os"
 	"os/exec"
 	"sync"
 
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 )
@@ -23,13 +25,19 @@ type Terminal struct {
 	raw          []byte
 }
 
-// Open starts the program.
+// Open starts the program on a dark terminal.
 func Open(command *exec.Cmd, width, height int) (*Terminal, error) {
+	return OpenOn(color.Black, command, width, height)
+}
+
+// OpenOn starts the program on a terminal that reports the given background.
+func OpenOn(background color.Color, command *exec.Cmd, width, height int) (*Terminal, error) {
 	file, err := pty.StartWithSize(command, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)})
 	if err != nil {
 		return nil, err
 	}
 	t := &Terminal{Process: command, Pty: file, Drew: make(chan struct{}, 1), Exited: make(chan struct{}), screen: vt.NewEmulator(width, height)}
+	t.screen.SetBackgroundColor(background)
 	// The emulator answers the program's queries, as a terminal would.
 	go func() {
 		_, _ = io.Copy(file, t.screen)
@@ -61,6 +69,13 @@ func (t *Terminal) Screen() string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	return t.screen.String()
+}
+
+// Cell is a copy of one cell of the screen.
+func (t *Terminal) Cell(x, y int) uv.Cell {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return *t.screen.CellAt(x, y)
 }
 
 // Raw is the latest output, escape sequences included.

@@ -1,0 +1,48 @@
+version: "2"
+run:
+  timeout: 20m
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nolintlint, unconvert, unparam, wastedassign]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    staticcheck:
+      # Errors are sentences for the user, and some begin with the name Kyverno.
+      checks: [all, -ST1005]
+    depguard:
+      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> topics -> kube/plan.
+      rules:
+        only-cmd-knows-the-demo:
+          files: ["!**/cmd/**", "!$test"]
+          deny: [{pkg: github.com/kytop/kytop/demo}]
+        tui:
+          files: ["**/tui/*.go"]
+          deny: [{pkg: github.com/kytop/kytop/cmd}]
+        views:
+          files: ["**/views/*.go"]
+          deny: [{pkg: github.com/kytop/kytop/cmd}, {pkg: github.com/kytop/kytop/tui}, {pkg: os$, desc: views do no I/O}, {pkg: net, desc: views do no I/O}]
+        kube:
+          files: ["**/kube/*.go", "**/kube/**/*.go"]
+          deny:
+            - {pkg: github.com/kytop/kytop/cmd}
+            - {pkg: github.com/kytop/kytop/tui}
+            - {pkg: github.com/kytop/kytop/views}
+            - {pkg: github.com/kytop/kytop/theme}
+            - {pkg: github.com/kytop/kytop/kube/doctor}
+            - {pkg: charm.land, desc: nothing under kube draws}
+            - {pkg: github.com/charmbracelet, desc: nothing under kube draws}
+        topics:
+          files: ["**/kube/*/*.go", "!**/kube/doctor/*.go"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube$}
+            - {pkg: github.com/kytop/kytop/kube/internal/api, desc: topics are pure functions}
+            - {pkg: github.com/kytop/kytop/kube/internal/feed, desc: topics are pure functions}
+        leaves:
+          files: ["**/theme/*.go", "**/demo/*.go", "**/kube/plan/*.go", "**/kube/words/*.go"]
+          deny: [{pkg: github.com/kytop/kytop}]
+formatters:
+  enable: [gofmt]

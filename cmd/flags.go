@@ -1,0 +1,37 @@
+package cmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// choice is a flag that takes one of a few words, in any case.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "string" }
+
+func (c choice) Set(text string) error {
+	if text = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(c.allowed, text) {
+		return fmt.Errorf("choose %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = text
+	return nil
+}
+
+func choiceFlag(command *cobra.Command, value *string, name, short, usage string, allowed ...string) {
+	command.Flags().VarP(choice{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
+	completeFlag(command, name, func(*cobra.Command) []string { return allowed })
+}
+
+func completeFlag(command *cobra.Command, name string, names func(*cobra.Command) []string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return names(command), cobra.ShellCompDirectiveNoFileComp
+	}))
+}
