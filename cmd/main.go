@@ -43,6 +43,10 @@ func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 		}
 	}()
 	silenceKlog()
+	// Records live long and decoding is brief, so collecting sooner costs little and saves much memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}

@@ -58,7 +58,7 @@ func collectExclusions(env *feed.Env) collector {
 
 // known reports whether the feeds have been read whole, even if that was a while ago.
 func (s *Snapshot) known(feeds Feed) bool {
-	return !s.some(feeds, func(status feed.Status) bool {
+	return !s.some(feeds, func(status *feed.Status) bool {
 		return status.State == feed.Loading || status.State == feed.Forbidden || status.State == feed.Failed
 	})
 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -58,28 +59,33 @@ type Problem struct {
 
 func (p Problem) String() string { return p.Source + ": " + p.Reason }
 
-func (s *Snapshot) statuses(feeds Feed) []feed.Status {
-	var all []feed.Status
-	for bit := Feed(1); bit != 0 && bit <= feeds; bit <<= 1 {
-		statuses, read := s.sources[bit]
-		switch {
-		case feeds&bit == 0:
-		case read:
-			all = append(all, statuses...)
-		default:
-			all = append(all, feed.Status{State: feed.Loading})
+// statuses yields the state of each source. A feed that is not being read yet counts as loading.
+func (s *Snapshot) statuses(feeds Feed) iter.Seq[*feed.Status] {
+	return func(yield func(*feed.Status) bool) {
+		for bit := Feed(1); bit != 0 && bit <= feeds; bit <<= 1 {
+			if feeds&bit == 0 {
+				continue
+			}
+			statuses, read := s.sources[bit]
+			if !read {
+				statuses = []feed.Status{{State: feed.Loading}}
+			}
+			for i := range statuses {
+				if !yield(&statuses[i]) {
+					return
+				}
+			}
 		}
 	}
-	return all
 }
 
 // Problems lists what keeps the feeds from being complete and current, for one namespace or for all.
 func (s *Snapshot) Problems(feeds Feed, namespace string) []Problem {
 	var problems []Problem
-	for _, status := range s.statuses(feeds &^ (Reports | TTLs)) {
+	for status := range s.statuses(feeds &^ (Reports | TTLs)) {
 		problems = s.addProblem(problems, status, namespace)
 	}
-	for _, status := range s.statuses(feeds & (Reports | TTLs)) {
+	for status := range s.statuses(feeds & (Reports | TTLs)) {
 		// Objects outside namespaces are no part of one namespace's answer.
 		if resource := status.Resource; namespace == "" || resource.Namespaced || resource.Kind == "" || resource.IsNamespace() {
 			problems = s.addProblem(problems, status, namespace)
@@ -88,7 +94,7 @@ func (s *Snapshot) Problems(feeds Feed, namespace string) []Problem {
 	return problems
 }
 
-func (s *Snapshot) addProblem(problems []Problem, status feed.Status, namespace string) []Problem {
+func (s *Snapshot) addProblem(problems []Problem, status *feed.Status, namespace string) []Problem {
 	problem := Problem{Reason: status.Reason, State: string(status.State)}
 	switch {
 	case status.State == feed.NotInstalled:
@@ -119,23 +125,28 @@ func (s *Snapshot) addProblem(problems []Problem, status feed.Status, namespace 
 // Live reports whether the feeds are complete and current for the whole cluster.
 func (s *Snapshot) Live(feeds Feed) bool { return len(s.Problems(feeds, "")) == 0 }
 
-func (s *Snapshot) some(feeds Feed, wanted func(feed.Status) bool) bool {
-	return slices.ContainsFunc(s.statuses(feeds), wanted)
+func (s *Snapshot) some(feeds Feed, wanted func(*feed.Status) bool) bool {
+	for status := range s.statuses(feeds) {
+		if wanted(status) {
+			return true
+		}
+	}
+	return false
 }
 
 // Loading reports whether some source of the feeds has yet to answer in full.
 func (s *Snapshot) Loading(feeds Feed) bool {
-	return s.some(feeds, func(status feed.Status) bool { return status.State == feed.Loading })
+	return s.some(feeds, func(status *feed.Status) bool { return status.State == feed.Loading })
 }
 
 // Served reports whether the cluster has any of the feeds' APIs.
 func (s *Snapshot) Served(feeds Feed) bool {
-	return s.some(feeds, func(status feed.Status) bool { return status.State != feed.NotInstalled })
+	return s.some(feeds, func(status *feed.Status) bool { return status.State != feed.NotInstalled })
 }
 
 // Polled reports whether some source may be listed but not watched.
 func (s *Snapshot) Polled(feeds Feed) bool {
-	return s.some(feeds, func(status feed.Status) bool { return status.Polled && status.State == feed.Live })
+	return s.some(feeds, func(status *feed.Status) bool { return status.Polled && status.State == feed.Live })
 }
 
 // Confined is the one namespace that the user can read reports in, or empty.
@@ -143,7 +154,7 @@ func (s *Snapshot) Confined() string {
 	// Without reports, TTLs tell: but one kind granted in one namespace does not confine the rest.
 	for _, feeds := range []Feed{Reports, TTLs} {
 		only := ""
-		for _, status := range s.statuses(feeds) {
+		for status := range s.statuses(feeds) {
 			if status.Resource.Namespaced && status.State != feed.Forbidden && status.State != feed.NotInstalled {
 				if only = status.Only; only == "" {
 					return ""
@@ -162,7 +173,7 @@ func (s *Snapshot) StaleFor(feeds Feed) (age time.Duration, stale bool) {
 	if s.Offline != "" && !s.heard.IsZero() {
 		age, stale = time.Since(s.heard), true
 	}
-	for _, status := range s.statuses(feeds) {
+	for status := range s.statuses(feeds) {
 		if status.State == feed.Stale {
 			age, stale = max(age, time.Since(status.Since)), true
 		}

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
@@ -13,7 +12,7 @@ import (
 // rights not yet known count as given, and the dry run has the last word.
 func (s *Session) Unwritable(verb plan.Verb, object plan.Ref) string {
 	snapshot := s.Snapshot()
-	stale := slices.ContainsFunc(snapshot.statuses(Policies|TTLs|Exceptions), func(status feed.Status) bool {
+	stale := snapshot.some(Policies|TTLs|Exceptions, func(status *feed.Status) bool {
 		return status.State == feed.Stale && status.Resource.Resource == object.Resource
 	})
 	switch {

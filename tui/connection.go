@@ -75,7 +75,7 @@ func (m *model) follow() tea.Cmd {
 			_, unreachable := errors.AsType[*kube.ConnectError](err)
 			switch {
 			case err == nil:
-				m.snapshot = snapshot
+				m.snapshot, m.unchanged = snapshot, true
 				return tea.Batch(m.follow(), m.rebuild())
 			case unreachable && m.switched:
 				m.snapshot = m.snapshot.Ended(err)

@@ -111,7 +111,7 @@ func (d *driver) keys(words string) {
 	}
 }
 
-func (d *driver) screen() string { return ansi.Strip(d.View().Content) }
+func (d *driver) screen() string { return ansi.Strip(d.theme.Finish(strings.Join(d.frame(), "\n"))) }
 
 func (d *driver) expect(t *testing.T, text string) {
 	t.Helper()

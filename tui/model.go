@@ -21,6 +21,9 @@ type model struct {
 	err           error
 	// notice answers a key and goes with the next one. announcement is news, and stays its time.
 	notice, announcement notice
+	// view is the last one drawn. unchanged means that the message just handled only started work, so it still stands.
+	view      tea.View
+	unchanged bool
 	// clicks is where things were last drawn.
 	clicks []clickable
 	// pageRows is how far a page key moves.
@@ -53,11 +56,15 @@ func (m *model) Init() tea.Cmd {
 func (m *model) tick() tea.Cmd {
 	now := m.session.Now()
 	return tea.Tick(now.Truncate(time.Second).Add(time.Second+10*time.Millisecond).Sub(now), func(time.Time) tea.Msg {
-		return step(func(m *model) tea.Cmd { return tea.Batch(m.tick(), m.rebuild()) })
+		return step(func(m *model) tea.Cmd {
+			m.unchanged = true
+			return tea.Batch(m.tick(), m.rebuild())
+		})
 	})
 }
 
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	m.unchanged = false
 	switch message := message.(type) {
 	case step:
 		return m, message(m)

@@ -115,8 +115,7 @@ func (m *model) rebuild() tea.Cmd {
 	sheets, parts, before := slices.Clone(p.sheets), p.parts(), m.status
 	return m.later(func() step {
 		for i, part := range parts {
-			in.Previous = sheets[i]
-			sheets[i] = part.Build(in)
+			sheets[i] = part.Rebuild(in, sheets[i])
 		}
 		status := statusOf(in.Snapshot, before, in.Now)
 		return func(m *model) tea.Cmd {

@@ -17,9 +17,11 @@ import (
 const leastWidth, leastHeight = 40, 10
 
 func (m *model) View() tea.View {
-	view := tea.NewView(m.theme.Finish(strings.Join(m.frame(), "\n")))
-	view.AltScreen, view.MouseMode = true, tea.MouseModeCellMotion
-	return view
+	if !m.unchanged {
+		m.view = tea.NewView(m.theme.Finish(strings.Join(m.frame(), "\n")))
+		m.view.AltScreen, m.view.MouseMode = true, tea.MouseModeCellMotion
+	}
+	return m.view
 }
 
 func (m *model) frame() []string {

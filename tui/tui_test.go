@@ -10,10 +10,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 	"unicode"
+	"weak"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -196,4 +198,14 @@ func TestAPanicInAnyGoroutineRestoresTheTerminal(t *testing.T) {
 			t.Errorf("a panic on %s gave %v, and the output %q", on, err, text)
 		}
 	}
+}
+
+func TestOldSnapshotsAreLetGo(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		first := weak.Make(d.snapshot)
+		d.pass(10 * time.Second)
+		if runtime.GC(); first.Value() != nil {
+			t.Error("a snapshot from ten seconds ago is still held")
+		}
+	})
 }

@@ -81,6 +81,8 @@ func (s *Sheet) Draw(t *theme.Theme, cursor *Cursor, focused bool, width, height
 	switch {
 	case s.Len > 0 && !s.headless:
 		box.Foot = Dotted(counted(len(cursor.Marked(s)), "marked", theme.Match), muted(fmt.Sprintf("%d/%d", cursor.Row+1, s.Len)), filtered)
+	case !s.headless:
+		box.Foot = Dotted(filtered)
 	case s.Len > drawn.Rows:
 		box.Foot = Dotted(counted(s.Len-max(drawn.Rows, 0), "more", theme.Muted))
 	}

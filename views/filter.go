@@ -133,17 +133,26 @@ func matcher[T any](fields []field[T], t term) func(T) closeness {
 	for i := range fields {
 		remembered[i] = map[string]closeness{}
 	}
+	type judged struct {
+		text  string
+		found closeness
+		known bool
+	}
+	// Neighbouring rows share most values, and comparing is cheaper than hashing.
+	last := make([]judged, len(fields))
 	return func(row T) closeness {
 		best := missed
 		for i := 0; i < len(fields) && best != exact; i++ {
-			text := fields[i].value(row)
-			found, known := remembered[i][text]
-			if !known {
-				if found = fields[i].compare(t, text); !fields[i].unique {
-					remembered[i][text] = found
+			if text := fields[i].value(row); !last[i].known || last[i].text != text {
+				found, known := remembered[i][text]
+				if !known {
+					if found = fields[i].compare(t, text); !fields[i].unique {
+						remembered[i][text] = found
+					}
 				}
+				last[i] = judged{text, found, true}
 			}
-			best = max(best, found)
+			best = max(best, last[i].found)
 		}
 		if t.negated {
 			return exact - best

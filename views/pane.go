@@ -49,6 +49,13 @@ func (p *Pane) Title() string {
 	return strings.ToUpper(p.Name[:1]) + p.Name[1:]
 }
 
+// Rebuild is Build, reusing the rows of the last sheet if they are still right.
+// It takes nothing else from that sheet, or each would keep all before it alive.
+func (p *Pane) Rebuild(in Input, last *Sheet) *Sheet {
+	in.kept = last.kept
+	return p.Build(in)
+}
+
 // Build makes the pane's sheet. It can take a while on a large cluster, so it belongs off the UI goroutine.
 func (p *Pane) Build(in Input) *Sheet {
 	if p.Global {

@@ -34,8 +34,7 @@ type Input struct {
 	Now time.Time
 	// Printed means that the sheet goes to a file or a pipe, where there is room for whole names.
 	Printed bool
-	// Previous lets a large pane keep rows that are still right.
-	Previous *Sheet
+	kept    *keptViolations
 }
 
 // Column says how a column gives way on a narrow screen.

@@ -129,14 +129,14 @@ func (s *Sheet) join(line Line, cells []Span, widths []int, gap int, words []str
 			continue
 		}
 		column, text := s.Columns[i], cleanStart(cell.Text)
-		over := ansi.StringWidth(text) - widths[i]
+		over := cellsOf(text) - widths[i]
 		switch tail := widths[i] * 2 / 5; {
 		case over > 0 && (column.Prose || tail < 3):
 			text = ansi.Truncate(text, widths[i], "…")
 		case over > 0:
 			text = ansi.Truncate(text, widths[i]-tail-1, "") + "…" + ansi.TruncateLeft(text, over+widths[i]-tail, "")
 		}
-		padding := strings.Repeat(" ", max(0, widths[i]-ansi.StringWidth(text)))
+		padding := strings.Repeat(" ", max(0, widths[i]-cellsOf(text)))
 		if column.Right {
 			space, padding = space+padding, ""
 		}

@@ -39,6 +39,9 @@ func (l Line) String() string {
 }
 
 func unsafeRune(r rune) bool {
+	if r >= ' ' && r <= '~' || r >= '─' && r <= '●' {
+		return false
+	}
 	return unicode.IsControl(r) || r == utf8.RuneError || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
@@ -72,11 +75,23 @@ func cleanStart(text string) string {
 	return Clean(text)
 }
 
+// cellsOf is the width of clean text. Splitting graphemes is most of a frame's cost, and ASCII and kytop's own glyphs do not need it.
+func cellsOf(text string) int {
+	cells := 0
+	for _, r := range text {
+		if r > unicode.MaxASCII && (r < '─' || r > '●') && r != '·' && r != '…' && r != '›' {
+			return ansi.StringWidth(text)
+		}
+		cells++
+	}
+	return cells
+}
+
 // Width is the number of cells that the line takes, up to that of the widest screen.
 func (l Line) Width() int {
 	width := 0
 	for _, span := range l {
-		width += ansi.StringWidth(cleanStart(span.Text))
+		width += cellsOf(cleanStart(span.Text))
 	}
 	return width
 }
@@ -87,13 +102,13 @@ func (l Line) Fit(width int) Line {
 	room, cut := max(width, 0), l.Width() > width
 	for _, span := range l {
 		text := cleanStart(span.Text)
-		if cut && room > 0 && ansi.StringWidth(text) >= room {
+		if cut && room > 0 && cellsOf(text) >= room {
 			text = ansi.Truncate(text, room-1, "") + "…"
-			fitted, room = append(fitted, Span{text, span.Role}), room-ansi.StringWidth(text)
+			fitted, room = append(fitted, Span{text, span.Role}), room-cellsOf(text)
 			break
 		}
 		if room > 0 {
-			fitted, room = append(fitted, Span{text, span.Role}), room-ansi.StringWidth(text)
+			fitted, room = append(fitted, Span{text, span.Role}), room-cellsOf(text)
 		}
 	}
 	return append(fitted, Span{Text: strings.Repeat(" ", max(room, 0))})

@@ -98,6 +98,7 @@ type group struct {
 	severity string
 	report.Tally
 	workloads int
+	members   []uint64
 	// judged counts passes and violations whatever the filter, which would otherwise bend the pass rate.
 	judged int
 }
@@ -105,11 +106,6 @@ type group struct {
 func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool) ([]*group, error) {
 	keyOf := groupings[in.By]
 	byKey := map[groupKey]*group{}
-	type membership struct {
-		group    *group
-		workload uint64
-	}
-	counted := make(map[membership]bool, len(rows))
 	var groups []*group
 	for _, f := range rows {
 		key := keyOf(f.Check, f.Workload)
@@ -122,15 +118,24 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 			g.severity = cmp.Or(f.Severity, "medium")
 		}
 		g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
-		if member := (membership{g, objectID(f.Workload)}); !counted[member] {
-			counted[member] = true
-			g.workloads++
+		g.members = append(g.members, f.WorkloadID)
+	}
+	for _, g := range groups {
+		g.workloads, g.members = distinct(g.members), nil
+	}
+	passed := func(check *report.Check, workload *plan.Ref, count int) {
+		if g := byKey[keyOf(check, workload)]; g != nil && inScope(check, workload) {
+			g.Pass, g.judged = g.Pass+count, g.judged+count
 		}
 	}
-	for check, workload := range in.Reports.Passes() {
-		if g := byKey[keyOf(check, workload)]; g != nil && inScope(check, workload) {
-			g.Pass++
-			g.judged++
+	// Where only the check matters, the index has the passes counted already.
+	if in.Namespace+in.Within == "" && in.By != "namespace" && in.By != "workload" {
+		for check, tally := range in.Reports.Tallies() {
+			passed(check, nil, tally.Pass)
+		}
+	} else {
+		for check, workload := range in.Reports.Passes() {
+			passed(check, workload, 1)
 		}
 	}
 	for _, f := range in.Reports.Faults {

@@ -62,8 +62,8 @@ func violationFields(in Input) []field[finding] {
 
 func keepViolations(in Input) *keptViolations {
 	kept := &keptViolations{index: in.Reports, query: in.Query, minute: in.Now.Truncate(time.Minute)}
-	if before := in.Previous; before != nil && before.kept != nil && before.kept.index == kept.index && before.kept.query == kept.query && before.kept.minute == kept.minute {
-		return before.kept
+	if before := in.kept; before != nil && before.index == kept.index && before.query == kept.query && before.minute.Equal(kept.minute) {
+		return before
 	}
 	inScope, err := scope(in)
 	if kept.err = err; err != nil {
@@ -76,7 +76,9 @@ func keepViolations(in Input) *keptViolations {
 	scoped := make([]finding, 0, len(all))
 	for _, f := range all {
 		if inScope(f.Check, f.Workload) {
-			scoped = append(scoped, f)
+			if scoped = append(scoped, f); in.Raw || !f.Old {
+				kept.total++
+			}
 		}
 	}
 	query := in.Query
@@ -84,11 +86,8 @@ func keepViolations(in Input) *keptViolations {
 		query.Sort = ""
 	}
 	kept.rows, kept.err = arrange(violationFields(in), scoped, query)
-	kept.counts, kept.total = countViolations(in, kept.rows), len(scoped)
-	if !in.Raw {
-		old := func(f finding) bool { return f.Old }
-		kept.rows = slices.DeleteFunc(slices.Clone(kept.rows), old)
-		kept.total = len(slices.DeleteFunc(scoped, old))
+	if kept.counts = countViolations(in, kept.rows); !in.Raw {
+		kept.rows = slices.DeleteFunc(kept.rows, func(f finding) bool { return f.Old })
 	}
 	if in.By != "" && kept.err == nil {
 		kept.groups, kept.err = groupViolations(in, kept.rows, inScope)
@@ -113,7 +112,7 @@ func resultsOf(in Input, f finding) int {
 
 func countViolations(in Input, rows []finding) violationCounts {
 	var counts violationCounts
-	workloads, revisions := map[uint64]bool{}, map[uint64]bool{}
+	workloads, revisions := make([]uint64, 0, len(rows)), map[string]bool{}
 	stale := in.StaleResult(in.Now)
 	for _, f := range rows {
 		counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
@@ -121,22 +120,24 @@ func countViolations(in Input, rows []finding) violationCounts {
 		case f.Old:
 			for _, member := range members(in, f) {
 				if member.Subject.Kind == "ReplicaSet" {
-					revisions[objectID(member.Subject)] = true
+					revisions[member.Subject.Key()] = true
 				}
 			}
 		case stale(f.Result):
 			counts.stale++
 		default:
-			workloads[objectID(f.Workload)] = true
+			workloads = append(workloads, f.WorkloadID)
 		}
 		if f.New {
 			counts.fresh++
 		}
 	}
-	counts.workloads, counts.old = len(workloads), len(revisions)
+	counts.workloads, counts.old = distinct(workloads), len(revisions)
 	return counts
 }
 
-func objectID(object *plan.Ref) uint64 {
-	return idOf([3]string{object.Kind, object.Namespace, object.Name})
+// distinct sorts rather than fill a map, which at 100,000 rows would cost several times the memory.
+func distinct(ids []uint64) int {
+	slices.Sort(ids)
+	return len(slices.Compact(ids))
 }

@@ -107,6 +107,9 @@ func (c *Config) Selector(release string) (selector *metav1.LabelSelector, ignor
 // Filters reports whether Kyverno waves an object through without judging it.
 func (c *Config) Filters(object plan.Ref) bool {
 	return slices.ContainsFunc(c.filters, func(f filter) bool {
+		if !match.Name(f.kind.Kind, object.Kind) {
+			return false
+		}
 		named := match.Name(f.namespace, object.Namespace) && match.Name(f.name, object.Name)
 		return (named || object.IsNamespace() && match.Name(f.namespace, object.Name)) && f.kind.Matches(object.APIVersion, object.Kind)
 	})

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"crypto/x509"
 	"encoding/json"
 	"slices"
@@ -12,7 +13,8 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
 
-	"github.com/kytop/kytop/kube/internal/match"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -43,6 +45,7 @@ type Webhook struct {
 	// Conditional means that an object selector or match conditions narrow it further.
 	Conditional bool
 	Backend     Backend
+	selects     labels.Selector
 	rules       []admissionv1.RuleWithOperations
 }
 
@@ -68,6 +71,9 @@ func DecodeConfiguration(kind plan.Ref, raw []byte) (*Configuration, error) {
 			Conditional:       len(from.MatchConditions) > 0 || from.ObjectSelector.Size() > 0,
 			Backend:           BackendExternal,
 			rules:             from.Rules,
+		}
+		if hook.selects, _ = metav1.LabelSelectorAsSelector(cmp.Or(from.NamespaceSelector, &metav1.LabelSelector{})); hook.selects == nil {
+			hook.selects = labels.Nothing()
 		}
 		if service := from.ClientConfig.Service; service != nil {
 			hook.Service = plan.Ref{APIVersion: "v1", Kind: "Service", Resource: "services", Namespace: service.Namespace, Name: service.Name}
@@ -122,7 +128,7 @@ func (w Webhook) Broken(now time.Time) string {
 
 // Selects reports whether the API server sends the webhook requests from a namespace.
 func (w Webhook) Selects(ns *Namespace) bool {
-	return w.NamespaceSelector == nil || match.Labels(w.NamespaceSelector, ns.Labels)
+	return w.selects.Matches(labels.Set(ns.Labels))
 }
 
 // pinnedElsewhere reports whether the webhook serves a namespaced policy of another namespace.

@@ -79,6 +79,19 @@ func (x *Index) Passes() iter.Seq2[*Check, *plan.Ref] {
 	}
 }
 
+// Tallies yields each check's results, a namespace at a time.
+func (x *Index) Tallies() iter.Seq2[*Check, Tally] {
+	return func(yield func(*Check, Tally) bool) {
+		for _, s := range x.shards {
+			for check, tally := range s.tallies {
+				if !yield(check, tally) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Excepted lists the results that an exception turned into skips.
 func (x *Index) Excepted() []Finding {
 	var all []Finding

@@ -16,9 +16,9 @@ type Finding struct {
 	Workload *plan.Ref
 	// Authored is the rule that the policy's author wrote, without autogen.
 	Authored string
-	// ID identifies the result and FaultID its fault, across snapshots.
-	ID, FaultID uint64
-	Members     []Finding
+	// The IDs of the result, its fault and its workload hold across snapshots.
+	ID, FaultID, WorkloadID uint64
+	Members                 []Finding
 	// Old marks a zero-replica revision, and New a fault that was not there at the start.
 	Old, New bool
 	rank     uint8
@@ -98,6 +98,7 @@ func (s *shard) place(result *Result, rules RuleNames) Finding {
 	finding.rank = uint8(Rank(result.Severity)*3 + max(0, slices.Index([]string{"fail", "error", "warn"}, result.Outcome)))
 	finding.ID = maphash.Comparable(seed, identity{resultKeyOf(result.Check, result.Subject), result.Outcome, false})
 	fault := resultKeyOf(result.Check, finding.Workload)
+	finding.WorkloadID = maphash.Comparable(seed, fault.subject)
 	fault.rule = finding.Authored
 	finding.FaultID = maphash.Comparable(seed, identity{fault, result.Outcome, finding.Old})
 	return finding

@@ -36,7 +36,7 @@ func main() {
 	flag.StringVar(&b.kytop, "kytop", "", "the kytop binary")
 	flag.StringVar(&b.k9s, "k9s", "", "the k9s binary; without it k9s is not measured")
 	flag.IntVar(&b.reports, "reports", 50_000, "how many reports to generate")
-	flag.StringVar(&b.kubeconfig, "kubeconfig", "", "measure on this filled loopback cluster instead of starting one")
+	flag.StringVar(&b.kubeconfig, "cluster", "", "the kubeconfig of a filled loopback cluster to measure on, instead of starting one")
 	soak := flag.Duration("soak", 0, "instead of measuring, run the dashboard under churn for this long")
 	flag.Parse()
 	if err := b.run(*soak); err != nil {

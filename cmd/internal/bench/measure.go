@@ -93,7 +93,7 @@ func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
 
 	p.answers("6", `1/\d{5,}`)
 	result("Key to frame, idle", "%s", p.keyToFrame(func(presses int) bool { return presses < 300 }))
-	for _, filter := range []string{"service-4242", "svc42", "ns:load-007 severity:high !policy:11"} {
+	for _, filter := range []string{"service-4242", "svc42", "ns:load-007 severity:critical !policy:11"} {
 		p.answers("/", ` / `)
 		result("Filter `"+filter+"`", "%s", p.answers("\x1b[200~"+filter+"\x1b[201~", `filtered from`))
 		p.answers("\x1b[27u", `/\d{5,} ╯`)

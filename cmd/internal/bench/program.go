@@ -32,7 +32,7 @@ func (b *bench) start(path string, args ...string) (*program, error) {
 }
 
 func (p *program) until(what string, holds func(screen string) bool) {
-	for timeout := time.After(3 * time.Minute); p.err == nil && !holds(p.Screen()); {
+	for timeout := time.After(90 * time.Second); p.err == nil && !holds(p.Screen()); {
 		select {
 		case <-p.Drew:
 		case <-p.bench.ctx.Done():

@@ -46,6 +46,9 @@ func (l *Link) State() (heard time.Time, down error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if !l.env.Once && !l.heard.IsZero() && time.Since(l.heard) > overdue {
+		if l.epoch.Err() == nil {
+			Signal(l.env.Changed)
+		}
 		l.end(errStalled)
 	}
 	return l.heard, context.Cause(l.epoch)
@@ -103,6 +106,9 @@ func (l *Link) Run() {
 func (l *Link) renew() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	if l.heard.IsZero() || l.epoch.Err() != nil {
+		defer Signal(l.env.Changed)
+	}
 	// Round drops the monotonic reading, which stands still while a laptop sleeps.
 	l.heard = time.Now().Round(0)
 	if l.epoch.Err() != nil {
@@ -110,7 +116,6 @@ func (l *Link) renew() {
 		close(l.renewed)
 		l.renewed = make(chan struct{})
 	}
-	Signal(l.env.Changed)
 }
 
 func (l *Link) probe(timeout time.Duration) error {

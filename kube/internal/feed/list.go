@@ -14,6 +14,9 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 )
 
+// firstPage is small, so that there is something to show at once.
+const firstPage = 100
+
 // list reads the whole collection or, if that is forbidden, the fallback namespace.
 func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	defer enter(ctx, s.lane())()
@@ -54,7 +57,11 @@ func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*me
 	next := make(chan fetched, 1)
 	fetch := func(token string, buffer *bytes.Buffer) {
 		defer s.env.Recover()
-		page, err := s.env.Client.Page(ctx, selection, api.PageSize, token, buffer)
+		limit := api.PageSize
+		if token == "" {
+			limit = firstPage
+		}
+		page, err := s.env.Client.Page(ctx, selection, limit, token, buffer)
 		next <- fetched{page, err}
 	}
 	list := &metainternal.List{}

@@ -21,10 +21,14 @@ type store[T any] struct {
 
 func (s *store[T]) edit(change func()) {
 	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	state, reason, only, polled, malformed := s.status.State, s.status.Reason, s.status.Only, s.status.Polled, s.status.Malformed
 	change()
-	s.status.Malformed = len(s.malformed)
-	s.mutex.Unlock()
-	Signal(s.changed)
+	now := &s.status
+	now.Malformed = len(s.malformed)
+	if len(s.dirty) > 0 || state != now.State || reason != now.Reason || only != now.Only || polled != now.Polled || malformed != now.Malformed {
+		Signal(s.changed)
+	}
 }
 
 func (s *store[T]) put(item *object[T]) {

@@ -13,8 +13,11 @@ import (
 
 // Name matches one of Kyverno's wildcard patterns.
 func Name(pattern, name string) bool {
+	if pattern == "*" || pattern == name {
+		return true
+	}
 	if !IsPattern(pattern) {
-		return pattern == name
+		return false
 	}
 	return wildcard.Match(pattern, name)
 }
@@ -25,7 +28,7 @@ func AnyName(patterns []string, name string) bool {
 }
 
 // IsPattern reports whether text holds a wildcard.
-func IsPattern(text string) bool { return strings.ContainsAny(text, "*?") }
+func IsPattern(text string) bool { return strings.Contains(text, "*") || strings.Contains(text, "?") }
 
 // Labels evaluates an ordinary label selector. A nil or invalid one matches nothing.
 func Labels(selector *metav1.LabelSelector, set map[string]string) bool {
