@@ -45,7 +45,7 @@ func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 	silenceKlog()
 	// Records live long and decoding is brief, so collecting sooner costs little and saves much memory.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(60)
+		debug.SetGCPercent(35)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

@@ -89,7 +89,7 @@ func (s *Session) collect() {
 		if s.options.Once || r.Loading(r.wanted&Verdict) {
 			pause = startPause
 		}
-		if s.options.Once && r.settled || !feed.Sleep(s.env.Context(), max(pause, 2*time.Since(began))) {
+		if s.options.Once && r.settled || !feed.Sleep(s.env.Context(), max(pause, 3*time.Since(began))) {
 			return
 		}
 		select {

@@ -31,7 +31,11 @@ func (n news) after(snapshot *kube.Snapshot, health kube.Health, now time.Time) 
 	next.latest, next.soon = views.Span{}, map[string]bool{}
 	var expiring []string
 	for _, object := range snapshot.TTLs {
-		if left := object.Deadline.Sub(now); object.State(now) == ttl.Active && left < views.Soon {
+		left := object.Deadline.Sub(now)
+		if left >= views.Soon {
+			break
+		}
+		if object.State(now) == ttl.Active {
 			if next.soon[object.UID] = true; !n.soon[object.UID] {
 				expiring = append(expiring, fmt.Sprintf("%s expires in %s", object, words.Span(left)))
 			}

@@ -37,10 +37,11 @@ func (m *model) footer() string {
 	if filter := m.page.query.Filter; filter != "" {
 		lead = views.Text(theme.Match, " /"+filter+" ")
 	}
-	if time.Now().Before(m.announcement.until) {
-		lead = slices.Concat(lead, m.announcement.line)
-	}
+	// A key that is offered only when there is cause for it must not be crowded out.
+	urgent, _, _ := m.offers(func(b binding) bool { return b.relevant != nil })
+	lead = slices.Concat(lead, hintLine(urgent...))
 	offered, off, reason := m.offers(func(binding) bool { return true })
+	offered = slices.DeleteFunc(offered, func(h hint) bool { return slices.Contains(urgent, h) })
 	if len(off) > 0 {
 		lead = lead.Then(theme.Muted, " "+strings.Join(off, " ")+" disabled: ").Then(theme.Warn, reason+" ")
 	}

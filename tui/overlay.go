@@ -110,13 +110,15 @@ func (m *model) dialog(lines []string, box views.Box, room int, body []string) {
 	box.Width, box.Height = room+4, min(len(body)+2, len(lines))
 	x, y := (m.width-box.Width)/2, (len(lines)-box.Height)/2
 	for i, line := range box.Draw(m.theme, body) {
-		under := lines[y+i]
-		left := ansi.Truncate(under, x, "")
-		right := ansi.TruncateLeft(under, x+box.Width, "")
-		// A wide character cut by the dialog's edge is blanked.
-		if ansi.StringWidth(right) > m.width-x-box.Width {
-			right = " " + ansi.TruncateLeft(under, x+box.Width+1, "")
-		}
-		lines[y+i] = left + ansi.ResetStyle + views.Line{}.Draw(m.theme, x-ansi.StringWidth(left)) + line + right
+		lines[y+i] = m.overwrite(lines[y+i], x, box.Width, line)
 	}
+}
+
+// overwrite puts drawn text of a given width over part of a line. A wide character that its edge cuts is blanked.
+func (m *model) overwrite(under string, x, width int, drawn string) string {
+	left, right := ansi.Truncate(under, x, ""), ansi.TruncateLeft(under, x+width, "")
+	if ansi.StringWidth(right) > m.width-x-width {
+		right = " " + ansi.TruncateLeft(under, x+width+1, "")
+	}
+	return left + ansi.ResetStyle + views.Line{}.Draw(m.theme, x-ansi.StringWidth(left)) + drawn + right
 }

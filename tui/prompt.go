@@ -86,7 +86,7 @@ func (p *prompt) enter(m *model, message tea.Msg) tea.Cmd {
 }
 
 func (p *prompt) draw(m *model, lines []string) {
-	room := min(m.dialogRoom(), 64)
+	room := min(m.dialogRoom(), 76)
 	var below []views.Line
 	if p.err != nil {
 		below = views.Wrap([]views.Line{views.Text(theme.Bad, p.err.Error())}, room)

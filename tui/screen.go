@@ -6,6 +6,7 @@ import (
 	"image"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -35,6 +36,11 @@ func (m *model) frame() []string {
 		lines = append(lines, m.banner().Draw(m.theme, m.width))
 	}
 	lines = append(lines, m.body(len(lines), m.height-len(lines)-1)...)
+	// News is set into the bottom edge, where it hides no row and no key.
+	if last := len(lines) - 1; time.Now().Before(m.announcement.until) {
+		width := min(m.announcement.line.Width(), m.width-2)
+		lines[last] = m.overwrite(lines[last], 1, width, m.announcement.line.Draw(m.theme, width))
+	}
 	for _, open := range m.overlays {
 		open.draw(m, lines[2:])
 	}

@@ -88,9 +88,9 @@ func buildHealth(in Input) *Sheet {
 		{Column{Title: "RESTARTS"}, ofPod(replica.restarts)},
 		{Column{Title: "NODE", Least: 6, Spare: 1}, ofPod(func(r replica) Span { return orDash(r.pod.Node) })},
 		{Column{Title: "CPU/REQ", Right: true}, ofPod(func(r replica) Span { return r.cpu(in).against(r.pod.Requests.CPU, false) })},
-		{Column{Drawn: true, Spare: 3}, ofPod(func(r replica) Span { return r.cpu(in).spark(r.pod.Requests.CPU, 8) })},
+		{Column{Drawn: true, Spare: 3}, ofPod(func(r replica) Span { return r.cpu(in).spark(r.pod.Requests.CPU, 5) })},
 		{Column{Title: "MEMORY/LIMIT", Right: true}, ofPod(func(r replica) Span { return r.memory(in).against(r.pod.Limits.Memory, true) })},
-		{Column{Drawn: true, Spare: 4}, ofPod(func(r replica) Span { return r.memory(in).spark(r.pod.Limits.Memory, 8) })},
+		{Column{Drawn: true, Spare: 4}, ofPod(func(r replica) Span { return r.memory(in).spark(r.pod.Limits.Memory, 5) })},
 		{Column{Title: "CPU LIMIT", Wide: true, Right: true, Spare: 5}, ofPod(func(r replica) Span { return r.cpu(in).bound(r.pod.Limits.CPU) })},
 		{Column{Title: "MEMORY REQ", Wide: true, Right: true, Spare: 5}, ofPod(func(r replica) Span { return r.memory(in).bound(r.pod.Requests.Memory) })},
 	}

@@ -49,7 +49,7 @@ func buildWebhooks(in Input) *Sheet {
 			{Column{Title: "TIMEOUT", Right: true, Spare: 2}, func(w hook) Span { return muted(words.Span(w.Timeout)) }},
 			{Column{Title: "BACKEND"}, backendSpan},
 			{Column{Title: "CA", Right: true}, func(w hook) Span { return caSpan(w, in.Now) }},
-			{Column{Title: "WHEN KYVERNO IS DOWN", Least: 29, Prose: true}, func(w hook) Span { return plain(w.WhenDown()) }},
+			{Column{Title: "WHEN KYVERNO IS DOWN", Least: 29, Prose: true}, func(w hook) Span { return plain(andMore.ReplaceAllString(w.WhenDown(), " +$1")) }},
 			{Column{Title: "OPERATIONS", Wide: true, Spare: 4}, func(w hook) Span { return muted(strings.Join(w.Operations(), ",")) }},
 			{Column{Title: "INTERCEPTS", Wide: true, Spare: 5, Least: 30, Prose: true}, func(w hook) Span { return muted(strings.Join(w.Resources(), ",")) }},
 		},
@@ -164,7 +164,10 @@ func webhookDetail(in Input, w admission.Webhook) []Line {
 	)
 }
 
-var wordy = regexp.MustCompile(`writes to | and \d+ more`)
+var (
+	wordy   = regexp.MustCompile(`writes to | and \d+ more`)
+	andMore = regexp.MustCompile(` and (\d+) more`)
+)
 
 func buildWebhooksCard(in Input) *Sheet {
 	if len(in.Webhooks) == 0 {

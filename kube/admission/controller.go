@@ -15,6 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -51,7 +54,7 @@ type Controller struct {
 	PodLabels      map[string]string
 	// Autopilot means that GKE Autopilot has admitted it, and Marketplace that a marketplace installed it.
 	Autopilot, Marketplace bool
-	selector               *metav1.LabelSelector
+	selector               labels.Selector
 	args                   []string
 	env                    map[string]string
 }
@@ -88,7 +91,7 @@ func DecodeController(kind plan.Ref, raw []byte) (*Controller, error) {
 		PodLabels:      pod.Labels,
 		Autopilot:      wire.Annotations["autopilot.gke.io/warden-version"]+wire.Annotations["autopilot.gke.io/resource-adjustment"] != "",
 		Marketplace:    wire.Labels["olm.owner"] != "" || slices.ContainsFunc(wire.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Application" }),
-		selector:       wire.Spec.Selector,
+		selector:       match.Compile(wire.Spec.Selector),
 		args:           container.Args,
 		env:            map[string]string{"forceFailurePolicyIgnore": env["FLAG_FORCE_FAILURE_POLICY_IGNORE"]},
 	}, nil

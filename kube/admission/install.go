@@ -39,7 +39,7 @@ func (i Install) Controller(component Component) *Controller {
 
 // PodsOf lists a controller's replicas.
 func (i Install) PodsOf(controller *Controller) []*Pod {
-	return slices.DeleteFunc(slices.Clone(i.Pods), func(pod *Pod) bool { return !match.Labels(controller.selector, pod.labels) })
+	return slices.DeleteFunc(slices.Clone(i.Pods), func(pod *Pod) bool { return !controller.selector.Matches(pod.labels) })
 }
 
 // BudgetOf returns the PodDisruptionBudget that covers a controller, or nil.

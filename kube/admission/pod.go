@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metrics "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -33,7 +35,7 @@ type Pod struct {
 	// LastExit is why a container last stopped, such as OOMKilled.
 	LastExit         string
 	Requests, Limits Amount
-	labels           map[string]string
+	labels           labels.Set
 }
 
 // DecodePod returns nil for a pod that does not run Kyverno.

@@ -15,6 +15,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -70,10 +71,8 @@ func DecodeConfiguration(kind plan.Ref, raw []byte) (*Configuration, error) {
 			NamespaceSelector: from.NamespaceSelector,
 			Conditional:       len(from.MatchConditions) > 0 || from.ObjectSelector.Size() > 0,
 			Backend:           BackendExternal,
+			selects:           match.Compile(cmp.Or(from.NamespaceSelector, &metav1.LabelSelector{})),
 			rules:             from.Rules,
-		}
-		if hook.selects, _ = metav1.LabelSelectorAsSelector(cmp.Or(from.NamespaceSelector, &metav1.LabelSelector{})); hook.selects == nil {
-			hook.selects = labels.Nothing()
 		}
 		if service := from.ClientConfig.Service; service != nil {
 			hook.Service = plan.Ref{APIVersion: "v1", Kind: "Service", Resource: "services", Namespace: service.Namespace, Name: service.Name}

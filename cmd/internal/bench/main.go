@@ -20,6 +20,9 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
 	"github.com/kytop/kytop/cmd/internal/testcluster"
 )
 
@@ -39,6 +42,7 @@ func main() {
 	flag.StringVar(&b.kubeconfig, "cluster", "", "the kubeconfig of a filled loopback cluster to measure on, instead of starting one")
 	soak := flag.Duration("soak", 0, "instead of measuring, run the dashboard under churn for this long")
 	flag.Parse()
+	klog.SetLogger(logr.Discard())
 	if err := b.run(*soak); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

@@ -30,10 +30,18 @@ func AnyName(patterns []string, name string) bool {
 // IsPattern reports whether text holds a wildcard.
 func IsPattern(text string) bool { return strings.Contains(text, "*") || strings.Contains(text, "?") }
 
-// Labels evaluates an ordinary label selector. A nil or invalid one matches nothing.
-func Labels(selector *metav1.LabelSelector, set map[string]string) bool {
+// Compile prepares an ordinary label selector. A nil or invalid one matches nothing.
+func Compile(selector *metav1.LabelSelector) labels.Selector {
 	compiled, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && compiled.Matches(labels.Set(set))
+	if err != nil {
+		return labels.Nothing()
+	}
+	return compiled
+}
+
+// Labels evaluates a selector once.
+func Labels(selector *metav1.LabelSelector, set map[string]string) bool {
+	return Compile(selector).Matches(labels.Set(set))
 }
 
 // WildLabels is Labels with wildcards allowed in matchLabels, as in Kyverno's engine.
