@@ -125,7 +125,7 @@ func (s *Snapshot) blindSpot(p *policy.Policy, anyExcepted bool, now time.Time) 
 	if problems := s.Problems(ImpactFeeds, ""); len(problems) > 0 {
 		return problems[0].String()
 	}
-	if reason := s.Unscanned(p); reason != "" {
+	if reason := s.whyUnscanned(p); reason != "" {
 		return "the policy is not scanned (" + reason + ")"
 	}
 	tally := s.Tally(p)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
@@ -41,7 +42,9 @@ func CheckReason(reason string) error {
 // PlanExcept writes the narrowest exception that lets a workload past a policy.
 func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error) {
 	snapshot, now, p := s.Snapshot(), s.Now(), ask.Policy
-	request := exception.Request{Policy: p, Reason: strings.TrimSpace(ask.Reason), Until: ask.For.From(now)}
+	// The label holds whole seconds, and the dialog must name the same one.
+	until := ask.For.From(now).Add(time.Second - 1).Truncate(time.Second)
+	request := exception.Request{Policy: p, Reason: strings.TrimSpace(ask.Reason), Until: until}
 	if err := CheckReason(ask.Reason); err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (s *Session) removal(ctx context.Context, configuration *admission.Configur
 
 // inOutage also tries a Pod, as a dry run: endpoints can be Ready and still out of the API server's reach.
 func (s *Session) inOutage(ctx context.Context, snapshot *Snapshot) bool {
-	if len(snapshot.Blocking(s.Now())) > 0 || snapshot.RecentFailure(s.Now()) != nil {
+	if len(snapshot.Blocking(s.Now())) > 0 || snapshot.recentFailure(s.Now()) != nil {
 		return true
 	}
 	_, namespaces := snapshot.Reach(snapshot.FailClosed())

@@ -80,8 +80,8 @@ func (s *Snapshot) Scanned(p *policy.Policy) []plan.Ref {
 	return types
 }
 
-// Unscanned says why reports cannot tell what violates a policy, or is empty.
-func (s *Snapshot) Unscanned(p *policy.Policy) string {
+// whyUnscanned says why reports cannot tell what violates a policy, or is empty.
+func (s *Snapshot) whyUnscanned(p *policy.Policy) string {
 	switch {
 	case p.Native:
 		return "runs natively"
@@ -112,7 +112,7 @@ func (s *Snapshot) ReportCaveats(now time.Time) []string {
 		caveats = append(caveats, "Kyverno or its policies cannot be read, so it is unknown whether reports are complete")
 	}
 	for _, p := range s.Policies {
-		reason := s.Unscanned(p)
+		reason := s.whyUnscanned(p)
 		if reason == "" && s.Live(Reports) && s.whole && s.Tally(p).Results() == 0 {
 			reason = "no results"
 		}

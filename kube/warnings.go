@@ -11,8 +11,8 @@ import (
 
 const noticeLasts = 10 * time.Minute
 
-// RecentFailure is the latest failed call to a Kyverno webhook, if there was one in the last ten minutes.
-func (s *Snapshot) RecentFailure(now time.Time) *admission.Failure {
+// recentFailure is the latest failed call to a Kyverno webhook, if there was one in the last ten minutes.
+func (s *Snapshot) recentFailure(now time.Time) *admission.Failure {
 	if len(s.Failures) == 0 || now.Sub(s.Failures[0].At) > noticeLasts {
 		return nil
 	}
@@ -24,7 +24,7 @@ func (s *Snapshot) Unreachable(now time.Time) *admission.Failure {
 	if len(s.Blocking(now)) > 0 || len(s.Webhooks) == 0 {
 		return nil
 	}
-	return s.RecentFailure(now)
+	return s.recentFailure(now)
 }
 
 // Warnings lists what is wrong with Kyverno without changing the verdict.

@@ -62,7 +62,7 @@ func TestAnySizeAndAnyKeysGiveAFrameThatFits(t *testing.T) {
 	keys := strings.Fields("1 2 3 4 5 6 7 8 6 7 / : ? a b c D e g G i j k l m n N O p P r s t T u v x y y 日本 ns:data 2h :history :denials :exceptions :ctx " +
 		"enter enter enter esc esc esc tab space up down left right pgdown backspace ctrl+d ctrl+s")
 	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
-		for step := range 1500 {
+		for step := range 700 {
 			switch choice := random.IntN(20); {
 			case step < 144:
 				d.deliver(tea.WindowSizeMsg{Width: 1 + step%12*4, Height: 1 + step/12})

@@ -117,7 +117,7 @@ func (s *Sheet) drawRows(t *theme.Theme, cursor *Cursor, focused bool, width, he
 		if cursor.Marks[s.ID(first+i)] {
 			lead[1].Text = "■"
 		}
-		lines = append(lines, s.join(lead, cells, widths, gap, s.words).Fit(width).paint(t, selected))
+		lines = append(lines, s.join(lead, cells, widths, gap, s.words).fit(width).paint(t, selected))
 	}
 	return lines, first
 }

@@ -96,8 +96,8 @@ func (l Line) Width() int {
 	return width
 }
 
-// Fit cuts or pads the line to exactly width cells.
-func (l Line) Fit(width int) Line {
+// fit cuts or pads the line to exactly width cells.
+func (l Line) fit(width int) Line {
 	fitted := make(Line, 0, len(l)+1)
 	room, cut := max(width, 0), l.Width() > width
 	for _, span := range l {
@@ -115,7 +115,7 @@ func (l Line) Fit(width int) Line {
 }
 
 // Draw gives exactly width cells of styled, safe text.
-func (l Line) Draw(t *theme.Theme, width int) string { return l.Fit(width).paint(t, false) }
+func (l Line) Draw(t *theme.Theme, width int) string { return l.fit(width).paint(t, false) }
 
 func (l Line) paint(t *theme.Theme, selected bool) string {
 	var drawn strings.Builder

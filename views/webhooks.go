@@ -44,7 +44,7 @@ func buildWebhooks(in Input) *Sheet {
 	sheet := table[hook, webhookItem]{
 		columns: []column[hook]{
 			{Column{Title: map[bool]string{true: "CONFIGURATION", false: "WEBHOOK"}[in.Printed], Least: 18}, func(w hook) Span { return plain(webhookLabel(in, w)) }},
-			{Column{Title: "NAME", Least: 30, Spare: 3}, func(w hook) Span { return muted(w.Name) }},
+			{Column{Title: "NAME", Spare: 3}, func(w hook) Span { return muted(w.Name) }},
 			{Column{Title: "POLICY"}, failureSpan},
 			{Column{Title: "TIMEOUT", Right: true, Spare: 2}, func(w hook) Span { return muted(words.Span(w.Timeout)) }},
 			{Column{Title: "BACKEND"}, backendSpan},

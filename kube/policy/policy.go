@@ -92,8 +92,8 @@ func (p *Policy) Source() string {
 	return "Kyverno" + p.Family()
 }
 
-// Jobs lists what the rules do, each once.
-func (p *Policy) Jobs() []string {
+// jobs lists what the rules do, each once.
+func (p *Policy) jobs() []string {
 	var jobs []string
 	for _, rule := range p.Rules {
 		if !slices.Contains(jobs, string(rule.Job)) {

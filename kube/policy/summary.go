@@ -112,7 +112,7 @@ func (p *Policy) Summary() string {
 	text := string(mode)
 	switch mode {
 	case None:
-		return "only " + strings.Join(p.Jobs(), " and ")
+		return "only " + strings.Join(p.jobs(), " and ")
 	case Mixed:
 		counts := map[Mode]int{}
 		for _, rule := range p.Rules {

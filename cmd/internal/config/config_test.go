@@ -32,7 +32,7 @@ func TestAMistakeNamesItsLineAndKey(t *testing.T) {
 		"readOnlyContexts:\n  -prod":                     "line 2: readOnlyContexts:",
 		"version: 1\nreadOnlyContexts:\n- a-*\n- *-prod": "line 4: readOnlyContexts: a pattern that starts with * needs quotes",
 		"readOnlyContexts:\n- name: prod":                "line 2: readOnlyContexts: expected a list of plain values",
-		"version: 1\nreadOnlyContexts:\n\t- prod":        "line 3: readOnlyContexts:",
+		"version: 1\nreadOnlyContexts:\n\t- prod":        "line 3: readOnlyContexts: the line is indented with a tab",
 		"version: 1\n---\nreadOnlyContexts: prod":        "line 2: a second document",
 		"- prod":                   "line 1: expected lines",
 		"colors:\n  good: #00ff00": "line 2: colors.good:",

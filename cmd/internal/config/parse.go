@@ -186,6 +186,9 @@ func syntaxMistake(text []byte, err error) error {
 		found.reason = `a pattern that starts with * needs quotes, as in "*-prod"`
 	}
 	lines := strings.Split(string(text), "\n")
+	if strings.HasPrefix(strings.TrimLeft(lines[min(found.line, len(lines))-1], " "), "\t") {
+		found.reason = "the line is indented with a tab, and YAML takes only spaces"
+	}
 	for _, line := range lines[:min(found.line, len(lines))] {
 		if key := topLevelKey.FindStringSubmatch(line); key != nil {
 			found.key = key[1]
