@@ -36,7 +36,7 @@ func (p *pager) handle(m *model, self overlay, key tea.KeyPressMsg) (tea.Cmd, bo
 		case "enter":
 			p.search = nil
 		default:
-			p.enter(m, key)
+			return p.enter(m, key), true
 		}
 		return nil, true
 	}
@@ -64,12 +64,13 @@ func (p *pager) press(m *model, key tea.KeyPressMsg) tea.Cmd {
 }
 
 func (p *pager) enter(m *model, message tea.Msg) tea.Cmd {
-	if p.search != nil {
-		p.search.enter(m, message)
-		p.word = strings.ToLower(p.search.text())
-		p.find(p.top, 1)
+	if p.search == nil {
+		return nil
 	}
-	return nil
+	command := p.search.enter(m, message)
+	p.word = strings.ToLower(p.search.text())
+	p.find(p.top, 1)
+	return command
 }
 
 func (p *pager) find(from, direction int) {

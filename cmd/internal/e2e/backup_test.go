@@ -14,9 +14,11 @@ func (c *cluster) kubectl(args ...string) string {
 	c.t.Helper()
 	command := exec.Command(filepath.Join(tool(c.t, "KUBEBUILDER_ASSETS"), "kubectl"), args...)
 	command.Dir, command.Env = c.home, c.command().Env
+	var stderr strings.Builder
+	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
-		c.t.Fatalf("kubectl %v: %v: %s", args, err, err.(*exec.ExitError).Stderr)
+		c.t.Fatalf("kubectl %v: %v: %s", args, err, &stderr)
 	}
 	return string(output)
 }

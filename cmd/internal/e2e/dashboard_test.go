@@ -68,10 +68,10 @@ func TestObjectsChangedWhileTheDeleteDialogIsOpenSurvive(t *testing.T) {
 func TestReadOnlyLetsNoWriteOut(t *testing.T) {
 	c, p := sandbox(t).proxied()
 	s := c.dashboard("--readonly").see("read-only")
-	for _, pane := range []string{"overview", "health", "webhooks", "exclusions", "policies", "violations", "cleanup", "doctor", "exceptions", "denials", "history"} {
+	for _, pane := range []string{"1", "3", "4", "5", "6", "7", "8", ": exceptions enter"} {
 		for key := byte(1); key <= '~'; key++ {
 			if !strings.ContainsRune("q\x03\x1a\x1b\x13", rune(key)) {
-				s.press(":", pane, "enter", string(key), "enter", "y", "esc", "esc", "esc")
+				s.press(strings.Fields(pane)...).press(string(key), "enter", "y", "esc", "esc", "esc")
 			}
 		}
 		s.press(":", "ns kyverno", "enter").see("· kyverno ·").press(":", "ns all", "enter").see("all namespaces")

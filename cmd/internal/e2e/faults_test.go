@@ -218,9 +218,7 @@ func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
 	_, old := c.proxied()
 	_, next := c.proxied()
 	next.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if strings.Contains(r.URL.RawQuery, "ttl") {
-			r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "ttl", "ttl%3D90m", 1)
-		}
+		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "ttl", "ttl%3D90m", 1)
 		next.ServeHTTP(w, r)
 	})
 	c.write("config/kytop/config.yaml", "readOnlyContexts: prod")
