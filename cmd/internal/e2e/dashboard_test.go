@@ -73,8 +73,11 @@ func TestReadOnlyLetsNoWriteOut(t *testing.T) {
 			if !strings.ContainsRune("q\x03\x1a\x1b\x13", rune(key)) {
 				s.press(strings.Fields(pane)...).press(string(key), "enter", "y", "esc", "esc", "esc")
 			}
+			// Waiting for a visible change keeps the typing from running far ahead of the screen.
+			if key%42 == 0 {
+				s.press(":", "ns kyverno", "enter").see("· kyverno ·").press(":", "ns all", "enter").see("all namespaces")
+			}
 		}
-		s.press(":", "ns kyverno", "enter").see("· kyverno ·").press(":", "ns all", "enter").see("all namespaces")
 	}
 	s.press("7").filter("stress").see("disabled: read-only").press("q").exits(0)
 	c.run("--readonly ttl prune -A --yes").exits(1, "read-only")
