@@ -10,6 +10,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
@@ -38,8 +40,14 @@ func (m *model) frame() []string {
 	lines = append(lines, m.body(len(lines), m.height-len(lines)-1)...)
 	// News is set into the bottom edge, where it hides no row and no key.
 	if last := len(lines) - 1; time.Now().Before(m.announcement.until) {
-		width := min(m.announcement.line.Width(), m.width-2)
-		lines[last] = m.overwrite(lines[last], 1, width, m.announcement.line.Draw(m.theme, width))
+		news := m.announcement.line
+		// The rest of a caption beneath would read as part of the news.
+		rest := ansi.TruncateLeft(ansi.Strip(lines[last]), 1+news.Width(), "")
+		if end := strings.IndexAny(rest, "─…"); end >= 0 {
+			news = slices.Clone(news).Then(theme.Border, strings.Repeat("─", ansi.StringWidth(rest[:end])+1))
+		}
+		width := min(news.Width(), m.width-2)
+		lines[last] = m.overwrite(lines[last], 1, width, news.Draw(m.theme, width))
 	}
 	for _, open := range m.overlays {
 		open.draw(m, lines[2:])
