@@ -108,7 +108,7 @@ func TestWatchThatGets410IsListedAgain(t *testing.T) {
 	close(expire)
 	s.match(`stale \d+s`).see("too old resource version", "disabled: the data is stale")
 	close(relist)
-	s.see("default/missed", " live ").lose("ghost")
+	s.see("default/missed").loaded().lose("ghost")
 }
 
 func TestLaptopSleep(t *testing.T) {
@@ -226,7 +226,7 @@ func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
 	check(t, testcluster.WriteKubeconfig(c.kubeconfig, testcluster.Context{Name: "dev", Config: old.config}, testcluster.Context{Name: "prod", Config: next.config},
 		testcluster.Context{Name: "dead", Config: &rest.Config{Host: "https://127.0.0.1:1", BearerToken: "x"}}))
 	s := c.dashboard("--pane cleanup").filter("stress").press("space").see("1 marked")
-	s.press(":", "ctx prod", "enter").see("kytop prod", "read-only", "sandbox-blue/shell", " live ").lose("stress").lose("marked")
+	s.press(":", "ctx prod", "enter").see("kytop prod", "read-only", "sandbox-blue/shell").loaded().lose("stress").lose("marked")
 	eventually(t, func() string {
 		return map[bool]string{true: "requests to the old cluster are still open"}[old.open.Load() > 0]
 	})
@@ -277,5 +277,5 @@ func TestFirstFrameAndOtherPanesDoNotWaitAndTheSweepIsBounded(t *testing.T) {
 		t.Errorf("%d lists for TTLs were in flight at once, want 1 to 8", count)
 	}
 	close(sweep)
-	s.see("stress-plan", " live ")
+	s.see("stress-plan").loaded()
 }

@@ -54,7 +54,7 @@ func TestThemeFollowsTheTerminalTheConfigAndNoColor(t *testing.T) {
 		terminal, err := testcluster.OpenOn(background, c.command("--demo"), 120, 36)
 		check(t, err)
 		t.Cleanup(terminal.Close)
-		s := screen{t, terminal}.see(" live ")
+		s := screen{t, terminal}.loaded()
 		return s.until(sequence, func(string) bool { return strings.Contains(s.Raw(), sequence) })
 	}
 	shows(color.Black, "38;2;127;208;138")

@@ -30,7 +30,13 @@ func (c *cluster) terminal(line string) screen {
 // dashboard waits until everything has loaded.
 func (c *cluster) dashboard(line string) screen {
 	c.t.Helper()
-	return c.terminal(line).match(` (live|polling) *\n`)
+	return c.terminal(line).loaded()
+}
+
+// loaded looks at the header's last word, since "live" is also said of workloads.
+func (s screen) loaded() screen {
+	s.t.Helper()
+	return s.match(`^.* (live|polling) *\n`)
 }
 
 // The escape key is sent in its unambiguous form, so that it cannot fuse with the next key into alt.

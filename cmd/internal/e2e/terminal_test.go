@@ -72,7 +72,7 @@ func TestSignalsLeaveTheTerminalSane(t *testing.T) {
 	terminal, err := testcluster.Open(shell, 120, 36)
 	check(t, err)
 	t.Cleanup(terminal.Close)
-	s = screen{t, terminal}.see("prompt>").press(kytop.Path+" --demo", "enter").see(" live ").press("ctrl+z").see("Stopped")
+	s = screen{t, terminal}.see("prompt>").press(kytop.Path+" --demo", "enter").loaded().press("ctrl+z").see("Stopped")
 	s.press("stty -a | grep -o ' icanon'; echo seen-$?", "enter").see("seen-0").press("fg", "enter").see("1 Overview").press("q").lose("1 Overview")
 	s.press("exit", "enter").exits(0)
 }

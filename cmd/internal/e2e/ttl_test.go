@@ -131,5 +131,5 @@ func TestCustomResourcesInstalledLaterAreWatchedAndNoCRDGoesInBulk(t *testing.T)
 	c.run("ttl prune -A --yes").exits(0, "delete it on its own")
 	c.alive(true, "customresourcedefinitions.apiextensions.k8s.io widgets.example.com")
 	c.remove("customresourcedefinitions.apiextensions.k8s.io widgets.example.com")
-	s.lose("gizmo").see(" live ")
+	s.lose("gizmo").loaded()
 }
