@@ -134,7 +134,7 @@ func (s *Snapshot) blindSpot(p *policy.Policy, anyExcepted bool, now time.Time) 
 		return stopped
 	case tally.Results() == 0:
 		return "reports have no results for this policy yet"
-	case s.StaleResult(now)(&report.Result{Check: &report.Check{Source: p.Source(), Policy: p.Key()}, At: tally.Newest}):
+	case s.Staleness(now).Of(&report.Result{Check: &report.Check{Source: p.Source(), Policy: p.Key()}, At: tally.Newest}):
 		return "this policy's results are frozen: the newest is " + words.Span(now.Sub(time.Unix(tally.Newest, 0))) + " old"
 	case !strings.Contains(s.Install.Controller(admission.Reports).Flag("allowedResults", "fail"), "fail"):
 		return "the reports controller's --allowedResults leaves failures out"

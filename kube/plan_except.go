@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
@@ -43,10 +42,13 @@ func CheckReason(reason string) error {
 func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error) {
 	snapshot, now, p := s.Snapshot(), s.Now(), ask.Policy
 	// The label holds whole seconds, and the dialog must name the same one.
-	until := ask.For.From(now).Add(time.Second - 1).Truncate(time.Second)
-	request := exception.Request{Policy: p, Reason: strings.TrimSpace(ask.Reason), Until: until}
+	until := ttl.Read(ttl.Format(ask.For.From(now)), now)
+	request := exception.Request{Policy: p, Reason: strings.TrimSpace(ask.Reason), Until: until.Deadline}
 	if err := CheckReason(ask.Reason); err != nil {
 		return nil, err
+	}
+	if !until.Valid {
+		return nil, errors.New("the expiry would overflow the year 9999")
 	}
 	if !request.Until.After(now) {
 		return nil, fmt.Errorf("%s is in the past", words.Stamp(request.Until))

@@ -28,17 +28,16 @@ func (s *Snapshot) scanInterval() time.Duration {
 // revisited reports whether scans refresh a policy's results. Only then does their age prove anything.
 func revisited(p *policy.Policy) bool { return p.Background && !p.Native && !p.Unreported }
 
-// StaleResult makes a test for results that a scan should have refreshed long ago.
-func (s *Snapshot) StaleResult(now time.Time) func(*report.Result) bool {
+// Staleness tells the results that a scan should have refreshed long ago.
+func (s *Snapshot) Staleness(now time.Time) report.Staleness {
 	interval := s.scanInterval()
-	cutoff := now.Add(-missedScans * interval).Unix()
-	scanned := map[report.PolicyKey]bool{}
+	staleness := report.Staleness{Before: now.Add(-missedScans * interval).Unix(), Scanned: map[report.PolicyKey]bool{}}
 	for _, p := range s.Policies {
-		scanned[report.PolicyKey{Source: p.Source(), Policy: p.Key()}] = revisited(p)
+		if interval > 0 && revisited(p) {
+			staleness.Scanned[report.PolicyKey{Source: p.Source(), Policy: p.Key()}] = true
+		}
 	}
-	return func(result *report.Result) bool {
-		return interval > 0 && result.At != 0 && result.At < cutoff && scanned[report.PolicyKey{Source: result.Source, Policy: result.Policy}]
-	}
+	return staleness
 }
 
 // ReportingStopped says why reports are not being kept current, or is empty.

@@ -65,9 +65,13 @@ func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
 	if counts.old > 0 {
 		old = muted(words.Count(counts.old, "old revision"))
 	}
+	live := plain(words.Count(counts.workloads, "live workload"))
+	if counts.workloads == 0 && counts.stale > 0 {
+		live = warn("live workloads unknown")
+	}
 	sheet.Summary = Dotted(
 		counted(counts.Fail, "fail", theme.Bad), counted(counts.Warn, "warn", theme.Warn), counted(counts.Error, "error", theme.Bad),
-		plain(words.Count(counts.workloads, "live workload")), counted(counts.fresh, "new", theme.Match), fixed, old, counted(counts.stale, "stale", theme.Warn), trend)
+		live, counted(counts.fresh, "new", theme.Match), fixed, old, counted(counts.stale, "stale", theme.Warn), trend)
 	switch {
 	case !in.Served(kube.Reports):
 		sheet.Empty, sheet.Summary = "No report API is installed, so violations are unknown.", nil

@@ -2,8 +2,9 @@ package views
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
-	"time"
 
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
@@ -13,9 +14,9 @@ type finding = *report.Finding
 
 // keptViolations is the work that grows with the cluster. It is reused while its inputs stay the same.
 type keptViolations struct {
-	index  *report.Index
-	query  Query
-	minute time.Time
+	index     *report.Index
+	query     Query
+	staleness report.Staleness
 
 	rows   []finding
 	groups []*group
@@ -27,6 +28,14 @@ type keptViolations struct {
 type violationCounts struct {
 	report.Tally
 	workloads, old, stale, fresh int
+	// oldest is the time of the next result that could go stale.
+	oldest int64
+}
+
+// stands reports whether the work done holds for a newer input. Results may go stale for a minute before they are counted again.
+func (k *keptViolations) stands(newer *keptViolations) bool {
+	return k != nil && k.index == newer.index && k.query == newer.query && maps.Equal(k.staleness.Scanned, newer.staleness.Scanned) &&
+		newer.staleness.Before >= k.staleness.Before-60 && newer.staleness.Before <= max(k.counts.oldest, k.staleness.Before+60)
 }
 
 // shown is the object that a row is about: the workload at fault, or in the raw list the reported object.
@@ -61,9 +70,9 @@ func violationFields(in Input) []field[finding] {
 }
 
 func keepViolations(in Input) *keptViolations {
-	kept := &keptViolations{index: in.Reports, query: in.Query, minute: in.Now.Truncate(time.Minute)}
-	if before := in.kept; before != nil && before.index == kept.index && before.query == kept.query && before.minute.Equal(kept.minute) {
-		return before
+	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now)}
+	if in.kept.stands(kept) {
+		return in.kept
 	}
 	inScope, err := scope(in)
 	if kept.err = err; err != nil {
@@ -86,7 +95,7 @@ func keepViolations(in Input) *keptViolations {
 		query.Sort = ""
 	}
 	kept.rows, kept.err = arrange(violationFields(in), scoped, query)
-	if kept.counts = countViolations(in, kept.rows); !in.Raw {
+	if kept.counts = countViolations(in, kept.rows, kept.staleness); !in.Raw {
 		kept.rows = slices.DeleteFunc(kept.rows, func(f finding) bool { return f.Old })
 	}
 	if in.By != "" && kept.err == nil {
@@ -110,10 +119,9 @@ func resultsOf(in Input, f finding) int {
 	return len(f.Members)
 }
 
-func countViolations(in Input, rows []finding) violationCounts {
-	var counts violationCounts
+func countViolations(in Input, rows []finding, staleness report.Staleness) violationCounts {
+	counts := violationCounts{oldest: math.MaxInt64}
 	workloads, revisions := make([]uint64, 0, len(rows)), map[string]bool{}
-	stale := in.StaleResult(in.Now)
 	for _, f := range rows {
 		counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
 		switch {
@@ -123,10 +131,13 @@ func countViolations(in Input, rows []finding) violationCounts {
 					revisions[member.Subject.Key()] = true
 				}
 			}
-		case stale(f.Result):
+		case staleness.Of(f.Result):
 			counts.stale++
 		default:
 			workloads = append(workloads, f.WorkloadID)
+		}
+		if f.At >= staleness.Before {
+			counts.oldest = min(counts.oldest, f.At)
 		}
 		if f.New {
 			counts.fresh++

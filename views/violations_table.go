@@ -42,7 +42,7 @@ func modeOf(in Input, f finding) policy.Mode {
 }
 
 func findingTable(in Input) table[finding, violationItem] {
-	stale := in.StaleResult(in.Now)
+	stale := in.Staleness(in.Now).Of
 	describe := func(f finding) *violationItem {
 		item := &violationItem{
 			Severity: f.Severity, Result: f.Outcome, Policy: f.Policy, Rule: ruleOf(in, f), identity: identify(*shown(in, f)),

@@ -80,10 +80,13 @@ func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
 	c.failing("Pod", "kube-system", "unvisited", "once", "check", 90*24*time.Hour)
 	c.json("get violations").has("stale=true").has("name=ancient", "stale=true").has("name=unvisited", "notJudged=true").omits("frozen")
 	s := c.dashboard("--pane violations").see("2 live workloads", "1 stale", "not scanned: once (background is off)")
+	// The counts follow a change of policy while the reports stay as they are.
+	c.patch("clusterpolicies.kyverno.io once", `{spec: {background: true}}`)
+	s.see("1 live workload · 2 stale")
 
 	c.remove("policyreports.wgpolicyk8s.io default/pod-recent-team")
 	c.failing("Pod", "default", "recent", "team", "check", 6*time.Hour)
-	s.see("reports frozen for 6h")
+	s.see("reports frozen for 6h", "live workloads unknown")
 	c.json("policy impact team").says("coverage=unknown", "reason~frozen")
 
 	c.remove("policyreports.wgpolicyk8s.io default/pod-recent-team", "policyreports.wgpolicyk8s.io default/pod-ancient-team",
