@@ -18,17 +18,19 @@ var (
 const (
 	trendEvery  = 10 * time.Second
 	trendPoints = 180
+	// Each new index is counted and grouped again, which while many reports load would slow the loading.
+	manyResults, indexEvery = 5000, time.Second
 )
 
 func collectReports(env *feed.Env) collector {
 	reports := feed.NewGroup(env, new(report.Decoder).Decode, nil)
 	owners := feed.NewGroup(env, report.DecodeOwner, nil)
 	var (
-		indexer report.Indexer
-		rules   report.RuleNames
-		dirty   = map[string]bool{}
-		trend   []int
-		sampled time.Time
+		indexer          report.Indexer
+		rules            report.RuleNames
+		dirty            = map[string]bool{}
+		trend            []int
+		sampled, indexed time.Time
 	)
 	return func(r *round) {
 		scope := feed.Spec{Namespace: r.options.Only, Fallback: r.options.Home}
@@ -57,10 +59,13 @@ func collectReports(env *feed.Env) collector {
 		if env.Once && loading {
 			return
 		}
-		for namespace := range dirty {
-			indexer.Update(namespace, reports.In(namespace), owners.In(namespace), rules)
+		if !loading || len(indexer.Index().Raw) < manyResults || time.Since(indexed) >= indexEvery {
+			for namespace := range dirty {
+				indexer.Update(namespace, reports.In(namespace), owners.In(namespace), rules)
+			}
+			clear(dirty)
+			indexed = time.Now()
 		}
-		clear(dirty)
 		r.Reports = indexer.Index()
 		if !env.Once && !loading && r.Served(Reports) && len(r.Problems(Reports, r.Confined())) == 0 {
 			indexer.MarkStart()

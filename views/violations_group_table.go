@@ -78,7 +78,7 @@ func groupTable(in Input, groups []*group) table[*group, groupItem] {
 			{Column{Title: "PASS", Right: true, Spare: 3}, func(g *group) Span { return muted(fmt.Sprintf("%d%%", int(100*g.passRate()))) }},
 		},
 		fields: groupFields(in),
-		id:     func(g *group) uint64 { return idOf(g.key) },
+		id:     func(g *group) uint64 { return g.id },
 		item:   func(g *group) *groupItem { return g.item(in.By) },
 		detail: func(g *group) []Line { return facts(fact(in.By, plain(g.key.label(in.By)))) },
 		target: target,

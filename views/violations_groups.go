@@ -98,38 +98,48 @@ type group struct {
 	severity string
 	report.Tally
 	workloads int
-	members   []uint64
+	// id tells a workload in this group from the same one in another.
+	id uint64
 	// judged counts passes and violations whatever the filter, which would otherwise bend the pass rate.
 	judged int
 }
 
 func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool) ([]*group, error) {
-	keyOf := groupings[in.By]
-	byKey := map[groupKey]*group{}
-	var groups []*group
-	for _, f := range rows {
-		key := keyOf(f.Check, f.Workload)
-		g := byKey[key]
+	keyOf, byCheckAlone := groupings[in.By], in.By != "namespace" && in.By != "workload"
+	byKey, byCheck := map[groupKey]*group{}, map[*report.Check]*group{}
+	// Rows share few checks, and a pointer hashes far faster than a key.
+	find := func(check *report.Check, workload *plan.Ref) *group {
+		g := byCheck[check]
 		if g == nil {
-			g = &group{key: key, first: f, severity: cmp.Or(f.Severity, "medium")}
+			if g = byKey[keyOf(check, workload)]; byCheckAlone {
+				byCheck[check] = g
+			}
+		}
+		return g
+	}
+	var groups []*group
+	counted := make(workloadSet, len(rows))
+	for _, f := range rows {
+		g := find(f.Check, f.Workload)
+		if g == nil {
+			key := keyOf(f.Check, f.Workload)
+			g = &group{key: key, id: idOf(key), first: f, severity: cmp.Or(f.Severity, "medium")}
 			byKey[key], groups = g, append(groups, g)
 		}
-		if report.Rank(f.Severity) < report.Rank(g.severity) {
+		if f.Severity != g.severity && report.Rank(f.Severity) < report.Rank(g.severity) {
 			g.severity = cmp.Or(f.Severity, "medium")
 		}
-		g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
-		g.members = append(g.members, f.WorkloadID)
-	}
-	for _, g := range groups {
-		g.workloads, g.members = distinct(g.members), nil
+		if g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f))); counted.add(g.id ^ f.WorkloadID) {
+			g.workloads++
+		}
 	}
 	passed := func(check *report.Check, workload *plan.Ref, count int) {
-		if g := byKey[keyOf(check, workload)]; g != nil && inScope(check, workload) {
+		if g := find(check, workload); g != nil && inScope(check, workload) {
 			g.Pass, g.judged = g.Pass+count, g.judged+count
 		}
 	}
 	// Where only the check matters, the index has the passes counted already.
-	if in.Namespace+in.Within == "" && in.By != "namespace" && in.By != "workload" {
+	if in.Namespace+in.Within == "" && byCheckAlone {
 		for check, tally := range in.Reports.Tallies() {
 			passed(check, nil, tally.Pass)
 		}
@@ -139,7 +149,7 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		}
 	}
 	for _, f := range in.Reports.Faults {
-		if g := byKey[keyOf(f.Check, f.Workload)]; g != nil && (in.Raw || !f.Old) && inScope(f.Check, f.Workload) {
+		if g := find(f.Check, f.Workload); g != nil && (in.Raw || !f.Old) && inScope(f.Check, f.Workload) {
 			g.judged += len(f.Members)
 		}
 	}

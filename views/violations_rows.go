@@ -121,7 +121,7 @@ func resultsOf(in Input, f finding) int {
 
 func countViolations(in Input, rows []finding, staleness report.Staleness) violationCounts {
 	counts := violationCounts{oldest: math.MaxInt64}
-	workloads, revisions := make([]uint64, 0, len(rows)), map[string]bool{}
+	workloads, revisions := make(workloadSet, len(rows)/2), map[string]bool{}
 	for _, f := range rows {
 		counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
 		switch {
@@ -133,8 +133,8 @@ func countViolations(in Input, rows []finding, staleness report.Staleness) viola
 			}
 		case staleness.Of(f.Result):
 			counts.stale++
-		default:
-			workloads = append(workloads, f.WorkloadID)
+		case workloads.add(f.WorkloadID):
+			counts.workloads++
 		}
 		if f.At >= staleness.Before {
 			counts.oldest = min(counts.oldest, f.At)
@@ -143,12 +143,15 @@ func countViolations(in Input, rows []finding, staleness report.Staleness) viola
 			counts.fresh++
 		}
 	}
-	counts.workloads, counts.old = distinct(workloads), len(revisions)
+	counts.old = len(revisions)
 	return counts
 }
 
-// distinct sorts rather than fill a map, which at 100,000 rows would cost several times the memory.
-func distinct(ids []uint64) int {
-	slices.Sort(ids)
-	return len(slices.Compact(ids))
+type workloadSet map[uint64]struct{}
+
+// add reports whether the id is new.
+func (s workloadSet) add(id uint64) bool {
+	before := len(s)
+	s[id] = struct{}{}
+	return len(s) > before
 }

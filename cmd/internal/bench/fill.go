@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kytop/kytop/cmd/internal/testcluster"
 )
 
-const namespaces = 200
+const namespaces, reportsAPI = 200, "/apis/wgpolicyk8s.io/v1alpha2"
 
 func (b *bench) create(format string, args ...any) error {
 	var object unstructured.Unstructured
@@ -101,12 +100,8 @@ func (b *bench) churn(perSecond, among int) (stop func() float64) {
 			}
 			writers.Go(func() error {
 				namespace, name := place(i * 7919 % among)
-				client, err := b.server.Resource("policyreports.wgpolicyk8s.io", namespace)
-				if err == nil {
-					patch := fmt.Appendf(nil, `[{"op":"replace","path":"/results/0/message","value":"failed at %d"}]`, time.Now().UnixNano())
-					_, err = client.Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{})
-				}
-				if err == nil {
+				patch := fmt.Appendf(nil, `[{"op":"replace","path":"/results/0/message","value":"failed at %d"}]`, time.Now().UnixNano())
+				if b.server.Raw.Patch(types.JSONPatchType).AbsPath(reportsAPI, "namespaces", namespace, "policyreports", name).Body(patch).Do(ctx).Error() == nil {
 					written.Add(1)
 				}
 				return nil

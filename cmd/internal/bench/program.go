@@ -31,8 +31,12 @@ func (b *bench) start(path string, args ...string) (*program, error) {
 	return &program{Terminal: terminal, bench: b, started: started}, err
 }
 
-func (p *program) until(what string, holds func(screen string) bool) {
-	for timeout := time.After(90 * time.Second); p.err == nil && !holds(p.Screen()); {
+// until gives the time at which the output arrived, which leaves out the work of the emulator.
+func (p *program) until(what string, holds func(screen string) bool) time.Time {
+	for timeout := time.After(90 * time.Second); ; {
+		if screen, arrived := p.Frame(); p.err != nil || holds(screen) {
+			return arrived
+		}
 		select {
 		case <-p.Drew:
 		case <-p.bench.ctx.Done():
@@ -45,16 +49,14 @@ func (p *program) until(what string, holds func(screen string) bool) {
 
 // sees gives the time from the start until a pattern is on the screen.
 func (p *program) sees(pattern string) time.Duration {
-	p.until(pattern, regexp.MustCompile(pattern).MatchString)
-	return time.Since(p.started).Round(time.Millisecond)
+	return p.until(pattern, regexp.MustCompile(pattern).MatchString).Sub(p.started).Round(time.Millisecond)
 }
 
 // answers gives the time from some input until a pattern is on the screen.
 func (p *program) answers(input, pattern string) time.Duration {
 	began := time.Now()
 	_, _ = p.Pty.WriteString(input)
-	p.sees(pattern)
-	return time.Since(began).Round(time.Millisecond)
+	return p.until(pattern, regexp.MustCompile(pattern).MatchString).Sub(began).Round(time.Millisecond)
 }
 
 // keyToFrame moves the selection down and up while more says so, and times each key until the marker has moved.
@@ -64,8 +66,8 @@ func (p *program) keyToFrame(more func(presses int) bool) string {
 	for i := 0; p.err == nil && (i == 0 || more(i)); i++ {
 		before, began := marker(p.Screen()), time.Now()
 		_, _ = p.Pty.WriteString([]string{"j", "k"}[i%2])
-		p.until("the selection move", func(screen string) bool { return marker(screen) != before && marker(screen) > 0 })
-		times = append(times, time.Since(began))
+		moved := p.until("the selection move", func(screen string) bool { return marker(screen) != before && marker(screen) > 0 })
+		times = append(times, moved.Sub(began))
 		// An uneven pace keeps the keys from falling into step with the renderer.
 		time.Sleep(time.Duration(20+i%13) * time.Millisecond)
 	}
@@ -76,7 +78,7 @@ func (p *program) keyToFrame(more func(presses int) bool) string {
 	at := func(percent int) time.Duration {
 		return times[(len(times)-1)*percent/100].Round(100 * time.Microsecond)
 	}
-	return fmt.Sprintf("median %s, p99 %s, of %d keys", at(50), at(99), len(times))
+	return fmt.Sprintf("median %s, p90 %s, p99 %s, of %d keys", at(50), at(90), at(99), len(times))
 }
 
 func (p *program) proc(file string) string {

@@ -28,8 +28,10 @@ import (
 
 // Server is an API server, and an administrator's client for it.
 type Server struct {
-	Config    *rest.Config
-	Client    dynamic.Interface
+	Config *rest.Config
+	Client dynamic.Interface
+	// Raw decodes no reply.
+	Raw       rest.Interface
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.ResettableRESTMapper
 	env       *envtest.Environment
@@ -79,7 +81,7 @@ func Attach(config *rest.Config) (*Server, error) {
 		return nil, err
 	}
 	cached := memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(config))
-	return &Server{Config: config, Client: client, discovery: cached, mapper: restmapper.NewDeferredDiscoveryRESTMapper(cached)}, nil
+	return &Server{Config: config, Client: client, Raw: cached.RESTClient(), discovery: cached, mapper: restmapper.NewDeferredDiscoveryRESTMapper(cached)}, nil
 }
 
 // Stop ends both processes.

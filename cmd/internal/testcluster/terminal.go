@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/vt"
@@ -23,6 +24,7 @@ type Terminal struct {
 	mutex        sync.Mutex
 	screen       *vt.Emulator
 	raw          []byte
+	drawnAt      time.Time
 }
 
 // Open starts the program on a dark terminal.
@@ -54,8 +56,10 @@ func OpenOn(background color.Color, command *exec.Cmd, width, height int) (*Term
 const rawKept = 1 << 20
 
 func (t *Terminal) Write(output []byte) (int, error) {
+	arrived := time.Now()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	t.drawnAt = arrived
 	t.raw = append(t.raw[max(0, len(t.raw)-rawKept):], output...)
 	select {
 	case t.Drew <- struct{}{}:
@@ -66,9 +70,15 @@ func (t *Terminal) Write(output []byte) (int, error) {
 
 // Screen is the text on the screen now.
 func (t *Terminal) Screen() string {
+	text, _ := t.Frame()
+	return text
+}
+
+// Frame also gives the time at which the latest output arrived.
+func (t *Terminal) Frame() (text string, arrived time.Time) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	return t.screen.String()
+	return t.screen.String(), t.drawnAt
 }
 
 // Cell is a copy of one cell of the screen.

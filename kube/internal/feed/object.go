@@ -29,8 +29,10 @@ func identify(raw []byte) (id identity, ok bool) {
 	for err == nil && decoder.PeekKind() == '"' {
 		var name jsontext.Token
 		if name, err = decoder.ReadToken(); err == nil && name.String() == "metadata" {
-			err = json.UnmarshalDecode(decoder, &id)
-			return id, err == nil
+			// Unmarshal pools its string cache, where this decoder would make one for each object.
+			metadata, err := decoder.ReadValue()
+			ok = err == nil && json.Unmarshal(metadata, &id, api.Lenient) == nil
+			return id, ok
 		}
 		err = decoder.SkipValue()
 	}
