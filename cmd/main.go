@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -43,10 +44,8 @@ func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 		}
 	}()
 	silenceKlog()
-	// Records live long and decoding is brief, so collecting sooner costs little and saves much memory.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(35)
-	}
+	// With fewer threads a key can wait for one behind the indexer and the garbage collector.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}

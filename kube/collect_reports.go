@@ -19,7 +19,7 @@ const (
 	trendEvery  = 10 * time.Second
 	trendPoints = 180
 	// Each new index is counted and grouped again, which while many reports load would slow the loading.
-	manyResults, indexEvery = 5000, time.Second
+	manyFaults, indexEvery = 5000, time.Second
 )
 
 func collectReports(env *feed.Env) collector {
@@ -59,7 +59,7 @@ func collectReports(env *feed.Env) collector {
 		if env.Once && loading {
 			return
 		}
-		if !loading || len(indexer.Index().Raw) < manyResults || time.Since(indexed) >= indexEvery {
+		if !loading || len(indexer.Index().Faults) < manyFaults || time.Since(indexed) >= indexEvery {
 			for namespace := range dirty {
 				indexer.Update(namespace, reports.In(namespace), owners.In(namespace), rules)
 			}

@@ -82,7 +82,7 @@ func (s *Snapshot) impact(after *policy.Policy, change Switch, now time.Time) Im
 	}
 	var impact Impact
 	refused, old, excluded, audited, excepted := workloads{}, workloads{}, workloads{}, workloads{}, workloads{}
-	for _, f := range s.Reports.Raw {
+	for _, f := range s.Reports.Raw() {
 		if !concerns(f) {
 			continue
 		}
@@ -134,7 +134,7 @@ func (s *Snapshot) blindSpot(p *policy.Policy, anyExcepted bool, now time.Time) 
 		return stopped
 	case tally.Results() == 0:
 		return "reports have no results for this policy yet"
-	case s.Staleness(now).Of(&report.Result{Check: &report.Check{Source: p.Source(), Policy: p.Key()}, At: tally.Newest}):
+	case tally.Newest != 0 && tally.Newest < s.Staleness(now).Before:
 		return "this policy's results are frozen: the newest is " + words.Span(now.Sub(time.Unix(tally.Newest, 0))) + " old"
 	case !strings.Contains(s.Install.Controller(admission.Reports).Flag("allowedResults", "fail"), "fail"):
 		return "the reports controller's --allowedResults leaves failures out"

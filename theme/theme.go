@@ -129,11 +129,17 @@ func ends(style lipgloss.Style) [2]string {
 }
 
 // Paint styles text, which must be safe for the terminal already.
-func (t *Theme) Paint(role Role, text string, selected bool) string {
-	if selected {
-		return t.selected[role][0] + text + t.selected[role][1]
-	}
+func (t *Theme) Paint(role Role, text string) string {
 	return t.plain[role][0] + text + t.plain[role][1]
+}
+
+// AppendPainted is Paint for a line of many spans, which may be the selected one.
+func (t *Theme) AppendPainted(line []byte, role Role, text string, selected bool) []byte {
+	style := t.plain[role]
+	if selected {
+		style = t.selected[role]
+	}
+	return append(append(append(line, style[0]...), text...), style[1]...)
 }
 
 // Badge styles text as a filled label.

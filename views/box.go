@@ -30,10 +30,10 @@ func (b Box) Draw(t *theme.Theme, body []string) []string {
 			return " " + line.Draw(t, width) + " "
 		}
 		last, first := label(end), label(start)
-		return t.Paint(b.Role, left, false) + first + t.Paint(b.Role, strings.Repeat("─", room), false) + last + t.Paint(b.Role, right, false)
+		return t.Paint(b.Role, left) + first + t.Paint(b.Role, strings.Repeat("─", room)) + last + t.Paint(b.Role, right)
 	}
 	lines := []string{edge("╭", "╮", b.Title, nil)}
-	side := t.Paint(b.Role, "│", false)
+	side := t.Paint(b.Role, "│")
 	for row := range b.Height - 2 {
 		if row < len(body) {
 			lines = append(lines, side+body[row]+side)

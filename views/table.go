@@ -123,7 +123,7 @@ func (s *Sheet) drawRows(t *theme.Theme, cursor *Cursor, focused bool, width, he
 }
 
 func (s *Sheet) join(line Line, cells []Span, widths []int, gap int, words []string) Line {
-	space := ""
+	space, line := "", slices.Grow(line, 2*len(cells))
 	for i, cell := range cells {
 		if widths[i] == 0 {
 			continue

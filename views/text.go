@@ -118,13 +118,13 @@ func (l Line) fit(width int) Line {
 func (l Line) Draw(t *theme.Theme, width int) string { return l.fit(width).paint(t, false) }
 
 func (l Line) paint(t *theme.Theme, selected bool) string {
-	var drawn strings.Builder
+	drawn := make([]byte, 0, 1024)
 	for _, span := range l {
 		if span.Text != "" {
-			drawn.WriteString(t.Paint(span.Role, span.Text, selected))
+			drawn = t.AppendPainted(drawn, span.Role, span.Text, selected)
 		}
 	}
-	return drawn.String()
+	return string(drawn)
 }
 
 // Wrap folds lines to a width. The last span of a line is the one that folds, under its own start.

@@ -118,7 +118,8 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		return g
 	}
 	var groups []*group
-	counted := make(workloadSet, len(rows))
+	counted := spareSets.Get().(workloadSet)
+	defer counted.release()
 	for _, f := range rows {
 		g := find(f.Check, f.Workload)
 		if g == nil {

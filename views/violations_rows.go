@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sort"
+	"sync"
 
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
@@ -78,30 +80,36 @@ func keepViolations(in Input) *keptViolations {
 	if kept.err = err; err != nil {
 		return kept
 	}
-	all := in.Reports.Faults
+	scoped := in.Reports.Faults
 	if in.Raw {
-		all = in.Reports.Raw
+		scoped = in.Reports.Raw()
 	}
-	scoped := make([]finding, 0, len(all))
-	for _, f := range all {
-		if inScope(f.Check, f.Workload) {
-			if scoped = append(scoped, f); in.Raw || !f.Old {
-				kept.total++
-			}
-		}
+	if in.Namespace+in.Within != "" {
+		scoped = slices.DeleteFunc(slices.Clone(scoped), func(f finding) bool { return !inScope(f.Check, f.Workload) })
 	}
+	kept.total = len(withoutOld(in, scoped))
 	query := in.Query
 	if in.By != "" {
 		query.Sort = ""
 	}
 	kept.rows, kept.err = arrange(violationFields(in), scoped, query)
-	if kept.counts = countViolations(in, kept.rows, kept.staleness); !in.Raw {
-		kept.rows = slices.DeleteFunc(kept.rows, func(f finding) bool { return f.Old })
-	}
+	kept.counts, kept.rows = countViolations(in, kept.rows, kept.staleness), withoutOld(in, kept.rows)
 	if in.By != "" && kept.err == nil {
 		kept.groups, kept.err = groupViolations(in, kept.rows, inScope)
 	}
 	return kept
+}
+
+// withoutOld sets old revisions aside. The index has them last, so its own rows need no copy.
+func withoutOld(in Input, rows []finding) []finding {
+	old := func(f finding) bool { return f.Old }
+	switch {
+	case in.Raw:
+		return rows
+	case in.Filter+in.Sort != "":
+		return slices.DeleteFunc(slices.Clone(rows), old)
+	}
+	return rows[:sort.Search(len(rows), func(i int) bool { return old(rows[i]) })]
 }
 
 // members are the results that a row stands for.
@@ -121,7 +129,8 @@ func resultsOf(in Input, f finding) int {
 
 func countViolations(in Input, rows []finding, staleness report.Staleness) violationCounts {
 	counts := violationCounts{oldest: math.MaxInt64}
-	workloads, revisions := make(workloadSet, len(rows)/2), map[string]bool{}
+	workloads, revisions := spareSets.Get().(workloadSet), map[string]bool{}
+	defer workloads.release()
 	for _, f := range rows {
 		counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
 		switch {
@@ -148,6 +157,14 @@ func countViolations(in Input, rows []finding, staleness report.Staleness) viola
 }
 
 type workloadSet map[uint64]struct{}
+
+// spareSets saves making a set of 100,000 workloads several times a second.
+var spareSets = sync.Pool{New: func() any { return workloadSet{} }}
+
+func (s workloadSet) release() {
+	clear(s)
+	spareSets.Put(s)
+}
 
 // add reports whether the id is new.
 func (s workloadSet) add(id uint64) bool {

@@ -26,14 +26,16 @@ func (r *Report) each(visit func(check *Check, subject *plan.Ref, at int64)) {
 		visit(r.results[i].Check, r.results[i].Subject, r.results[i].At)
 	}
 	for _, passed := range r.passes {
-		visit(passed.check, passed.subject, r.newest)
+		for check := range passed.checks.all {
+			visit(check, passed.subject, r.newest)
+		}
 	}
 }
 
 // withoutDuplicates keeps each result in the report that has it newest. Reports linger in
 // one API group after a switch to the other, and a stale fail must not outlive a fresh pass.
-func withoutDuplicates(reports []*Report) []*Report {
-	contested := contestedSubjects(reports)
+func (w *workspace) withoutDuplicates(reports []*Report) []*Report {
+	contested := w.contestedSubjects(reports)
 	if len(contested) == 0 {
 		return reports
 	}
@@ -62,16 +64,24 @@ func withoutDuplicates(reports []*Report) []*Report {
 		trimmed[i] = &Report{
 			group: report.group, name: report.name, foreign: report.foreign, newest: report.newest,
 			results: slices.DeleteFunc(slices.Clone(report.results), func(r Result) bool { return lost(r.Check, r.Subject) }),
-			passes:  slices.DeleteFunc(slices.Clone(report.passes), func(p pass) bool { return lost(p.check, p.subject) }),
+		}
+		for _, passed := range report.passes {
+			var kept *checkList
+			for check := range passed.checks.all {
+				if !lost(check, passed.subject) {
+					kept = &checkList{check, kept}
+				}
+			}
+			trimmed[i].passes = append(trimmed[i].passes, passes{passed.subject, kept})
 		}
 	}
 	return trimmed
 }
 
 // contestedSubjects finds the subjects of more than one report. Usually there are none.
-func contestedSubjects(reports []*Report) map[subjectKey]bool {
-	first := make(map[subjectKey]*Report, len(reports))
-	contested := map[subjectKey]bool{}
+func (w *workspace) contestedSubjects(reports []*Report) map[subjectKey]bool {
+	first, contested := w.reportOf, map[subjectKey]bool{}
+	defer clear(first)
 	for _, report := range reports {
 		var last *plan.Ref
 		report.each(func(_ *Check, subject *plan.Ref, _ int64) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -49,9 +50,9 @@ type PolicyKey struct{ Source, Policy string }
 
 // Index is every report's content at one moment. It never changes once built.
 type Index struct {
-	// Raw holds every violation and Faults the first of each fault, both worst first.
-	Raw, Faults []*Finding
-	Policies    map[PolicyKey]Tally
+	// Faults holds the first finding of each fault, worst first, and then those of old revisions.
+	Faults   []*Finding
+	Policies map[PolicyKey]Tally
 	// Kinds holds each kind that has a result.
 	Kinds map[string]bool
 	// Fixed counts the faults that were there at the start and are no longer.
@@ -59,19 +60,35 @@ type Index struct {
 	shards map[string]*shard
 }
 
+// Raw lists every violation, worst first.
+func (x *Index) Raw() []*Finding {
+	namespaces := slices.Sorted(maps.Keys(x.shards))
+	all := func(yield func(*Finding) bool) {
+		for _, namespace := range namespaces {
+			for _, fault := range x.shards[namespace].faults {
+				for i := range fault.Members {
+					if !yield(&fault.Members[i]) {
+						return
+					}
+				}
+			}
+		}
+	}
+	places := byRank(all, func(finding *Finding) uint8 { return finding.rank })
+	return slices.Concat(places[:]...)
+}
+
 // Passes yields each passing result's check and workload.
 func (x *Index) Passes() iter.Seq2[*Check, *plan.Ref] {
 	return func(yield func(*Check, *plan.Ref) bool) {
 		for _, s := range x.shards {
-			var subject, workload *plan.Ref
 			for _, report := range s.reports {
 				for _, passed := range report.passes {
-					if passed.subject != subject {
-						subject = passed.subject
-						workload, _ = s.owners.workload(subject)
-					}
-					if !yield(passed.check, workload) {
-						return
+					workload, _ := s.owners.workload(passed.subject)
+					for check := range passed.checks.all {
+						if !yield(check, workload) {
+							return
+						}
 					}
 				}
 			}
@@ -119,6 +136,7 @@ type Indexer struct {
 	shards    map[string]*shard
 	baselines map[string]map[uint64]bool
 	built     *Index
+	workspace workspace
 }
 
 // Update replaces what is known of one namespace.
@@ -128,9 +146,9 @@ func (x *Indexer) Update(namespace string, reports []*Report, links []*Owner, ru
 		baseline = map[uint64]bool{}
 	}
 	if x.shards == nil {
-		x.shards = map[string]*shard{}
+		x.shards, x.workspace = map[string]*shard{}, workspace{reportOf: map[subjectKey]*Report{}, before: map[uint64]*Finding{}}
 	}
-	x.shards[namespace], x.built = buildShard(reports, links, rules, baseline), nil
+	x.shards[namespace], x.built = x.workspace.build(cmp.Or(x.shards[namespace], &shard{}), reports, links, rules, baseline), nil
 	if len(reports)+len(baseline) == 0 {
 		delete(x.shards, namespace)
 	}
@@ -146,8 +164,8 @@ func (x *Indexer) MarkStart() {
 	}
 	x.baselines = map[string]map[uint64]bool{}
 	for namespace, s := range x.shards {
-		x.baselines[namespace] = map[uint64]bool{}
-		for _, fault := range slices.Concat(s.faults[:]...) {
+		x.baselines[namespace] = make(map[uint64]bool, len(s.faults))
+		for _, fault := range s.faults {
 			if !fault.Old {
 				x.baselines[namespace][fault.FaultID] = true
 			}
@@ -161,14 +179,16 @@ func (x *Indexer) Index() *Index {
 		return x.built
 	}
 	index := &Index{Policies: map[PolicyKey]Tally{}, Kinds: map[string]bool{}, shards: maps.Clone(x.shards)}
-	var raw, faults [][]*Finding
+	var faults [][]*Finding
 	namespaces := x.Namespaces()
-	for rank := range ranks {
+	for rank := range ranks + 1 {
 		for _, namespace := range namespaces {
-			raw, faults = append(raw, x.shards[namespace].raw[rank]), append(faults, x.shards[namespace].faults[rank])
+			if some := x.shards[namespace].ranked[rank]; len(some) > 0 {
+				faults = append(faults, some)
+			}
 		}
 	}
-	index.Raw, index.Faults = slices.Concat(raw...), slices.Concat(faults...)
+	index.Faults = slices.Concat(faults...)
 	for _, s := range x.shards {
 		index.Fixed += s.fixed
 		maps.Copy(index.Kinds, s.kinds)

@@ -11,9 +11,8 @@ import (
 
 // Owner is the link from a Pod, ReplicaSet or Job to its controller. Nothing else of them is kept.
 type Owner struct {
-	child      local
-	apiVersion string
-	parent     local
+	child  local
+	parent plan.Ref
 	// retired marks a ReplicaSet scaled to zero: an old revision.
 	retired bool
 }
@@ -25,8 +24,9 @@ type local struct{ kind, name string }
 func DecodeOwner(kind plan.Ref, raw []byte) (*Owner, error) {
 	var wire struct {
 		Metadata struct {
-			Name   string `json:"name"`
-			Owners []struct {
+			Name      string `json:"name"`
+			Namespace string `json:"namespace"`
+			Owners    []struct {
 				APIVersion string `json:"apiVersion"`
 				Kind       string `json:"kind"`
 				Name       string `json:"name"`
@@ -44,7 +44,8 @@ func DecodeOwner(kind plan.Ref, raw []byte) (*Owner, error) {
 		// A static Pod's mirror is owned by its Node, which is no workload.
 		if (owner.Controller || len(wire.Metadata.Owners) == 1) && owner.Kind != "Node" {
 			retired := wire.Spec.Replicas != nil && *wire.Spec.Replicas == 0
-			return &Owner{local{kind.Kind, wire.Metadata.Name}, owner.APIVersion, local{owner.Kind, owner.Name}, retired}, nil
+			parent := plan.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: wire.Metadata.Namespace, Name: owner.Name}
+			return &Owner{local{kind.Kind, wire.Metadata.Name}, parent, retired}, nil
 		}
 	}
 	return nil, nil
@@ -52,16 +53,27 @@ func DecodeOwner(kind plan.Ref, raw []byte) (*Owner, error) {
 
 type owners map[local]*Owner
 
+// renewed gives the owners for some links, which are the same ones if no link has changed.
+func (o owners) renewed(links []*Owner) owners {
+	if len(links) == len(o) && !slices.ContainsFunc(links, func(link *Owner) bool { return o[link.child] != link }) {
+		return o
+	}
+	next := make(owners, len(links))
+	for _, link := range links {
+		next[link.child] = link
+	}
+	return next
+}
+
 // workload follows the links up from a subject. Two are enough: Pod, then ReplicaSet or Job.
 func (o owners) workload(subject *plan.Ref) (workload *plan.Ref, old bool) {
 	workload = subject
 	for range 2 {
 		link := o[local{workload.Kind, workload.Name}]
-		if link == nil {
+		if link == nil || link.parent.Namespace != subject.Namespace {
 			break
 		}
-		old = old || link.retired
-		workload = &plan.Ref{APIVersion: link.apiVersion, Kind: link.parent.kind, Namespace: subject.Namespace, Name: link.parent.name}
+		workload, old = &link.parent, old || link.retired
 	}
 	return workload, old
 }

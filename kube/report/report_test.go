@@ -45,8 +45,8 @@ func FuzzAReportReadTwiceCountsOnce(f *testing.F) {
 		second, _ := decoder.Decode(plan.Ref{APIVersion: "b/v1"}, []byte(raw))
 		once.Update("", []*Report{first}, nil, nil)
 		twice.Update("", []*Report{first, second}, nil, nil)
-		if len(once.Index().Raw) != len(twice.Index().Raw) {
-			t.Fatalf("%d results became %d", len(once.Index().Raw), len(twice.Index().Raw))
+		if len(once.Index().Raw()) != len(twice.Index().Raw()) {
+			t.Fatalf("%d results became %d", len(once.Index().Raw()), len(twice.Index().Raw()))
 		}
 	})
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"hash/maphash"
+	"iter"
 	"slices"
 	"strings"
 
@@ -29,49 +30,65 @@ const ranks = 5 * 3
 
 // shard is one namespace's part of the index. A change rebuilds only its own shard.
 type shard struct {
-	reports      []*Report
-	owners       owners
-	raw, faults  [ranks][]*Finding
+	reports []*Report
+	owners  owners
+	// faults holds the first finding of each, by workload. ranked has the same by rank, and then the old revisions.
+	faults       []*Finding
+	ranked       [ranks + 1][]*Finding
 	excepted     []Finding
 	tallies      map[*Check]Tally
 	kinds        map[string]bool
 	known, fixed int
 }
 
+// workspace is reused from one shard to the next. Collecting garbage is what delays keys on a busy cluster.
+type workspace struct {
+	findings []Finding
+	reportOf map[subjectKey]*Report
+	before   map[uint64]*Finding
+}
+
 var seed = maphash.MakeSeed()
 
-func buildShard(reports []*Report, links []*Owner, rules RuleNames, baseline map[uint64]bool) *shard {
-	s := &shard{reports: withoutDuplicates(reports), owners: make(owners, len(links)), tallies: map[*Check]Tally{}, kinds: map[string]bool{}}
-	for _, link := range links {
-		s.owners[link.child] = link
+// build makes a shard that shares every unchanged fault with the previous one.
+func (w *workspace) build(previous *shard, reports []*Report, links []*Owner, rules RuleNames, baseline map[uint64]bool) *shard {
+	s := &shard{
+		reports: w.withoutDuplicates(reports), owners: previous.owners.renewed(links), faults: make([]*Finding, 0, len(previous.faults)),
+		tallies: make(map[*Check]Tally, len(previous.tallies)), kinds: map[string]bool{},
 	}
-	findings := s.collect(rules)
-	slices.SortFunc(findings, compareFindings)
-	findings = slices.CompactFunc(findings, func(a, b Finding) bool { return a.ID == b.ID && a.Message == b.Message })
+	for _, fault := range previous.faults {
+		w.before[fault.FaultID] = fault
+	}
+	w.findings = s.collect(w.findings[:0], rules)
+	slices.SortFunc(w.findings, compareFindings)
+	findings := slices.CompactFunc(w.findings, func(a, b Finding) bool { return a.ID == b.ID && a.Message == b.Message })
 	for start := 0; start < len(findings); {
 		end := start + 1
 		for end < len(findings) && findings[end].FaultID == findings[start].FaultID {
 			end++
 		}
-		s.addFault(findings[start:end], baseline)
+		s.addFault(findings[start:end], w.before[findings[start].FaultID], baseline)
 		start = end
 	}
+	clear(w.before)
+	clear(w.findings)
 	s.fixed = len(baseline) - s.known
+	s.ranked = byRank(slices.Values(s.faults), func(fault *Finding) uint8 {
+		if fault.Old {
+			return ranks
+		}
+		return fault.rank
+	})
 	return s
 }
 
-func (s *shard) collect(rules RuleNames) []Finding {
-	total := 0
+func (s *shard) collect(findings []Finding, rules RuleNames) []Finding {
 	for _, report := range s.reports {
-		total += len(report.results)
-	}
-	findings := make([]Finding, 0, total)
-	for _, report := range s.reports {
-		for i, passed := range report.passes {
-			if i == 0 || passed.subject != report.passes[i-1].subject {
-				s.kinds[passed.subject.Kind] = true
+		for _, passed := range report.passes {
+			s.kinds[passed.subject.Kind] = true
+			for check := range passed.checks.all {
+				s.tallies[check] = s.tallies[check].plus(Tally{Pass: 1, Newest: report.newest})
 			}
-			s.tallies[passed.check] = s.tallies[passed.check].plus(Tally{Pass: 1, Newest: report.newest})
 		}
 		for i := range report.results {
 			finding := s.place(&report.results[i], rules)
@@ -120,21 +137,41 @@ func compareFindings(a, b Finding) int {
 		cmp.Compare(a.ID, b.ID), strings.Compare(a.Message, b.Message))
 }
 
-func (s *shard) addFault(members []Finding, baseline map[uint64]bool) {
-	lead := &members[0]
-	lead.Members = members
-	if baseline[lead.FaultID] {
+// addFault keeps the fault as it was before, if nothing of it has changed.
+func (s *shard) addFault(members []Finding, before *Finding, baseline map[uint64]bool) {
+	known := baseline[members[0].FaultID]
+	if known {
 		s.known++
 	}
-	s.faults[lead.rank] = append(s.faults[lead.rank], lead)
 	for i := range members {
 		member := &members[i]
-		member.New = baseline != nil && !member.Old && !baseline[member.FaultID]
+		member.New = baseline != nil && !member.Old && !known
 		// Some producers report one rule several times with different messages.
 		if i > 0 && member.ID == members[i-1].ID {
 			member.ID += uint64(i)
 		}
-		s.raw[member.rank] = append(s.raw[member.rank], member)
 		s.tallies[member.Check] = s.tallies[member.Check].plus(TallyOf(member.Result))
 	}
+	// The rest of a finding follows from these and from the fault's ID.
+	same := func(a, b Finding) bool { return a.Result == b.Result && a.Workload == b.Workload && a.New == b.New }
+	if before == nil || !slices.EqualFunc(members, before.Members, same) {
+		members = slices.Clone(members)
+		before, members[0].Members = &members[0], members
+	}
+	s.faults = append(s.faults, before)
+}
+
+// byRank sorts findings into their places, keeping their order within each.
+func byRank(findings iter.Seq[*Finding], place func(*Finding) uint8) (places [ranks + 1][]*Finding) {
+	var counts [ranks + 1]int
+	for finding := range findings {
+		counts[place(finding)]++
+	}
+	for i, count := range counts {
+		places[i] = make([]*Finding, 0, count)
+	}
+	for finding := range findings {
+		places[place(finding)] = append(places[place(finding)], finding)
+	}
+	return places
 }

@@ -59,14 +59,17 @@ func (p *program) answers(input, pattern string) time.Duration {
 	return p.until(pattern, regexp.MustCompile(pattern).MatchString).Sub(began).Round(time.Millisecond)
 }
 
-// keyToFrame moves the selection down and up while more says so, and times each key until the marker has moved.
+// selectedRow takes the row as far as its policy, which is what tells it from its neighbours.
+var selectedRow = regexp.MustCompile(`│›( +\S+){5}`)
+
+// keyToFrame moves the selection down and up while more says so, and times each key until another row is selected.
 func (p *program) keyToFrame(more func(presses int) bool) string {
-	marker := func(screen string) int { return strings.Count(screen[:max(0, strings.Index(screen, "│›"))], "\n") }
+	marker := func(screen string) string { return strings.Join(strings.Fields(selectedRow.FindString(screen)), " ") }
 	var times []time.Duration
 	for i := 0; p.err == nil && (i == 0 || more(i)); i++ {
 		before, began := marker(p.Screen()), time.Now()
 		_, _ = p.Pty.WriteString([]string{"j", "k"}[i%2])
-		moved := p.until("the selection move", func(screen string) bool { return marker(screen) != before && marker(screen) > 0 })
+		moved := p.until("the selection move", func(screen string) bool { return marker(screen) != before && marker(screen) != "" })
 		times = append(times, moved.Sub(began))
 		// An uneven pace keeps the keys from falling into step with the renderer.
 		time.Sleep(time.Duration(20+i%13) * time.Millisecond)

@@ -68,14 +68,19 @@ func (g *Group[T]) Sync() []string {
 	for _, namespace := range changed {
 		delete(g.held, namespace)
 	}
+	var names []string
 	for _, key := range g.wanted {
 		s := g.sources[key]
 		s.mutex.Lock()
 		for namespace, named := range s.records {
 			if g.touched[namespace] {
-				for _, name := range slices.Sorted(maps.Keys(named)) {
-					g.held[namespace] = append(g.held[namespace], named[name])
+				names = slices.AppendSeq(names[:0], maps.Keys(named))
+				slices.Sort(names)
+				held := slices.Grow(g.held[namespace], len(names))
+				for _, name := range names {
+					held = append(held, named[name])
 				}
+				g.held[namespace] = held
 			}
 		}
 		s.mutex.Unlock()

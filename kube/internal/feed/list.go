@@ -14,8 +14,9 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 )
 
-// firstPage is small, so that there is something to show at once.
-const firstPage = 100
+// The first page is small, so that there is something to show at once. The server goes over the
+// whole collection for each page, so the later ones are as large as memory comfortably allows.
+const firstPage, largestPage, pageBytes = 100, 5000, 4 << 20
 
 // list reads the whole collection or, if that is forbidden, the fallback namespace.
 func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
@@ -55,17 +56,13 @@ func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*me
 	}
 	var buffers [2]bytes.Buffer
 	next := make(chan fetched, 1)
-	fetch := func(token string, buffer *bytes.Buffer) {
+	fetch := func(token string, limit int, buffer *bytes.Buffer) {
 		defer s.env.Recover()
-		limit := api.PageSize
-		if token == "" {
-			limit = firstPage
-		}
 		page, err := s.env.Client.Page(ctx, selection, limit, token, buffer)
 		next <- fetched{page, err}
 	}
 	list := &metainternal.List{}
-	go fetch("", &buffers[0])
+	go fetch("", firstPage, &buffers[0])
 	for turn := 1; ; turn++ {
 		var page fetched
 		select {
@@ -77,7 +74,8 @@ func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*me
 			return nil, page.err
 		}
 		if page.Continue != "" {
-			go fetch(page.Continue, &buffers[turn%2])
+			fits := pageBytes * len(page.Items) / buffers[(turn-1)%2].Len()
+			go fetch(page.Continue, min(max(fits, firstPage), largestPage), &buffers[turn%2])
 		}
 		items := s.reduceAll(page.Items)
 		for _, item := range items {

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/kytop/kytop/kube/plan"
+)
+
+type wireReport struct {
+	Metadata struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+		Labels    struct {
+			ManagedBy string `json:"app.kubernetes.io/managed-by"`
+		} `json:"labels"`
+	} `json:"metadata"`
+	Source  string       `json:"source"`
+	Scope   *plan.Ref    `json:"scope"`
+	Results []wireResult `json:"results"`
+}
+
+type wireResult struct {
+	Source    string     `json:"source"`
+	Policy    string     `json:"policy"`
+	Rule      string     `json:"rule"`
+	Severity  string     `json:"severity"`
+	Category  string     `json:"category"`
+	Result    string     `json:"result"`
+	Message   string     `json:"message"`
+	Resources []plan.Ref `json:"resources"`
+	Timestamp struct {
+		Seconds int64 `json:"seconds"`
+	} `json:"timestamp"`
+	Properties struct {
+		Exceptions string `json:"exceptions"`
+		Exception  string `json:"exception"`
+		Validation string `json:"cel.validationIndex"`
+	} `json:"properties"`
+}
+
+// Decoder reduces reports, and shares what they repeat.
+type Decoder struct {
+	mutex      sync.Mutex
+	wire       wireReport
+	checks     shared[Check]
+	judgements shared[judgement]
+	lists      shared[checkList]
+	texts      shared[string]
+}
+
+// Decode reduces one report.
+func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.wire = wireReport{Results: d.wire.Results[:0]}
+	wire := &d.wire
+	if err := json.Unmarshal(raw, wire, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return nil, err
+	}
+	report := &Report{group: kind.Group(), name: wire.Metadata.Name}
+	// A result about nothing in particular is shown against its report.
+	kind.Namespace, kind.Name = wire.Metadata.Namespace, wire.Metadata.Name
+	scope := d.subject(*cmp.Or(wire.Scope, &kind))
+	for i := range wire.Results {
+		from := &wire.Results[i]
+		report.newest = max(report.newest, from.Timestamp.Seconds)
+		if len(from.Resources) == 0 {
+			d.add(report, from, scope)
+		}
+		for _, resource := range from.Resources {
+			d.add(report, from, d.subject(resource))
+		}
+	}
+	if by := wire.Metadata.Labels.ManagedBy; by != "kyverno" {
+		for _, from := range append(wire.Results, wireResult{}) {
+			if source := cmp.Or(from.Source, wire.Source, by); !strings.HasPrefix(strings.ToLower(source), "kyverno") && !strings.HasSuffix(source, "AdmissionPolicy") {
+				report.foreign = cmp.Or(report.foreign, d.text(source))
+			}
+		}
+	}
+	return report, nil
+}
+
+func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {
+	check := d.checks.of(Check{cmp.Or(from.Source, d.wire.Source), from.Policy, from.Rule, strings.ToLower(from.Severity), from.Category})
+	excepted := from.Properties.Exceptions+from.Properties.Exception != ""
+	switch outcome := strings.ToLower(from.Result); {
+	case outcome == "fail", outcome == "warn", outcome == "error", outcome == "skip" && excepted:
+		judged := d.judgements.of(judgement{check, outcome, from.Message, from.Properties.Validation})
+		report.results = append(report.results, Result{judged, subject, from.Timestamp.Seconds})
+	case outcome == "pass":
+		if len(report.passes) == 0 || report.passes[len(report.passes)-1].subject != subject {
+			report.passes = append(report.passes, passes{subject: subject})
+		}
+		last := &report.passes[len(report.passes)-1]
+		last.checks = d.lists.of(checkList{check, last.checks})
+	}
+}
+
+func (d *Decoder) subject(ref plan.Ref) *plan.Ref {
+	ref.APIVersion, ref.Kind = d.text(ref.APIVersion), d.text(ref.Kind)
+	ref.Namespace = d.text(ref.Namespace)
+	if ref.Namespace == "" && !ref.IsNamespace() {
+		ref.Namespace = d.text(d.wire.Metadata.Namespace)
+	}
+	return &ref
+}
+
+func (d *Decoder) text(text string) string { return *d.texts.of(text) }
+
+// shared holds one copy of each value.
+type shared[T comparable] map[T]*T
+
+// mostShared bounds a table, which would otherwise grow with every unique message ever seen.
+const mostShared = 10_000
+
+func (s *shared[T]) of(value T) *T {
+	held := (*s)[value]
+	if held == nil {
+		if len(*s)%mostShared == 0 {
+			*s = shared[T]{}
+		}
+		held = new(value)
+		(*s)[value] = held
+	}
+	return held
+}
