@@ -9,7 +9,7 @@ import (
 
 const (
 	// Snapshots come quickly while the verdict's sources find one another, and a few times a second after.
-	startPause, usualPause = 25 * time.Millisecond, 200 * time.Millisecond
+	startPause, usualPause = 25 * time.Millisecond, 300 * time.Millisecond
 	// idleRound lets aged answers be asked again while nothing changes.
 	idleRound = 5 * time.Second
 )

@@ -13,9 +13,9 @@ import (
 type hint struct{ key, does string }
 
 func hintLine(hints ...hint) views.Line {
-	var line views.Line
+	line := make(views.Line, 0, 2*len(hints))
 	for _, each := range hints {
-		line = line.Then(theme.Accent, " "+each.key).Then(theme.Muted, " "+each.does+" ")
+		line = append(line, views.Span{Text: " " + each.key, Role: theme.Accent}, views.Span{Text: " " + each.does + " ", Role: theme.Muted})
 	}
 	return line
 }
@@ -47,11 +47,10 @@ func (m *model) footer() string {
 	}
 	// Help and quit come last and always stay.
 	always := hintLine(offered[len(offered)-2:]...)
-	offered = offered[:len(offered)-2]
-	for len(offered) > 0 && lead.Width()+hintLine(offered...).Width()+always.Width() > m.width {
-		offered = offered[:len(offered)-1]
+	line := slices.Concat(lead, hintLine(offered[:len(offered)-2]...))
+	for len(line) > len(lead) && line.Width()+always.Width() > m.width {
+		line = line[:len(line)-2]
 	}
-	line := slices.Concat(lead, hintLine(offered...))
 	return line.Draw(m.theme, min(line.Width(), m.width-always.Width())) + always.Draw(m.theme, max(always.Width(), m.width-line.Width()))
 }
 

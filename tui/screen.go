@@ -112,7 +112,7 @@ func (m *model) tabs() string {
 			} else if !spacing.named {
 				name = ""
 			}
-			line = line.Then(theme.Accent, number).Then(role, name)
+			line = append(line, views.Span{Text: number, Role: theme.Accent}, views.Span{Text: name, Role: role})
 			m.clicks = append(m.clicks, clickable{image.Rect(start, 1, line.Width(), 2), func(m *model, _ int) tea.Cmd { return m.openPane(pane) }})
 		}
 		if line.Width() <= m.width {

@@ -108,22 +108,23 @@ func (s *Sheet) drawRows(t *theme.Theme, cursor *Cursor, focused bool, width, he
 		}
 		lines = append(lines, s.join(Text(theme.Plain, "  "), titles, widths, gap, nil).Draw(t, width))
 	}
+	line := make(Line, 0, 2+2*len(widths))
 	for i, cells := range rows {
 		selected := focused && first+i == cursor.Row
-		lead := Line{{" ", theme.Accent}, {" ", theme.Match}}
+		lead := append(line, Span{" ", theme.Accent}, Span{" ", theme.Match})
 		if selected {
 			lead[0].Text = "›"
 		}
 		if cursor.Marks[s.ID(first+i)] {
 			lead[1].Text = "■"
 		}
-		lines = append(lines, s.join(lead, cells, widths, gap, s.words).fit(width).paint(t, selected))
+		lines = append(lines, s.join(lead, cells, widths, gap, s.words).paint(t, width, selected))
 	}
 	return lines, first
 }
 
 func (s *Sheet) join(line Line, cells []Span, widths []int, gap int, words []string) Line {
-	space, line := "", slices.Grow(line, 2*len(cells))
+	space := ""
 	for i, cell := range cells {
 		if widths[i] == 0 {
 			continue
@@ -140,7 +141,9 @@ func (s *Sheet) join(line Line, cells []Span, widths []int, gap int, words []str
 		if column.Right {
 			space, padding = space+padding, ""
 		}
-		line = append(append(line, plain(space)), Highlight(Span{text, cell.Role}, words, column.Least > 0 && !column.Prose)...)
+		if line = append(line, plain(space), Span{text, cell.Role}); len(words) > 0 {
+			line = append(line[:len(line)-1], Highlight(Span{text, cell.Role}, words, column.Least > 0 && !column.Prose)...)
+		}
 		space = padding + strings.Repeat(" ", gap)
 	}
 	return line

@@ -3,6 +3,7 @@
 package views
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"unicode"
@@ -96,30 +97,33 @@ func (l Line) Width() int {
 	return width
 }
 
-// fit cuts or pads the line to exactly width cells.
-func (l Line) fit(width int) Line {
-	fitted := make(Line, 0, len(l)+1)
-	room, cut := max(width, 0), l.Width() > width
-	for _, span := range l {
-		text := cleanStart(span.Text)
-		if cut && room > 0 && cellsOf(text) >= room {
-			text = ansi.Truncate(text, room-1, "") + "…"
-			fitted, room = append(fitted, Span{text, span.Role}), room-cellsOf(text)
-			break
+// fit yields the line cut or padded to exactly width cells.
+func (l Line) fit(width int) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		room, cut := max(width, 0), l.Width() > width
+		for _, span := range l {
+			text := cleanStart(span.Text)
+			last := cut && cellsOf(text) >= room
+			if last {
+				text = ansi.Truncate(text, room-1, "") + "…"
+			}
+			if room > 0 && !yield(Span{text, span.Role}) {
+				return
+			}
+			if room -= cellsOf(text); last {
+				break
+			}
 		}
-		if room > 0 {
-			fitted, room = append(fitted, Span{text, span.Role}), room-cellsOf(text)
-		}
+		yield(Span{Text: strings.Repeat(" ", max(room, 0))})
 	}
-	return append(fitted, Span{Text: strings.Repeat(" ", max(room, 0))})
 }
 
 // Draw gives exactly width cells of styled, safe text.
-func (l Line) Draw(t *theme.Theme, width int) string { return l.fit(width).paint(t, false) }
+func (l Line) Draw(t *theme.Theme, width int) string { return l.paint(t, width, false) }
 
-func (l Line) paint(t *theme.Theme, selected bool) string {
+func (l Line) paint(t *theme.Theme, width int, selected bool) string {
 	drawn := make([]byte, 0, 1024)
-	for _, span := range l {
+	for span := range l.fit(width) {
 		if span.Text != "" {
 			drawn = t.AppendPainted(drawn, span.Role, span.Text, selected)
 		}

@@ -62,7 +62,7 @@ func FuzzTextIsSafeAndFits(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, filter string, width uint8) {
 		_, _ = arrange(refFields, []*plan.Ref{{Name: text}}, Query{Filter: filter})
 		for _, line := range Wrap([]Line{Highlight(muted(Clean(text)), searchWords(filter), true), {muted(text)}}, int(width)) {
-			for _, span := range line.fit(int(width)) {
+			for span := range line.fit(int(width)) {
 				if strings.ContainsFunc(span.Text, unsafeRune) || ansi.StringWidth(span.Text) > int(width) {
 					t.Fatalf("%q is drawn as %q", text, line.Draw(plain, int(width)))
 				}

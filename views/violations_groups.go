@@ -104,7 +104,7 @@ type group struct {
 	judged int
 }
 
-func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool) ([]*group, error) {
+func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool, counted workloadSet) ([]*group, error) {
 	keyOf, byCheckAlone := groupings[in.By], in.By != "namespace" && in.By != "workload"
 	byKey, byCheck := map[groupKey]*group{}, map[*report.Check]*group{}
 	// Rows share few checks, and a pointer hashes far faster than a key.
@@ -118,8 +118,7 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		return g
 	}
 	var groups []*group
-	counted := spareSets.Get().(workloadSet)
-	defer counted.release()
+	defer clear(counted)
 	for _, f := range rows {
 		g := find(f.Check, f.Workload)
 		if g == nil {

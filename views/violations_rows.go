@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
@@ -25,6 +24,8 @@ type keptViolations struct {
 	total  int
 	err    error
 	counts violationCounts
+	// workloads is empty between uses. It is handed on, to save making a large set several times a second.
+	workloads workloadSet
 }
 
 type violationCounts struct {
@@ -72,9 +73,12 @@ func violationFields(in Input) []field[finding] {
 }
 
 func keepViolations(in Input) *keptViolations {
-	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now)}
+	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now), workloads: workloadSet{}}
 	if in.kept.stands(kept) {
 		return in.kept
+	}
+	if in.kept != nil {
+		kept.workloads = in.kept.workloads
 	}
 	inScope, err := scope(in)
 	if kept.err = err; err != nil {
@@ -93,9 +97,9 @@ func keepViolations(in Input) *keptViolations {
 		query.Sort = ""
 	}
 	kept.rows, kept.err = arrange(violationFields(in), scoped, query)
-	kept.counts, kept.rows = countViolations(in, kept.rows, kept.staleness), withoutOld(in, kept.rows)
+	kept.counts, kept.rows = countViolations(in, kept.rows, kept.staleness, kept.workloads), withoutOld(in, kept.rows)
 	if in.By != "" && kept.err == nil {
-		kept.groups, kept.err = groupViolations(in, kept.rows, inScope)
+		kept.groups, kept.err = groupViolations(in, kept.rows, inScope, kept.workloads)
 	}
 	return kept
 }
@@ -127,10 +131,10 @@ func resultsOf(in Input, f finding) int {
 	return len(f.Members)
 }
 
-func countViolations(in Input, rows []finding, staleness report.Staleness) violationCounts {
+func countViolations(in Input, rows []finding, staleness report.Staleness, workloads workloadSet) violationCounts {
 	counts := violationCounts{oldest: math.MaxInt64}
-	workloads, revisions := spareSets.Get().(workloadSet), map[string]bool{}
-	defer workloads.release()
+	revisions := map[string]bool{}
+	defer clear(workloads)
 	for _, f := range rows {
 		counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
 		switch {
@@ -157,14 +161,6 @@ func countViolations(in Input, rows []finding, staleness report.Staleness) viola
 }
 
 type workloadSet map[uint64]struct{}
-
-// spareSets saves making a set of 100,000 workloads several times a second.
-var spareSets = sync.Pool{New: func() any { return workloadSet{} }}
-
-func (s workloadSet) release() {
-	clear(s)
-	spareSets.Put(s)
-}
 
 // add reports whether the id is new.
 func (s workloadSet) add(id uint64) bool {

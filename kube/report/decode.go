@@ -47,6 +47,7 @@ type wireResult struct {
 type Decoder struct {
 	mutex      sync.Mutex
 	wire       wireReport
+	origins    shared[origin]
 	checks     shared[Check]
 	judgements shared[judgement]
 	lists      shared[checkList]
@@ -62,7 +63,7 @@ func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
 	if err := json.Unmarshal(raw, wire, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, err
 	}
-	report := &Report{group: kind.Group(), name: wire.Metadata.Name}
+	report := &Report{origin: d.origins.of(origin{kind.Group(), wire.producer()})}
 	// A result about nothing in particular is shown against its report.
 	kind.Namespace, kind.Name = wire.Metadata.Namespace, wire.Metadata.Name
 	scope := d.subject(*cmp.Or(wire.Scope, &kind))
@@ -76,14 +77,19 @@ func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
 			d.add(report, from, d.subject(resource))
 		}
 	}
-	if by := wire.Metadata.Labels.ManagedBy; by != "kyverno" {
-		for _, from := range append(wire.Results, wireResult{}) {
-			if source := cmp.Or(from.Source, wire.Source, by); !strings.HasPrefix(strings.ToLower(source), "kyverno") && !strings.HasSuffix(source, "AdmissionPolicy") {
-				report.foreign = cmp.Or(report.foreign, d.text(source))
+	return report, nil
+}
+
+// producer names what wrote the report, unless that is Kyverno.
+func (w *wireReport) producer() (name string) {
+	if by := w.Metadata.Labels.ManagedBy; by != "kyverno" {
+		for _, from := range append(w.Results, wireResult{}) {
+			if source := cmp.Or(from.Source, w.Source, by); !strings.HasPrefix(strings.ToLower(source), "kyverno") && !strings.HasSuffix(source, "AdmissionPolicy") {
+				name = cmp.Or(name, source)
 			}
 		}
 	}
-	return report, nil
+	return name
 }
 
 func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {

@@ -32,8 +32,8 @@ func (r *Report) each(visit func(check *Check, subject *plan.Ref, at int64)) {
 	}
 }
 
-// withoutDuplicates keeps each result in the report that has it newest. Reports linger in
-// one API group after a switch to the other, and a stale fail must not outlive a fresh pass.
+// withoutDuplicates keeps each result in the report that has it newest, or else in the last. Reports linger
+// in one API group after a switch to the other, and a stale fail must not outlive a fresh pass.
 func (w *workspace) withoutDuplicates(reports []*Report) []*Report {
 	contested := w.contestedSubjects(reports)
 	if len(contested) == 0 {
@@ -50,7 +50,7 @@ func (w *workspace) withoutDuplicates(reports []*Report) []*Report {
 				return
 			}
 			key := resultKeyOf(check, subject)
-			if best, found := winners[key]; !found || at > best.at || at == best.at && report.group+report.name < best.report.group+best.report.name {
+			if best, found := winners[key]; !found || at >= best.at {
 				winners[key] = claim{report, at}
 			}
 		})
@@ -62,7 +62,7 @@ func (w *workspace) withoutDuplicates(reports []*Report) []*Report {
 			return found && winner.report != report
 		}
 		trimmed[i] = &Report{
-			group: report.group, name: report.name, foreign: report.foreign, newest: report.newest,
+			origin: report.origin, newest: report.newest,
 			results: slices.DeleteFunc(slices.Clone(report.results), func(r Result) bool { return lost(r.Check, r.Subject) }),
 		}
 		for _, passed := range report.passes {

@@ -134,22 +134,22 @@ func (x *Index) OtherProducers(group string) []string {
 // Indexer keeps an Index up to date, a namespace at a time.
 type Indexer struct {
 	shards    map[string]*shard
-	baselines map[string]map[uint64]bool
+	baselines map[string]baseline
 	built     *Index
 	workspace workspace
 }
 
 // Update replaces what is known of one namespace.
 func (x *Indexer) Update(namespace string, reports []*Report, links []*Owner, rules RuleNames) {
-	baseline := x.baselines[namespace]
-	if x.baselines != nil && baseline == nil {
-		baseline = map[uint64]bool{}
+	start := x.baselines[namespace]
+	if x.baselines != nil && start == nil {
+		start = baseline{}
 	}
 	if x.shards == nil {
 		x.shards, x.workspace = map[string]*shard{}, workspace{reportOf: map[subjectKey]*Report{}, before: map[uint64]*Finding{}}
 	}
-	x.shards[namespace], x.built = x.workspace.build(cmp.Or(x.shards[namespace], &shard{}), reports, links, rules, baseline), nil
-	if len(reports)+len(baseline) == 0 {
+	x.shards[namespace], x.built = x.workspace.build(cmp.Or(x.shards[namespace], &shard{}), reports, links, rules, start), nil
+	if len(reports)+len(start) == 0 {
 		delete(x.shards, namespace)
 	}
 }
@@ -162,14 +162,16 @@ func (x *Indexer) MarkStart() {
 	if x.baselines != nil {
 		return
 	}
-	x.baselines = map[string]map[uint64]bool{}
+	x.baselines = map[string]baseline{}
 	for namespace, s := range x.shards {
-		x.baselines[namespace] = make(map[uint64]bool, len(s.faults))
+		start := make(baseline, 0, len(s.faults))
 		for _, fault := range s.faults {
 			if !fault.Old {
-				x.baselines[namespace][fault.FaultID] = true
+				start = append(start, fault.FaultID)
 			}
 		}
+		slices.Sort(start)
+		x.baselines[namespace] = start
 	}
 }
 

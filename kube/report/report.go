@@ -56,12 +56,14 @@ func (l *checkList) all(yield func(*Check) bool) {
 	}
 }
 
+type origin struct {
+	// group is the API group that a report came from. foreign names its producer, unless that is Kyverno.
+	group, foreign string
+}
+
 // Report is a report of any of the four kinds. Of a pass it keeps only what counting needs.
 type Report struct {
-	// group is the API group that it came from.
-	group, name string
-	// foreign names its producer, unless that is Kyverno.
-	foreign string
+	*origin
 	results []Result
 	passes  []passes
 	newest  int64

@@ -41,6 +41,9 @@ type shard struct {
 	known, fixed int
 }
 
+// baseline holds the sorted IDs of the faults that were there at the start. It is nil until they are all known.
+type baseline []uint64
+
 // workspace is reused from one shard to the next. Collecting garbage is what delays keys on a busy cluster.
 type workspace struct {
 	findings []Finding
@@ -51,7 +54,7 @@ type workspace struct {
 var seed = maphash.MakeSeed()
 
 // build makes a shard that shares every unchanged fault with the previous one.
-func (w *workspace) build(previous *shard, reports []*Report, links []*Owner, rules RuleNames, baseline map[uint64]bool) *shard {
+func (w *workspace) build(previous *shard, reports []*Report, links []*Owner, rules RuleNames, baseline baseline) *shard {
 	s := &shard{
 		reports: w.withoutDuplicates(reports), owners: previous.owners.renewed(links), faults: make([]*Finding, 0, len(previous.faults)),
 		tallies: make(map[*Check]Tally, len(previous.tallies)), kinds: map[string]bool{},
@@ -138,8 +141,8 @@ func compareFindings(a, b Finding) int {
 }
 
 // addFault keeps the fault as it was before, if nothing of it has changed.
-func (s *shard) addFault(members []Finding, before *Finding, baseline map[uint64]bool) {
-	known := baseline[members[0].FaultID]
+func (s *shard) addFault(members []Finding, before *Finding, baseline baseline) {
+	_, known := slices.BinarySearch(baseline, members[0].FaultID)
 	if known {
 		s.known++
 	}
