@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -21,6 +22,8 @@ type connection struct {
 	// switched means that this is not the starting context, so failing to reach it need not end kytop.
 	switched  bool
 	namespace string
+	// headStart is until when the first pane may load ahead of the reports, which can keep the server busy for long.
+	headStart time.Time
 
 	page  *page
 	pages map[*views.Pane]*page
@@ -42,9 +45,21 @@ func (m *model) dial(name string) (connection, error) {
 
 func (m *model) start() tea.Cmd {
 	ctx, send := m.ctx, m.send
-	m.session.Read(kube.Watched | m.page.pane.Needs | m.page.pane.Uses)
+	m.headStart = time.Now().Add(5 * time.Second)
+	m.read()
 	m.session.Start(func(run func() error) error { return lend(ctx, send, run) })
 	return tea.Batch(m.follow(), m.rebuild())
+}
+
+// read tells the session what the open pane takes, beside what is always watched.
+func (m *model) read() {
+	own, rest := m.page.pane.Needs|m.page.pane.Uses, kube.Watched
+	if time.Now().Before(m.headStart) && m.snapshot.Loading(own) {
+		rest &^= kube.Reports | kube.Owners
+	} else {
+		m.headStart = time.Time{}
+	}
+	m.session.Read(own | rest)
 }
 
 func (m *model) disconnect() {
@@ -76,6 +91,7 @@ func (m *model) follow() tea.Cmd {
 			switch {
 			case err == nil:
 				m.snapshot, m.unchanged = snapshot, true
+				m.read()
 				return tea.Batch(m.follow(), m.rebuild())
 			case unreachable && m.switched:
 				m.snapshot = m.snapshot.Ended(err)

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -78,8 +79,8 @@ func (m *model) turnTo(next *page) tea.Cmd {
 			m.page.sheets[i] = &views.Sheet{Title: sheet.Title}
 		}
 	}
-	m.page, next.arrived = next, false
-	m.session.Read(kube.Watched | next.pane.Needs | next.pane.Uses)
+	m.page, next.arrived, m.headStart = next, false, time.Time{}
+	m.read()
 	return m.rebuild()
 }
 

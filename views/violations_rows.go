@@ -91,13 +91,13 @@ func keepViolations(in Input) *keptViolations {
 	if in.Namespace+in.Within != "" {
 		scoped = slices.DeleteFunc(slices.Clone(scoped), func(f finding) bool { return !inScope(f.Check, f.Workload) })
 	}
-	kept.total = len(withoutOld(in, scoped))
+	kept.total = len(withoutOld(Query{Raw: in.Raw}, scoped))
 	query := in.Query
 	if in.By != "" {
 		query.Sort = ""
 	}
 	kept.rows, kept.err = arrange(violationFields(in), scoped, query)
-	kept.counts, kept.rows = countViolations(in, kept.rows, kept.staleness, kept.workloads), withoutOld(in, kept.rows)
+	kept.counts, kept.rows = countViolations(in, kept.rows, kept.staleness, kept.workloads), withoutOld(query, kept.rows)
 	if in.By != "" && kept.err == nil {
 		kept.groups, kept.err = groupViolations(in, kept.rows, inScope, kept.workloads)
 	}
@@ -105,12 +105,12 @@ func keepViolations(in Input) *keptViolations {
 }
 
 // withoutOld sets old revisions aside. The index has them last, so its own rows need no copy.
-func withoutOld(in Input, rows []finding) []finding {
+func withoutOld(query Query, rows []finding) []finding {
 	old := func(f finding) bool { return f.Old }
 	switch {
-	case in.Raw:
+	case query.Raw:
 		return rows
-	case in.Filter+in.Sort != "":
+	case query.Filter+query.Sort != "" && slices.ContainsFunc(rows, old):
 		return slices.DeleteFunc(slices.Clone(rows), old)
 	}
 	return rows[:sort.Search(len(rows), func(i int) bool { return old(rows[i]) })]

@@ -32,6 +32,8 @@ type bench struct {
 	home, kubeconfig string
 	kytop, k9s       string
 	reports          int
+	// tenth is what loading took with a tenth of the reports, if that was measured.
+	tenth cost
 }
 
 func main() {
@@ -58,7 +60,7 @@ func (b *bench) run(soak time.Duration) (err error) {
 	}
 	defer os.RemoveAll(b.home)
 	if soak == 0 {
-		fmt.Print("| Measure | Result |\n| --- | --- |\n")
+		fmt.Print("| Measure | Result | Target | Met |\n| --- | --- | --- | --- |\n")
 	}
 	if b.kubeconfig != "" {
 		if err := b.attach(); err != nil {
@@ -104,8 +106,4 @@ func (b *bench) attach() error {
 	}
 	b.server, err = testcluster.Attach(config)
 	return err
-}
-
-func result(name, format string, args ...any) {
-	fmt.Printf("| %s | %s |\n", name, fmt.Sprintf(format, args...))
 }

@@ -4,49 +4,24 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"k8s.io/client-go/rest"
 )
 
-const loaded = ` live *\n`
+const (
+	loaded = `^.* live *\n`
+	frame  = 16 * time.Millisecond
+)
 
-var continueToken = regexp.MustCompile(`"continue":"([^"]*)"`)
-
-// rawRead pages through the reports and decodes nothing. It is the floor for any client.
-func (b *bench) rawRead() (time.Duration, error) {
-	client, err := rest.HTTPClientFor(b.server.Config)
-	if err != nil {
-		return 0, err
-	}
-	began := time.Now()
-	for token := ""; ; {
-		response, err := client.Get(strings.TrimSuffix(b.server.Config.Host, "/") + reportsAPI + "/policyreports?limit=500&continue=" + url.QueryEscape(token))
-		if err != nil {
-			return 0, err
-		}
-		body, err := io.ReadAll(response.Body)
-		if err = errors.Join(err, response.Body.Close()); err != nil || response.StatusCode != http.StatusOK {
-			return 0, cmp.Or(err, errors.New(response.Status))
-		}
-		// A custom resource's list has its metadata at the end.
-		found := continueToken.FindSubmatch(body[max(0, len(body)-1000):])
-		if found == nil || len(found[1]) == 0 {
-			return time.Since(began).Round(time.Millisecond), nil
-		}
-		token = string(found[1])
-	}
+// cost is what loading everything takes.
+type cost struct {
+	took      time.Duration
+	megabytes float64
 }
 
 func (b *bench) measureTenth() error {
@@ -55,8 +30,7 @@ func (b *bench) measureTenth() error {
 		return err
 	}
 	defer p.Close()
-	took := p.sees(loaded)
-	result("A tenth of the reports: everything loaded", "%s, peak %.0f MB", took, p.peakMegabytes())
+	b.tenth = cost{p.sees(loaded), p.peakMegabytes()}
 	return p.err
 }
 
@@ -69,12 +43,30 @@ func (b *bench) measureAll() error {
 	if err != nil {
 		return err
 	}
-	result("Raw paged read", "%s", raw)
+	reference("Raw paged read", "%s", raw)
 	peak, err := b.measureKytop(raw)
 	if err != nil {
 		return err
 	}
-	return inTurn(b.measureKeysWhileLoading, func() error { return b.measureK9s(peak) })
+	return inTurn(b.measureKeysWhileLoading, func() error { return b.measureFirstFrame("First frame") }, func() error { return b.measureK9s(peak) })
+}
+
+func (b *bench) measureFirstFrame(name string) error {
+	var times []time.Duration
+	for range 10 {
+		// The server is still at work for the last one.
+		time.Sleep(time.Second)
+		p, err := b.start(b.kytop)
+		if err != nil {
+			return err
+		}
+		times = append(times, p.sees(`1 Overview`))
+		if p.Close(); p.err != nil {
+			return p.err
+		}
+	}
+	percentileWithin(name+", worst", times, 100, 100*time.Millisecond)
+	return nil
 }
 
 func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
@@ -83,42 +75,46 @@ func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
 		return 0, err
 	}
 	defer p.Close()
-	result("First frame", "%s", p.sees(`1 Overview`))
-	result("Health and webhooks filled in", "%s", p.sees(`(?s)ENFORCING.*admission.*3/3.*CA expires`))
-	result("First violations, marked as partial", "%s", p.sees(`(?s)partial: still loading.*policy-\d\d`))
-	took := p.sees(loaded)
-	result("Everything loaded", "%s, %.2f times the raw read; peak %.0f MB", took, took.Seconds()/raw.Seconds(), p.peakMegabytes())
+	within("Health and webhooks filled in", p.sees(`(?s)ENFORCING.*admission.*3/3.*CA expires`), time.Second)
+	within("First violations, marked as partial", p.sees(`(?s)partial: still loading.*policy-\d\d`), time.Second)
+	all := cost{p.sees(loaded), p.peakMegabytes()}
+	atMost("Everything loaded, against the raw read", "%.2f times", all.took.Seconds()/raw.Seconds(), 1.25, all.took.String())
+	if tenth := b.tenth; tenth.took > 0 {
+		atMost("The same, against a tenth of the reports", "%.1f times", all.took.Seconds()/tenth.took.Seconds(), 10, tenth.took.String())
+		atMost("Memory to load, against a tenth", "%.1f times", all.megabytes/tenth.megabytes, 10, fmt.Sprintf("%.0f and %.0f MB", all.megabytes, tenth.megabytes))
+	}
 	time.Sleep(3 * time.Second)
-	result("CPU when idle, countdowns ticking", "%.1f%% of a core", p.busy(30*time.Second))
+	atMost("CPU when idle, countdowns ticking", "%.1f%%", p.busy(30*time.Second), 2, "")
 
 	p.answers("6", `1/\d{5,}`)
-	result("Key to frame, idle", "%s", p.keyToFrame(func(presses int) bool { return presses < 300 }))
+	percentileWithin("Key to frame, p99, idle", p.keyToFrame(func(presses int) bool { return presses < 300 }), 99, frame)
+	var filters []time.Duration
 	for _, filter := range []string{"service-4242", "svc42", "ns:load-007 severity:critical !policy:11"} {
 		p.answers("/", ` / `)
-		result("Filter `"+filter+"`", "%s", p.answers("\x1b[200~"+filter+"\x1b[201~", `filtered from`))
+		filters = append(filters, p.answers("\x1b[200~"+filter+"\x1b[201~", `filtered from`))
 		p.answers("\x1b[27u", `/\d{5,} ╯`)
 	}
+	percentileWithin("Filter result, worst", filters, 100, 100*time.Millisecond)
 	p.answers("g", ` 1/\d`)
-	result("Cluster change to screen", "%s", b.changeToScreen(p))
+	percentileWithin("Cluster change to screen, worst", b.changeToScreen(p), 100, 500*time.Millisecond)
 	stop := b.churn(200, b.reports)
-	keys := p.keyToFrame(func(presses int) bool { return presses < 500 })
-	result("Key to frame, under report updates", "%s, at %.0f updates a second", keys, stop())
-	result("Peak resident memory, after all of these", "%.0f MB", p.peakMegabytes())
+	keys := p.keyToFrame(func(presses int) bool { return presses < 1000 })
+	percentileWithin(fmt.Sprintf("Key to frame, p99, at %.0f report updates a second", stop()), keys, 99, frame)
+	atMost("Peak resident memory, after all of these", "%.0f MB", p.peakMegabytes(), 200, "")
 	return p.peakMegabytes(), p.err
 }
 
 // changeToScreen times new reports from before their request until they are counted on the screen.
-func (b *bench) changeToScreen(p *program) string {
-	var times []time.Duration
+func (b *bench) changeToScreen(p *program) (times []time.Duration) {
 	for range 10 {
 		found := regexp.MustCompile(`(\d+) fail`).FindStringSubmatch(p.Screen())
 		count, _ := strconv.Atoi(append(found, "", "")[1])
 		began := time.Now()
 		p.err = cmp.Or(p.err, b.report(int(began.UnixMicro())))
 		p.sees(fmt.Sprintf(`%d fail`, count+2))
-		times = append(times, time.Since(began).Round(time.Millisecond))
+		times = append(times, time.Since(began))
 	}
-	return fmt.Sprintf("%s at worst, of %d in a row", slices.Max(times), len(times))
+	return times
 }
 
 func (b *bench) measureKeysWhileLoading() error {
@@ -128,7 +124,7 @@ func (b *bench) measureKeysWhileLoading() error {
 	}
 	defer p.Close()
 	p.sees(`load-0`)
-	result("Key to frame, while loading", "%s", p.keyToFrame(func(int) bool { return strings.Contains(p.Screen(), "loading") }))
+	percentileWithin("Key to frame, p99, while loading", p.keyToFrame(func(int) bool { return strings.Contains(p.Screen(), "loading") }), 99, frame)
 	return p.err
 }
 
@@ -148,7 +144,8 @@ func (b *bench) measureK9s(kytopPeak float64) error {
 	first := p.sees(`Context:`)
 	all := p.sees(fmt.Sprintf(`\[%d,?\d{3}\]`, b.reports/1000))
 	busy := p.busy(15 * time.Second)
-	result("k9s", "first frame %s, all rows %s, then %.0f%% of a core; peak %.0f MB, %.1f times kytop's", first, all, busy, p.peakMegabytes(), p.peakMegabytes()/kytopPeak)
+	reference("k9s", "first frame %s, all rows %s, then %.0f%% of a core; peak %.0f MB", first, all, busy, p.peakMegabytes())
+	atMost("kytop's peak, against k9s's", "%.1f%%", 100*kytopPeak/p.peakMegabytes(), 100.0/12, "")
 	return p.err
 }
 
@@ -164,19 +161,16 @@ func (b *bench) measureManyCRDs() error {
 	}
 	time.Sleep(20 * time.Second)
 	// The server sets up each type's storage at its first request, which a real cluster's controllers have long since made.
-	for _, run := range []string{"first use of each", "again"} {
+	for _, run := range []string{"at the server's first use of them", "again"} {
 		p, err := b.start(b.kytop, "--pane", "cleanup")
 		if err != nil {
 			return err
 		}
-		first := p.sees(`1 Overview`)
-		p.until("a complete pane", func(screen string) bool {
-			return strings.Contains(screen, " active") && !strings.Contains(screen, "still loading")
-		})
-		result("With 300 more CRDs, "+run, "first frame %s, Cleanup complete %s", first, time.Since(p.started).Round(time.Millisecond))
+		// The column titles come straight after the pane's only when no note says that a source is loading or has failed.
+		within("Cleanup complete with 300 more CRDs, "+run, p.sees(` active .*\n│ +LEFT `), 5*time.Second)
 		if p.Close(); p.err != nil {
 			return p.err
 		}
 	}
-	return nil
+	return b.measureFirstFrame("First frame with 300 more CRDs")
 }

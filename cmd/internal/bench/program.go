@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,7 +62,7 @@ func (p *program) answers(input, pattern string) time.Duration {
 var selectedRow = regexp.MustCompile(`│›( +\S+){5}`)
 
 // keyToFrame moves the selection down and up while more says so, and times each key until another row is selected.
-func (p *program) keyToFrame(more func(presses int) bool) string {
+func (p *program) keyToFrame(more func(presses int) bool) []time.Duration {
 	marker := func(screen string) string { return strings.Join(strings.Fields(selectedRow.FindString(screen)), " ") }
 	var times []time.Duration
 	for i := 0; p.err == nil && (i == 0 || more(i)); i++ {
@@ -74,14 +73,7 @@ func (p *program) keyToFrame(more func(presses int) bool) string {
 		// An uneven pace keeps the keys from falling into step with the renderer.
 		time.Sleep(time.Duration(20+i%13) * time.Millisecond)
 	}
-	if p.err != nil {
-		return "failed"
-	}
-	slices.Sort(times)
-	at := func(percent int) time.Duration {
-		return times[(len(times)-1)*percent/100].Round(100 * time.Microsecond)
-	}
-	return fmt.Sprintf("median %s, p90 %s, p99 %s, of %d keys", at(50), at(90), at(99), len(times))
+	return times
 }
 
 func (p *program) proc(file string) string {

@@ -279,3 +279,34 @@ func TestFirstFrameAndOtherPanesDoNotWaitAndTheSweepIsBounded(t *testing.T) {
 	close(sweep)
 	s.see("stress-plan").loaded()
 }
+
+func TestTypeWhoseStorageIsWarmingUpIsAskedAgain(t *testing.T) {
+	c, p := kyverno(t).proxied()
+	c.expiring("default", "early", "1h")
+	var refusals atomic.Int64
+	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path != "/api/v1/configmaps" || refusals.Add(-1) < 0 {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	refusals.Store(2)
+	c.json("get ttl").has("name=early").exits(0)
+	refusals.Store(100)
+	c.json("get ttl").count(0).exits(3, "429")
+}
+
+func TestReportsLoadEvenIfTheFirstPaneNeverDoes(t *testing.T) {
+	c, p := sandbox(t).proxied()
+	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path == "/api/v1/configmaps" {
+			<-r.Context().Done()
+		}
+		next.ServeHTTP(w, r)
+	})
+	c.terminal("--pane cleanup").see("sandbox-blue/shell", "partial: still loading").until("a list of reports", func(string) bool {
+		return slices.ContainsFunc(p.seen(), func(r request) bool { return strings.Contains(r.url, "/policyreports?") })
+	})
+}

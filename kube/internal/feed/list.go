@@ -11,25 +11,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/kytop/kytop/kube/internal/api"
 )
 
 // The first page is small, so that there is something to show at once. The server goes over the
 // whole collection for each page, so the later ones are as large as memory comfortably allows.
-const firstPage, largestPage, pageBytes = 100, 5000, 4 << 20
+const firstPage, largestPage, pageBytes = 100, 5000, 3 << 20
 
-// list reads the whole collection or, if that is forbidden, the fallback namespace.
+// warmUpTries is how often a first list is sent again. The server answers 429 while it
+// sets up a type's storage, which it does at the first request after a start or a new CRD.
+const warmUpTries = 5
+
 func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	defer enter(ctx, s.lane())()
-	only, began := "", time.Now()
-	list, err := s.listPages(ctx, s.spec.selection(""))
-	if api.Code(err) == http.StatusForbidden && s.spec.Fallback != "" && s.spec.Namespace == "" {
-		switch only = s.spec.Fallback; {
-		case s.spec.Resource.Namespaced:
-			list, err = s.listPages(ctx, s.spec.selection(only))
-		case s.spec.Resource.IsNamespace():
-			list, err = s.getNamespace(ctx, only)
+	list, only, err := s.listAllowed(ctx)
+	for range warmUpTries {
+		if asked, _ := apierrors.SuggestsClientDelay(err); api.Code(err) != http.StatusTooManyRequests || asked > 1 || s.snapshot().State != Loading {
+			break
 		}
+		Sleep(ctx, time.Second)
+		list, only, err = s.listAllowed(ctx)
 	}
 	if ctx.Err() != nil {
 		// The reflector has moved on, and a later attempt owns the status.
@@ -43,9 +45,26 @@ func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 		if s.status.Only != only {
 			s.status.State = Loading
 		}
-		s.status.Only, s.listTook = only, time.Since(began)
+		s.status.Only = only
 	})
 	return list, nil
+}
+
+// listAllowed reads the whole collection or, if that is forbidden, only the fallback namespace.
+func (s *source[T]) listAllowed(ctx context.Context) (list *metainternal.List, only string, err error) {
+	defer enter(ctx, s.lane())()
+	began := time.Now()
+	list, err = s.listPages(ctx, s.spec.selection(""))
+	if api.Code(err) == http.StatusForbidden && s.spec.Fallback != "" && s.spec.Namespace == "" {
+		switch only = s.spec.Fallback; {
+		case s.spec.Resource.Namespaced:
+			list, err = s.listPages(ctx, s.spec.selection(only))
+		case s.spec.Resource.IsNamespace():
+			list, err = s.getNamespace(ctx, only)
+		}
+	}
+	s.edit(func() { s.listTook = time.Since(began) })
+	return list, only, err
 }
 
 // listPages fetches the next page while it reduces the last, and never holds more than those two.
