@@ -6,10 +6,10 @@ import "slices"
 func bindings() []binding {
 	return slices.Concat(
 		[]binding{
-			unlockKey, pruneKey, filterKey, openKey,
+			filterKey, openKey,
 			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
 			exceptKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
-			backKey, commandKey,
+			unlockKey, pruneKey, backKey, commandKey,
 		},
 		movementKeys(), paneKeys(),
 		[]binding{helpKey(), quitKey},

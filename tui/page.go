@@ -75,7 +75,7 @@ func (m *model) turnTo(next *page) tea.Cmd {
 	m.closeAll()
 	// A page that is left would otherwise hold on to an old snapshot of a large cluster.
 	for i, sheet := range m.page.sheets {
-		if m.page != next && sheet.Total > 1000 {
+		if m.page != next && len(m.snapshot.Reports.Faults)+len(m.snapshot.TTLs) > 1000 {
 			m.page.sheets[i] = &views.Sheet{Title: sheet.Title}
 		}
 	}

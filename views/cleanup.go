@@ -113,16 +113,16 @@ func buildCleanup(in Input, policies []deletion) *Sheet {
 	t.columns = []column[deletion]{
 		{Column{Title: "LEFT", Right: true}, func(d deletion) Span { return d.left(in) }},
 		{Column{Drawn: true, Spare: 4}, func(d deletion) Span { return lifeBar(in, d) }},
-		{Column{Title: "KIND", Least: 9}, func(d deletion) Span { return muted(d.ref().Kind) }},
-		{Column{Title: "OBJECT", Least: 22}, func(d deletion) Span { return plain(d.ref().Key()) }},
-		{Column{Title: "TTL", Least: 18, Spare: 3}, func(d deletion) Span { return muted(d.value()) }},
+		{Column{Title: "KIND", Least: 13}, func(d deletion) Span { return muted(d.ref().Kind) }},
+		{Column{Title: "OBJECT", Least: 28}, func(d deletion) Span { return plain(d.ref().Key()) }},
+		{Column{Title: "TTL", Least: 12, Spare: 3}, func(d deletion) Span { return muted(d.value()) }},
 		{Column{Title: "DUE (UTC)", Spare: 2}, func(d deletion) Span {
 			if due := d.due(in); !due.IsZero() {
 				return muted(strings.TrimSuffix(words.Stamp(due), " UTC"))
 			}
 			return muted("-")
 		}},
-		{Column{Title: "WILL DELETE", Least: 11, Prose: true}, func(d deletion) Span { return briefFate(d.fate(in)) }},
+		{Column{Title: "WILL DELETE", Least: 15, Prose: true}, func(d deletion) Span { return briefFate(d.fate(in)) }},
 		{Column{Title: "WHY", Least: 24, Prose: true, Spare: 5}, func(d deletion) Span { return muted(d.item(in).Reason) }},
 	}
 	rows, summary := ttlRows(in)

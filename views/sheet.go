@@ -40,7 +40,7 @@ type Input struct {
 // Column says how a column gives way on a narrow screen.
 type Column struct {
 	Title string
-	// Least is the narrowest that it may be cut to. At 0 it is never cut.
+	// Least is how far it is cut before a spare column is dropped. At 0 it is never cut.
 	Least int
 	// Spare columns are dropped, the highest first.
 	Spare int

@@ -65,7 +65,7 @@ func (s *Sheet) layout(natural []int, room int) (widths []int, gap int) {
 		}
 		widths[drop], least[drop] = 0, 0
 	}
-	for i, column := range s.Columns {
+	for i, column := range slices.Backward(s.Columns) {
 		if column.Prose {
 			widths[i] = max(least[i], widths[i]-max(0, excess(widths)))
 		}
@@ -77,7 +77,11 @@ func (s *Sheet) layout(natural []int, room int) (widths []int, gap int) {
 				widest = i
 			}
 		}
-		if widths[widest] == least[widest] {
+		// With nothing left to drop, the longest name gives way, or the last column would be lost.
+		if widths[widest] <= least[widest] {
+			widest = slices.Index(widths, slices.Max(widths))
+		}
+		if s.Columns[widest].Least == 0 {
 			break
 		}
 		widths[widest]--

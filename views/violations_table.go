@@ -66,7 +66,7 @@ func findingTable(in Input) table[finding, violationItem] {
 			{Column{Title: "POLICY", Least: 16}, func(f finding) Span { return plain(f.Policy) }},
 			{Column{Title: "RULE", Least: 12, Spare: 3}, func(f finding) Span { return muted(ruleOf(in, f)) }},
 			{Column{Title: "MODE", Spare: 5}, func(f finding) Span { return modeSpan(modeOf(in, f)) }},
-			{Column{Title: "NOTE", Least: 8}, func(f finding) Span { return findingFlags(f, describe(f)) }},
+			{Column{Title: "NOTE"}, func(f finding) Span { return findingFlags(f, describe(f)) }},
 			{Column{Title: "SOURCE", Wide: true, Spare: 7}, func(f finding) Span { return muted(f.Source) }},
 			{Column{Title: "MESSAGE", Wide: true, Least: 24, Prose: true, Spare: 6}, func(f finding) Span {
 				return muted(strings.TrimPrefix(f.Message, "validation error: "))

@@ -44,14 +44,14 @@ func buildWebhooks(in Input) *Sheet {
 	sheet := table[hook, webhookItem]{
 		columns: []column[hook]{
 			{Column{Title: map[bool]string{true: "CONFIGURATION", false: "WEBHOOK"}[in.Printed], Least: 18}, func(w hook) Span { return plain(webhookLabel(in, w)) }},
-			{Column{Title: "NAME", Spare: 3}, func(w hook) Span { return muted(w.Name) }},
+			{Column{Title: "NAME", Spare: 5}, func(w hook) Span { return muted(w.Name) }},
 			{Column{Title: "POLICY"}, failureSpan},
 			{Column{Title: "TIMEOUT", Right: true, Spare: 2}, func(w hook) Span { return muted(words.Span(w.Timeout)) }},
 			{Column{Title: "BACKEND"}, backendSpan},
 			{Column{Title: "CA", Right: true}, func(w hook) Span { return caSpan(w, in.Now) }},
-			{Column{Title: "WHEN KYVERNO IS DOWN", Least: 29, Prose: true}, func(w hook) Span { return plain(andMore.ReplaceAllString(w.WhenDown(), " +$1")) }},
+			{Column{Title: "WHEN KYVERNO IS DOWN", Least: 24, Prose: true}, func(w hook) Span { return plain(whenDown(in, w)) }},
 			{Column{Title: "OPERATIONS", Wide: true, Spare: 4}, func(w hook) Span { return muted(strings.Join(w.Operations(), ",")) }},
-			{Column{Title: "INTERCEPTS", Wide: true, Spare: 5, Least: 30, Prose: true}, func(w hook) Span { return muted(strings.Join(w.Resources(), ",")) }},
+			{Column{Title: "INTERCEPTS", Wide: true, Spare: 3, Least: 30, Prose: true}, func(w hook) Span { return muted(strings.Join(w.Resources(), ",")) }},
 		},
 		fields: []field[hook]{
 			{name: "name", value: func(w hook) string { return w.Name }},
@@ -88,6 +88,14 @@ func webhookLabel(in Input, w admission.Webhook) string {
 		return strings.Replace(w.Name, ".kyverno.svc", "", 1)
 	}
 	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(w.Configuration.Name, "kyverno-"), "-webhook-cfg"), "-validating")
+}
+
+func whenDown(in Input, w admission.Webhook) string {
+	text := andMore.ReplaceAllString(w.WhenDown(), " +$1")
+	if in.Printed {
+		return text
+	}
+	return wordy.ReplaceAllString(text, "")
 }
 
 func failureSpan(w admission.Webhook) Span {

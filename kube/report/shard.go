@@ -156,7 +156,7 @@ func (s *shard) addFault(members []Finding, before *Finding, baseline baseline) 
 		s.tallies[member.Check] = s.tallies[member.Check].plus(TallyOf(member.Result))
 	}
 	// The rest of a finding follows from these and from the fault's ID.
-	same := func(a, b Finding) bool { return a.Result == b.Result && a.Workload == b.Workload && a.New == b.New }
+	same := func(a, b Finding) bool { return a.Result == b.Result && a.Workload == b.Workload }
 	if before == nil || !slices.EqualFunc(members, before.Members, same) {
 		members = slices.Clone(members)
 		before, members[0].Members = &members[0], members

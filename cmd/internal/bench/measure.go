@@ -25,6 +25,11 @@ type cost struct {
 }
 
 func (b *bench) measureTenth() error {
+	raw, err := b.warmRawRead()
+	if err != nil {
+		return err
+	}
+	reference("Raw paged read of a tenth of the reports", "%s", raw)
 	p, err := b.start(b.kytop)
 	if err != nil {
 		return err
@@ -35,11 +40,7 @@ func (b *bench) measureTenth() error {
 }
 
 func (b *bench) measureAll() error {
-	// The first read warms the server, so that neither side pays for that.
-	if _, err := b.rawRead(); err != nil {
-		return err
-	}
-	raw, err := b.rawRead()
+	raw, err := b.warmRawRead()
 	if err != nil {
 		return err
 	}

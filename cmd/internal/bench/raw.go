@@ -41,3 +41,11 @@ func (b *bench) rawRead() (time.Duration, error) {
 		token = string(found[1])
 	}
 }
+
+// warmRawRead reads twice, so that neither side pays for warming the server.
+func (b *bench) warmRawRead() (time.Duration, error) {
+	if _, err := b.rawRead(); err != nil {
+		return 0, err
+	}
+	return b.rawRead()
+}

@@ -15,7 +15,7 @@ func TestDashboardShowsEveryPaneAndFollowsTheCluster(t *testing.T) {
 	c.patch("pods kyverno/kyverno-admission-controller-6d5f7b-t5m8c", `{status: {conditions: [{type: Ready, status: "False"}],
   containerStatuses: [{name: kyverno, restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {reason: OOMKilled, exitCode: 137}}}]}}`)
 	s.see("CrashLoopBackOff 4 OOMKilled")
-	s.press("tab").see("blocks writes to pods")
+	s.press("tab").see("10s ready", "blocks pods +7")
 	c.crashAdmission()
 	s.see("BLOCKING NOW", "● BLOCKING")
 	s.press("4").see("kube-system skipped survives", "monitoring filtered blocked", "system:nodes")

@@ -11,6 +11,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kytop/kytop/cmd/internal/testcluster"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // withPlugin authenticates through a script, and the proxy takes only the token that is current.
@@ -56,6 +57,20 @@ EXPIRY=",\"expirationTimestamp\":\"$(date -u -d +8sec +%FT%TZ)\""
 	}
 	s.press("q").exits(0)
 	c.run("get health").exits(1, "credential plugin", "exit status 7")
+}
+
+func TestCredentialPluginMayGiveAClientCertificate(t *testing.T) {
+	c := kyverno(t)
+	config := rest.AnonymousClientConfig(c.server.Config)
+	c.write("credential", string(plan.Value(map[string]map[string]string{
+		"status": {"clientCertificateData": string(c.server.Config.CertData), "clientKeyData": string(c.server.Config.KeyData)},
+	})))
+	config.ExecProvider = &clientcmdapi.ExecConfig{
+		APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.NeverExecInteractiveMode, Command: c.write("plugin", "#!/bin/sh\ncat credential"),
+	}
+	c.using(config, "").json("get health").says("verdict=auditing").exits(0)
+	c.write("credential", `{"status":{"clientCertificateData":"x","clientKeyData":"hunter2"}}`)
+	c.using(config, "").run("get health").exits(1, "certificate or key does not parse").omits("hunter2")
 }
 
 func TestSignalsLeaveTheTerminalSane(t *testing.T) {
