@@ -1,6 +1,8 @@
 .DEFAULT_GOAL := help
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
+# Sets the variables that name kube-apiserver, its etcd and a newer etcd, and fetches or builds those.
+servers = KUBEBUILDER_ASSETS=$$(.ci/envtest-assets); KYTOP_NEW_ETCD=$$(go -C .ci/etcd tool -n go.etcd.io/etcd/server/v3); export KUBEBUILDER_ASSETS KYTOP_NEW_ETCD
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -9,9 +11,9 @@ build: ## Build ./kytop
 	go build -o kytop .
 
 test: ## Run every test with the race detector, against a real API server
-	@assets=$$(.ci/envtest-assets); \
+	@$(servers); \
 	if [[ -z $${KYVERNO_CLI:-} ]] && command -v micromamba >/dev/null; then KYVERNO_CLI=$$(.ci/tool kyverno-cli=1.17.1)/kyverno; fi; \
-	KUBEBUILDER_ASSETS=$$assets KYVERNO_CLI=$${KYVERNO_CLI:-} go test -race -timeout 60m -parallel 4 $(TESTFLAGS) ./...
+	KYVERNO_CLI=$${KYVERNO_CLI:-} go test -race -timeout 60m -parallel 4 $(TESTFLAGS) ./...
 
 lint: ## Check formatting, then run the compiler, go vet and golangci-lint
 	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "run gofmt on: $$unformatted"; exit 1; }
@@ -32,11 +34,11 @@ picture: build ## Redraw the README's picture from the demo
 	go run ./cmd/internal/screenshot -wait 27s ./kytop > docs/overview.svg
 
 bench: build ## Measure kytop, the raw read and k9s on 50,000 generated reports (Linux)
-	@assets=$$(.ci/envtest-assets); tools=$$(.ci/tool k9s=0.50.18); \
-	KUBEBUILDER_ASSETS=$$assets go run ./cmd/internal/bench -kytop "$$PWD/kytop" -k9s "$$tools/k9s" $(BENCHFLAGS)
+	@$(servers); tools=$$(.ci/tool k9s=0.50.18); \
+	go run ./cmd/internal/bench -kytop "$$PWD/kytop" -k9s "$$tools/k9s" $(BENCHFLAGS)
 
 soak: ## Run the dashboard under churn for ten minutes, and fail if it grows (Linux)
-	@assets=$$(.ci/envtest-assets); KUBEBUILDER_ASSETS=$$assets go run ./cmd/internal/bench -soak 10m
+	@$(servers); go run ./cmd/internal/bench -soak 10m
 
 fuzz: ## Fuzz each parser for FUZZTIME, by default 20s
 	@grep -rHo '^func Fuzz\w*' --include '*_test.go' . | while IFS=: read -r file target; do \

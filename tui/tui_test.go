@@ -42,7 +42,7 @@ func TestGoldenFrames(t *testing.T) {
 			drive(t, demoOptions(each.scenario), func(t *testing.T, d *driver) {
 				d.deliver(tea.WindowSizeMsg{Width: each.width, Height: each.height})
 				d.keys(each.keys)
-				d.pass(2 * time.Second)
+				d.pass(3 * time.Second)
 				path := filepath.Join("testdata", name+".txt")
 				if *update {
 					if err := os.WriteFile(path, []byte(d.screen()+"\n"), 0o644); err != nil {

@@ -25,7 +25,7 @@ func (c *cluster) kubectl(args ...string) string {
 
 // Field case 30.
 func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
-	c := private(t, false).load(func(*unstructured.Unstructured) bool { return true })
+	c := private(t, plainServer).load(func(*unstructured.Unstructured) bool { return true })
 	c.create(`{apiVersion: kyverno.io/v2, kind: GlobalContextEntry, metadata: {name: nodes}, spec: {kubernetesResource: {resource: nodes}}}`)
 	const exception = "policyexceptions.kyverno.io policy-exceptions/node-probe-owner"
 	specs := map[string]string{}

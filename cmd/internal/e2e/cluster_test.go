@@ -30,6 +30,11 @@ type cluster struct {
 	env              []string
 }
 
+var (
+	plainServer     = testcluster.Options{}
+	callingWebhooks = testcluster.Options{CallWebhooks: true}
+)
+
 // nowhere is a user with no cluster.
 func nowhere(t *testing.T) *cluster {
 	t.Parallel()
@@ -38,11 +43,11 @@ func nowhere(t *testing.T) *cluster {
 }
 
 // private starts an empty server for a test that changes its CRDs or restarts it.
-func private(t *testing.T, callWebhooks bool) *cluster {
+func private(t *testing.T, options testcluster.Options) *cluster {
 	tool(t, "KUBEBUILDER_ASSETS")
 	c := nowhere(t)
 	var err error
-	c.server, err = testcluster.Start(callWebhooks)
+	c.server, err = testcluster.Start(options)
 	check(t, err)
 	t.Cleanup(func() { check(t, c.server.Stop()) })
 	return c.using(c.server.Config, "")
@@ -56,7 +61,7 @@ func bare(t *testing.T) *cluster {
 	case c.server = <-idle:
 	default:
 		var err error
-		c.server, err = testcluster.Start(false)
+		c.server, err = testcluster.Start(plainServer)
 		check(t, err)
 		c.load(isCRD)
 	}

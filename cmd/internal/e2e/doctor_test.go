@@ -292,7 +292,7 @@ func TestBacklogIsCountedWithoutBeingListed(t *testing.T) {
 
 // Field cases 29, 30 and 21.
 func TestUpgradesThatWouldFail(t *testing.T) {
-	c := private(t, false).load(func(object *unstructured.Unstructured) bool { return isCRD(object) || isInstall(object) })
+	c := private(t, plainServer).load(func(object *unstructured.Unstructured) bool { return isCRD(object) || isInstall(object) })
 	p := c.examined()
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	c.create(`{apiVersion: kyverno.io/v2, kind: PolicyException, metadata: {name: e, namespace: default}}`)
@@ -311,7 +311,7 @@ func TestUpgradesThatWouldFail(t *testing.T) {
 }
 
 func TestRemovalStepsComeInOrderAndSpareWhatIsShared(t *testing.T) {
-	c := private(t, false)
+	c := private(t, plainServer)
 	c.run("doctor --uninstalled --fail-on warning").exits(0, "Kyverno is removed")
 	c.load(func(object *unstructured.Unstructured) bool { return isCRD(object) || isInstall(object) })
 	c.podPolicy("team", "", "")

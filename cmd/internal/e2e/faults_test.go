@@ -32,15 +32,33 @@ func (c *cluster) outage(s screen, begin, end func()) {
 	s.see("Nothing has the label")
 }
 
-func TestServerRestart(t *testing.T) {
-	c := private(t, false).load(isInstall)
+func TestServerRestart(t *testing.T) { private(t, plainServer).load(isInstall).restartUnderDashboard() }
+
+// The other tests run on an etcd that is too old for streaming lists, and for lists from the server's cache.
+func TestServerWithStreamingLists(t *testing.T) {
+	c := private(t, testcluster.Options{Etcd: tool(t, "KYTOP_NEW_ETCD")}).load(isCRD).load(isInstall)
+	const streamed = "/api/v1/namespaces?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&timeoutSeconds=2"
+	if events := c.kubectl("get", "--raw", streamed); !strings.Contains(events, "k8s.io/initial-events-end") {
+		t.Fatalf("this server does not stream lists: %s", events)
+	}
+	for i := range 250 {
+		c.failing("Pod", "default", fmt.Sprint("web-", i), "team", "check", 0)
+	}
+	c.json("get violations").count(250).exits(0)
+	c.json("get ttl").count(0).exits(0)
+	c.restartUnderDashboard().press("6").see("250 fail")
+}
+
+func (c *cluster) restartUnderDashboard() screen {
+	s := c.dashboard("--pane cleanup")
 	up, done := make(chan struct{}), make(chan error)
-	c.outage(c.dashboard("--pane cleanup"),
+	c.outage(s,
 		func() { go func() { done <- c.server.Restart(func() { <-up }) }() },
 		func() {
 			close(up)
-			check(t, <-done)
+			check(c.t, <-done)
 		})
+	return s
 }
 
 // Field case 31, and a change that is lost in the stall.
@@ -163,7 +181,7 @@ func TestRevokedRightEndsAWatch(t *testing.T) {
 }
 
 func TestKyvernoInstalledAndRemovedWhileRunning(t *testing.T) {
-	c := private(t, false)
+	c := private(t, plainServer)
 	s := c.dashboard("--pane policies").see("ABSENT", "CRDs are not installed")
 	c.load(isCRD).load(isInstall)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
@@ -175,7 +193,7 @@ func TestKyvernoInstalledAndRemovedWhileRunning(t *testing.T) {
 
 // Field case 27. The proxy plays reports-server, as an aggregated API would be seen through the API server.
 func TestReportsFromAnAggregatedAPI(t *testing.T) {
-	c, p := private(t, false).load(isInstall).proxied()
+	c, p := private(t, plainServer).load(isInstall).proxied()
 	var name atomic.Pointer[string]
 	name.Store(new("first"))
 	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -91,7 +91,7 @@ func TestKyvernoIsFoundUnderAnyName(t *testing.T) {
 }
 
 func TestClusterWithOnlyTheNewPolicyKindsOrNoneAtAll(t *testing.T) {
-	c := private(t, false)
+	c := private(t, plainServer)
 	c.json("get health").says("verdict=absent").exits(0)
 	c.json("get violations").count(0).says("caveats~no report API").exits(0)
 	c.load(func(object *unstructured.Unstructured) bool {
@@ -155,7 +155,7 @@ func TestExcludedHasSeveralMeanings(t *testing.T) {
 }
 
 func TestResultsFromBothReportGroupsAreNotCountedTwice(t *testing.T) {
-	c := private(t, false).load(isCRD)
+	c := private(t, plainServer).load(isCRD)
 	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: reports.openreports.io},
   spec: {group: openreports.io, scope: Namespaced, names: {kind: Report, plural: reports},
     versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)

@@ -20,7 +20,7 @@ const teamPolicy = "clusterpolicies.kyverno.io team"
 
 // standIn is a cluster whose API server calls a small webhook of the test's in Kyverno's place.
 func standIn(t *testing.T, kind string, judge func(object string) admissionv1.AdmissionResponse) (*cluster, *httptest.Server) {
-	c := private(t, true).load(func(object *unstructured.Unstructured) bool {
+	c := private(t, callingWebhooks).load(func(object *unstructured.Unstructured) bool {
 		return isCRD(object) || isInstall(object) && !strings.HasSuffix(object.GetKind(), "WebhookConfiguration")
 	})
 	var called atomic.Bool
@@ -168,7 +168,7 @@ func TestOneNamespaceGetsAnOverrideOrARefusal(t *testing.T) {
 }
 
 func TestFieldThatAnOldCRDPrunesIsNoticed(t *testing.T) {
-	c := private(t, false)
+	c := private(t, plainServer)
 	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusterpolicies.kyverno.io},
   spec: {group: kyverno.io, scope: Cluster, names: {kind: ClusterPolicy, plural: clusterpolicies}, versions: [{name: v1, served: true, storage: true,
     schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {validationFailureAction: {type: string}, rules: {type: array,

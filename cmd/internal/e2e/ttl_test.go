@@ -121,7 +121,7 @@ func TestSecretValuesNeverLeaveTheCluster(t *testing.T) {
 }
 
 func TestCustomResourcesInstalledLaterAreWatchedAndNoCRDGoesInBulk(t *testing.T) {
-	c := private(t, false)
+	c := private(t, plainServer)
 	s := c.dashboard("--pane cleanup").see("Nothing has the label")
 	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com, labels: {%s: "2020-01-01"}},
   spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}

@@ -39,12 +39,20 @@ type Server struct {
 
 var silenceLog = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 
-// Start needs KUBEBUILDER_ASSETS. Unless callWebhooks is set, webhook configurations are stored but never called.
-func Start(callWebhooks bool) (*Server, error) {
+// Options chooses a server.
+type Options struct {
+	// CallWebhooks makes the server call webhooks. Without it their configurations are only stored.
+	CallWebhooks bool
+	// Etcd is a program to run in place of the one in KUBEBUILDER_ASSETS.
+	Etcd string
+}
+
+// Start needs KUBEBUILDER_ASSETS.
+func Start(options Options) (*Server, error) {
 	silenceLog()
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
 	disabled := "ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
-	if callWebhooks {
+	if options.CallWebhooks {
 		disabled = "ServiceAccount"
 	}
 	// With loopback Service addresses, a webhook that points nowhere never dials another host.
@@ -52,7 +60,7 @@ func Start(callWebhooks bool) (*Server, error) {
 		Set("disable-admission-plugins", disabled).Set("service-cluster-ip-range", "127.96.0.0/24").
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("shutdown-watch-termination-grace-period", "1s")
-	env.ControlPlane.Etcd = &envtest.Etcd{}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: options.Etcd}
 	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", "4294967296")
 	// With a folder of its own, the server keeps its certificates over a restart.
 	certificates, err := os.MkdirTemp("", "kytop-certificates")
