@@ -59,7 +59,7 @@ func collectReports(env *feed.Env) collector {
 		if env.Once && loading {
 			return
 		}
-		if !loading || len(indexer.Index().Faults) < manyFaults || time.Since(indexed) >= indexEvery {
+		if !r.Loading(Reports) || len(indexer.Index().Faults) < manyFaults || time.Since(indexed) >= indexEvery {
 			for namespace := range dirty {
 				indexer.Update(namespace, reports.In(namespace), owners.In(namespace), rules)
 			}

@@ -118,7 +118,7 @@ func (m *model) rebuild() tea.Cmd {
 		for i, part := range parts {
 			sheets[i] = part.Rebuild(in, sheets[i])
 		}
-		status := statusOf(in.Snapshot, before, in.Now)
+		status := statusOf(in.Snapshot, p.pane, before, in.Now)
 		return func(m *model) tea.Cmd {
 			if p.building = false; m.page != p {
 				return nil

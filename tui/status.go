@@ -19,9 +19,9 @@ type status struct {
 }
 
 // headlined are the feeds that "live" vouches for. Metrics and the doctor's sources speak in their own panes.
-const headlined = kube.Verdict | kube.Pods | kube.Exclusions | kube.Reports | kube.TTLs
+const headlined = kube.Verdict | kube.Pods | kube.Exclusions | kube.Reports | kube.Owners | kube.TTLs
 
-func statusOf(snapshot *kube.Snapshot, before status, now time.Time) status {
+func statusOf(snapshot *kube.Snapshot, open *views.Pane, before status, now time.Time) status {
 	next := status{health: snapshot.Health(now), warnings: snapshot.Warnings(now), confined: snapshot.Confined()}
 	next.news = before.news.after(snapshot, next.health, now)
 	switch age, stale := snapshot.StaleFor(headlined); {
@@ -29,7 +29,7 @@ func statusOf(snapshot *kube.Snapshot, before status, now time.Time) status {
 		next.link = views.Span{Text: "stale " + words.Span(age), Role: theme.Bad}
 	case snapshot.Offline != "":
 		next.link = views.Span{Text: "offline", Role: theme.Bad}
-	case snapshot.Loading(headlined):
+	case snapshot.Loading(headlined | open.Needs):
 		next.link = views.Span{Text: "loading", Role: theme.Warn}
 	case snapshot.Polled(kube.Verdict | kube.Reports):
 		next.link = views.Span{Text: "polling", Role: theme.Info}
