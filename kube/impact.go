@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -51,14 +50,14 @@ func (l LeftOut) String() string {
 
 // Headline is the impact in one sentence. It never says 0 for unknown.
 func (i Impact) Headline() string {
-	refused := words.Count(len(i.Refused), "workload")
 	switch {
 	case i.Unknown != "" && len(i.Refused) > 0:
-		return fmt.Sprintf("Impact unknown: %s. At least %s will be unable to create Pods or be updated.", i.Unknown, refused)
+		// There is no count, as the Pods of one workload count apart while their owners are unknown.
+		return "Impact unknown: " + i.Unknown + ". At least those listed will be unable to create Pods or be updated."
 	case i.Unknown != "":
 		return "Impact unknown: " + i.Unknown + "."
 	case len(i.Refused) > 0:
-		return refused + " will be unable to create Pods or be updated."
+		return words.Count(len(i.Refused), "workload") + " will be unable to create Pods or be updated."
 	}
 	return "No existing workload would be refused."
 }

@@ -54,7 +54,7 @@ func (m *model) start() tea.Cmd {
 // read tells the session what the open pane takes, beside what is always watched.
 func (m *model) read() {
 	own, rest := m.page.pane.Needs|m.page.pane.Uses, kube.Watched
-	if time.Now().Before(m.headStart) && m.snapshot.Loading(own) {
+	if time.Now().Before(m.headStart) && own&kube.Reports == 0 && m.snapshot.Loading(own) {
 		rest &^= kube.Reports | kube.Owners
 	} else {
 		m.headStart = time.Time{}
