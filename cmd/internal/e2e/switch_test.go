@@ -108,7 +108,7 @@ func TestImpactIsShownFirstAndUnknownIsNeverZero(t *testing.T) {
 	c.run("policy enforce blind --yes").exits(1, "Impact unknown", "background is off").omits("0 workloads")
 	c.patch(reportsDeployment, `{status: {readyReplicas: 0}}`)
 	c.json("policy impact trusted-registry").says("coverage=unknown", "reason~not running")
-	c.run("policy enforce trusted-registry --yes").exits(1, "At least those listed", "storefront: Deployment web").omits("workloads will")
+	c.run("policy enforce trusted-registry --yes").exits(1, "At least those listed", "payments: Deployment ledger").omits("workloads will")
 }
 
 // Field case 21.
