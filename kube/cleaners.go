@@ -82,13 +82,7 @@ func (s *Snapshot) Candidates(cleaner *ttl.Cleaner) string {
 }
 
 // Deletes lists the types that a cleaner names.
-func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref {
-	var types []plan.Ref
-	for _, resource := range s.catalog.Selected(cleaner.Targets) {
-		types = append(types, resource.Ref)
-	}
-	return types
-}
+func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref { return s.typesOf(cleaner.Targets) }
 
 // CleanerFate says whether a cleanup policy will really delete, whatever its status says.
 func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {

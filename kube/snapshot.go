@@ -9,6 +9,8 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
@@ -104,6 +106,15 @@ func (s *Snapshot) PolicyOf(check *report.Check) *policy.Policy {
 		}
 	}
 	return nil
+}
+
+// typesOf lists the served types that targets name outright.
+func (s *Snapshot) typesOf(targets []match.Target) []plan.Ref {
+	var types []plan.Ref
+	for _, resource := range s.catalog.Selected(targets) {
+		types = append(types, resource.Ref)
+	}
+	return types
 }
 
 // Tally counts a policy's results.

@@ -85,7 +85,7 @@ func readDefinition(ctx context.Context, client *api.Client, ref plan.Ref) (Defi
 
 // OldVersions lists the versions, beside the storage version, that objects may still be stored in.
 func (d Definition) OldVersions() []string {
-	return slices.DeleteFunc(slices.Clone(d.Stored), func(version string) bool { return version == d.Storage })
+	return deleteWhere(d.Stored, func(version string) bool { return version == d.Storage })
 }
 
 // count asks for one item and reads how many remain. It gives -1 when the server will not say.

@@ -70,13 +70,10 @@ func (s *Snapshot) ReportingStopped(now time.Time) string {
 
 // Scanned lists the types that the reports controller has to read for a policy.
 func (s *Snapshot) Scanned(p *policy.Policy) []plan.Ref {
-	var types []plan.Ref
-	if revisited(p) && p.Mode() != policy.None {
-		for _, resource := range s.catalog.Selected(p.Targets()) {
-			types = append(types, resource.Ref)
-		}
+	if !revisited(p) || p.Mode() == policy.None {
+		return nil
 	}
-	return types
+	return s.typesOf(p.Targets())
 }
 
 // whyUnscanned says why reports cannot tell what violates a policy, or is empty.

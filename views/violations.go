@@ -30,7 +30,7 @@ func buildViolations(in Input) *Sheet {
 		}
 	} else {
 		sheet = findingTable(in).show(in, kept.rows)
-		sheet.Severity = func(row int) string { return cmp.Or(kept.rows[row].Severity, "medium") }
+		sheet.Severity = func(row int) string { return severityOf(kept.rows[row].Check) }
 		if sheet.Total = kept.total; in.Raw {
 			sheet.Title = "Raw results"
 		}

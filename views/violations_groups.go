@@ -21,7 +21,7 @@ var groupings = map[string]grouping{
 	"policy":    func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Policy, c.Source} },
 	"namespace": func(_ *report.Check, w *plan.Ref) groupKey { return groupKey{w.Namespace} },
 	"workload":  func(_ *report.Check, w *plan.Ref) groupKey { return groupKey{w.Namespace, w.Name, w.Kind} },
-	"severity":  func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{cmp.Or(c.Severity, "medium")} },
+	"severity":  func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{severityOf(c)} },
 	"category":  func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Category} },
 	"source":    func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Source} },
 }
@@ -123,11 +123,11 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		g := find(f.Check, f.Workload)
 		if g == nil {
 			key := keyOf(f.Check, f.Workload)
-			g = &group{key: key, id: idOf(key), first: f, severity: cmp.Or(f.Severity, "medium")}
+			g = &group{key: key, id: idOf(key), first: f, severity: severityOf(f.Check)}
 			byKey[key], groups = g, append(groups, g)
 		}
 		if f.Severity != g.severity && report.Rank(f.Severity) < report.Rank(g.severity) {
-			g.severity = cmp.Or(f.Severity, "medium")
+			g.severity = severityOf(f.Check)
 		}
 		if g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f))); counted.add(g.id ^ f.WorkloadID) {
 			g.workloads++

@@ -56,6 +56,9 @@ func ruleOf(in Input, f finding) string {
 	return f.Authored
 }
 
+// severityOf gives a missing severity the one that it ranks as.
+func severityOf(check *report.Check) string { return cmp.Or(check.Severity, "medium") }
+
 func violationFields(in Input) []field[finding] {
 	object := func(f finding) *plan.Ref { return f.Workload }
 	if in.Raw {
@@ -63,7 +66,7 @@ func violationFields(in Input) []field[finding] {
 	}
 	return append(objectFields(object), []field[finding]{
 		{name: "policy", value: func(f finding) string { return f.Policy }},
-		{name: "severity", whole: true, rank: report.Rank, value: func(f finding) string { return cmp.Or(f.Severity, "medium") }},
+		{name: "severity", whole: true, rank: report.Rank, value: func(f finding) string { return severityOf(f.Check) }},
 		{name: "result", whole: true, value: func(f finding) string { return f.Outcome }},
 		{name: "rule", prose: true, value: func(f finding) string { return f.Rule }},
 		{name: "category", prose: true, value: func(f finding) string { return f.Category }},

@@ -13,11 +13,11 @@ import (
 var coldStart = check{
 	name: "cold-start", finds: "a system DaemonSet that could not start while Kyverno is down", needs: kube.Agents | kube.Exclusions,
 	run: func(c *cluster) {
-		pods := plan.Ref{APIVersion: "v1", Resource: "pods"}
+		pods, closed := plan.Ref{APIVersion: "v1", Resource: "pods"}, c.FailClosed()
 		var names, namespaces []string
 		for _, agent := range c.Survey.Agents {
 			exclusion, found := c.Exclusion(agent.Namespace)
-			if found && (agent.Vital || c.Platform(exclusion.Namespace)) && slices.ContainsFunc(c.FailClosed(), func(hook admission.Webhook) bool {
+			if found && (agent.Vital || c.Platform(exclusion.Namespace)) && slices.ContainsFunc(closed, func(hook admission.Webhook) bool {
 				return hook.Intercepts("CREATE", pods) && hook.Selects(exclusion.Namespace)
 			}) {
 				names, namespaces = append(names, agent.Key()), append(namespaces, agent.Namespace)

@@ -10,17 +10,20 @@ import (
 var stuckNamespace = check{
 	name: "stuck-namespace", finds: "a Namespace stuck in Terminating", needs: kube.Namespaces, sweeps: kube.Webhooks | kube.Backends,
 	run: func(c *cluster) {
+		broken := c.Blocking(c.now)
 		for _, exclusion := range c.Exclusions {
 			ns := exclusion.Namespace
+			if !ns.Deleting {
+				continue
+			}
 			evidence := strings.Join(ns.Stuck, "\n")
 			culprit := admission.FailedWebhook(evidence)
-			for _, hook := range c.Blocking(c.now) {
+			for _, hook := range broken {
 				if culprit == "" && hook.Selects(ns) {
 					culprit, evidence = hook.Name, strings.TrimSpace(evidence+"\n"+hook.Name+" selects it, and "+hook.Broken(c.now)+".")
 				}
 			}
 			switch {
-			case !ns.Deleting:
 			case culprit != "":
 				c.report(warning, Finding{
 					Object: ns.Ref, Message: "It is stuck in Terminating behind webhook " + culprit + ".", Evidence: evidence,
