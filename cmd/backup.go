@@ -1,9 +1,9 @@
 package cmd
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -57,8 +57,8 @@ func (a *app) backUp(ctx context.Context, session *kube.Session, file, beside st
 			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
 		a.tell(fmt.Sprintf("Saved %s to %s", words.Count(len(objects), "object"), path))
-		if len(text) > backup.Largest {
-			a.tell("That is more than restore reads: use kubectl apply, or back up one namespace at a time.")
+		if _, err := backup.Parse(bytes.NewReader(text)); err != nil {
+			a.tell(fmt.Sprintf("restore will not read it (%s): use kubectl apply, or back up one namespace at a time.", err))
 		}
 		return nil
 	}
@@ -82,30 +82,42 @@ func (a *app) restoreCommand() *cobra.Command {
 	var how kube.Restore
 	var entries []backup.Entry
 	command := &cobra.Command{
-		Use: "restore FILE", Short: "Create what a backup or a kubectl listing holds, up to 32 MiB", Args: cobra.ExactArgs(1),
+		Use: "restore FILE|FOLDER", Short: "Create the policies and exceptions in a backup or in other manifests, up to 32 MiB", Args: cobra.ExactArgs(1),
 		Example: examples("kytop restore kyverno.yaml --dry-run", "kytop restore kyverno.yaml --migrate --yes"),
-		PreRunE: func(_ *cobra.Command, args []string) error {
-			file, err := os.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			if entries, err = backup.Parse(file); err == nil && len(entries) == 0 {
-				err = errors.New("it holds no objects")
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w; nothing was changed", args[0], err)
+		PreRunE: func(command *cobra.Command, args []string) (err error) {
+			if entries, err = readManifests(command.Context(), args[0]); err != nil {
+				return fmt.Errorf("%w; nothing was changed", err)
 			}
 			return nil
 		},
 	}
 	command.Flags().BoolVar(&how.Overwrite, "overwrite", false, "replace the spec of objects that exist")
 	command.Flags().BoolVar(&how.Migrate, "migrate", false, "move spec.validationFailureAction into the rules on the way")
+	acceptForce(command)
 	return a.writeCommand(command, &writing{
-		feeds: kube.Controllers,
+		feeds: kube.ImpactFeeds,
 		plan: func(ctx context.Context, session *kube.Session, _ *kube.Snapshot, _ []string) (*plan.Plan, error) {
 			how.Namespace = a.scope()
 			return session.PlanRestore(ctx, entries, how)
 		},
 	})
+}
+
+// readManifests gives way to ctrl+c, which neither a parser nor a waiting pipe does.
+func readManifests(ctx context.Context, path string) ([]backup.Entry, error) {
+	type result struct {
+		entries []backup.Entry
+		err     error
+	}
+	done := make(chan result, 1)
+	go func() {
+		entries, err := backup.Read(path)
+		done <- result{entries: entries, err: err}
+	}()
+	select {
+	case read := <-done:
+		return read.entries, read.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }

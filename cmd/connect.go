@@ -54,6 +54,12 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 	if pattern := settings.ReadOnly(options.Context); pattern != "" {
 		options.ReadOnly = pattern + " in the config"
 	}
+	if settings.NoProbe {
+		if options.Probing == kube.ProbeAlways {
+			return nil, fmt.Errorf("%s turns probes off, so --probe cannot be used", settings.Path)
+		}
+		options.Probing = kube.ProbeNever
+	}
 	if a.readOnly {
 		options.ReadOnly = "--readonly"
 	}
@@ -97,7 +103,7 @@ func (a *app) fromKubeconfig(name string, options *kube.Options) error {
 	}
 	if name != "" {
 		// Flags such as --server and --token were meant for the starting context, and must not follow to another.
-		loader = clientcmd.NewNonInteractiveClientConfig(raw, name, &clientcmd.ConfigOverrides{CurrentContext: name}, loader.ConfigAccess())
+		loader = clientcmd.NewNonInteractiveClientConfig(raw, name, a.overridesFor(name), loader.ConfigAccess())
 	}
 	options.Context = cmp.Or(name, *a.kubectl.Context, raw.CurrentContext)
 	options.Config, err = loader.ClientConfig()
@@ -118,6 +124,22 @@ func (a *app) fromKubeconfig(name string, options *kube.Options) error {
 	}
 	options.User = cmp.Or(options.Config.Impersonate.UserName, options.User)
 	return nil
+}
+
+// overridesFor keeps the flags that limit a user. Dropping --as would turn a viewer into whoever the context names.
+func (a *app) overridesFor(context string) *clientcmd.ConfigOverrides {
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: context, Timeout: *a.kubectl.Timeout}
+	overrides.AuthInfo.Impersonate = *a.kubectl.Impersonate
+	overrides.AuthInfo.ImpersonateUID = *a.kubectl.ImpersonateUID
+	overrides.AuthInfo.ImpersonateGroups = *a.kubectl.ImpersonateGroup
+	for _, extra := range *a.kubectl.ImpersonateUserExtra {
+		key, value, _ := strings.Cut(extra, "=")
+		if overrides.AuthInfo.ImpersonateUserExtra == nil {
+			overrides.AuthInfo.ImpersonateUserExtra = map[string][]string{}
+		}
+		overrides.AuthInfo.ImpersonateUserExtra[key] = append(overrides.AuthInfo.ImpersonateUserExtra[key], value)
+	}
+	return overrides
 }
 
 func (a *app) contexts() []string {

@@ -19,6 +19,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	command.Short = "Find lockouts, cleanup that never runs, and upgrades that would fail"
 	command.Example = examples("kytop doctor", "kytop doctor --fail-on critical -o json", "kytop doctor --uninstalled")
 	command.Flags().BoolVar(&l.query.Uninstalled, "uninstalled", false, "verify that Kyverno is removed, and print the steps that remain")
+	l.allowProbe(command)
 	l.addFlags(command)
 	return command
 }

@@ -27,7 +27,7 @@ func (a *app) exceptCommand() *cobra.Command {
 			return errors.Join(err, kube.CheckReason(ask.Reason))
 		},
 	}
-	w := &writing{feeds: kube.Policies | kube.Reports | kube.Owners, narrowed: true}
+	w := &writing{feeds: kube.Policies | kube.Reports | kube.Owners | kube.Exceptions, narrowed: true}
 	w.plan = func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (_ *plan.Plan, err error) {
 		if ask.Object, err = snapshot.Resolve(args[0], snapshot.Cluster.Home); err != nil {
 			return nil, err

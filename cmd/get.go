@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,17 @@ type listing struct {
 	// failOn is one of severities, which are listed worst first.
 	failOn     string
 	severities []string
+	// failOnVerdicts are those that make get health exit 2.
+	failOnVerdicts []string
+	probe          bool
+}
+
+var verdicts = []string{"blocking", "unknown", "absent", "bypassed", "enforcing", "auditing"}
+
+func (l *listing) gates() bool { return l.failOn != "" || len(l.failOnVerdicts) > 0 }
+
+func (l *listing) allowProbe(command *cobra.Command) {
+	command.Flags().BoolVar(&l.probe, "probe", false, "send a dry run through the webhooks, even if nothing puts them in doubt")
 }
 
 func (l *listing) addFlags(command *cobra.Command) {
@@ -44,6 +56,12 @@ func (a *app) getCommand() *cobra.Command {
 		command := a.listCommand(pane, l)
 		command.Example = examples("kytop get "+pane.Name, "kytop get "+pane.Name+" -o json")
 		switch pane.Name {
+		case "health":
+			l.allowProbe(command)
+			choicesFlag(command, &l.failOnVerdicts, "fail-on", "exit 2 on any of these verdicts", verdicts...)
+			command.Example += "\n" + examples("kytop get health --probe --fail-on blocking,bypassed")
+		case "webhooks":
+			l.allowProbe(command)
 		case "policies":
 			command.Flags().StringVar(&l.query.EffectiveIn, "effective-in", "", "give each policy's mode in this namespace")
 			command.Example += "\n" + examples("kytop get policies --effective-in team-a")
@@ -66,7 +84,10 @@ func (a *app) listCommand(pane *views.Pane, l *listing) *cobra.Command {
 }
 
 func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
-	options := kube.Options{Feeds: pane.Needs | pane.Uses}
+	options := kube.Options{Feeds: pane.Needs | pane.Uses | kube.Namespaces}
+	if l.probe {
+		options.Probing = kube.ProbeAlways
+	}
 	if l.query.Uninstalled {
 		options.Feeds = doctor.RemovalFeeds
 	}
@@ -76,8 +97,32 @@ func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 	return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
 		in := views.Input{Snapshot: snapshot, Query: l.query, Now: session.Now(), Printed: true}
 		in.Namespace, in.Raw, in.EffectiveIn = a.scope(), l.query.By == "", cleanName(in.EffectiveIn)
-		return a.print(pane.Build(in), in, l)
+		for _, mistake := range a.mistyped(pane, in) {
+			if l.gates() {
+				return errors.New(mistake + ", so --fail-on would pass whatever the cluster holds")
+			}
+			a.tell("warning: " + mistake)
+		}
+		if err := a.print(pane.Build(in), in, l); err != nil {
+			return err
+		}
+		if slices.Contains(l.failOnVerdicts, snapshot.Health(in.Now).Verdict) {
+			return findings
+		}
+		return nil
 	})
+}
+
+// mistyped lists the names on the command line that name nothing in the cluster.
+func (a *app) mistyped(pane *views.Pane, in views.Input) []string {
+	if in.Uninstalled {
+		return nil
+	}
+	mistakes := pane.Mistyped(in)
+	if _, found := in.Exclusion(a.kyvernoNamespace); a.kyvernoNamespace != "" && !found && in.Live(kube.Namespaces) {
+		mistakes = append(mistakes, fmt.Sprintf("there is no namespace %q", a.kyvernoNamespace))
+	}
+	return mistakes
 }
 
 // reportProblems makes the answer count as incomplete if there are any.

@@ -38,10 +38,12 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func (a *app) undoCommand() *cobra.Command {
-	return a.writeCommand(&cobra.Command{
+	command := &cobra.Command{
 		Use: "undo [ID]", Short: "Reverse the last change to this cluster, or the one with an id from the history", Args: cobra.MaximumNArgs(1),
 		Example: examples("kytop undo --dry-run", "kytop undo k3mzq7ab --yes"),
-	}, &writing{
+	}
+	acceptForce(command)
+	return a.writeCommand(command, &writing{
 		feeds: kube.ImpactFeeds,
 		plan: func(ctx context.Context, session *kube.Session, _ *kube.Snapshot, args []string) (*plan.Plan, error) {
 			return session.PlanUndo(ctx, strings.TrimSpace(strings.Join(args, "")))

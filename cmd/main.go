@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/tui"
 	"github.com/kytop/kytop/views"
 )
 
@@ -62,7 +63,7 @@ func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	if ctx.Err() != nil {
+	if _, told := errors.AsType[*tui.Interrupted](err); ctx.Err() != nil && !told {
 		err = errors.New("interrupted")
 	}
 	for line := range strings.Lines("kytop: " + err.Error()) {

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -54,6 +55,7 @@ func addSwitchFlags(command *cobra.Command, change *kube.Switch) {
 
 func (a *app) impactCommand() *cobra.Command {
 	var change kube.Switch
+	var failOn string
 	l := &listing{format: "table"}
 	command := &cobra.Command{
 		Use: "impact [KIND/]NAME", Short: "List the workloads that Enforce would refuse", Args: cobra.ExactArgs(1),
@@ -64,17 +66,28 @@ func (a *app) impactCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				in := views.Input{Snapshot: snapshot, Now: session.Now(), Printed: true}
-				impact, err := snapshot.Impact(p, change, in.Now)
-				if err != nil {
+				in := views.Input{Snapshot: session.WithObjects(command.Context(), p), Now: session.Now(), Printed: true}
+				impact, err := in.Impact(p, change, in.Now)
+				if err = cmp.Or(err, command.Context().Err()); err != nil {
 					return err
 				}
-				return a.print(views.Impact(in, "Impact of enforcing "+p.String(), impact), in, l)
+				err = a.print(views.Impact(in, "Impact of enforcing "+p.String(), impact), in, l)
+				switch {
+				case err != nil, failOn == "":
+					return err
+				// A gate must not pass on an answer that is not known.
+				case impact.Unknown != "":
+					return incomplete
+				case len(impact.Refused) > 0:
+					return findings
+				}
+				return nil
 			})
 		},
 	}
 	addSwitchFlags(command, &change)
 	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
+	choiceFlag(command, &failOn, "fail-on", "", "exit 2 if a workload would be refused, and 3 if that is unknown", "any")
 	return command
 }
 
@@ -88,10 +101,13 @@ func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {
 	if to == policy.Enforce {
 		w.feeds |= kube.ImpactFeeds
 	}
-	w.plan = func(_ context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
+	w.plan = func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
 		p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
 		if err != nil {
 			return nil, err
+		}
+		if to == policy.Enforce {
+			snapshot = session.WithObjects(ctx, p)
 		}
 		return snapshot.PlanSwitch(p, change, session.Now())
 	}

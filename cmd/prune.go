@@ -39,7 +39,7 @@ func (a *app) pruneCommand() *cobra.Command {
 	}
 	command.Flags().StringSliceVar(&kinds, "kind", nil, "only these kinds")
 	command.Flags().StringVarP(&selectorText, "selector", "l", "", "only objects with these labels")
-	w := &writing{feeds: kube.TTLs, narrowed: true}
+	w := &writing{feeds: kube.TTLs | kube.Namespaces | kube.Policies | kube.Exceptions, narrowed: true}
 	w.plan = func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, _ []string) (*plan.Plan, error) {
 		var resources []string
 		for _, kind := range kinds {

@@ -19,7 +19,7 @@ func (a *app) ttlCommand() *cobra.Command {
 // relabel makes a command that changes the TTL of the object its first argument names.
 func (a *app) relabel(command *cobra.Command, build func(context.Context, *kube.Session, []*ttl.Object, []string) (*plan.Plan, error)) *cobra.Command {
 	return a.writeCommand(command, &writing{
-		feeds: kube.TTLs,
+		feeds: kube.TTLs | kube.Namespaces,
 		plan: func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
 			target, err := snapshot.Resolve(args[0], snapshot.Cluster.Home)
 			if err != nil {

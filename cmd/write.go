@@ -28,13 +28,21 @@ type writing struct {
 	problems []kube.Problem
 
 	dryRun, yes, force bool
+	// wantsForce means that --yes alone does not accept a risk.
+	wantsForce bool
 	// format, if set, asks for the plan's manifest on stdout and nothing else there.
 	format string
 }
 
 // allowForce is for commands whose plans can have risks.
 func (w *writing) allowForce(command *cobra.Command) {
+	w.wantsForce = true
 	command.Flags().BoolVar(&w.force, "force", false, "with --yes, accept the risks that the plan names")
+}
+
+// acceptForce is for undo and restore. Scripts run them with --yes alone, so that accepts their risks.
+func acceptForce(command *cobra.Command) {
+	command.Flags().Bool("force", false, "has no effect, as --yes accepts the risks that the plan names")
 }
 
 func (a *app) writeCommand(command *cobra.Command, w *writing) *cobra.Command {
@@ -143,7 +151,7 @@ func (a *app) progress(what string) func(done, of int) {
 
 func (a *app) confirm(ctx context.Context, p *plan.Plan, w *writing) error {
 	switch {
-	case w.yes && len(p.Risks) > 0 && !w.force:
+	case w.yes && len(p.Risks) > 0 && w.wantsForce && !w.force:
 		return errors.New("refused: add --force to accept the risk above")
 	case w.yes:
 		return nil

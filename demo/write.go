@@ -9,6 +9,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 func dryRun(request *http.Request) bool { return request.URL.Query().Has("dryRun") }
@@ -30,10 +31,7 @@ func (c *Cluster) create(request *http.Request, body []byte) *http.Response {
 
 func (c *Cluster) patch(request *http.Request, current *object, body []byte) *http.Response {
 	var o *object
-	patch, err := jsonpatch.DecodePatch(body)
-	if err == nil {
-		body, err = patch.Apply(current.json())
-	}
+	body, err := patched(request, current, body)
 	if err == nil {
 		o, err = decode(body)
 	}
@@ -75,4 +73,15 @@ func review(body []byte) *http.Response {
 	}
 	asked.Status.Allowed = !strings.HasSuffix(asked.Spec.User, "cleanup-controller") || slices.Contains(cleanable, asked.Spec.ResourceAttributes.Resource)
 	return reply(http.StatusCreated, asked)
+}
+
+func patched(request *http.Request, current *object, body []byte) ([]byte, error) {
+	if request.Header.Get("Content-Type") == string(types.MergePatchType) {
+		return jsonpatch.MergePatch(current.json(), body)
+	}
+	patch, err := jsonpatch.DecodePatch(body)
+	if err != nil {
+		return nil, err
+	}
+	return patch.Apply(current.json())
 }

@@ -6,11 +6,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -20,7 +23,9 @@ type Review struct {
 	*plan.Plan
 	// Rehearsal has the dry run's outcome for each step.
 	Rehearsal []plan.Outcome
-	session   *Session
+	// touches are those of the plan's that passed their dry run.
+	touches []plan.Step
+	session *Session
 }
 
 // Passed counts the steps that the server would take.
@@ -54,6 +59,13 @@ func (s *Session) Rehearse(ctx context.Context, p *plan.Plan, progress func(done
 			progress(int(done.Add(1)), len(p.Steps))
 		}
 	})
+	for _, touch := range p.Touches {
+		if outcome := s.send(ctx, touch, true); outcome.OK() {
+			review.touches = append(review.touches, touch)
+		} else {
+			p.Warn("%s", s.untouched(outcome))
+		}
+	}
 	return review, ctx.Err()
 }
 
@@ -72,11 +84,6 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 		Cluster: s.cluster.ID, Server: s.cluster.Server, Context: s.cluster.Context,
 		User: cmp.Or(s.client.WhoAmI(ctx), s.options.User),
 	}
-	record := func(index int, outcome plan.Outcome) error {
-		line.Time, line.Index, line.Step, line.Command = s.Now(), index, outcome.Step, r.Steps[index].Kubectl(s.cluster.Context)
-		line.Outcome, line.Detail = outcome.Status, outcome.Detail
-		return s.journal.Append(line)
-	}
 	outcomes := make([]plan.Outcome, len(r.Steps))
 	for i, step := range r.Steps {
 		outcomes[i] = r.Rehearsal[i]
@@ -87,20 +94,56 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 			outcomes[i] = plan.Outcome{Step: step, Status: plan.Cancelled, Detail: "not sent"}
 			continue
 		}
-		// The intent goes first, so that a crash loses no record of a write.
-		if err := record(i, plan.Outcome{Step: step, Status: plan.Pending}); err != nil {
-			outcomes[i] = plan.Outcome{Step: step, Status: plan.Failed, Detail: "not sent, because the journal cannot be written: " + err.Error()}
-			continue
-		}
-		s.applied.forget(step.Object)
-		outcomes[i] = s.send(context.WithoutCancel(ctx), step, false)
-		s.applied.remember(outcomes[i])
-		if err := record(i, outcomes[i]); err != nil {
-			outcomes[i].Warnings = append(outcomes[i].Warnings, "the outcome is not in the journal: "+err.Error())
-		}
+		line.Index = i
+		outcomes[i] = s.sendJournalled(ctx, line, step)
 		if progress != nil {
 			progress(i+1, len(r.Steps))
 		}
 	}
+	r.touch(ctx, line, outcomes)
 	return outcomes, nil
+}
+
+// sendJournalled writes the intent first, so that a crash loses no record of a write.
+func (s *Session) sendJournalled(ctx context.Context, line journal.Line, step plan.Step) plan.Outcome {
+	line.Command = step.Kubectl(s.cluster.Context)
+	record := func(outcome plan.Outcome) error {
+		line.Time, line.Step, line.Outcome, line.Detail = s.Now(), outcome.Step, outcome.Status, outcome.Detail
+		return s.journal.Append(line)
+	}
+	if err := record(plan.Outcome{Step: step, Status: plan.Pending}); err != nil {
+		return plan.Outcome{Step: step, Status: plan.Failed, Detail: "not sent, because the journal cannot be written: " + err.Error()}
+	}
+	if !step.Touch {
+		s.applied.forget(step.Object)
+	}
+	outcome := s.send(context.WithoutCancel(ctx), step, false)
+	s.applied.remember(outcome)
+	if err := record(outcome); err != nil {
+		outcome.Warnings = append(outcome.Warnings, "the outcome is not in the journal: "+err.Error())
+	}
+	return outcome
+}
+
+// cacheLag is how long Kyverno's informers are given to see a write before a touch makes it read them.
+const cacheLag = time.Second
+
+// touch goes ahead even after cancelling, since what was applied may have no effect without it.
+func (r *Review) touch(ctx context.Context, line journal.Line, outcomes []plan.Outcome) {
+	applied := slices.IndexFunc(outcomes, func(o plan.Outcome) bool { return o.Status == plan.Done || o.Status == plan.Unknown })
+	if applied < 0 || len(r.touches) == 0 {
+		return
+	}
+	feed.Sleep(ctx, cacheLag)
+	for i, touch := range r.touches {
+		line.Index = len(r.Steps) + i
+		if outcome := r.session.sendJournalled(ctx, line, touch); !outcome.OK() {
+			outcomes[applied].Warnings = append(outcomes[applied].Warnings, r.session.untouched(outcome))
+		}
+	}
+}
+
+func (s *Session) untouched(outcome plan.Outcome) string {
+	return fmt.Sprintf("%s cannot be annotated (%s), so Kyverno may not notice this change until someone runs: %s",
+		outcome.Step.Object, outcome.Detail, outcome.Step.Kubectl(s.cluster.Context))
 }

@@ -1,14 +1,15 @@
 package kube
 
 import (
-	"context"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -19,66 +20,89 @@ var (
 	celCleaners    = []string{"deletingpolicies", "namespaceddeletingpolicies"}
 )
 
-// scan reads the metadata of a whole collection, a page at a time, and keeps the objects that are wanted.
-func scan(ctx context.Context, client *api.Client, collection plan.Ref, wanted func(*ttl.Object) bool) ([]*ttl.Object, error) {
-	var found []*ttl.Object
-	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: true}, func(raw []byte) {
-		if object, err := ttl.Decode(collection, raw); err == nil && wanted(object) {
-			found = append(found, object)
-		}
-	})
-	return found, err
+const candidatesNamed = 8
+
+// candidates counts the objects that a cleaner selects. It names only a few, as there can be very many.
+type candidates struct {
+	count int
+	names []string
+	// protected are selected too, and filter is one of the resourceFilters that keep them.
+	protected int
+	filter    string
 }
 
-func collectCleaners(env *feed.Env) collector {
-	cleaners := feed.NewGroup(env, ttl.DecodeCleaner, nil)
-	type question struct {
-		cleaner    *ttl.Cleaner
-		collection plan.Ref
+func (c *candidates) add(name, filter string) {
+	if filter != "" {
+		*c = c.plus(candidates{protected: 1, filter: filter})
+	} else if c.count++; len(c.names) < candidatesNamed {
+		c.names = append(c.names, name)
 	}
-	// A run replaces the record, so the candidates are counted again after each.
-	counts := feed.NewQuestions(env, 10*time.Minute, func(ctx context.Context, q question, _ []string) ([]string, error) {
-		found, err := scan(ctx, env.Client, q.collection, q.cleaner.MaySelect)
-		names := make([]string, len(found))
-		for i, object := range found {
-			names[i] = object.Key()
-		}
-		return names, err
-	})
-	return func(r *round) {
-		template := feed.Spec{Fallback: r.options.Home}
-		gather(r, Cleaners, cleaners, append(r.served(Cleaners, template, legacyGroup, legacyCleaners...), r.served(Cleaners, template, celGroup, celCleaners...)...)...)
-		if r.Cleaners = cleaners.All(); r.wanted&Candidates == 0 {
-			return
-		}
-		r.note(Candidates)
-		r.candidates = map[*ttl.Cleaner][]string{}
-		for _, cleaner := range r.Cleaners {
-			resources := r.catalog.Selected(cleaner.Targets)
-			names, known := []string{}, len(resources) >= len(cleaner.Targets)
-			for _, resource := range resources {
-				if known = known && !uncountable(resource.Ref); known {
-					answer := counts.Get(question{cleaner, resource.In(cleaner.Namespace, "")})
-					names, known = append(names, answer.Value...), answer.Known && answer.Err == nil
-				}
-			}
-			if known {
-				r.candidates[cleaner] = names
-			}
-		}
+}
+
+func (c candidates) plus(other candidates) candidates {
+	names := slices.Concat(c.names, other.names)
+	return candidates{
+		count:     c.count + other.count,
+		names:     names[:min(len(names), candidatesNamed)],
+		protected: c.protected + other.protected,
+		filter:    cmp.Or(c.filter, other.filter),
 	}
 }
 
 // Candidates describes what a cleaner's next run could delete.
 func (s *Snapshot) Candidates(cleaner *ttl.Cleaner) string {
-	switch names, known := s.candidates[cleaner]; {
-	case !known:
+	found, known := s.candidates[cleaner]
+	if !known {
 		return "unknown"
-	case len(names) == 0:
-		return "none"
-	default:
-		return "at most " + words.Count(len(names), "object") + ", as conditions and exclusions are not evaluated: " + words.List(names, 8)
 	}
+	text := "none"
+	if found.count > 0 {
+		text = "at most " + words.Count(found.count, "object") + ", as conditions and exclusions are not evaluated: " + strings.Join(found.names, ", ")
+	}
+	if unnamed := found.count - len(found.names); unnamed > 0 {
+		text += fmt.Sprintf(" and %d more", unnamed)
+	}
+	if found.protected > 0 {
+		text += fmt.Sprintf("; resourceFilters such as %s protect %s", found.filter, words.Count(found.protected, "other object"))
+	}
+	return text
+}
+
+var noFilters = &admission.Config{}
+
+// cleanupFilters is the ConfigMap, if cleanup policies obey it. They do from 1.14 on.
+func (s *Snapshot) cleanupFilters() *admission.Config {
+	if minor := s.Install.Controller(admission.Cleanup).Minor(); minor != 0 && minor < 14 || s.Config.Name == "" {
+		return noFilters
+	}
+	return s.Config
+}
+
+// protectingFilter follows the cleanup controllers, which pass an object's kind where a filter expects its subresource.
+func protectingFilter(config *admission.Config, object plan.Ref) string {
+	return config.FilterOf(object, object.Kind)
+}
+
+// protectedType names a filter that keeps a cleaner from every object of a type that it could select, or is empty.
+func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) string {
+	// A name that no real object has shows that the filter takes every name.
+	const anyName = "any name"
+	if filter := protectingFilter(s.cleanupFilters(), resource.In(cmp.Or(cleaner.Namespace, anyName), anyName)); filter != "" {
+		return filter
+	}
+	if !resource.Namespaced || cleaner.Namespace != "" || !s.Live(Namespaces) {
+		return ""
+	}
+	var filter string
+	for _, namespace := range s.NamespaceNames() {
+		if cleaner.Selects(s.request(resource.In(namespace, ""))) == match.No {
+			continue
+		}
+		if filter = protectingFilter(s.cleanupFilters(), resource.In(namespace, anyName)); filter == "" {
+			return ""
+		}
+	}
+	return filter
 }
 
 // Deletes lists the types that a cleaner names.
@@ -86,29 +110,66 @@ func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref { return s.typesOf(c
 
 // CleanerFate says whether a cleanup policy will really delete, whatever its status says.
 func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
-	run := cleaner.Run(now)
-	fate := Fate{"unknown", "unknown", "its kinds are wildcards or are not served, so rights cannot be checked"}
-	for i, resource := range s.Deletes(cleaner) {
-		// Unlike a TTL, a schedule needs no watch.
-		grant := s.Grant(admission.Cleanup, resource)
-		grant.Missing = deleteWhere(grant.Missing, func(verb string) bool { return verb == "watch" })
-		if cleaner.Namespace != "" && slices.Contains(grant.OnlyIn, cleaner.Namespace) {
-			grant.Missing = nil
-		}
-		if next := s.fateGiven(grant, resource); i == 0 || fate.WillDelete == "yes" || next.WillDelete == "no" {
-			fate = next
-		}
-	}
+	run, fate := cleaner.Run(now), s.fateOfTypes(cleaner)
 	switch reason := strings.TrimSuffix(run.Reason+"; "+fate.Reason, "; "); {
 	case run.State == "scheduled":
 		return fate
 	case run.State == "never":
-		return Fate{"no", "never runs", run.Reason}
+		return Fate{WillDelete: "no", Brief: "never runs", Reason: run.Reason}
 	case run.State == "constant":
-		return Fate{fate.WillDelete, "every second", reason}
+		return Fate{WillDelete: fate.WillDelete, Brief: "every second", Reason: reason, Cause: fate.Cause}
 	case fate.WillDelete == "no":
-		return Fate{"no", fate.Brief, reason}
+		fate.Reason = reason
+		return fate
 	default:
-		return Fate{"unknown", "missed runs", reason}
+		return Fate{WillDelete: "unknown", Brief: "missed runs", Reason: reason, Cause: fate.Cause}
 	}
+}
+
+// fateOfTypes takes the best of a cleaner's types, since a run passes over one that it cannot delete. The reason names the rest.
+func (s *Snapshot) fateOfTypes(cleaner *ttl.Cleaner) Fate {
+	var fates []Fate
+	var reasons []string
+	for _, resource := range s.catalog.Selected(cleaner.Targets) {
+		fate := s.fateOfType(cleaner, resource)
+		fates = append(fates, fate)
+		if fate.Reason != "" && !slices.Contains(reasons, fate.Reason) {
+			reasons = append(reasons, fate.Reason)
+		}
+	}
+	if len(fates) == 0 {
+		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "its kinds are wildcards or are not served, so rights cannot be checked"}
+	}
+	order := []string{"yes", "unknown", "no"}
+	slices.SortStableFunc(fates, func(a, b Fate) int { return slices.Index(order, a.WillDelete) - slices.Index(order, b.WillDelete) })
+	best, worst := fates[0], fates[len(fates)-1]
+	best.Reason = strings.Join(reasons, "; ")
+	if best.WillDelete == "yes" && worst.WillDelete != "yes" {
+		best.Brief, best.Cause = "in part", worst.Cause
+	}
+	if found := s.candidates[cleaner]; best.WillDelete != "no" && found.count == 0 && found.protected > 0 {
+		return filteredFate("everything that it selects now", found.filter)
+	}
+	return best
+}
+
+func (s *Snapshot) fateOfType(cleaner *ttl.Cleaner, resource api.Resource) Fate {
+	if filter := s.protectedType(cleaner, resource); filter != "" {
+		return filteredFate("the "+resource.GroupResource()+" that it selects", filter)
+	}
+	// Unlike a TTL, a schedule needs no watch.
+	grant := s.Grant(admission.Cleanup, resource.Ref)
+	grant.Missing = deleteWhere(grant.Missing, func(verb string) bool { return verb == "watch" })
+	if cleaner.Namespace != "" && slices.Contains(grant.OnlyIn, cleaner.Namespace) {
+		grant.Missing = nil
+	}
+	fate := s.fateGiven(grant, resource.Ref)
+	if fate.WillDelete == "yes" && !s.known(Config) {
+		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "Kyverno's resourceFilters cannot be read"}
+	}
+	return fate
+}
+
+func filteredFate(what, filter string) Fate {
+	return Fate{WillDelete: "no", Brief: "filtered", Reason: "resourceFilters " + filter + " protects " + what, Cause: ByFilter}
 }

@@ -32,12 +32,14 @@ func (s *Session) collectors() []collector {
 		collectCatalog(s.env),
 		collectWebhooks(s.env),
 		collectInstall(s.env),
-		collectExclusions(s.env),
 		collectPolicies(s.env),
+		collectExclusions(s.env),
 		collectReports(s.env),
 		collectTTLs(s.env),
 		collectExceptions(s.env),
-		collectEvents(s.env),
+		collectFailures(s.env),
+		collectProof(s.env, s.prober),
+		collectDenials(s.env),
 		collectCleaners(s.env),
 		collectRoles(s.env),
 		collectDefinitions(s.env),
@@ -54,11 +56,24 @@ func (s *Session) collectors() []collector {
 
 // implied adds the feeds that others are found through.
 func implied(wanted Feed) Feed {
-	if wanted&(TTLs|Cleaners|Exceptions|Reports|Leftovers) != 0 {
+	if wanted&Verdict == Verdict {
+		wanted |= Proof
+	}
+	if wanted&ImpactFeeds == ImpactFeeds {
+		wanted |= Exceptions
+	}
+	if wanted&Cleaners != 0 {
+		wanted |= Config
+	}
+	if wanted&Proof != 0 {
+		wanted |= Namespaces
+	}
+	if wanted&(TTLs|Cleaners|Exceptions|Reports|Leftovers|Proof) != 0 {
 		wanted |= Controllers | Backends
 	}
-	if wanted&(Pods|Metrics|Config) != 0 {
-		wanted |= Controllers
+	// Leases tell whether a controller works, and in a rollout its Pods tell which flags are in force.
+	if wanted&(Controllers|Pods|Metrics|Config) != 0 {
+		wanted |= Controllers | Pods
 	}
 	if wanted&(Controllers|Backends|Namespaces) != 0 {
 		wanted |= Webhooks

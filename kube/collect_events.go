@@ -1,11 +1,13 @@
 package kube
 
 import (
+	"context"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 )
 
@@ -16,13 +18,48 @@ func (r *round) eventsWith(reason string) feed.Spec {
 	return feed.Spec{Resource: eventType, Fields: "reason=" + reason, Fallback: r.options.Home, Renew: 25 * time.Minute}
 }
 
-func collectEvents(env *feed.Env) collector {
-	denials := feed.NewGroup(env, report.DecodeDenial, func(a, b *report.Denial) int { return b.At.Compare(a.At) })
+func collectFailures(env *feed.Env) collector {
 	failures := feed.NewGroup(env, admission.DecodeFailure, func(a, b *admission.Failure) int { return b.At.Compare(a.At) })
 	return func(r *round) {
 		gather(r, Failures, failures, r.eventsWith("FailedCreate"))
 		r.Failures = failures.All()
-		gather(r, Denials, denials, r.eventsWith("PolicyViolation"))
-		r.Denials = denials.All()
+	}
+}
+
+// mostObjectsAsked bounds the reads spent on telling real denials from false ones. The newest Events get them.
+const mostObjectsAsked = 200
+
+func collectDenials(env *feed.Env) collector {
+	events := feed.NewGroup(env, report.DecodeDenial, func(a, b *report.Denial) int { return b.At.Compare(a.At) })
+	// The time is part of the question, so that a later Event about the same name is not answered from before it.
+	type question struct {
+		object plan.Ref
+		since  time.Time
+	}
+	objects := feed.NewQuestions(env, 10*time.Minute, func(ctx context.Context, q question, _ *plan.Meta) (*plan.Meta, error) {
+		// The Event can come before the object is stored.
+		feed.Sleep(ctx, min(time.Second, q.since.Add(time.Second).Sub(env.Client.Clock.Now())))
+		reply, err := env.Client.Do(ctx, api.Request{Path: q.object.Path(), Accept: api.MetadataOnly})
+		if err != nil {
+			return nil, nil
+		}
+		return decodeMeta(q.object, reply.Body)
+	})
+	return func(r *round) {
+		gather(r, Denials, events, r.eventsWith("PolicyViolation"))
+		// Without the policies a false denial would show for a moment, and be announced.
+		if r.wanted&Policies != 0 && r.Loading(Policies) {
+			r.note(Denials, feed.Status{State: feed.Loading})
+			return
+		}
+		asked := 0
+		r.Denials = r.realDenials(events.All(), func(denial *report.Denial) (*plan.Meta, bool) {
+			object, err := r.addressable(denial.Object)
+			if asked++; err != nil || asked > mostObjectsAsked {
+				return nil, true
+			}
+			answer := objects.Get(question{object: object, since: denial.At})
+			return answer.Value, answer.Known
+		})
 	}
 }

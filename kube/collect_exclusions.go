@@ -6,6 +6,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/policy"
 )
 
 var (
@@ -18,6 +19,7 @@ func collectExclusions(env *feed.Env) collector {
 	configs := feed.NewGroup(env, admission.DecodeConfig, nil)
 	type inputs struct {
 		Configurations          []*admission.Configuration
+		Policies                []*policy.Policy
 		Version                 string
 		WebhooksLive, FiltersOK bool
 	}
@@ -40,11 +42,11 @@ func collectExclusions(env *feed.Env) collector {
 			// Only the Deployment knows the ConfigMap's name for sure.
 			r.inherit(Config, Controllers)
 		}
-		current := inputs{r.Configurations, r.Version(), r.known(Webhooks), r.known(Config)}
+		current := inputs{r.Configurations, r.Policies, r.Version(), r.known(Webhooks), r.known(Config)}
 		if len(changed) > 0 || !reflect.DeepEqual(current, last) {
 			last, exclusions = current, nil
 			for _, ns := range namespaces.All() {
-				exclusion := admission.Exclude(ns, r.Webhooks, r.Config, current.Version)
+				exclusion := r.gates().Exclusion(ns, r.Policies, current.Version)
 				// A skipped namespace is skipped whatever the ConfigMap says.
 				if !current.WebhooksLive || !current.FiltersOK && exclusion.Status != admission.Skipped {
 					exclusion.Status, exclusion.Reasons, exclusion.Drift = admission.Unknown, []string{"the webhooks or Kyverno's ConfigMap cannot be read"}, ""

@@ -45,6 +45,7 @@ func collectInstall(env *feed.Env) collector {
 			usage = usage.With(samples.All())
 		}
 		r.Install.Pods, r.Install.Leases, r.Install.Budgets = pods.All(), leases.All(), budgets.All()
+		r.Install = r.Install.AsRunning()
 		// An old sample shown as current would be a guess.
 		if r.Live(Metrics) {
 			r.Install.Usage = usage

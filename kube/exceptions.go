@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,11 +58,15 @@ type Effect struct {
 // Effect judges an exception by the admission controller's flags and the policies that exist.
 func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	controller := s.Install.Controller(admission.Admission)
-	named, anyRule, native := false, false, false
+	named := false
+	var exempted []*policy.Policy
 	for _, p := range s.Policies {
 		names, exempts := e.Exempts(p)
-		named, anyRule, native = named || names, anyRule || exempts, native || exempts && p.Native
+		if named = named || names; exempts {
+			exempted = append(exempted, p)
+		}
 	}
+	native := slices.ContainsFunc(exempted, func(p *policy.Policy) bool { return p.Native })
 	ignored := exception.Ignored(e.Legacy(), e.Namespace, controller)
 	switch {
 	case e.Empty:
@@ -74,12 +79,53 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 		return Effect{"no", ignored}
 	case !named:
 		return Effect{"no", "there is no policy " + strings.Join(e.Policies(), ", ")}
-	case !anyRule:
+	case len(exempted) == 0:
 		return Effect{"no", "it names none of the policy's rules"}
 	case !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt):
 		return Effect{"unknown", "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
+	case slices.ContainsFunc(exempted, func(p *policy.Policy) bool { return awaitsReload(e, p) }):
+		return Effect{"unknown", "Kyverno applies it only once it reloads the namespaced policy, which has not been written since"}
 	}
-	return Effect{"yes", s.ending(e, now)}
+	return s.effectOn(exempted, e, now)
+}
+
+// awaitsReload holds unless the admission controller has been restarted since.
+func awaitsReload(e *exception.Exception, p *policy.Policy) bool {
+	return needsTouch(p) && p.Writes.Any.Before(e.Created)
+}
+
+// needsTouch reports whether Kyverno misses it when an exception to the policy comes or goes.
+func needsTouch(p *policy.Policy) bool { return !p.Legacy() && p.Namespace != "" }
+
+func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, now time.Time) Effect {
+	useful := slices.IndexFunc(exempted, func(p *policy.Policy) bool { return !e.Fit(p).Useless })
+	fit, reason := e.Fit(exempted[max(useful, 0)]), s.ending(e, now)
+	switch {
+	case fit.Useless && fit.Needed != "":
+		return Effect{"no", "its kinds are judged by the rule " + fit.Needed + ", which it does not name and Kyverno never implies"}
+	case fit.Useless:
+		return Effect{"no", "the rules that it names judge none of its kinds"}
+	case fit.OnlyPods:
+		reason = "it covers Pods only, so creating their Deployment or other controller would still be refused; " + reason
+	case fit.OnlyControllers:
+		reason = "it covers no Pods, so those would still be refused; " + reason
+	}
+	if slices.ContainsFunc(exempted, needsTouch) && e.Valid {
+		reason += "; the namespaced policy must then be touched"
+	}
+	return Effect{"yes", reason}
+}
+
+// exceptionsInForce lists the exceptions to a policy that admission may apply.
+func (s *Snapshot) exceptionsInForce(p *policy.Policy, now time.Time) []*exception.Exception {
+	controller := s.Install.Controller(admission.Admission)
+	return deleteWhere(s.Exceptions, func(e *exception.Exception) bool {
+		_, exempts := e.Exempts(p)
+		ignored := !p.Native && exception.Ignored(e.Legacy(), e.Namespace, controller) != ""
+		// The switch itself reloads the policy, and Kyverno then drops an exception that has lapsed.
+		lapsed := !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt)
+		return !exempts || ignored || lapsed
+	})
 }
 
 func (s *Snapshot) ending(e *exception.Exception, now time.Time) string {

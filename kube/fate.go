@@ -18,7 +18,18 @@ type Fate struct {
 	WillDelete string
 	// Brief is the reason in a word or two.
 	Brief, Reason string
+	// Cause is set where something that the user can mend keeps Kyverno from deleting.
+	Cause Obstacle
 }
+
+// Obstacle is what keeps Kyverno from deleting.
+type Obstacle int
+
+// The obstacles that have a fix of their own.
+const (
+	ByRBAC Obstacle = iota + 1
+	ByFilter
+)
 
 // lateAfter allows for the cleanup controller's discovery, which runs once a minute.
 const lateAfter = 3 * time.Minute
@@ -28,25 +39,25 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 	finalizers := strings.Join(object.Finalizers, ", ")
 	switch {
 	case object.Deleting && finalizers != "":
-		return Fate{"no", "finalizers", "being deleted, but held by finalizers: " + finalizers}
+		return Fate{WillDelete: "no", Brief: "finalizers", Reason: "being deleted, but held by finalizers: " + finalizers}
 	case object.Deleting:
-		return Fate{"yes", "", "being deleted"}
+		return Fate{WillDelete: "yes", Reason: "being deleted"}
 	case !object.Valid:
-		return Fate{"no", "invalid", fmt.Sprintf("Kyverno cannot parse %q, so it ignores the label", object.Value)}
+		return Fate{WillDelete: "no", Brief: "invalid", Reason: fmt.Sprintf("Kyverno cannot parse %q, so it ignores the label", object.Value)}
 	case object.IsNamespace() && slices.Contains([]string{"default", "kube-system", "kube-public"}, object.Name):
-		return Fate{"no", "immortal", "the API server refuses to delete this namespace"}
+		return Fate{WillDelete: "no", Brief: "immortal", Reason: "the API server refuses to delete this namespace"}
 	}
 	if fate := s.CleanupFate(object.Ref); fate.WillDelete != "yes" {
 		return fate
 	}
 	if hook, blocked := s.blockedBy("DELETE", object.Ref, now); blocked {
-		return Fate{"no", "blocked", fmt.Sprintf("webhook %s blocks the delete: %s", hook.Name, hook.Broken(now))}
+		return Fate{WillDelete: "no", Brief: "blocked", Reason: fmt.Sprintf("webhook %s blocks the delete: %s", hook.Name, hook.Broken(now))}
 	}
 	switch {
 	case finalizers != "":
-		return Fate{"yes", "finalizers", "it goes only once its finalizers let it: " + finalizers}
+		return Fate{WillDelete: "yes", Brief: "finalizers", Reason: "it goes only once its finalizers let it: " + finalizers}
 	case now.Sub(object.Deadline) > lateAfter:
-		return Fate{"yes", "late", "the cleanup controller may delete it but has not: see its log"}
+		return Fate{WillDelete: "yes", Brief: "late", Reason: "the cleanup controller may delete it but has not: see its log"}
 	}
 	return Fate{WillDelete: "yes"}
 }
@@ -60,19 +71,21 @@ func (s *Snapshot) fateGiven(grant Grant, resource plan.Ref) Fate {
 	controller := s.Install.Controller(admission.Cleanup)
 	switch {
 	case !s.Live(Controllers):
-		return Fate{"unknown", "unknown", "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason}
+		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason}
 	case controller == nil:
-		return Fate{"no", "no controller", "no cleanup controller is installed"}
+		return Fate{WillDelete: "no", Brief: "no controller", Reason: "no cleanup controller is installed"}
 	case len(grant.Missing) > 0:
 		reason := fmt.Sprintf("no %s on %s in the cleanup controller's RBAC", strings.Join(grant.Missing, ", "), resource.GroupResource())
 		if len(grant.OnlyIn) > 0 {
 			reason += fmt.Sprintf("; granted only in %s, must be cluster-wide", words.List(grant.OnlyIn, 3))
 		}
-		return Fate{"no", "no RBAC", reason}
+		return Fate{WillDelete: "no", Brief: "no RBAC", Reason: reason, Cause: ByRBAC}
 	case controller.Ready == 0:
-		return Fate{"no", "not running", "the cleanup controller has no ready replica"}
+		return Fate{WillDelete: "no", Brief: "not running", Reason: "the cleanup controller has no ready replica"}
+	case s.Install.Stalled(admission.Cleanup):
+		return Fate{WillDelete: "no", Brief: "not running", Reason: "the cleanup controller has stopped renewing its lease"}
 	case grant.Unknown != "":
-		return Fate{"unknown", "unknown", "cannot tell the cleanup controller's rights: " + grant.Unknown}
+		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "cannot tell the cleanup controller's rights: " + grant.Unknown}
 	}
 	return Fate{WillDelete: "yes"}
 }

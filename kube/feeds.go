@@ -40,6 +40,8 @@ const (
 	Installations
 	Leftovers
 	History
+	// Proof is a dry run through Kyverno's webhooks, sent only when there is reason to doubt them. Verdict implies it.
+	Proof
 
 	// Watched is the feeds that cost nothing while the cluster is quiet. The rest are read only while they are shown.
 	Watched = Candidates - 1

@@ -85,9 +85,15 @@ func collectGrants(env *feed.Env) collector {
 			}
 		}
 		for _, p := range r.Policies {
-			if r.wanted&Reports != 0 {
-				for _, resource := range r.Scanned(p) {
-					ask.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
+			if r.wanted&Reports == 0 {
+				break
+			}
+			for _, resource := range r.Scanned(p) {
+				ask.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
+			}
+			for _, rule := range p.Rules {
+				for _, resource := range r.typesOf(rule.Generates.Targets) {
+					ask.grant(admission.Background, resource, synchronizeVerbs, generatesIn(p, rule))
 				}
 			}
 		}

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +23,42 @@ type Impact struct {
 	// Refused has one finding for each workload, by namespace.
 	Refused []*report.Finding
 	LeftOut LeftOut
+	// Rules has the coverage of each rule that would enforce.
+	Rules   []Coverage
+	effects map[*report.Finding]Refusal
 }
+
+// Coverage is whether reports show all that one rule would refuse.
+type Coverage struct {
+	// Rule is empty for a policies.kyverno.io kind.
+	Rule string
+	// Unknown is why they may not, or empty.
+	Unknown string
+}
+
+// Refusal is what Enforce does to a workload that violates the policy already.
+type Refusal string
+
+// The refusals, worst first. A workload gets the first that fits.
+const (
+	RefusesPods       Refusal = "pods"
+	RefusesUpdates    Refusal = "updates"
+	RefusesRecreation Refusal = "recreation"
+)
+
+var refusals = []Refusal{RefusesPods, RefusesUpdates, RefusesRecreation}
+
+// Meaning is the refusal as the end of a sentence about a workload.
+func (r Refusal) Meaning() string {
+	return map[Refusal]string{
+		RefusesPods:       "will be unable to create Pods",
+		RefusesUpdates:    "cannot be changed, except to comply",
+		RefusesRecreation: "will be refused only if made anew",
+	}[r]
+}
+
+// EffectOn is what happens to the workload of one of the refused findings.
+func (i Impact) EffectOn(finding *report.Finding) Refusal { return i.effects[finding] }
 
 // LeftOut counts what fails the policy and would not be refused.
 type LeftOut struct {
@@ -48,18 +82,28 @@ func (l LeftOut) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Headline is the impact in one sentence. It never says 0 for unknown.
+// Headline is the impact in a sentence or two. It never says 0 for unknown.
 func (i Impact) Headline() string {
 	switch {
 	case i.Unknown != "" && len(i.Refused) > 0:
 		// There is no count, as the Pods of one workload count apart while their owners are unknown.
-		return "Impact unknown: " + i.Unknown + ". At least those listed will be unable to create Pods or be updated."
+		return "Impact unknown: " + i.Unknown + ". At least those listed will be affected."
 	case i.Unknown != "":
 		return "Impact unknown: " + i.Unknown + "."
-	case len(i.Refused) > 0:
-		return words.Count(len(i.Refused), "workload") + " will be unable to create Pods or be updated."
+	case len(i.Refused) == 0:
+		return "No existing workload would be refused."
 	}
-	return "No existing workload would be refused."
+	counts := map[Refusal]int{}
+	for _, effect := range i.effects {
+		counts[effect]++
+	}
+	var sentences []string
+	for _, effect := range refusals {
+		if counts[effect] > 0 {
+			sentences = append(sentences, words.Count(counts[effect], "workload")+" "+effect.Meaning()+".")
+		}
+	}
+	return strings.Join(sentences, " ")
 }
 
 // Impact previews a switch to Enforce, whatever the user's namespace or filter.
@@ -73,90 +117,105 @@ func (s *Snapshot) Impact(p *policy.Policy, change Switch, now time.Time) (Impac
 }
 
 func (s *Snapshot) impact(after *policy.Policy, change Switch, now time.Time) Impact {
-	type workloads map[[3]string]bool
-	key := func(object *plan.Ref) [3]string { return [3]string{object.Namespace, object.Kind, object.Name} }
-	concerns := func(f *report.Finding) bool {
-		own := f.Source == after.Source() && f.Policy == after.Key() || after.Native && f.Policy == after.NativeName()
-		return own && (change.Rule == "" || f.Authored == change.Rule) && (change.In == "" || f.Subject.Namespace == change.In)
-	}
-	var impact Impact
-	refused, old, excluded, audited, excepted := workloads{}, workloads{}, workloads{}, workloads{}, workloads{}
-	for _, f := range s.Reports.Raw() {
-		if !concerns(f) {
+	blindSpot := s.blindSpot(after, now)
+	impact := Impact{Unknown: blindSpot, effects: map[*report.Finding]Refusal{}}
+	fates := map[objectKey]ruling{}
+	oldRevisions := map[objectKey]bool{}
+	for _, rule := range after.Rules {
+		if !rule.Judges() || change.Rule != "" && rule.Name != change.Rule {
 			continue
 		}
-		rule, exists := after.Rule(f.Authored)
-		place := s.Place(f.Subject.Namespace)
-		mode := after.RuleModeIn(rule, place)
-		if !exists {
-			mode = after.ModeIn(place)
+		trial := s.newTrial(after, rule, change.In, now)
+		for _, object := range trial.old {
+			oldRevisions[object] = true
 		}
-		switch {
-		case f.Old:
-			old[key(f.Subject)] = true
-		case s.Unjudged(after, *f.Subject), !after.Admission:
-			excluded[key(f.Workload)] = true
-		case mode == policy.Audit:
-			audited[key(f.Workload)] = true
-		case mode != policy.None && !refused[key(f.Workload)]:
-			refused[key(f.Workload)], impact.Refused = true, append(impact.Refused, f)
+		for workload, findings := range trial.faults {
+			fate := trial.judge(findings)
+			if before, seen := fates[workload]; !seen || fate.outcome < before.outcome {
+				fates[workload] = fate
+			}
 		}
+		coverage := Coverage{Rule: rule.Name, Unknown: cmp.Or(blindSpot, trial.gap())}
+		impact.Rules = append(impact.Rules, coverage)
+		impact.Unknown = cmp.Or(impact.Unknown, coverage.reason(len(after.Rules) > 1))
 	}
-	for _, f := range s.Reports.Excepted() {
-		if concerns(&f) && !f.Old {
-			excepted[key(f.Workload)] = true
-		}
+	impact.LeftOut.OldRevisions = len(oldRevisions)
+	for _, fate := range fates {
+		impact.count(fate)
 	}
-	apart := func(set workloads) int {
-		maps.DeleteFunc(set, func(workload [3]string, _ bool) bool { return refused[workload] })
-		return len(set)
-	}
-	impact.LeftOut = LeftOut{len(old), apart(excluded), apart(audited), apart(excepted)}
-	impact.Unknown = s.blindSpot(after, len(excepted) > 0, now)
 	slices.SortFunc(impact.Refused, func(a, b *report.Finding) int {
-		return cmp.Or(cmp.Compare(a.Workload.Namespace, b.Workload.Namespace), cmp.Compare(a.Workload.Name, b.Workload.Name), cmp.Compare(a.Workload.Kind, b.Workload.Kind))
+		return cmp.Or(
+			cmp.Compare(a.Workload.Namespace, b.Workload.Namespace),
+			cmp.Compare(a.Workload.Name, b.Workload.Name),
+			cmp.Compare(a.Workload.Kind, b.Workload.Kind))
 	})
 	return impact
 }
 
-// blindSpot says why reports may not show everything that a policy would refuse.
-func (s *Snapshot) blindSpot(p *policy.Policy, anyExcepted bool, now time.Time) string {
-	if problems := s.Problems(ImpactFeeds, ""); len(problems) > 0 {
+func (c Coverage) reason(nameRule bool) string {
+	if nameRule && c.Unknown != "" {
+		return "rule " + c.Rule + ": " + c.Unknown
+	}
+	return c.Unknown
+}
+
+func (i *Impact) count(fate ruling) {
+	switch fate.outcome {
+	case podsRefused, updatesRefused, recreationRefused:
+		i.Refused = append(i.Refused, fate.finding)
+		i.effects[fate.finding] = refusals[fate.outcome]
+	case staysAudited:
+		i.LeftOut.StayAudit++
+	case excepted:
+		i.LeftOut.Excepted++
+	case notJudged:
+		i.LeftOut.Excluded++
+	}
+}
+
+// blindSpot says why reports may not show everything that any rule of a policy would refuse.
+func (s *Snapshot) blindSpot(p *policy.Policy, now time.Time) string {
+	if problems := s.Problems(ImpactFeeds|Exceptions, ""); len(problems) > 0 {
 		return problems[0].String()
 	}
 	if reason := s.whyUnscanned(p); reason != "" {
 		return "the policy is not scanned (" + reason + ")"
 	}
-	tally := s.Tally(p)
-	switch stopped := s.ReportingStopped(now); {
-	case stopped != "":
+	if stopped := s.ReportingStopped(now); stopped != "" {
 		return stopped
-	case tally.Results() == 0:
-		return "reports have no results for this policy yet"
-	case tally.Newest != 0 && tally.Newest < s.Staleness(now).Before:
-		return "this policy's results are frozen: the newest is " + words.Span(now.Sub(time.Unix(tally.Newest, 0))) + " old"
-	case !strings.Contains(s.Install.Controller(admission.Reports).Flag("allowedResults", "fail"), "fail"):
-		return "the reports controller's --allowedResults leaves failures out"
-	case anyExcepted && !s.Install.Controller(admission.Admission).ExceptionsOn():
-		return "reports honour exceptions that admission ignores"
 	}
-	return ""
+	switch newest := s.Tally(p).Newest; {
+	case newest != 0 && newest < s.Staleness(now).Before:
+		return "this policy's results are frozen: the newest is " + words.Span(now.Sub(time.Unix(newest, 0))) + " old"
+	case !s.reportsOutcome("fail"):
+		return "the reports controller's --allowedResults leaves failures out"
+	}
+	return s.unloaded(p)
+}
+
+func (s *Snapshot) reportsOutcome(outcome string) bool {
+	return strings.Contains(s.Install.Controller(admission.Reports).Flag("allowedResults", outcome), outcome)
 }
 
 // explainImpact adds the preview to a plan, by namespace.
-func explainImpact(p *plan.Plan, impact Impact) {
+func explainImpact(p *plan.Plan, impact Impact, headline string) {
 	if impact.Unknown != "" || len(impact.Refused) > 0 {
-		p.Risk(impact.Headline())
+		p.Risk(headline)
 	} else {
-		p.Say("%s", impact.Headline())
+		p.Say("%s", headline)
 	}
-	for rest := impact.Refused; len(rest) > 0; {
-		namespace := rest[0].Workload.Namespace
-		var names []string
-		for ; len(rest) > 0 && rest[0].Workload.Namespace == namespace; rest = rest[1:] {
-			names = append(names, rest[0].Workload.Kind+" "+rest[0].Workload.Name)
+	var namespaces []string
+	names := map[string][]string{}
+	for _, finding := range impact.Refused {
+		namespace := cmp.Or(finding.Workload.Namespace, "cluster-wide")
+		if names[namespace] == nil {
+			namespaces = append(namespaces, namespace)
 		}
-		p.Say("%s: %s", cmp.Or(namespace, "cluster-wide"), words.List(names, 40))
+		notes := map[Refusal]string{RefusesUpdates: " (cannot be changed)", RefusesRecreation: " (only if made anew)"}
+		names[namespace] = append(names[namespace], finding.Workload.Kind+" "+finding.Workload.Name+notes[impact.EffectOn(finding)])
+	}
+	for _, namespace := range namespaces {
+		p.Say("%s: %s", namespace, words.List(names[namespace], 40))
 	}
 	if apart := impact.LeftOut.String(); apart != "" {
 		p.Say("Not counted: %s.", apart)

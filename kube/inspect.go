@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
@@ -52,8 +51,7 @@ func (s *Session) ReadYAML(ctx context.Context, object plan.Ref) (string, error)
 	unstructured.RemoveNestedField(content, "metadata", "managedFields")
 	unstructured.RemoveNestedField(content, "metadata", "annotations", lastApplied)
 	mask(content, object.GroupResource() == "secrets")
-	text, err := yaml.Marshal(content)
-	return string(text), err
+	return plan.YAML(plan.Value(content)), nil
 }
 
 var credentialName = regexp.MustCompile(`(?i)(password|passwd|secret|token|credentials?|(api|access|private)_?key)$`)

@@ -68,6 +68,7 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 	if request.Rules, err = snapshot.rulesToExcept(result, ask, workload); err != nil {
 		return nil, err
 	}
+	request.NoConditions = snapshot.Install.Controller(admission.Admission).Minor() == 11
 	request.Crowded = s.crowded(ctx, workload, exception.Selector(workload, request.Document))
 	step, err := request.Step()
 	if err != nil {
@@ -87,9 +88,14 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 			result.Warn("Reports will still show the failure. For the reports controller: %s.", reason)
 		}
 	}
-	if !p.Legacy() && p.Namespace != "" {
-		result.Warn("Kyverno picks up an exception to a namespaced policy only when it next reloads that policy.")
+	if workload.Kind == "CronJob" && request.NoConditions {
+		result.Warn("Kyverno 1.11 cannot tell this CronJob's manual runs from other Jobs, so kubectl create job --from stays refused.")
 	}
+	if needsTouch(p) {
+		result.Warn("Kyverno does not notice when an exception to a namespaced policy is deleted. After the expiry it goes on "+
+			"exempting until the policy is written, as by: %s", plan.Touch(p.Ref, policy.ReloadAnnotation, "").Kubectl(s.cluster.Context))
+	}
+	s.addReloads(ctx, result)
 	return result, nil
 }
 

@@ -56,7 +56,8 @@ func (s *Snapshot) PlanSwitch(p *policy.Policy, change Switch, now time.Time) (*
 			" Undo restores it; switching back to Enforce does not.")
 	}
 	if change.To == policy.Enforce {
-		explainImpact(result, s.impact(after, change, now))
+		impact := s.impact(after, change, now)
+		explainImpact(result, impact, impact.Headline())
 	}
 	s.explainSwitch(result, after, change)
 	return result, nil
@@ -79,7 +80,7 @@ func (s *Snapshot) Drift(p *policy.Policy) []string {
 }
 
 func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change Switch) {
-	if inert := after.Inert(); inert != "" && change.To == policy.Enforce {
+	if inert := s.Inert(after); inert != "" && change.To == policy.Enforce {
 		result.Warn("Enforce will be inert: %s.", inert)
 	}
 	for _, departure := range after.Departures() {
@@ -117,27 +118,12 @@ func (s *Snapshot) InOutage(p *policy.Policy) string {
 		return "changes nothing, as it has no webhook"
 	case p.Native:
 		return "holds natively: the API server applies " + p.NativeName() + " without Kyverno"
+	case s.Inert(p) != "" && !s.pending(p):
+		return "changes nothing, as it is never called"
 	case s.FailurePolicy(p) == "Ignore":
 		return "fails open: requests are admitted unchecked (failurePolicy Ignore)"
 	}
 	return "blocks everything it matches, violating or not (failurePolicy Fail)"
-}
-
-// ModeIn is the mode in force in a namespace, with a note where admission never gets to it.
-func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode, note string) {
-	mode = p.ModeIn(s.Place(namespace))
-	exclusion, _ := s.Exclusion(namespace)
-	switch {
-	case mode == policy.None:
-	case !p.Admission:
-		return policy.Audit, p.Inert()
-	case p.Native:
-	case exclusion.Status == admission.Skipped, exclusion.Status == admission.Filtered:
-		return policy.None, fmt.Sprintf("%s is %s, so admission never judges it", namespace, exclusion.Status)
-	case len(s.Drift(p)) > 0 && mode != policy.Audit:
-		return policy.Uncertain, ""
-	}
-	return mode, ""
 }
 
 // PlanMigrate moves a policy's deprecated action and overrides into its rules.

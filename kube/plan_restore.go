@@ -55,6 +55,8 @@ func (s *Session) PlanRestore(ctx context.Context, entries []backup.Entry, how R
 	}
 	slices.SortStableFunc(p.Steps, func(a, b plan.Step) int { return restoreOrder(a.Object) - restoreOrder(b.Object) })
 	p.Title = titleFor("restore", p.Steps)
+	warnOfNewRefusals(p)
+	s.addReloads(ctx, p)
 	return p, ctx.Err()
 }
 
@@ -69,12 +71,10 @@ func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Ent
 		return err
 	}
 	summary := "created"
-	if slices.Contains(slices.Concat(legacyPolicies, celPolicies), object.Resource) {
+	if isPolicy(object) {
 		if manifest, summary, err = restoredPolicy(p, object, manifest, how.Migrate); err != nil {
 			return err
 		}
-	} else if slices.Contains(slices.Concat(legacyCleaners, celCleaners), object.Resource) {
-		p.Warn("%s deletes what it matches from its first run, and has no Audit mode.", object)
 	}
 	if entry.APIVersion != object.APIVersion {
 		summary += fmt.Sprintf(", as %s since %s is not served", object.APIVersion, entry.APIVersion)
@@ -90,7 +90,26 @@ func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Ent
 		p.Skip(object, "it exists; --overwrite replaces it")
 		return nil
 	}
-	return overwrite(p, object, current, manifest)
+	return s.overwrite(ctx, p, object, current, manifest)
+}
+
+// warnOfNewRefusals names what starts to refuse or delete. A policy that does not exist has no reports to tell its impact.
+func warnOfNewRefusals(p *plan.Plan) {
+	var enforcing []string
+	for _, step := range p.Steps {
+		if slices.Contains(slices.Concat(legacyCleaners, celCleaners), step.Object.Resource) {
+			p.Risk(step.Object.String() + " deletes what it matches from its first run, and has no Audit mode.")
+		}
+		if step.Verb != plan.Create || !isPolicy(step.Object) {
+			continue
+		}
+		if created, err := policy.Decode(step.Object, step.Manifest); err == nil && created.Blocks() {
+			enforcing = append(enforcing, created.Key())
+		}
+	}
+	if len(enforcing) > 0 {
+		p.Risk("Impact unknown: no report can tell what these will refuse, and they enforce at once: " + words.List(enforcing, 20) + ".")
+	}
 }
 
 func restoredPolicy(p *plan.Plan, object plan.Ref, manifest json.RawMessage, migrate bool) (json.RawMessage, string, error) {
@@ -114,7 +133,7 @@ func restoredPolicy(p *plan.Plan, object plan.Ref, manifest json.RawMessage, mig
 var escapePointer = strings.NewReplacer("~", "~0", "/", "~1")
 
 // overwrite replaces the spec, and sets the backup's labels and annotations without removing others.
-func overwrite(p *plan.Plan, object plan.Ref, current, manifest json.RawMessage) error {
+func (s *Session) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, current, manifest json.RawMessage) error {
 	meta, err := decodeMeta(object, current)
 	if err != nil {
 		return err
@@ -133,6 +152,7 @@ func overwrite(p *plan.Plan, object plan.Ref, current, manifest json.RawMessage)
 		p.Skip(object, "it is the same already")
 		return nil
 	}
+	s.explainPolicyEdit(ctx, p, &step, current)
 	p.Steps = append(p.Steps, step)
 	warnManaged(p, *meta)
 	return nil

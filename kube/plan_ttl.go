@@ -90,16 +90,24 @@ func (s *Session) PlanSetTTL(ctx context.Context, objects []*ttl.Object, when tt
 	if err != nil {
 		return nil, err
 	}
+	var doomed []plan.Ref
 	for _, object := range objects {
-		if object.Valid && object.Deadline.After(when.From(now)) {
+		planned := slices.ContainsFunc(p.Steps, func(step plan.Step) bool { return step.Object.UID == object.UID })
+		if !planned || !hastens(object, when.From(now)) {
+			continue
+		}
+		if doomed = append(doomed, object.Ref); object.Valid {
 			p.Warn("This brings the deadline of %s nearer by %s.", object, words.Span(object.Deadline.Sub(when.From(now))))
 		}
-		if object.IsNamespace() && !object.Valid {
-			p.Warn("When %s expires, everything in it goes too.", object)
-		}
 	}
+	s.guardLosses(ctx, p, doomed)
 	s.explainDeadlines(ctx, p, objects)
 	return p, nil
+}
+
+// hastens reports whether a deadline is sooner than the object's own, or its first.
+func hastens(object *ttl.Object, deadline time.Time) bool {
+	return !deadline.IsZero() && (!object.Valid || object.Deadline.After(deadline))
 }
 
 // PlanRemoveTTL takes the label off objects.

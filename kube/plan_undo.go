@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/plan"
-	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -22,74 +22,159 @@ func (s *Session) PlanUndo(ctx context.Context, id string) (*plan.Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the journal: %w", err)
 	}
-	standing := deleteWhere(read.records, func(r Record) bool { return r.Cluster != s.cluster.ID || !r.inEffect() })
-	first := slices.IndexFunc(standing, func(r Record) bool { return id == "" || strings.EqualFold(r.ID, id) })
-	switch {
-	case id == "" && read.contents.Newer > 0:
+	if id == "" && read.newer > 0 {
 		return nil, errors.New("a newer kytop has written to the journal, so the last change is not known: use that kytop, or give an id")
-	case first < 0 && id == "":
-		return nil, errors.New("there is nothing to undo on this cluster")
-	case first < 0:
-		return nil, fmt.Errorf("%s is not a change that still stands on this cluster: see kytop history", id)
 	}
-	last := standing[first]
-	p := &plan.Plan{Title: "Undo: " + last.Title, Undoes: last.ID, Fresh: true}
-	p.Say("%s made this change %s ago.", last.User, words.Span(s.Now().Sub(last.Time)))
-	for _, record := range standing {
-		if record.ID != last.ID {
+	standing := deleteWhere(read.records, func(r Record) bool { return r.Cluster != s.cluster.ID || !r.inEffect() })
+	for _, candidate := range planIDs(standing) {
+		if id != "" && !strings.EqualFold(candidate, id) {
 			continue
 		}
-		step, err := s.invert(ctx, p, record.Step)
+		applied, err := s.appliedSteps(ctx, standing, candidate)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(applied) > 0:
+			return s.reverse(ctx, applied, standing)
+		}
+	}
+	if id == "" {
+		return nil, errors.New("there is nothing to undo on this cluster")
+	}
+	return nil, fmt.Errorf("%s is not a change that still stands on this cluster: see kytop history", id)
+}
+
+// planIDs lists each plan once, newest first.
+func planIDs(records []Record) []string {
+	var ids []string
+	seen := map[string]bool{}
+	for _, record := range records {
+		if !seen[record.ID] {
+			seen[record.ID], ids = true, append(ids, record.ID)
+		}
+	}
+	return ids
+}
+
+// appliedSteps lists a plan's steps that stand. Where the journal cannot tell, after a crash or a lost reply, the object does.
+func (s *Session) appliedSteps(ctx context.Context, standing []Record, id string) ([]Record, error) {
+	var applied []Record
+	for _, record := range standing {
+		if record.ID != id {
+			continue
+		}
+		if record.unanswered() || record.undoUnanswered {
+			current, err := s.get(ctx, record.Step.Object, acceptForUndo(record.Step))
+			if api.Code(err) == http.StatusNotFound {
+				current, err = nil, nil
+			}
+			if err != nil {
+				return nil, fmt.Errorf("cannot tell whether %q was applied: %w", record.Title, err)
+			}
+			var stands bool
+			if record.Step, stands = asFound(record.Step, current); !stands {
+				continue
+			}
+		}
+		applied = append(applied, record)
+	}
+	return applied, nil
+}
+
+// asFound reports whether an object, nil if it is gone, shows a step's effect. It returns the step with what the server stored.
+func asFound(step plan.Step, current json.RawMessage) (found plan.Step, stands bool) {
+	switch step.Verb {
+	case plan.Create:
+		return step, current != nil
+	case plan.Delete:
+		// What an undo has restored is another life of the object.
+		replaced := !plan.Same(plan.Lookup(current, "/metadata/uid"), plan.Value(step.Object.UID)) && !step.Reversible()
+		return step, current == nil || replaced || plan.Lookup(current, "/metadata/deletionTimestamp") != nil
+	case plan.Patch:
+	}
+	outcome := plan.Outcome{Step: step, Status: plan.Done}
+	readBack(&outcome, current)
+	changed := slices.ContainsFunc(outcome.Step.Changes, func(c plan.Change) bool { return !plan.Same(c.Before, c.After) })
+	return outcome.Step, current != nil && outcome.Status == plan.Done && changed
+}
+
+func (s *Session) reverse(ctx context.Context, applied, standing []Record) (*plan.Plan, error) {
+	last := applied[0]
+	p := &plan.Plan{Title: "Undo: " + last.Title, Undoes: last.ID, Fresh: true}
+	p.Say("%s made this change %s ago.", last.User, words.Span(s.Now().Sub(last.Time)))
+	var doomed []plan.Ref
+	for _, record := range applied {
+		step, hastened, err := s.invert(ctx, p, record.Step)
 		if err != nil {
 			p.Fail(record.Step.Object, err.Error())
 			continue
+		}
+		if hastened {
+			doomed = append(doomed, step.Object)
 		}
 		// Only unlocking a cluster may go ahead while its data is stale.
 		p.Steps, p.Fresh = append(p.Steps, step), p.Fresh && step.Verb == plan.Create
 	}
 	if len(p.Steps) > 0 {
+		s.guardLosses(ctx, p, doomed)
+		s.addReloads(ctx, p)
 		return p, nil
 	}
 	refusal := fmt.Sprintf("cannot undo %q: %s", last.Title, p.Skipped[0].Reason)
+	first := slices.IndexFunc(standing, func(r Record) bool { return r.ID == last.ID })
 	if i := slices.IndexFunc(standing[first:], func(r Record) bool { return r.ID != last.ID }); i >= 0 {
-		refusal += fmt.Sprintf("\nThe change before it was %q. To undo that: kytop undo %s, or u on it in :history", standing[first+i].Title, standing[first+i].ID)
+		before := standing[first+i]
+		refusal += fmt.Sprintf("\nThe change before it was %q. To undo that: kytop undo %s, or u on it in :history", before.Title, before.ID)
 	}
 	return nil, errors.New(refusal)
 }
 
-func (s *Session) invert(ctx context.Context, p *plan.Plan, done plan.Step) (plan.Step, error) {
+// invert also reports whether the inverse brings a deletion nearer.
+func (s *Session) invert(ctx context.Context, p *plan.Plan, done plan.Step) (step plan.Step, hastened bool, err error) {
 	if !done.Reversible() {
-		return plan.Step{}, errors.New("deleting an expired object cannot be undone")
+		return step, false, errors.New("deleting an expired object cannot be undone")
 	}
 	current, err := s.get(ctx, done.Object, acceptForUndo(done))
 	gone := api.Code(err) == http.StatusNotFound
 	switch {
 	case done.Verb == plan.Delete && gone:
-		return plan.Step{Verb: plan.Create, Object: done.Object, Manifest: done.Manifest, Summary: "restored"}, s.unsafeToRestore(ctx, done)
+		step = plan.Step{Verb: plan.Create, Object: done.Object, Manifest: done.Manifest, Summary: "restored"}
+		return step, false, s.unsafeToRestore(ctx, done)
 	case gone:
-		return plan.Step{}, errors.New("it no longer exists")
+		return step, false, errors.New("it no longer exists")
 	case err != nil:
-		return plan.Step{}, err
+		return step, false, err
 	case done.Verb == plan.Delete:
-		return plan.Step{}, errors.New("it exists again")
+		return step, false, errors.New("it exists again")
 	}
-	step, err := done.Inverse(current)
-	if err != nil || step.Verb != plan.Patch {
-		return step, err
+	if step, err = done.Inverse(current); err != nil {
+		return step, false, err
+	}
+	if step.Verb == plan.Delete {
+		warnOfEndedException(p, step.Object, current)
+		return step, false, nil
 	}
 	object, err := ttl.Decode(done.Object, current)
 	if err != nil {
-		return step, err
+		return step, false, err
 	}
 	step.Manager, step.Summary = object.Manager, "back as it was"
 	warnManaged(p, object.Meta)
 	if i := slices.IndexFunc(step.Changes, func(c plan.Change) bool { return c.Path == ttl.LabelPath }); i >= 0 {
 		var old *string
 		_ = json.Unmarshal(step.Changes[i].After, &old)
-		return step, ttl.Restore(&step, object, old, s.Now())
+		if err := ttl.Restore(&step, object, old, s.Now()); err != nil {
+			return step, false, err
+		}
 	}
-	s.explainUndoneMode(p, &step, current)
-	return step, nil
+	s.explainPolicyEdit(ctx, p, &step, current)
+	return step, hastens(object, step.ValidUntil), nil
+}
+
+func warnOfEndedException(p *plan.Plan, object plan.Ref, current json.RawMessage) {
+	if e, err := exception.Decode(object, current); err == nil && object.Resource == "policyexceptions" {
+		p.Warn("Without %s, policy %s applies again to what it covers. In Enforce, that is refused.", e.Name, words.List(e.Policies(), 3))
+	}
 }
 
 func acceptForUndo(done plan.Step) string {
@@ -97,25 +182,4 @@ func acceptForUndo(done plan.Step) string {
 		return ""
 	}
 	return acceptFor(done)
-}
-
-// explainUndoneMode previews an undo that enforces again, as a switch would be.
-func (s *Session) explainUndoneMode(p *plan.Plan, step *plan.Step, current json.RawMessage) {
-	if !slices.Contains(slices.Concat(legacyPolicies, celPolicies), step.Object.Resource) {
-		return
-	}
-	before, err := policy.Decode(step.Object, current)
-	if err != nil {
-		return
-	}
-	after, err := before.After(*step)
-	if err != nil {
-		return
-	}
-	if step.Summary = before.Summary() + " → " + after.Summary(); !after.Blocks() || before.Mode() == policy.Enforce && len(before.Departures()) == 0 {
-		return
-	}
-	if impact := s.Snapshot().impact(after, Switch{}, s.Now()); impact.Unknown != "" || len(impact.Refused) > 0 {
-		p.Warn("%s", impact.Headline())
-	}
 }

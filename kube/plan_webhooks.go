@@ -2,11 +2,8 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -47,6 +44,10 @@ func (s *Snapshot) NotOrphaned(configuration *admission.Configuration) string {
 	}
 	for _, controller := range s.Survey.Controllers {
 		if controller.Component == component && (homes == nil || slices.Contains(homes, controller.Namespace)) {
+			if controller.Deleting && len(controller.Finalizers) > 0 {
+				return fmt.Sprintf("its Deployment %s is being deleted, but waits for %s: kytop doctor prints the patch",
+					controller.Key(), strings.Join(controller.Finalizers, ", "))
+			}
 			return "its Deployment " + controller.Key() + " exists"
 		}
 	}
@@ -55,7 +56,11 @@ func (s *Snapshot) NotOrphaned(configuration *admission.Configuration) string {
 
 // PlanPrune removes the orphaned webhook configurations or, to end an outage, the two resource configurations.
 func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error) {
-	snapshot, err := s.fresh(ctx, OrphanFeeds|Namespaces|Failures)
+	feeds := OrphanFeeds | Namespaces
+	if outage {
+		feeds |= Proof | Failures
+	}
+	snapshot, err := s.fresh(ctx, feeds)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +92,7 @@ func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error
 	case outage:
 		p.Title = "Unlock the cluster"
 		p.Warn("Until Kyverno is back and writes them again, no policy is applied by webhook: anything is admitted.")
-		if !s.inOutage(ctx, snapshot) {
-			p.Risk("No outage was found: as far as kytop can tell, these webhooks work.")
-		}
+		snapshot.explainUnlock(p, s.Now())
 		fallthrough
 	default:
 		p.Say("Each is saved in the journal first, and undo restores it.")
@@ -113,20 +116,17 @@ func (s *Session) removal(ctx context.Context, configuration *admission.Configur
 	return step, nil
 }
 
-// inOutage also tries a Pod, as a dry run: endpoints can be Ready and still out of the API server's reach.
-func (s *Session) inOutage(ctx context.Context, snapshot *Snapshot) bool {
-	if len(snapshot.Blocking(s.Now())) > 0 || snapshot.recentFailure(s.Now()) != nil {
-		return true
+func (s *Snapshot) explainUnlock(p *plan.Plan, now time.Time) {
+	switch doubt := s.Doubt(now); {
+	case len(s.Blocking(now)) > 0:
+	case doubt != "":
+		p.Warn("An outage is likely but not proven: %s.", doubt)
+	default:
+		p.Risk("No outage was found: as far as kytop can tell, these webhooks work. " + s.DescribeProbe(now))
 	}
-	_, namespaces := snapshot.Reach(snapshot.FailClosed())
-	if len(namespaces) == 0 {
-		return false
+	if !s.Install.Controller(admission.Admission).Enabled("autoUpdateWebhooks", true) {
+		p.Warn("With --autoUpdateWebhooks=false Kyverno writes them again as catch-alls, with no selector and none of your edits.")
 	}
-	_, err := s.client.Do(ctx, api.Request{
-		Method: http.MethodPost, Path: podType.In(namespaces[0], "").Path(), Query: url.Values{"dryRun": {"All"}},
-		Body: json.RawMessage(`{"apiVersion":"v1","kind":"Pod","metadata":{"generateName":"kytop-probe-"},"spec":{"containers":[{"name":"probe","image":"probe"}]}}`),
-	})
-	return err != nil && admission.FailedWebhook(err.Error()) != ""
 }
 
 // Recreated waits a moment, and names the removed configurations that have come back.

@@ -15,6 +15,10 @@ func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error 
 	if configuration == nil {
 		return err
 	}
+	remaining, err := s.fresh(ctx, Proof)
+	if err != nil {
+		return err
+	}
 	for _, hook := range configuration.Webhooks {
 		if !hook.FailsClosed {
 			continue
@@ -23,6 +27,9 @@ func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error 
 			services, servicesErr := listAll(ctx, s.client, serviceType.In(hook.Service.Namespace, ""), admission.DecodeService)
 			endpoints, endpointsErr := listAll(ctx, s.client, endpointsType.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
 			hook.Backend = admission.BackendOf(hook.Service, services, servicesErr == nil, endpoints, endpointsErr == nil)
+		}
+		if probe := remaining.probe; probe.outcome == probeFailed && hook.FailsWith(*probe.failed) {
+			hook.CallError = probe.failed.CallError
 		}
 		if broken := hook.Broken(s.Now()); broken != "" {
 			return fmt.Errorf("webhook %s fails closed and still has no backend (%s), so it would block writes again", hook.Name, broken)

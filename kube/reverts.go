@@ -47,7 +47,7 @@ func (a *applied) forget(object plan.Ref) {
 func (a *applied) remember(outcome plan.Outcome) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if step := outcome.Step; outcome.Status == plan.Done && step.Reversible() && step.Verb != plan.Create {
+	if step := outcome.Step; outcome.Status == plan.Done && step.Reversible() && step.Verb != plan.Create && !step.Touch {
 		a.steps[step.Object.UID] = &standing{Step: step}
 	}
 }

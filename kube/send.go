@@ -63,6 +63,13 @@ func requestFor(step plan.Step, dryRun bool) api.Request {
 		request.Query.Set("fieldValidation", metav1.FieldValidationStrict)
 	case plan.Patch:
 		request.Method, request.ContentType, request.Body = http.MethodPatch, string(types.JSONPatchType), step.JSONPatch()
+		if step.Touch {
+			request.ContentType, request.Body = string(types.MergePatchType), step.MergePatch()
+		}
+		// The manager "kytop" stands for a change of mode, after which a policy's results still hold.
+		if step.Changes[0].Path == "/spec" {
+			request.Query.Set("fieldManager", "kytop-restore")
+		}
 	case plan.Delete:
 		options.Preconditions = &metav1.Preconditions{UID: new(types.UID(step.Object.UID))}
 		if step.ResourceVersion != "" {

@@ -34,6 +34,8 @@ type Options struct {
 	Feeds    Feed
 	// Once reads everything one time and watches nothing.
 	Once bool
+	// Probing says when a dry run is sent to see whether Kyverno's webhooks answer.
+	Probing Probing
 	// Journal is the file that records writes. Without one they are kept in memory.
 	Journal string
 	// Alongside, if set, runs for as long as the session does.
@@ -51,6 +53,7 @@ type Session struct {
 	latest  atomic.Pointer[Snapshot]
 	updates chan struct{}
 	applied applied
+	prober  *prober
 	rights  *feed.Questions[api.Access, bool]
 }
 
@@ -59,6 +62,8 @@ type Cluster struct {
 	Context, Server, Home, ReadOnly string
 	// ID is a hash of the server's URL and CA: context names differ between kubeconfigs.
 	ID string
+	// As is the user that kytop impersonates, or empty.
+	As string
 }
 
 // Connect returns at once. Everything that needs the server happens in the background.
@@ -81,6 +86,7 @@ func newSession(env *feed.Env, cluster Cluster, options Options) *Session {
 		updates: make(chan struct{}, 1),
 		applied: applied{steps: map[string]*standing{}},
 		rights:  newReviews(env),
+		prober:  &prober{client: env.Client},
 	}
 	s.feeds.Store(uint32(options.Feeds))
 	s.latest.Store(emptySnapshot(cluster))
@@ -96,7 +102,14 @@ func identify(options Options) (Cluster, error) {
 	server := (&url.URL{Scheme: base.Scheme, Host: strings.ToLower(base.Host), Path: strings.TrimSuffix(base.Path, "/")}).String()
 	// Line endings and wrapping of the PEM text do not make another CA.
 	sum := sha256.Sum256([]byte(server + "\n" + strings.Join(strings.Fields(string(config.CAData)), "")))
-	return Cluster{options.Context, server, options.Home, options.ReadOnly, fmt.Sprintf("%x", sum[:8])}, nil
+	return Cluster{
+		Context:  options.Context,
+		Server:   server,
+		Home:     options.Home,
+		ReadOnly: options.ReadOnly,
+		ID:       fmt.Sprintf("%x", sum[:8]),
+		As:       config.Impersonate.UserName,
+	}, nil
 }
 
 // Start begins reading. If terminal is set, a credential plugin runs inside it.

@@ -60,9 +60,12 @@ type Snapshot struct {
 	whole bool
 	// kyvernoNamespaces are all that are known to hold Kyverno.
 	kyvernoNamespaces []string
-	candidates        map[*ttl.Cleaner][]string
-	roles             []*rbac.Object
-	grants            map[grantKey]Grant
+	candidates        map[*ttl.Cleaner]candidates
+	probe             probe
+	// objects is set only by WithObjects.
+	objects *inventory
+	roles   []*rbac.Object
+	grants  map[grantKey]Grant
 }
 
 func emptySnapshot(cluster Cluster) *Snapshot {
@@ -124,14 +127,6 @@ func (s *Snapshot) Tally(p *policy.Policy) report.Tally {
 		tally.Add(s.Reports.Policies[report.PolicyKey{Source: "ValidatingAdmissionPolicy", Policy: p.NativeName()}])
 	}
 	return tally
-}
-
-// FailurePolicy is a policy's own, unless the controller forces Ignore on all.
-func (s *Snapshot) FailurePolicy(p *policy.Policy) string {
-	if s.Install.Controller(admission.Admission).Enabled("forceFailurePolicyIgnore", false) {
-		return "Ignore"
-	}
-	return p.FailurePolicy
 }
 
 // Platform reports whether a namespace runs the cluster itself, and so should never depend on Kyverno.

@@ -40,7 +40,8 @@ type Definition struct {
 	plan.Meta
 	Storage string
 	Stored  []string
-	Kept    bool
+	// Kept means that Helm leaves it on an uninstall. Helm reads that annotation from its release, so one set by hand does not count.
+	Kept bool
 	// PartOf is the product that its labels say installed it.
 	PartOf string
 	// PerRuleActions is false for a policy schema from before 1.13.
@@ -66,7 +67,7 @@ func readDefinition(ctx context.Context, client *api.Client, ref plan.Ref) (Defi
 	}
 	d := Definition{
 		Meta: plan.MetaOf(ref, &wire.Metadata), Stored: wire.Status.StoredVersions,
-		Kept:           wire.Metadata.Annotations["helm.sh/resource-policy"] == "keep",
+		Kept:           keptByHelm(&wire.Metadata),
 		PartOf:         cmp.Or(wire.Metadata.Labels["app.kubernetes.io/part-of"], wire.Metadata.Annotations["meta.helm.sh/release-name"]),
 		PerRuleActions: bytes.Contains(reply.Body, []byte(`"failureAction"`)) || !bytes.Contains(reply.Body, []byte(`"validationFailureAction"`)),
 	}
@@ -81,6 +82,18 @@ func readDefinition(ctx context.Context, client *api.Client, ref plan.Ref) (Defi
 		}
 	}
 	return d, nil
+}
+
+func keptByHelm(meta *metav1.ObjectMeta) bool {
+	const annotation = "helm.sh/resource-policy"
+	var owners []string
+	for _, entry := range meta.ManagedFields {
+		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+annotation+`"`)) {
+			owners = append(owners, entry.Manager)
+		}
+	}
+	byHand := len(owners) > 0 && !slices.ContainsFunc(owners, func(manager string) bool { return !strings.HasPrefix(manager, "kubectl") })
+	return meta.Annotations[annotation] == "keep" && (!byHand || meta.Annotations["meta.helm.sh/release-name"] == "")
 }
 
 // OldVersions lists the versions, beside the storage version, that objects may still be stored in.

@@ -2,10 +2,13 @@ package kube
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -62,6 +65,8 @@ func (s *Snapshot) ReportingStopped(now time.Time) string {
 		return "no reports controller is installed, so Kyverno writes no reports"
 	case controller.Ready == 0:
 		return "the reports controller is not running, so reports are not being updated"
+	case s.Install.Stalled(admission.Reports):
+		return "the reports controller has stopped renewing its lease, so reports are not being updated"
 	case interval == 0:
 		return "background scans are off, so objects are judged only when they are written"
 	}
@@ -124,13 +129,18 @@ func (s *Snapshot) ReportCaveats(now time.Time) []string {
 
 // Unjudged reports whether admission never applies a policy to an object, so that Enforce would not refuse it.
 func (s *Snapshot) Unjudged(p *policy.Policy, object plan.Ref) bool {
-	if p != nil && p.Native {
-		return false
-	}
+	request := s.request(object)
 	// ReplicaSets are filtered by default, but the Pods they make are not.
 	if object.Kind == "ReplicaSet" {
-		object.APIVersion, object.Kind = "v1", "Pod"
+		request = request.AsPod()
 	}
-	exclusion, _ := s.Exclusion(object.Home())
-	return exclusion.Status == admission.Skipped || s.Config.Filters(object)
+	if p == nil {
+		exclusion, _ := s.Exclusion(object.Home())
+		return exclusion.Status == admission.Skipped || s.Config.Filters(request.Ref)
+	}
+	reached := func(request match.Request) bool {
+		return slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool { return s.reaches(p, rule, request).Answer != match.No })
+	}
+	podsReached := exception.Knows(object.Kind) && reached(request.AsPod())
+	return !reached(request) && !podsReached
 }

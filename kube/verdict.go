@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
@@ -16,14 +18,16 @@ type Health struct {
 	// Verdict is "blocking", "unknown", "absent", "bypassed", "enforcing" or "auditing".
 	Verdict string
 	Reason  string
-	// Doubted means that webhook calls have failed lately although all looks ready.
+	// Doubted means that something suggests that webhook calls fail, although all looks ready.
 	Doubted bool
+	// Proved is when a probe last got through, or zero.
+	Proved time.Time
 }
 
 // Health takes the first verdict that fits.
 func (s *Snapshot) Health(now time.Time) Health {
 	verdict, reason := s.verdict(now)
-	return Health{verdict, reason, s.Unreachable(now) != nil}
+	return Health{Verdict: verdict, Reason: reason, Doubted: s.Doubt(now) != "" || s.Unreachable(now) != nil, Proved: s.probe.proved}
 }
 
 func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
@@ -37,13 +41,19 @@ func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 	if len(s.Install.Controllers) == 0 && !answering {
 		return "absent", "no Kyverno controller was found in this cluster"
 	}
+	if doubt := s.Doubt(now); doubt != "" {
+		return "unknown", doubt
+	}
+	if s.Loading(Proof) {
+		return "unknown", "Kyverno's leases are still loading"
+	}
 	var bypassed []string
 	var why string
 	blocks := 0
 	for _, p := range s.Policies {
 		if reason := s.Bypassed(p, now); reason != "" {
 			bypassed, why = append(bypassed, p.Key()), reason
-		} else if p.Blocks() {
+		} else if s.refuses(p) {
 			blocks++
 		}
 	}
@@ -105,46 +115,14 @@ func (s *Snapshot) DescribeBlock(hooks []admission.Webhook) string {
 // blockedBy finds a webhook that is sure to fail a request.
 func (s *Snapshot) blockedBy(operation string, object plan.Ref, now time.Time) (admission.Webhook, bool) {
 	for _, hook := range s.Webhooks {
-		if !hook.FailsClosed || hook.Conditional || hook.Broken(now) == "" || !hook.Intercepts(operation, object) {
-			continue
-		}
-		if hook.Selects(&admission.Namespace{Labels: s.Place(object.Home()).Labels}) || object.Home() == "" {
+		if hook.FailsClosed && hook.Broken(now) != "" && reach.Sends(hook, s.request(object).With(operation)).Answer == match.Yes {
 			return hook, true
 		}
 	}
 	return admission.Webhook{}, false
 }
 
-// Carries reports whether a webhook is one through which Kyverno applies a rule.
-func Carries(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
-	family, mutating := p.Route(rule)
-	// Kyverno has moved these between the two configurations over its releases.
-	either := rule.Job == policy.Generates || rule.Job == policy.Mutates && !mutating
-	return hook.Configuration.ForResources() && hook.Family() == family && (either || hook.Mutating() == mutating)
-}
-
-// Bypassed says why a policy that should be applied by webhook is not, or is empty.
-func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
-	if !p.Admission || p.Native {
-		return ""
-	}
-	for _, rule := range p.Rules {
-		carriers := deleteWhere(s.Webhooks, func(hook admission.Webhook) bool { return !Carries(hook, p, rule) })
-		working := deleteWhere(carriers, func(hook admission.Webhook) bool { return hook.Broken(now) != "" })
-		switch {
-		case len(carriers) == 0:
-			return "no webhook sends Kyverno its requests"
-		case len(working) == 0:
-			return "its webhook cannot be called, as " + carriers[0].Broken(now)
-		// Kyverno registers a policy's kinds before it calls the policy ready.
-		case p.Ready != "True":
-			continue
-		}
-		for _, resource := range s.catalog.Selected(rule.Targets) {
-			if !slices.ContainsFunc(working, func(hook admission.Webhook) bool { return hook.Intercepts("", resource.Ref) }) {
-				return "no webhook intercepts " + resource.GroupResource()
-			}
-		}
-	}
-	return ""
+// refuses reports whether a policy turns some request down: by its mode, or as a mutation that errors.
+func (s *Snapshot) refuses(p *policy.Policy) bool {
+	return p.Blocks() && (s.Inert(p) == "" || s.pending(p)) || s.MutationErrors(p) > 0
 }

@@ -11,22 +11,6 @@ import (
 
 const noticeLasts = 10 * time.Minute
 
-// recentFailure is the latest failed call to a Kyverno webhook, if there was one in the last ten minutes.
-func (s *Snapshot) recentFailure(now time.Time) *admission.Failure {
-	if len(s.Failures) == 0 || now.Sub(s.Failures[0].At) > noticeLasts {
-		return nil
-	}
-	return s.Failures[0]
-}
-
-// Unreachable is a recent failed call that the endpoints do not explain, or nil.
-func (s *Snapshot) Unreachable(now time.Time) *admission.Failure {
-	if len(s.Blocking(now)) > 0 || len(s.Webhooks) == 0 {
-		return nil
-	}
-	return s.recentFailure(now)
-}
-
 // Warnings lists what is wrong with Kyverno without changing the verdict.
 func (s *Snapshot) Warnings(now time.Time) []string {
 	var warnings []string
@@ -39,7 +23,11 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 		}
 	}
 	if failure := s.Unreachable(now); failure != nil {
-		warnings = append(warnings, fmt.Sprintf("Ready but unreachable: the API server failed to call %s %s ago", failure.Webhook, words.Span(now.Sub(failure.At))))
+		warnings = append(warnings, fmt.Sprintf("the API server failed to call %s %s ago, as %s",
+			failure.Webhook, words.Span(now.Sub(failure.At)), admission.CauseOf(failure.Message)))
+	}
+	if controller := s.Install.Controller(admission.Admission); controller != nil && controller.RollingOut {
+		warnings = append(warnings, "admission is in a rollout, so webhooks are not being updated")
 	}
 	for _, component := range admission.Components() {
 		switch controller := s.Install.Controller(component); {
@@ -50,6 +38,11 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 			warnings = append(warnings, fmt.Sprintf("%s has %d of %d replicas ready", component, controller.Ready, controller.Desired))
 		case component == admission.Admission && controller.Ready == 1:
 			warnings = append(warnings, "admission has a single replica")
+		}
+	}
+	if controller := s.Install.Controller(admission.Admission); controller != nil && controller.Desired > 0 {
+		if budget := s.Install.BudgetOf(controller); budget != nil && !budget.Protects(controller.Desired) {
+			warnings = append(warnings, "admission's PodDisruptionBudget protects nothing: "+budget.Rule)
 		}
 	}
 	if i := slices.IndexFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.CAExpiring(now) }); i >= 0 {

@@ -57,7 +57,7 @@ func (n news) after(snapshot *kube.Snapshot, health kube.Health, now time.Time) 
 		next.notice = snapshot.Notices[count-1]
 		next.latest = views.Span{Text: next.notice.Text, Role: theme.Bad}
 	}
-	if !snapshot.Loading(kube.Verdict) {
+	if !snapshot.Loading(kube.Verdict | kube.Proof) {
 		if next.verdict = health.Verdict; n.verdict != "" && n.verdict != next.verdict {
 			next.latest = views.Span{Text: "verdict: " + n.verdict + " → " + next.verdict, Role: views.VerdictRole(health)}
 		}

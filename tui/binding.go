@@ -105,6 +105,15 @@ func remap(custom map[string][]string) ([]binding, error) {
 			return nil, &KeyError{name, "it needs at least one key"}
 		}
 	}
+	// The probe key is newer than config format 1, so it gives way to a config that already uses it.
+	for i, b := range all {
+		if b.name == probeKey.name && custom[b.name] == nil {
+			all[i].keys = slices.DeleteFunc(slices.Clone(b.keys), func(key string) bool {
+				return slices.ContainsFunc(all, func(other binding) bool { return other.name != b.name && slices.Contains(other.keys, key) })
+			})
+		}
+	}
+	all = slices.DeleteFunc(all, func(b binding) bool { return len(b.keys) == 0 })
 	for _, b := range all {
 		for _, key := range b.keys {
 			if other, taken := owners[key]; taken && other != b.name {

@@ -9,7 +9,7 @@ func bindings() []binding {
 			filterKey, openKey,
 			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
 			exceptKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
-			unlockKey, pruneKey, backKey, commandKey,
+			probeKey, unlockKey, pruneKey, backKey, commandKey,
 		},
 		movementKeys(), paneKeys(),
 		[]binding{helpKey(), quitKey},

@@ -132,14 +132,12 @@ func (c *change) apply(m *model) tea.Cmd {
 	}
 	c.stage, c.variants = applying, nil
 	c.progress(0, len(c.review.Steps))
-	review := c.review
+	running := startApplying(c)
+	m.applying = running
 	return m.later(func() step {
-		outcomes, err := review.Apply(c.ctx, c.progress)
-		lines, failed := views.Outcomes(review, outcomes)
-		if err != nil {
-			lines, failed = []views.Line{views.Text(theme.Bad, err.Error())}, 1
-		}
+		lines, failed := running.wait()
 		return func(m *model) tea.Cmd {
+			m.applying = nil
 			m.page.cursor().Marks = nil
 			if failed == 0 && len(lines) == 1 {
 				m.close(c)

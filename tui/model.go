@@ -28,6 +28,8 @@ type model struct {
 	clicks []clickable
 	// pageRows is how far a page key moves.
 	pageRows int
+	// applying is the change in progress, or nil.
+	applying *application
 	connection
 }
 

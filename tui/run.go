@@ -49,7 +49,7 @@ func Run(ctx context.Context, options Options) error {
 	m.send = program.Send
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err = program.Run()
-	return errors.Join(err, m.err)
+	return errors.Join(err, m.err, m.applying.interrupt())
 }
 
 // lend gives the terminal to a credential plugin, and waits until the dashboard has it back.

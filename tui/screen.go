@@ -9,7 +9,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/kytop/kytop/kube"
@@ -60,6 +59,14 @@ func (m *model) header() string {
 	verdict, role := cmp.Or(health.Verdict, "unknown"), views.VerdictRole(health)
 	badge := " ● " + strings.ToUpper(verdict) + " "
 	var flags views.Line
+	if cluster.As != "" {
+		// A ServiceAccount's name is long, and its end is the part that differs.
+		user := []rune(cluster.As)
+		if over := len(user) - max(m.width/5, 8); over > 1 {
+			user = append([]rune("…"), user[over:]...)
+		}
+		flags = flags.Then(theme.Info, " as "+string(user)+" ")
+	}
 	if cluster.ReadOnly != "" {
 		flags = flags.Then(theme.Info, " read-only ")
 	}
@@ -128,7 +135,7 @@ func (m *model) banner() views.Line {
 	switch role := views.VerdictRole(health); {
 	case m.snapshot.Offline != "":
 		return views.Text(theme.Bad, " ! Not live, so writes are off: "+m.snapshot.Offline)
-	case m.snapshot.Loading(kube.Verdict) && role != theme.Bad:
+	case m.snapshot.Loading(kube.Verdict|kube.Proof) && !health.Doubted && role != theme.Bad:
 		return views.Text(theme.Muted, " Reading the cluster…")
 	case role == theme.Bad, health.Verdict == "unknown":
 		return views.Text(role, " ! "+health.Reason)

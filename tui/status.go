@@ -19,7 +19,7 @@ type status struct {
 }
 
 // headlined are the feeds that "live" vouches for. Metrics and the doctor's sources speak in their own panes.
-const headlined = kube.Verdict | kube.Pods | kube.Exclusions | kube.Reports | kube.Owners | kube.TTLs
+const headlined = kube.Verdict | kube.Proof | kube.Pods | kube.Exclusions | kube.Reports | kube.Owners | kube.TTLs
 
 func statusOf(snapshot *kube.Snapshot, open *views.Pane, before status, now time.Time) status {
 	next := status{health: snapshot.Health(now), warnings: snapshot.Warnings(now), confined: snapshot.Confined()}

@@ -15,13 +15,13 @@ import (
 
 var cleanup = &Pane{
 	Name: "cleanup", Help: "objects with a TTL and cleanup policies, and whether Kyverno will really delete", Numbered: true,
-	Needs: kube.TTLs | kube.Cleaners, Uses: kube.Namespaces | kube.Candidates,
+	Needs: kube.TTLs | kube.Cleaners, Uses: kube.Namespaces | kube.Candidates | kube.Proof,
 	build: func(in Input) *Sheet { return buildCleanup(in, cleaners(in)) },
 }
 
 var ttls = &Pane{
 	Name: "ttl", Help: "objects with a TTL, soonest first",
-	Needs: kube.TTLs, Uses: kube.Namespaces,
+	Needs: kube.TTLs, Uses: kube.Namespaces | kube.Proof,
 	build: func(in Input) *Sheet { return buildCleanup(in, nil) },
 }
 

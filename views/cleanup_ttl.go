@@ -75,7 +75,7 @@ func (l labelled) detail(in Input) []Line {
 			holder = other.String() + ", at " + words.Stamp(other.Deadline)
 		}
 	}
-	if fate.Brief == "no RBAC" {
+	if fate.Cause == kube.ByRBAC {
 		fix = "kytop rbac cleanup prints the missing ClusterRole. Applying it releases every overdue object of this kind."
 	}
 	return facts(

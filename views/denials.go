@@ -27,6 +27,9 @@ type denialItem struct {
 	Rule    string `json:"rule"`
 	Count   int    `json:"count"`
 	Message string `json:"message"`
+	// Refused is "yes", or "unknown" with the Doubt.
+	Refused string `json:"refused"`
+	Doubt   string `json:"doubt"`
 }
 
 func denialsIn(in Input) []*report.Denial {
@@ -42,6 +45,7 @@ func buildDenials(in Input) *Sheet {
 			{Column{Title: "KIND", Least: 10}, func(d row) Span { return muted(d.Object.Kind) }},
 			{Column{Title: "OBJECT", Least: 22}, func(d row) Span { return plain(d.Object.Key()) }},
 			{Column{Title: "POLICY", Least: 16}, func(d row) Span { return plain(d.Policy.Key()) }},
+			{Column{Title: "NOTE"}, doubtSpan},
 			{Column{Title: "RULE", Least: 12, Spare: 2}, func(d row) Span { return muted(d.Rule) }},
 			{Column{Title: "TIMES", Right: true, Spare: 1}, func(d row) Span { return number(d.Count) }},
 			{Column{Title: "MESSAGE", Least: 24, Prose: true, Spare: 3}, func(d row) Span { return muted(message(d)) }},
@@ -52,13 +56,21 @@ func buildDenials(in Input) *Sheet {
 		id:      func(d row) uint64 { return idOf(d.Event.UID) },
 		caption: message,
 		item: func(d row) *denialItem {
-			return &denialItem{d.At.Truncate(time.Second), identify(d.Object), d.Policy.Key(), d.Rule, d.Count, d.Message}
+			refused := "yes"
+			if d.Doubt != "" {
+				refused = "unknown"
+			}
+			return &denialItem{
+				Time: d.At.Truncate(time.Second), identity: identify(d.Object), Policy: d.Policy.Key(), Rule: d.Rule,
+				Count: d.Count, Message: d.Message, Refused: refused, Doubt: d.Doubt,
+			}
 		},
 		detail: func(d row) []Line {
 			return facts(
 				fact("Blocked", Span{d.Object.String(), theme.Strong}),
 				fact("When", plain(words.Stamp(d.At)+", "+words.Count(d.Count, "time"))),
 				fact("By", plain(strings.TrimSuffix(d.Policy.String()+", rule "+d.Rule, ", rule "))),
+				fact("Doubt", warn(d.Doubt)),
 				fact("Message", plain(d.Message)),
 			)
 		},
@@ -70,10 +82,18 @@ func buildDenials(in Input) *Sheet {
 			return target
 		},
 	}.sheet(in, denialsIn(in))
-	sheet.Empty = "No denial is on record. Events last about an hour, and native policies write none."
+	sheet.Empty = "No denial is on record. Events last about an hour."
+	sheet.Caveats = []string{"denials by native policies leave no Event, nor do the errors of a ClusterPolicy's mutate rule"}
 	if strings.Contains(in.Install.Controller(admission.Admission).Flag("omitEvents", ""), "PolicyViolation") {
 		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so denials leave no trace"}
-		sheet.Notes = []Line{{warn("! "), muted(sheet.Caveats[0])}}
 	}
+	sheet.Notes = []Line{{warn("! "), muted(sheet.Caveats[0])}}
 	return sheet
+}
+
+func doubtSpan(d *report.Denial) Span {
+	if d.Doubt != "" {
+		return warn("maybe admitted")
+	}
+	return Span{}
 }

@@ -59,6 +59,12 @@ func buildDoctor(in Input) *Sheet {
 		counts[f.Severity]++
 	}
 	sheet.Total, sheet.Err, sheet.Problems, sheet.Empty, sheet.Detailed = len(rows), err, problems, clean, true
+	if !in.Uninstalled {
+		sheet.Caveats = doctor.Caveats(in.Snapshot)
+	}
+	for _, caveat := range sheet.Caveats {
+		sheet.Notes = append(sheet.Notes, Line{warn("! "), muted(caveat)})
+	}
 	sheet.Severity = func(row int) string { return shown[row].Severity }
 	sheet.Summary = Dotted(counted(counts["critical"], "critical", theme.Bad), counted(counts["warning"], "warning", theme.Warn), counted(counts["info"], "info", theme.Muted))
 	return sheet

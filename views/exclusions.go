@@ -160,16 +160,26 @@ func buildExclusions(in Input) *Sheet {
 	sheet.Summary, sheet.Empty = summary, "There is no such namespace."
 	sheet.Notes = facts(
 		fact("Warning", warn(ignored)),
+		fact("Warning", warn(config.IgnoredEntries(in.Version()))),
 		fact("Exempt kinds", plain(strings.Join(config.Kinds(), ", "))),
 		fact("Exempt users", plain(strings.Join(config.Users, ", "))),
 		fact("Exempt groups", plain(strings.Join(config.Groups, ", "))),
 		fact("Exempt roles", plain(strings.Join(slices.Concat(config.Roles, config.ClusterRoles), ", "))),
+		fact("Never exempt", plain(judgedAnyway(config))),
 	)
 	sheet.Extra = map[string]json.RawMessage{
 		"excludedKinds": plan.Value(list(config.Kinds())), "excludedUsers": plan.Value(list(config.Users)), "excludedGroups": plan.Value(list(config.Groups)),
 		"excludedRoles": plan.Value(list(config.Roles)), "excludedClusterRoles": plan.Value(list(config.ClusterRoles)),
+		"judgedAnyway": plan.Value(list(config.Judged)),
 	}
 	return sheet
+}
+
+func judgedAnyway(config *admission.Config) string {
+	if len(config.Judged) == 0 {
+		return ""
+	}
+	return strings.Join(config.Judged, ", ") + " (judged even if its name, group or role is exempt)"
 }
 
 func exclusionDetail(in Input, e admission.Exclusion) []Line {

@@ -14,7 +14,7 @@ import (
 
 var health = &Pane{
 	Name: "health", Help: "the verdict, and each controller and replica", Numbered: true, Global: true,
-	Needs: kube.Verdict | kube.Pods, Uses: kube.Metrics | kube.Failures | kube.Namespaces,
+	Needs: kube.Verdict | kube.Pods | kube.Proof, Uses: kube.Metrics | kube.Failures | kube.Namespaces,
 	build: buildHealth,
 }
 
@@ -102,9 +102,22 @@ func buildHealth(in Input) *Sheet {
 	for _, warning := range warnings {
 		sheet.Notes = append(sheet.Notes, Line{warn("! "), warn(warning)})
 	}
-	sheet.Notes = append(sheet.Notes, facts(budgetNote(in), metricsNote(in))...)
-	sheet.Extra = map[string]json.RawMessage{"verdict": plan.Value(state.Verdict), "reason": plan.Value(state.Reason), "warnings": plan.Value(list(warnings))}
+	sheet.Notes = append(sheet.Notes, facts(proofNote(in), budgetNote(in), metricsNote(in))...)
+	sheet.Extra = map[string]json.RawMessage{
+		"verdict":  plan.Value(state.Verdict),
+		"reason":   plan.Value(state.Reason),
+		"warnings": plan.Value(list(warnings)),
+		"probe":    plan.Value(in.DescribeProbe(in.Now)),
+		"provedAt": plan.Value(stamp(state.Proved)),
+	}
 	return sheet
+}
+
+func proofNote(in Input) Line {
+	if len(in.Webhooks) == 0 {
+		return nil
+	}
+	return Text(theme.Muted, in.DescribeProbe(in.Now))
 }
 
 func budgetNote(in Input) Line {

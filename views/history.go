@@ -34,7 +34,7 @@ type recordItem struct {
 	Undone  bool                       `json:"undone"`
 }
 
-func describeRecord(r kube.Record) *recordItem {
+func describeRecord(r *kube.Record) *recordItem {
 	item := &recordItem{
 		r.ID, r.Time.Truncate(time.Second), r.Context, r.Server, r.Cluster, r.User, r.Title, r.Step.Verb, identify(r.Step.Object),
 		map[string]json.RawMessage{}, map[string]json.RawMessage{}, r.Outcome, r.Detail, r.Command, r.Undoes, r.Undone,
@@ -51,7 +51,7 @@ func describeRecord(r kube.Record) *recordItem {
 	return item
 }
 
-func outcomeSpan(r kube.Record) Span {
+func outcomeSpan(r *kube.Record) Span {
 	switch {
 	case r.Undone:
 		return muted("undone")
@@ -62,10 +62,14 @@ func outcomeSpan(r kube.Record) Span {
 }
 
 func buildHistory(in Input) *Sheet {
-	type row = kube.Record
-	rows := slices.DeleteFunc(slices.Clone(in.History), func(r row) bool {
-		return in.Namespace != "" && r.Step.Object.Home() != in.Namespace || in.Cluster.ID != "" && r.Cluster != in.Cluster.ID
-	})
+	type row = *kube.Record
+	var rows []row
+	for i := range in.History {
+		r := &in.History[i]
+		if (in.Namespace == "" || r.Step.Object.Home() == in.Namespace) && (in.Cluster.ID == "" || r.Cluster == in.Cluster.ID) {
+			rows = append(rows, r)
+		}
+	}
 	what := func(r row) string {
 		if r.Undoes != "" {
 			return "undo: " + r.Step.Summary

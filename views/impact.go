@@ -10,8 +10,22 @@ import (
 
 type impactItem struct {
 	identity
-	Rule    string `json:"rule"`
-	Message string `json:"message"`
+	Rule    string       `json:"rule"`
+	Message string       `json:"message"`
+	Effect  kube.Refusal `json:"effect"`
+}
+
+type coverageItem struct {
+	Rule     string `json:"rule"`
+	Coverage string `json:"coverage"`
+	Reason   string `json:"reason"`
+}
+
+func coverage(unknown string) string {
+	if unknown != "" {
+		return "unknown"
+	}
+	return "known"
 }
 
 // Impact lists the workloads that Enforce would refuse.
@@ -22,18 +36,29 @@ func Impact(in Input, title string, impact kube.Impact) *Sheet {
 			{Column{Title: "KIND"}, func(f finding) Span { return plain(f.Workload.Kind) }},
 			{Column{Title: "NAME"}, func(f finding) Span { return plain(f.Workload.Name) }},
 			{Column{Title: "RULE"}, func(f finding) Span { return plain(f.Authored) }},
+			{Column{Title: "EFFECT"}, func(f finding) Span { return plain(string(impact.EffectOn(f))) }},
 			{Column{Title: "MESSAGE", Wide: true}, func(f finding) Span { return plain(f.Message) }},
 		},
-		item: func(f finding) *impactItem { return &impactItem{identify(*f.Workload), f.Authored, f.Message} },
+		item: func(f finding) *impactItem {
+			return &impactItem{identity: identify(*f.Workload), Rule: f.Authored, Message: f.Message, Effect: impact.EffectOn(f)}
+		},
 	}.show(in, impact.Refused)
-	sheet.Title, sheet.Headline, sheet.Problems = title, impact.Headline(), in.Problems(kube.ImpactFeeds, "")
+	sheet.Title, sheet.Headline, sheet.Problems = title, impact.Headline(), in.Problems(kube.ImpactFeeds|kube.Exceptions, "")
 	if sheet.Notes = []Line{Text(theme.Plain, sheet.Headline)}; impact.LeftOut.String() != "" {
 		sheet.Notes = append(sheet.Notes, Text(theme.Muted, "Not counted: "+impact.LeftOut.String()+"."))
 	}
-	coverage := "known"
 	if impact.Unknown != "" {
-		coverage, sheet.Caveats = "unknown", []string{"coverage is unknown: " + impact.Unknown}
+		sheet.Caveats = []string{"coverage is unknown: " + impact.Unknown}
 	}
-	sheet.Extra = map[string]json.RawMessage{"coverage": plan.Value(coverage), "reason": plan.Value(impact.Unknown), "leftOut": plan.Value(impact.LeftOut)}
+	rules := []coverageItem{}
+	for _, rule := range impact.Rules {
+		rules = append(rules, coverageItem{Rule: rule.Rule, Coverage: coverage(rule.Unknown), Reason: rule.Unknown})
+	}
+	sheet.Extra = map[string]json.RawMessage{
+		"coverage": plan.Value(coverage(impact.Unknown)),
+		"reason":   plan.Value(impact.Unknown),
+		"rules":    plan.Value(rules),
+		"leftOut":  plan.Value(impact.LeftOut),
+	}
 	return sheet
 }

@@ -15,7 +15,7 @@ import (
 
 var policies = &Pane{
 	Name: "policies", Help: "each admission policy, with the mode that is in force", Numbered: true,
-	Needs: kube.Policies, Uses: kube.Reports | kube.Exclusions,
+	Needs: kube.Policies, Uses: kube.Reports | kube.Exclusions | kube.Denials,
 	build: buildPolicies,
 }
 
@@ -35,7 +35,7 @@ type policyItem struct {
 
 func describePolicy(in Input, p *policy.Policy) *policyItem {
 	item := &policyItem{
-		identity: identify(p.Ref), Mode: p.Mode(), Summary: p.Summary(), Inert: p.Inert(), Native: p.Native,
+		identity: identify(p.Ref), Mode: p.Mode(), Summary: p.Summary(), Inert: in.Inert(p), Native: p.Native,
 		FailurePolicy: in.FailurePolicy(p), Background: p.Background, ManagedBy: p.Manager,
 	}
 	var elsewhere, native string
@@ -46,7 +46,13 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 	if p.Native {
 		native = "native: holds while Kyverno is down"
 	}
-	item.Notes = slices.Compact(slices.DeleteFunc(append([]string{item.Inert, elsewhere, qualifier, native}, in.Drift(p)...), func(note string) bool { return note == "" }))
+	dangers := hazards(in, p)
+	if p.Mode() == policy.None && len(dangers) > 0 {
+		// "Only mutates" would read as harmless.
+		qualifier = ""
+	}
+	notes := slices.Concat([]string{item.Inert, elsewhere}, dangers, []string{qualifier, native}, in.Drift(p))
+	item.Notes = slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" }))
 	if p.Ready != "" {
 		item.Ready = new(p.Ready == "True")
 	}
@@ -55,6 +61,22 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 		item.Violations = &count
 	}
 	return item
+}
+
+// hazards lists what can go wrong with a policy although it is ready and has no mode to warn of it.
+func hazards(in Input, p *policy.Policy) []string {
+	var found []string
+	if count := in.MutationErrors(p); count > 0 {
+		found = append(found, "refuses requests: its mutation errors ("+words.Count(count, "error")+" seen)")
+	} else if in.RefusesOnError(p) {
+		found = append(found, "refuses a request if its mutation errors")
+	}
+	for _, lack := range in.CannotGenerate(p) {
+		if len(lack.Verbs) > 0 {
+			found = append(found, "cannot generate: "+lack.String())
+		}
+	}
+	return found
 }
 
 func readySpan(p *policy.Policy) Span {
@@ -88,6 +110,9 @@ func buildPolicies(in Input) *Sheet {
 			{Column{Title: "POLICY", Least: 22}, func(p row) Span { return plain(p.Key()) }},
 			{Column{Title: "KIND", Least: 16, Spare: 2}, func(p row) Span { return muted(p.Kind) }},
 			{Column{Title: "MODE"}, func(p row) Span {
+				if in.MutationErrors(p) > 0 && p.Mode() == policy.None && !in.Printed {
+					return bad("errors")
+				}
 				if p.Mode() == policy.None && !in.Printed && len(p.Rules) > 0 {
 					return muted(string(p.Rules[0].Job))
 				}
@@ -145,6 +170,7 @@ func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
 		fact("Description", plain(strings.TrimSpace(p.Description))),
 		fact("Mode", Span{item.Summary, modeRoles[p.Mode()]}),
 		fact("Inert", warn(item.Inert)),
+		fact("Mind", warn(strings.Join(hazards(in, p), "\n"))),
 		fact("Version", warn(strings.Join(in.Drift(p), "\n"))),
 		fact("Bypassed", bad(bypassed)),
 		fact("In an outage", plain("it "+in.InOutage(p))),

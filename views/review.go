@@ -14,6 +14,9 @@ import (
 // Review shows a plan before it is confirmed. What could surprise comes before any long list.
 func Review(review *kube.Review, cluster kube.Cluster) []Line {
 	lines := []Line{{muted("Context  "), {cluster.Context, theme.Strong}, muted("  " + cluster.Server)}}
+	if cluster.As != "" {
+		lines = append(lines, Line{muted("As       "), {cluster.As, theme.Strong}})
+	}
 	var targets, notes []Line
 	for _, outcome := range review.Rehearsal {
 		step := outcome.Step

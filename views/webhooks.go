@@ -16,7 +16,7 @@ import (
 
 var webhooks = &Pane{
 	Name: "webhooks", Help: "each webhook, and what it does when Kyverno is down", Numbered: true, Global: true,
-	Needs: kube.Webhooks | kube.Backends, Uses: kube.Namespaces,
+	Needs: kube.Webhooks | kube.Backends, Uses: kube.Namespaces | kube.Proof | kube.Failures,
 	build: buildWebhooks,
 }
 
@@ -114,6 +114,8 @@ func backendSpan(w admission.Webhook) Span {
 
 func caSpan(w admission.Webhook, now time.Time) Span {
 	switch left := w.CAExpires.Sub(now); {
+	case w.CAExpires.IsZero() && w.Service.Name != "":
+		return bad("missing")
 	case w.CAExpires.IsZero():
 		return muted("none")
 	case left < 0:
@@ -158,6 +160,7 @@ func webhookDetail(in Input, w admission.Webhook) []Line {
 		fact("Webhook", plain(w.Name)),
 		fact("Configuration", plain(w.Configuration.Name)),
 		fact("Broken", bad(w.Broken(in.Now))),
+		fact("Error", bad(w.CallError)),
 		fact("On failure", failureSpan(w)),
 		fact("When down", plain(w.WhenDown())),
 		fact("Timeout", plain(words.Span(w.Timeout))),
@@ -195,7 +198,7 @@ func buildWebhooksCard(in Input) *Sheet {
 		broken += min(len(w.Broken(in.Now)), 1)
 	}
 	switch ca := caSpan(soonest, in.Now); {
-	case ca.Role == theme.Bad:
+	case !soonest.CAExpires.IsZero() && in.Now.After(soonest.CAExpires):
 		sheet.Notes = append(sheet.Notes, Text(theme.Bad, "CA has expired"))
 	case broken > 0:
 		sheet.Notes = append(sheet.Notes, Dotted(counted(broken, "cannot be called", theme.Bad)))

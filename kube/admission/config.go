@@ -19,10 +19,20 @@ import (
 type Config struct {
 	plan.Ref
 	Users, Groups, Roles, ClusterRoles []string
-	filters                            []filter
-	selector                           *metav1.LabelSelector
+	// Judged are the entries of those four keys that start with "!", without it. Each beats every exemption.
+	Judged []string
+	// entries is the webhooks key when that is a list.
+	entries  []WebhookSettings
+	filters  []filter
+	settings WebhookSettings
 	// webhooks is the shape of that key: "object", "array", "invalid" or empty.
 	webhooks string
+}
+
+// WebhookSettings is what the ConfigMap's webhooks key holds.
+type WebhookSettings struct {
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+	ObjectSelector    *metav1.LabelSelector `json:"objectSelector,omitempty"`
 }
 
 type filter struct {
@@ -39,19 +49,11 @@ func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		return nil, err
 	}
-	list := func(key string) []string {
-		var names []string
-		for name := range strings.SplitSeq(wire.Data[key], ",") {
-			if name = strings.TrimSpace(name); name != "" {
-				names = append(names, name)
-			}
-		}
-		return names
-	}
-	config := &Config{
-		Ref:   plan.MetaOf(kind, &wire.ObjectMeta).Ref,
-		Users: list("excludeUsernames"), Groups: list("excludeGroups"), Roles: list("excludeRoles"), ClusterRoles: list("excludeClusterRoles"),
-	}
+	config := &Config{Ref: plan.MetaOf(kind, &wire.ObjectMeta).Ref}
+	config.Users = config.readExempt(wire.Data["excludeUsernames"])
+	config.Groups = config.readExempt(wire.Data["excludeGroups"])
+	config.Roles = config.readExempt(wire.Data["excludeRoles"])
+	config.ClusterRoles = config.readExempt(wire.Data["excludeClusterRoles"])
 	for _, entry := range filterEntry.FindAllString(wire.Data["resourceFilters"], -1) {
 		// Kyverno trims nothing, and takes a missing part as empty rather than as "*".
 		if parts := strings.Split(entry[1:len(entry)-1], ","); len(parts) <= 3 {
@@ -63,20 +65,38 @@ func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
 	return config, nil
 }
 
+// readExempt sets the negated entries apart.
+func (c *Config) readExempt(list string) (exempt []string) {
+	for entry := range strings.SplitSeq(list, ",") {
+		name, negated := strings.CutPrefix(strings.TrimSpace(entry), "!")
+		switch name = strings.TrimSpace(name); {
+		case name == "":
+		case negated:
+			c.Judged = append(c.Judged, name)
+		default:
+			exempt = append(exempt, name)
+		}
+	}
+	return exempt
+}
+
 func (c *Config) readWebhooks(value []byte) {
-	type settings struct{ NamespaceSelector *metav1.LabelSelector }
-	var object settings
-	var array []settings
 	switch {
 	case len(value) == 0:
-	case json.Unmarshal(value, &object) == nil:
-		c.webhooks, c.selector = "object", object.NamespaceSelector
-	case json.Unmarshal(value, &array) == nil:
-		c.webhooks, c.selector = "array", append(array, settings{})[0].NamespaceSelector
+	case json.Unmarshal(value, &c.settings) == nil:
+		c.webhooks = "object"
+	case json.Unmarshal(value, &c.entries) == nil:
+		c.webhooks = "array"
+		if len(c.entries) > 0 {
+			c.settings = c.entries[0]
+		}
 	default:
-		c.webhooks = "invalid"
+		c.webhooks, c.entries = "invalid", nil
 	}
 }
+
+// Settings is the webhooks key, or its first entry, whether or not the running release reads that shape.
+func (c *Config) Settings() WebhookSettings { return c.settings }
 
 // WantsArray reports whether a release reads the webhooks key as an array, as those up to 1.13.0 do.
 // For an unknown release it goes by the shape that is there.
@@ -99,20 +119,27 @@ func (c *Config) Selector(release string) (selector *metav1.LabelSelector, ignor
 	case "invalid":
 		return nil, "the ConfigMap's webhooks key is not valid JSON, so Kyverno ignores it"
 	case "", wanted:
-		return c.selector, ""
+		return c.settings.NamespaceSelector, ""
 	}
 	return nil, fmt.Sprintf("the ConfigMap's webhooks key is an %s and Kyverno %s reads an %s, so it is ignored", c.webhooks, release, wanted)
 }
 
 // Filters reports whether Kyverno waves an object through without judging it.
-func (c *Config) Filters(object plan.Ref) bool {
-	return slices.ContainsFunc(c.filters, func(f filter) bool {
-		if !match.Name(f.kind.Kind, object.Kind) {
-			return false
+func (c *Config) Filters(object plan.Ref) bool { return c.FilterOf(object, "") != "" }
+
+// FilterOf is the first entry of resourceFilters that takes an object, or empty.
+func (c *Config) FilterOf(object plan.Ref, subresource string) string {
+	for _, f := range c.filters {
+		if !match.Name(f.kind.Kind, object.Kind) || !match.Name(f.kind.Subresource, subresource) {
+			continue
 		}
 		named := match.Name(f.namespace, object.Namespace) && match.Name(f.name, object.Name)
-		return (named || object.IsNamespace() && match.Name(f.namespace, object.Name)) && f.kind.Matches(object.APIVersion, object.Kind)
-	})
+		f.kind.Subresource = ""
+		if (named || object.IsNamespace() && match.Name(f.namespace, object.Name)) && f.kind.Matches(object.APIVersion, object.Kind) {
+			return f.text
+		}
+	}
+	return ""
 }
 
 // Kinds lists the kinds that are filtered in every namespace.

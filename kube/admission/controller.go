@@ -12,10 +12,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
-
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
@@ -54,9 +53,12 @@ type Controller struct {
 	PodLabels      map[string]string
 	// Autopilot means that GKE Autopilot has admitted it, and Marketplace that a marketplace installed it.
 	Autopilot, Marketplace bool
-	selector               labels.Selector
-	args                   []string
-	env                    map[string]string
+	// RollingOut means that it has more Pods than it wants, which is how Kyverno itself tells a rollout.
+	RollingOut bool
+	Finalizers []string
+	selector   labels.Selector
+	args       []string
+	env        map[string]string
 }
 
 // DecodeController returns nil for another product's Deployment with the same component label.
@@ -83,6 +85,8 @@ func DecodeController(kind plan.Ref, raw []byte) (*Controller, error) {
 		Component:      component,
 		Desired:        int(ptr.Deref(wire.Spec.Replicas, 1)),
 		Ready:          int(wire.Status.ReadyReplicas),
+		RollingOut:     wire.Status.Replicas > ptr.Deref(wire.Spec.Replicas, 1),
+		Finalizers:     wire.Finalizers,
 		Version:        imageTag(container.Image),
 		Container:      container.Name,
 		ServiceAccount: cmp.Or(pod.Spec.ServiceAccountName, "default"),

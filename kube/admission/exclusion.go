@@ -71,7 +71,7 @@ func Exclude(ns *Namespace, hooks []Webhook, config *Config, release string) Exc
 	var sent, skipped []string
 	for _, hook := range hooks {
 		switch {
-		case !hook.Configuration.ForResources(), hook.pinnedElsewhere(ns):
+		case !hook.Configuration.ForResources(), hook.PinnedElsewhere(ns.Name):
 		case hook.Selects(ns):
 			sent = append(sent, hook.Name)
 			result.BlockedInOutage = result.BlockedInOutage || hook.FailsClosed

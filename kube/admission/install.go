@@ -9,6 +9,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/kytop/kytop/kube/internal/match"
@@ -40,6 +41,30 @@ func (i Install) Controller(component Component) *Controller {
 // PodsOf lists a controller's replicas.
 func (i Install) PodsOf(controller *Controller) []*Pod {
 	return slices.DeleteFunc(slices.Clone(i.Pods), func(pod *Pod) bool { return !controller.selector.Matches(pod.labels) })
+}
+
+// AsRunning gives each controller in a rollout the flags of its oldest ready Pod, since the Deployment's are not in force yet.
+func (i Install) AsRunning() Install {
+	i.Controllers = slices.Clone(i.Controllers)
+	for at, controller := range i.Controllers {
+		ready := slices.DeleteFunc(i.PodsOf(controller), func(pod *Pod) bool { return !pod.Ready })
+		if controller.RollingOut && len(ready) > 0 {
+			running := *controller
+			running.args = slices.MinFunc(ready, func(a, b *Pod) int { return a.Created.Compare(b.Created) }).args
+			i.Controllers[at] = &running
+		}
+	}
+	return i
+}
+
+// Stalled reports whether a controller has stopped renewing its lease while another goes on, as when it is dead behind Ready Pods.
+func (i Install) Stalled(component Component) bool {
+	const election = 20 * time.Second
+	own := i.LeaderLease(component)
+	return own != nil && slices.ContainsFunc(Components(), func(other Component) bool {
+		lease := i.LeaderLease(other)
+		return lease != nil && own.Stale(lease.Renewed.Add(-election))
+	})
 }
 
 // BudgetOf returns the PodDisruptionBudget that covers a controller, or nil.
@@ -95,6 +120,18 @@ type Budget struct {
 	Rule               string `json:"rule"`
 	DisruptionsAllowed int    `json:"disruptionsAllowed"`
 	selector           *metav1.LabelSelector
+	// Only one of these is set.
+	minAvailable, maxUnavailable *intstr.IntOrString
+}
+
+// Protects reports whether a drain must leave at least one of the replicas running.
+func (b *Budget) Protects(replicas int) bool {
+	if b.minAvailable != nil {
+		kept, err := intstr.GetScaledValueFromIntOrPercent(b.minAvailable, replicas, true)
+		return err == nil && kept > 0
+	}
+	lost, err := intstr.GetScaledValueFromIntOrPercent(b.maxUnavailable, replicas, true)
+	return err == nil && lost < replicas
 }
 
 // DecodeBudget reduces a PodDisruptionBudget.
@@ -108,5 +145,12 @@ func DecodeBudget(_ plan.Ref, raw []byte) (*Budget, error) {
 		rule = "maxUnavailable "
 	}
 	rule += cmp.Or(wire.Spec.MinAvailable, wire.Spec.MaxUnavailable).String()
-	return &Budget{wire.Name, rule, int(wire.Status.DisruptionsAllowed), wire.Spec.Selector}, nil
+	return &Budget{
+		Name:               wire.Name,
+		Rule:               rule,
+		DisruptionsAllowed: int(wire.Status.DisruptionsAllowed),
+		selector:           wire.Spec.Selector,
+		minAvailable:       wire.Spec.MinAvailable,
+		maxUnavailable:     wire.Spec.MaxUnavailable,
+	}, nil
 }

@@ -7,9 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metrics "k8s.io/metrics/pkg/apis/metrics/v1beta1"
-
 	"k8s.io/apimachinery/pkg/labels"
+	metrics "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -36,6 +35,7 @@ type Pod struct {
 	LastExit         string
 	Requests, Limits Amount
 	labels           labels.Set
+	args             []string
 }
 
 // DecodePod returns nil for a pod that does not run Kyverno.
@@ -55,6 +55,7 @@ func DecodePod(kind plan.Ref, raw []byte) (*Pod, error) {
 		Requests:  amountOf(container.Resources.Requests),
 		Limits:    amountOf(container.Resources.Limits),
 		labels:    wire.Labels,
+		args:      container.Args,
 		Ready: slices.ContainsFunc(wire.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		}),

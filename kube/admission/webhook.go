@@ -2,18 +2,20 @@ package admission
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"crypto/x509"
 	"encoding/json"
+	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
-
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
@@ -46,8 +48,19 @@ type Webhook struct {
 	// Conditional means that an object selector or match conditions narrow it further.
 	Conditional bool
 	Backend     Backend
-	selects     labels.Selector
-	rules       []admissionv1.RuleWithOperations
+	// Path is what the API server calls. For the newer kinds it names the policies that Kyverno then applies.
+	Path           string
+	ObjectSelector *metav1.LabelSelector
+	// MatchConditions has the name of each.
+	MatchConditions []string
+	// CallError is how a probe failed to call it. Its Backend is then down, however ready its endpoints look.
+	CallError string
+	// badBundle says what is wrong with the caBundle, short of having expired.
+	badBundle string
+	// peer is the same for webhooks that are called at one address and trust the same CAs.
+	peer    string
+	selects labels.Selector
+	rules   []admissionv1.RuleWithOperations
 }
 
 // DecodeConfiguration returns nil for one that is not Kyverno's. Early releases did not label theirs.
@@ -73,14 +86,32 @@ func DecodeConfiguration(kind plan.Ref, raw []byte) (*Configuration, error) {
 			Backend:           BackendExternal,
 			selects:           match.Compile(cmp.Or(from.NamespaceSelector, &metav1.LabelSelector{})),
 			rules:             from.Rules,
+			ObjectSelector:    from.ObjectSelector,
 		}
-		if service := from.ClientConfig.Service; service != nil {
-			hook.Service = plan.Ref{APIVersion: "v1", Kind: "Service", Resource: "services", Namespace: service.Namespace, Name: service.Name}
-			hook.Backend = BackendUnknown
+		for _, condition := range from.MatchConditions {
+			hook.MatchConditions = append(hook.MatchConditions, condition.Name)
 		}
+		hook.readClient(from.ClientConfig)
 		config.Webhooks = append(config.Webhooks, hook)
 	}
 	return config, nil
+}
+
+func (w *Webhook) readClient(client admissionv1.WebhookClientConfig) {
+	if service := client.Service; service != nil {
+		w.Service = plan.Ref{APIVersion: "v1", Kind: "Service", Resource: "services", Namespace: service.Namespace, Name: service.Name}
+		w.Backend, w.Path, w.peer = BackendUnknown, ptr.Deref(service.Path, ""), w.Service.Key()
+	} else if address, err := url.Parse(ptr.Deref(client.URL, "")); err == nil {
+		w.Path, w.peer = address.Path, address.Host
+	}
+	w.peer += fmt.Sprintf(" %x", sha256.Sum256(client.CABundle))
+	switch {
+	case len(client.CABundle) > 0 && w.CAExpires.IsZero():
+		w.badBundle = "its caBundle is not a certificate"
+	// A URL may have a certificate that the API server trusts already. A Service's name cannot.
+	case len(client.CABundle) == 0 && client.Service != nil:
+		w.badBundle = "it has no caBundle"
+	}
 }
 
 // lastExpiry takes the latest, because a bundle holds the old and the new CA during rotation.
@@ -117,8 +148,12 @@ func (w Webhook) Broken(now time.Time) string {
 	switch {
 	case w.Backend == BackendMissing:
 		return "Service " + w.Service.Key() + " is gone"
+	case w.CallError != "":
+		return "the API server cannot call it, as " + CauseOf(w.CallError).String()
 	case w.Backend == BackendDown:
 		return "Service " + w.Service.Key() + " has no ready endpoint"
+	case w.badBundle != "":
+		return w.badBundle
 	case !w.CAExpires.IsZero() && now.After(w.CAExpires):
 		return "its CA has expired"
 	}
@@ -130,15 +165,18 @@ func (w Webhook) Selects(ns *Namespace) bool {
 	return w.selects.Matches(labels.Set(ns.Labels))
 }
 
-// pinnedElsewhere reports whether the webhook serves a namespaced policy of another namespace.
-func (w Webhook) pinnedElsewhere(ns *Namespace) bool {
+// FailsWith reports whether a failed call to the other webhook speaks for this one too.
+func (w Webhook) FailsWith(other Webhook) bool { return w.peer == other.peer }
+
+// PinnedElsewhere reports whether the webhook serves a namespaced policy of another namespace.
+func (w Webhook) PinnedElsewhere(namespace string) bool {
 	if w.NamespaceSelector == nil {
 		return false
 	}
-	if name, pinned := w.NamespaceSelector.MatchLabels[nameLabel]; pinned && name != ns.Name {
+	if name, pinned := w.NamespaceSelector.MatchLabels[nameLabel]; pinned && name != namespace {
 		return true
 	}
 	return slices.ContainsFunc(w.NamespaceSelector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
-		return e.Key == nameLabel && e.Operator == metav1.LabelSelectorOpIn && len(e.Values) == 1 && e.Values[0] != ns.Name
+		return e.Key == nameLabel && e.Operator == metav1.LabelSelectorOpIn && len(e.Values) == 1 && e.Values[0] != namespace
 	})
 }

@@ -4,13 +4,14 @@ package backup
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
 
@@ -60,11 +61,10 @@ func Encode(objects []json.RawMessage, taken time.Time) ([]byte, error) {
 	var file bytes.Buffer
 	fmt.Fprintf(&file, header+", taken %s\n", format, taken.UTC().Format(time.RFC3339))
 	for _, object := range objects {
-		text, err := yaml.JSONToYAML(object)
-		if err != nil {
-			return nil, err
+		if !json.Valid(object) {
+			return nil, errors.New("an object is not valid JSON")
 		}
-		fmt.Fprintf(&file, "---\n%s", text)
+		fmt.Fprintf(&file, "---\n%s", plan.YAML(object))
 	}
 	return file.Bytes(), nil
 }

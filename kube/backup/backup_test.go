@@ -39,10 +39,10 @@ func TestValuesAreTypedAsKubectlTypesThem(t *testing.T) {
 func TestAFaultNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		formatOne + "---\nkind: Policy\n":                "line 15: an object needs",
-		formatOne + "  background: true\n":               "line 14: mapping key",
+		formatOne + "  background: true\n":               `line 14: key "background" already set`,
 		formatOne + formatOne:                            "line 16: ClusterPolicy team is on line 3",
-		formatOne + " stray: indent\n":                   "line 14: did not find",
-		formatOne + "\x00":                               "line 14: control",
+		formatOne + " stray: indent\n":                   "line 13: did not find",
+		formatOne + "\x00":                               "line 3: control",
 		formatOne + "---\njust words\n":                  "line 15: this is not",
 		"# kytop backup, format 2, taken never":          "line 1: it has format 2",
 		strings.Repeat(" ", Largest) + formatOne + "\n ": "it is over the limit of 32 MiB",

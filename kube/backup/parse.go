@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -9,124 +10,180 @@ import (
 	"io"
 	"strings"
 
-	nodes "go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube/plan"
 )
 
-// Largest is the size of the largest file that is read.
-const Largest = 32 << 20
-
 // Entry is one object of a file, stripped to what its author wrote.
 type Entry struct {
 	plan.Ref
+	// Line is where its document starts.
 	Line     int
 	Labels   map[string]string
 	Manifest json.RawMessage
 }
 
-// Parse reads a backup, or what kubectl get prints as YAML or JSON. Any fault rejects the whole file.
+// Parse reads manifests with kubectl's own decoders: a backup, or any YAML or JSON. Any fault rejects the whole file.
 func Parse(reader io.Reader) ([]Entry, error) {
-	text, err := io.ReadAll(io.LimitReader(reader, Largest+1))
-	if err != nil {
+	var all parser
+	return all.parse(reader, "")
+}
+
+// parser holds what counts across the files of a folder.
+type parser struct {
+	budget
+	// places has where each object was first seen.
+	places map[string]string
+}
+
+func (p *parser) parse(reader io.Reader, file string) ([]Entry, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), Largest+1))
+	if err = cmp.Or(err, p.admitFile(text)); err != nil {
 		return nil, err
 	}
-	if len(text) > Largest {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", Largest>>20)
-	}
 	written := 0
-	_, _ = fmt.Sscanf(strings.TrimLeft(string(text[:min(len(text), 80)]), "\ufeff \r\n"), header, &written)
+	_, _ = fmt.Sscanf(strings.TrimSpace(string(text[:min(len(text), 80)])), header, &written)
 	if written > format {
 		return nil, fmt.Errorf("line 1: it has format %d, which needs a newer kytop", written)
 	}
 	var entries []Entry
-	for decoder := nodes.NewDecoder(bytes.NewReader(text)); ; {
-		var document nodes.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			// A byte that is not text has an offset and no line.
-			fault := &nodes.LoadError{}
-			errors.As(err, &fault)
-			return nil, withLine(err, 1+bytes.Count(text[:min(fault.Mark.Index, len(text))], []byte("\n")))
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for line := 1; ; {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return entries, nil
 		}
-		found, err := entriesOf(document.Content[0])
-		if entries = append(entries, found...); err != nil {
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", line, err)
+		}
+		found, err := p.entriesOf(document, line, file)
+		if err != nil {
 			return nil, err
 		}
+		entries = append(entries, found...)
+		// The reader has dropped the separator that follows.
+		line += bytes.Count(document, []byte("\n")) + 1
 	}
-	lines := map[string]int{}
-	for _, entry := range entries {
-		key := entry.Group() + " " + entry.String()
-		if first, twice := lines[key]; twice {
-			return nil, fmt.Errorf("line %d: %s is on line %d already", entry.Line, entry, first)
+}
+
+func (p *parser) entriesOf(document []byte, line int, file string) ([]Entry, error) {
+	if err := admitDocument(document); err != nil {
+		return nil, fmt.Errorf("line %d: %w", line, err)
+	}
+	values, err := decode(document)
+	if err != nil {
+		return nil, located(err, line)
+	}
+	var entries []Entry
+	for _, value := range values {
+		objects, err := p.objectsOf(value)
+		for i := 0; err == nil && i < len(objects); i++ {
+			var entry Entry
+			entry, err = entryOf(objects[i], line)
+			err = cmp.Or(err, p.claim(entry, file))
+			entries = append(entries, entry)
 		}
-		lines[key] = entry.Line
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", line, err)
+		}
 	}
 	return entries, nil
 }
 
-// withLine keeps the parser's line number if it gave one.
-func withLine(err error, line int) error {
-	message := strings.TrimSpace(strings.NewReplacer("yaml: ", "", "construct errors:", "").Replace(err.Error()))
-	if !strings.HasPrefix(message, "line ") {
-		message = fmt.Sprintf("line %d: %s", line, message)
+// decode gives a document as JSON. A stream of JSON objects is one document with several values.
+func decode(document []byte) ([]json.RawMessage, error) {
+	// A key given twice is most often two objects with no --- between them. A merge key repeats keys on purpose.
+	if !utilyaml.IsJSONBuffer(document) && !bytes.Contains(document, []byte("<<")) {
+		value, err := yaml.YAMLToJSONStrict(document)
+		return []json.RawMessage{value}, err
 	}
-	return errors.New(message)
+	var values []json.RawMessage
+	for decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), len(document)); ; {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values, nil
+		} else if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
 }
 
-func entriesOf(node *nodes.Node) ([]Entry, error) {
-	if node.Tag == "!!null" {
+// located counts the parser's line, which is within the document, from the start of the file.
+func located(err error, start int) error {
+	message := strings.Join(strings.Fields(err.Error()), " ")
+	line := 1
+	if _, after, found := strings.Cut(message, "line "); found {
+		if number, rest, found := strings.Cut(after, ": "); found {
+			_, _ = fmt.Sscan(number, &line)
+			message = rest
+		}
+	}
+	return fmt.Errorf("line %d: %s", start+line-1, strings.TrimPrefix(message, "yaml: "))
+}
+
+// objectsOf opens a List or a bare array.
+func (p *parser) objectsOf(value json.RawMessage) ([]json.RawMessage, error) {
+	if len(value) == 0 || string(value) == "null" {
 		return nil, nil
+	}
+	if err := admitShape(value); err != nil {
+		return nil, err
 	}
 	var list struct {
 		Kind  string
-		Items []nodes.Node
+		Items json.RawMessage
 	}
-	var err error
-	switch node.Kind {
-	case nodes.SequenceNode:
-		err = node.Decode(&list.Items)
-	case nodes.MappingNode:
-		if err = node.Decode(&list); err == nil && !strings.HasSuffix(list.Kind, "List") {
-			entry, err := entryOf(node)
-			return []Entry{entry}, err
-		}
-	default:
-		err = errors.New("this is not a Kubernetes object")
+	switch {
+	case value[0] == '[':
+		list.Items = value
+	case json.Unmarshal(value, &list) != nil:
+		return nil, errors.New("this is not a Kubernetes object")
+	case !strings.HasSuffix(list.Kind, "List"):
+		return []json.RawMessage{value}, p.admitObjects(1)
 	}
-	if err != nil {
-		return nil, withLine(err, node.Line)
+	var items []json.RawMessage
+	if list.Items != nil && json.Unmarshal(list.Items, &items) != nil {
+		return nil, errors.New("the items of a List must be a list")
 	}
-	var entries []Entry
-	for i := range list.Items {
-		entry, err := entryOf(&list.Items[i])
-		if entries = append(entries, entry); err != nil {
-			return nil, err
-		}
-	}
-	return entries, nil
+	return items, p.admitObjects(len(items))
 }
 
-// entryOf goes back through text, so that values are typed as kubectl would type them.
-func entryOf(node *nodes.Node) (Entry, error) {
-	// Decoding is what notices a key given twice.
-	if err := node.Decode(new(map[string]any)); err != nil {
-		return Entry{}, withLine(err, node.Line)
-	}
+func entryOf(object json.RawMessage, line int) (Entry, error) {
 	var head metav1.PartialObjectMetadata
-	text, err := nodes.Marshal(node)
-	raw, conversionErr := yaml.YAMLToJSON(text)
-	if err = cmp.Or(err, conversionErr, json.Unmarshal(raw, &head)); err == nil && (head.APIVersion == "" || head.Kind == "" || head.Name == "") {
-		err = errors.New("an object needs apiVersion, kind and metadata.name")
+	if err := json.Unmarshal(object, &head); err != nil {
+		return Entry{}, err
 	}
-	if err == nil {
-		raw, err = Authored(raw)
+	if head.APIVersion == "" || head.Kind == "" || head.Name == "" {
+		return Entry{}, errors.New("an object needs apiVersion, kind and metadata.name")
 	}
-	if err = cmp.Or(err, json.Unmarshal(raw, &head)); err != nil {
-		return Entry{}, fmt.Errorf("line %d: %w", node.Line, err)
+	entry := Entry{Ref: plan.Ref{APIVersion: head.APIVersion, Kind: head.Kind, Namespace: head.Namespace, Name: head.Name}, Line: line}
+	if len(object) > largestObject {
+		return entry, fmt.Errorf("%s is over the limit of %d MiB for one object", entry, largestObject>>20)
 	}
-	return Entry{plan.Ref{APIVersion: head.APIVersion, Kind: head.Kind, Namespace: head.Namespace, Name: head.Name}, node.Line, head.Labels, raw}, nil
+	var err error
+	if entry.Manifest, err = Authored(object); err == nil {
+		// Stripping makes a relative TTL absolute, so the labels are read again.
+		err = json.Unmarshal(entry.Manifest, &head)
+	}
+	entry.Labels = head.Labels
+	return entry, err
+}
+
+// claim refuses an object that was seen before.
+func (p *parser) claim(entry Entry, file string) error {
+	key := entry.Group() + " " + entry.String()
+	if first, twice := p.places[key]; twice {
+		return fmt.Errorf("%s is on %s already", entry, first)
+	}
+	if p.places == nil {
+		p.places = map[string]string{}
+	}
+	p.places[key] = strings.TrimSuffix(fmt.Sprintf("line %d of %s", entry.Line, file), " of ")
+	return nil
 }

@@ -21,26 +21,36 @@ var blocking = check{
 			return
 		}
 		resources, namespaces := c.Reach(hooks)
-		fix := "To unlock the cluster meanwhile: " + c.command("kytop", "webhooks", "prune", "--outage")
-		cause := "Kyverno is down"
-		if controller := c.Install.Controller(admission.Admission); controller != nil {
-			fix = "Bring Kyverno back, starting with: " + c.on("kubectl", controller.Ref, "logs", "-c", controller.Container) + "\n" + fix
-		}
-		switch {
-		case hooks[0].Backend == admission.BackendMissing && c.NotOrphaned(hooks[0].Configuration) == "":
-			cause, fix = "the webhooks are orphaned", c.command("kytop", "webhooks", "prune")
-		case hooks[0].Backend == admission.BackendReady:
-			cause = "the CA has expired"
-		}
+		cause, fix := c.diagnose(hooks[0])
+		evidence := strings.TrimSuffix(hooks[0].Broken(c.now)+": "+hooks[0].CallError, ": ")
 		c.report(critical, Finding{
 			Subject: "admission",
 			Message: fmt.Sprintf("BLOCKING NOW: %s fail, as %s.", c.DescribeBlock(hooks), cause),
-			Evidence: fmt.Sprintf("%s fails closed and %s.\nWrites: %s\nNamespaces: %s\nPolicies behind it: %s", hooks[0].Name, hooks[0].Broken(c.now),
+			Evidence: fmt.Sprintf("%s fails closed, and %s.\nWrites: %s\nNamespaces: %s\nPolicies behind it: %s", hooks[0].Name, evidence,
 				strings.Join(resources, ", "), words.List(namespaces, 30), cmp.Or(words.List(c.policiesOn(hooks), 30), "none")),
 			Consequence: "Pods cannot be created or replaced there. Audit policies block just as Enforce ones do, and cannot be edited meanwhile.",
 			Fix:         fix,
 		})
 	},
+}
+
+func (c *cluster) diagnose(hook admission.Webhook) (cause, fix string) {
+	controller := c.Install.Controller(admission.Admission)
+	switch {
+	case hook.Backend == admission.BackendMissing && c.NotOrphaned(hook.Configuration) == "":
+		return "the webhooks are orphaned", c.command("kytop", "webhooks", "prune")
+	case hook.CallError != "":
+		return "the API server cannot call Kyverno, though its Pods are Ready", c.mendCall(hook, admission.CauseOf(hook.CallError)) + "\n" + c.unlock()
+	case hook.Backend == admission.BackendDown, hook.Backend == admission.BackendMissing:
+		if controller == nil {
+			return "Kyverno is down", c.unlock()
+		}
+		logs := "Bring Kyverno back, starting with: " + c.on("kubectl", controller.Ref, "logs", "-c", controller.Container)
+		return "Kyverno is down", cmp.Or(c.stopped(controller), logs) + "\n" + c.unlock()
+	case hook.CAExpires.IsZero():
+		return "the webhook's caBundle is missing or is not a certificate", c.mendCertificates(hook) + "\n" + c.unlock()
+	}
+	return "the CA has expired", c.mendCertificates(hook) + "\n" + c.unlock()
 }
 
 // policiesOn names the policies that make Kyverno register fail-closed webhooks.
@@ -50,7 +60,7 @@ func (c *cluster) policiesOn(hooks []admission.Webhook) []string {
 		carried := slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool {
 			return slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return kube.Carries(hook, p, rule) })
 		})
-		if carried && p.Admission && !p.Native && c.FailurePolicy(p) == "Fail" {
+		if carried && p.Admission && !p.Native && c.FailurePolicy(p) == "Fail" && c.Inert(p) == "" {
 			names = append(names, p.Key())
 		}
 	}

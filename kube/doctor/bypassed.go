@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kytop/kytop/kube"
@@ -25,8 +26,10 @@ var bypassed = check{
 		}
 		fix := "Install Kyverno's admission controller, or remove the policies."
 		if controller != nil {
-			fix = "The admission leader writes the webhooks. See why it does not, then restart it:\n" +
-				c.on("kubectl", controller.Ref, "logs", "-c", controller.Container) + "\n" + c.on("kubectl", controller.Ref, "rollout", "restart")
+			fix = cmp.Or(c.stopped(controller), c.thaw(), "The admission leader writes the webhooks. "+c.revive(controller))
+		}
+		if controller != nil && controller.Desired == 0 {
+			reason += ", as the admission controller is scaled to zero"
 		}
 		c.report(critical, Finding{
 			Subject: "admission", Message: fmt.Sprintf("NOT ENFORCING %s: %s.", words.Count(len(names), "policy"), reason), Evidence: words.List(names, 30),

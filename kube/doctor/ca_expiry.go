@@ -20,13 +20,11 @@ var caExpiry = check{
 			if left < 0 {
 				severity, message = critical, "The webhook CA expired "+words.Span(left)+" ago."
 			}
-			secret := hook.Service.Name + "." + hook.Service.Namespace + ".svc.kyverno-tls-"
 			c.report(severity, Finding{
 				Subject: hook.Configuration.Name, Message: message,
 				Evidence:    "The last certificate in its caBundle ends at " + words.Stamp(hook.CAExpires) + ". Kyverno renews 15 days before.",
 				Consequence: "With an expired CA the API server cannot call Kyverno: Fail webhooks block, and Ignore ones are bypassed.",
-				Fix: "Renew it where it comes from. If Kyverno manages it, delete these and restart the controller:\n" +
-					c.command("kubectl", "delete", "secret", "-n", hook.Service.Namespace, secret+"ca", secret+"pair"),
+				Fix:         "Renew it where it comes from. " + c.mendCertificates(hook),
 			})
 		}
 	},

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 )
 
 var cleanupPolicy = check{
-	name: "cleanup-policy", finds: "a cleanup policy that misses runs, never runs, runs every second or lacks rights", needs: kube.Cleaners | kube.Controllers,
+	name: "cleanup-policy", finds: "a cleanup policy that misses runs, never runs, runs every second, lacks rights or is stopped by resource filters", needs: kube.Cleaners | kube.Controllers,
 	run: func(c *cluster) {
 		for _, cleaner := range c.Cleaners {
 			fate, state := c.CleanerFate(cleaner, c.now), cleaner.Run(c.now).State
@@ -24,11 +25,13 @@ var cleanupPolicy = check{
 			case state == "constant":
 				f.Consequence = "It lists and deletes without pause, and loads the API server."
 			case state == "never":
-			case fate.Brief == "no RBAC":
+			case fate.Cause == kube.ByRBAC:
 				f.Fix = c.command("kytop", "rbac", "cleanup")
+			case fate.Cause == kube.ByFilter:
+				f.Fix = "Take that entry out of config.resourceFilters in the chart's values, which makes admission judge those objects too. " +
+					"Or give the objects a TTL, which no filter stops."
 			case state == "missed" && controller != nil:
-				f.Fix = "A run that keeps failing is not scheduled again. See why, then restart it:\n" +
-					c.on("kubectl", controller.Ref, "logs") + "\n" + c.on("kubectl", controller.Ref, "rollout", "restart")
+				f.Fix = cmp.Or(c.stopped(controller), "A run that keeps failing is not scheduled again. "+c.revive(controller))
 			default:
 				continue
 			}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube"
@@ -22,8 +21,9 @@ var crdKeep = check{
 			c.report(warning, Finding{
 				Subject: "CRDs", Message: fmt.Sprintf("helm.sh/resource-policy: keep is missing on %s.", words.Count(len(names), "CRD")), Evidence: words.List(names, 6),
 				Consequence: "Removing the chart removes them, and every policy goes with them.",
-				Fix: "Set crds.annotations in the chart's values to {helm.sh/resource-policy: keep}. Until then:\n" +
-					c.command("kubectl", slices.Concat([]string{"annotate", "crd"}, names, []string{"helm.sh/resource-policy=keep"})...),
+				Fix: "Put this in the chart's values and upgrade the release. Helm reads the annotation from its release, not from the live CRDs.\n" +
+					"crds:\n  annotations:\n    helm.sh/resource-policy: keep\n" +
+					"Until then, keep a backup: " + c.command("kytop", "backup", "kyverno-backup.yaml"),
 			})
 		}
 	},

@@ -9,13 +9,17 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/words"
 )
 
 // checks lists every check. A new one is a file and an entry here.
 var checks = []check{
-	blocking, orphanedWebhook, stuckNamespace, bypassed, caExpiry, unreachable, healthLease, webhookFight, coldStart,
-	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew, platformNamespaces, selectorDrift, outageRehearsal,
+	blocking, orphanedWebhook, stuckNamespace, stuckUninstall, bypassed, caExpiry, unreachable,
+	stuckRollout, manualWebhooks, healthLease, webhookFight, coldStart,
+	inertPolicy, mutationErrors, generateRights, exceptionErrors, exceptionOutlived,
+	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew,
+	platformNamespaces, selectorDrift, ignoredSelector, outageRehearsal,
 	ttlController, ttlRights, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, reportsRights, reportsStopped, backlog,
 	crdVersions, storedVersions, crdKeep, legacyKinds, deprecatedAction,
 }
@@ -91,7 +95,7 @@ func (c *cluster) on(program string, object plan.Ref, args ...string) string {
 
 // Feeds is what the checks read.
 func Feeds() kube.Feed {
-	feeds := kube.Namespaces
+	feeds := kube.Namespaces | kube.Proof
 	for _, each := range checks {
 		feeds |= each.needs | each.sweeps
 	}
@@ -107,13 +111,36 @@ func Examine(snapshot *kube.Snapshot, now time.Time) ([]Finding, []kube.Problem)
 	return findings, problems
 }
 
+// beyondViewer is about the search for TTLs on every kind. No role can allow that without exposing Secrets,
+// so the doctor's answer is complete with the kinds that the viewer role lists, and says which it left out.
+func beyondViewer(problem kube.Problem) bool {
+	return problem.State == "forbidden" && !rbac.ViewerLists(problem.Source)
+}
+
+// Caveats lists what limits the findings without making them incomplete.
+func Caveats(snapshot *kube.Snapshot) []string {
+	var kinds []string
+	for _, problem := range snapshot.Problems(kube.TTLs, "") {
+		if beyondViewer(problem) {
+			kinds = append(kinds, problem.Source)
+		}
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	if i := slices.Index(kinds, "secrets"); i > 0 {
+		kinds[0], kinds[i] = kinds[i], kinds[0]
+	}
+	return []string{"TTLs were not examined on the kinds that you may not list: " + words.List(kinds, 3)}
+}
+
 func run(checks []check, snapshot *kube.Snapshot, now time.Time) (findings []Finding, problems []kube.Problem) {
 	for _, each := range checks {
 		c := &cluster{Snapshot: snapshot, now: now}
 		unread, message := snapshot.Problems(each.needs, ""), "This check could not run."
 		if len(unread) == 0 {
 			each.run(c)
-			unread, message = append(snapshot.Problems(each.sweeps, ""), c.unread...), "This check could not see everything."
+			unread, message = append(slices.DeleteFunc(snapshot.Problems(each.sweeps, ""), beyondViewer), c.unread...), "This check could not see everything."
 		}
 		var reasons []string
 		for _, problem := range unread {

@@ -15,7 +15,7 @@ var healthLease = check{
 				Subject: "Lease " + controller.Namespace + "/kyverno-health", Message: "The health lease is " + words.Span(c.now.Sub(lease.Renewed)) + " old.",
 				Evidence:    "The admission leader should stamp it every 10s, and last did at " + words.Stamp(lease.Renewed) + ".",
 				Consequence: "Webhooks and policy statuses are frozen, so new policies are not applied.",
-				Fix:         c.on("kubectl", controller.Ref, "rollout", "restart"),
+				Fix:         c.revive(controller),
 			})
 		}
 	},

@@ -18,7 +18,7 @@ var outageRehearsal = check{
 		for _, p := range c.Policies {
 			if p.Native {
 				native = append(native, p.Key())
-			} else if p.Admission && c.FailurePolicy(p) == "Ignore" {
+			} else if c.Inert(p) == "" && c.FailurePolicy(p) == "Ignore" {
 				open = append(open, p.Key())
 			}
 		}
@@ -33,7 +33,7 @@ var outageRehearsal = check{
 			Subject: "admission", Message: message,
 			Evidence:    fmt.Sprintf("Writes: %s\nNamespaces: %s", named(resources), named(namespaces)),
 			Consequence: fmt.Sprintf("Would block: %s\nWould fail open: %s\nWould hold natively: %s", named(c.policiesOn(closed)), named(open), named(native)),
-			Fix:         "Give failurePolicy: Ignore to the policies that are not worth an outage, such as those that only audit.",
+			Fix:         cmp.Or(c.thaw(), "Give failurePolicy: Ignore to the policies that are not worth an outage, such as those that only audit."),
 		})
 	},
 }

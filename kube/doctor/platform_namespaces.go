@@ -2,13 +2,11 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
@@ -41,8 +39,8 @@ func (c *cluster) exposed() []admission.Exclusion {
 
 // skipping prints the whole selector, with the platform's namespaces and some more left out, since the chart's value replaces the old one.
 func (c *cluster) skipping(more []string) string {
-	current, _ := c.Config.Selector("")
-	selector := cmp.Or(current, &metav1.LabelSelector{}).DeepCopy()
+	settings := c.Config.Settings()
+	selector := cmp.Or(settings.NamespaceSelector, &metav1.LabelSelector{}).DeepCopy()
 	exclude := func(key string, values ...string) {
 		i := slices.IndexFunc(selector.MatchExpressions, func(term metav1.LabelSelectorRequirement) bool {
 			return term.Key == key && term.Operator == metav1.LabelSelectorOpNotIn
@@ -63,10 +61,19 @@ func (c *cluster) skipping(more []string) string {
 			exclude(corev1.LabelMetadataName, ns.Name)
 		}
 	}
-	webhooks := fmt.Sprintf(`{"namespaceSelector":%s}`, plan.Value(selector))
+	settings.NamespaceSelector = selector
+	if c.byHand() {
+		return c.thaw() + " Each webhook needs this namespaceSelector: " + string(plan.Value(selector))
+	}
+	return "Put this in the chart's values. It replaces the whole old selector, and a selector cannot match a prefix, so each name is listed:\n" +
+		c.chartValues(settings)
+}
+
+// chartValues is the YAML that gives the ConfigMap's webhooks key these settings, in the shape that the running release reads.
+func (c *cluster) chartValues(settings admission.WebhookSettings) string {
+	webhooks := string(plan.Value(settings))
 	if c.Config.WantsArray(c.Version()) {
 		webhooks = "[" + webhooks + "]"
 	}
-	values, _ := yaml.JSONToYAML([]byte(`{"config":{"webhooks":` + webhooks + `}}`))
-	return "Put this in the chart's values. It replaces the whole old selector, and a selector cannot match a prefix, so each name is listed:\n" + strings.TrimSpace(string(values))
+	return strings.TrimSpace(plan.YAML([]byte(`{"config":{"webhooks":` + webhooks + `}}`)))
 }

@@ -66,7 +66,7 @@ func uninstallControllers(c *cluster) {
 	var names []string
 	fix := "Uninstall it through whatever installed it: Helm, GitOps, an operator or a cloud marketplace."
 	for _, controller := range c.Survey.Controllers {
-		if controller.Namespace != c.Survey.Leaving {
+		if controller.Namespace != c.Survey.Leaving || c.reportHeld(controller) {
 			continue
 		}
 		names = append(names, controller.Key())

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -23,7 +24,8 @@ var replicas = check{
 			case controller.Ready < max(controller.Desired, 1):
 				c.report(warning, Finding{
 					Object: controller.Ref, Message: fmt.Sprintf("The %s controller has %d of %d replicas ready.", controller.Component, controller.Ready, controller.Desired),
-					Evidence: strings.Join(evidence, "\n"), Consequence: "With none ready, its work stops.", Fix: c.on("kubectl", controller.Ref, "describe"),
+					Evidence: strings.Join(evidence, "\n"), Consequence: "With none ready, its work stops.",
+					Fix: cmp.Or(c.stopped(controller), c.on("kubectl", controller.Ref, "describe")),
 				})
 			case controller.Component == admission.Admission && controller.Desired < wanted:
 				c.report(warning, Finding{

@@ -13,7 +13,7 @@ var reportsStopped = check{
 		if controller, reason := c.Install.Controller(admission.Reports), c.ReportingStopped(c.now); controller != nil && controller.Enabled("backgroundScan", true) && reason != "" {
 			c.report(warning, Finding{
 				Object: controller.Ref, Message: "Reporting has stopped: " + reason + ".", Evidence: fmt.Sprintf("%d of %d replicas are ready.", controller.Ready, controller.Desired),
-				Consequence: "Violations and the impact of Enforce are out of date.", Fix: c.on("kubectl", controller.Ref, "rollout", "restart"),
+				Consequence: "Violations and the impact of Enforce are out of date.", Fix: c.revive(controller),
 			})
 		}
 	},

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
@@ -31,8 +34,14 @@ type Exception struct {
 	// ExpiresAt is the spec field of the newer kind, which Kyverno checks only when it reloads the policy.
 	ExpiresAt time.Time
 	// Empty means that its match block selects nothing.
-	Empty   bool
-	targets []target
+	Empty bool
+	// Background means that scans apply it too. Written is when it last changed.
+	Background bool
+	Written    time.Time
+	targets    []target
+	spec       spec
+	// madeFor is the workload that kytop made it for, or empty.
+	madeFor string
 }
 
 type target struct {
@@ -47,19 +56,36 @@ type condition struct {
 	Expression string `json:"expression"`
 }
 
+// conditions are a kyverno.io exception's, in JMESPath.
+type conditions struct {
+	Any []comparison `json:"any,omitempty"`
+}
+
+type comparison struct {
+	Key      json.RawMessage `json:"key"`
+	Operator string          `json:"operator"`
+	Value    json.RawMessage `json:"value"`
+}
+
 type spec struct {
 	Exceptions      []target    `json:"exceptions,omitempty"`
 	Match           match.Block `json:"match,omitzero"`
 	PolicyRefs      []target    `json:"policyRefs,omitempty"`
 	MatchConditions []condition `json:"matchConditions,omitempty"`
 	ExpiresAt       time.Time   `json:"expiresAt,omitzero"`
+	Conditions      *conditions `json:"conditions,omitempty"`
+	Background      *bool       `json:"background,omitempty"`
+	// Each of these makes it exempt from a part of the rule only.
+	PodSecurity   []json.RawMessage `json:"podSecurity,omitempty"`
+	Images        []string          `json:"images,omitempty"`
+	AllowedValues []string          `json:"allowedValues,omitempty"`
 }
 
 // Decode reduces an exception of either group.
 func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
 	object, err := ttl.Decode(kind, raw)
 	var wire struct {
-		Metadata struct{ Annotations map[string]string }
+		Metadata metav1.ObjectMeta
 		Spec     spec
 	}
 	if err == nil {
@@ -70,6 +96,13 @@ func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
 	}
 	e := &Exception{Object: object, Reason: wire.Metadata.Annotations[reasonAnnotation], ExpiresAt: wire.Spec.ExpiresAt}
 	e.targets = slices.Concat(wire.Spec.Exceptions, wire.Spec.PolicyRefs)
+	e.spec, e.madeFor = wire.Spec, wire.Metadata.Annotations[targetAnnotation]
+	e.Background, e.Written = ptr.Deref(wire.Spec.Background, true), e.Created
+	for _, entry := range wire.Metadata.ManagedFields {
+		if entry.Time != nil && entry.Time.After(e.Written) {
+			e.Written = entry.Time.UTC()
+		}
+	}
 	var parts []string
 	if e.Legacy() {
 		for _, term := range slices.Concat(wire.Spec.Match.Any, wire.Spec.Match.All) {
@@ -81,8 +114,8 @@ func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
 	for _, each := range wire.Spec.MatchConditions {
 		parts = append(parts, strings.Join(strings.Fields(each.Expression), " "))
 	}
-	if e.Covers = cmp.Or(strings.Join(parts, " && "), "every resource"); wire.Metadata.Annotations[targetAnnotation] != "" {
-		e.Covers = wire.Metadata.Annotations[targetAnnotation] + ": " + e.Covers
+	if e.Covers = cmp.Or(strings.Join(parts, " && "), "every resource"); e.madeFor != "" {
+		e.Covers = e.madeFor + ": " + e.Covers
 	}
 	return e, nil
 }

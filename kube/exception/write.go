@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -30,6 +28,8 @@ type Request struct {
 	Document json.RawMessage
 	// Crowded means that something else may share the workload's labels and the start of its name.
 	Crowded bool
+	// NoConditions means that Kyverno is older than 1.12, where a kyverno.io exception cannot cover a CronJob's manual runs.
+	NoConditions bool
 	// Home is the exception's type and namespace.
 	Home   plan.Ref
 	Reason string
@@ -91,6 +91,9 @@ func (r Request) Step() (plan.Step, error) {
 	for i, child := range r.shapes() {
 		summary += []string{" with its ", " and "}[min(i, 1)] + child.kind + "s"
 	}
+	if _, covered := r.manualRun(); covered {
+		summary += ", also those run by hand"
+	}
 	return plan.Step{Verb: plan.Create, Object: object, Manifest: plan.Value(manifest), Summary: summary, ValidUntil: r.Until}, nil
 }
 
@@ -132,31 +135,9 @@ func (r Request) legacySpec() spec {
 		}
 		terms = append(terms, term(child.kind, child.globs, selector))
 	}
-	return spec{Exceptions: []target{{PolicyName: r.Policy.Key(), RuleNames: r.ruleNames()}}, Match: match.Block{Any: terms}}
-}
-
-// expression guards every optional field, since an error in it would make the policy deny.
-func (r Request) expression() string {
-	quote := strconv.QuoteToASCII
-	const name = `(has(object.metadata.name) ? object.metadata.name : has(object.metadata.generateName) ? object.metadata.generateName : "")`
-	alternatives := fmt.Sprintf("(request.kind.kind == %s && has(object.metadata.name) && object.metadata.name == %s)", quote(r.Workload.Kind), quote(r.Workload.Name))
-	var labels string
-	if selector := Selector(r.Workload, r.Document); selector != nil && len(selector.MatchLabels) > 0 {
-		labels = "\n    && has(object.metadata.labels)"
-		for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-			labels += fmt.Sprintf(" && %s in object.metadata.labels && object.metadata.labels[%[1]s] == %s", quote(key), quote(selector.MatchLabels[key]))
-		}
+	written := spec{Exceptions: []target{{PolicyName: r.Policy.Key(), RuleNames: r.ruleNames()}}, Match: match.Block{Any: terms}}
+	if run, covered := r.manualRun(); covered {
+		run.extend(&written, r.Workload)
 	}
-	for _, child := range r.shapes() {
-		subject := `has(object.metadata.name) && object.metadata.name`
-		if child.kind == "Pod" {
-			subject = name
-		}
-		alternatives += fmt.Sprintf("\n  || (request.kind.kind == %s\n    && %s.matches(%s)%s)", quote(child.kind), subject, quote("^"+child.pattern+"$"), labels)
-	}
-	where := "object != null"
-	if r.Workload.Namespace != "" {
-		where += " && request.namespace == " + quote(r.Workload.Namespace)
-	}
-	return where + " && (\n  " + alternatives + ")"
+	return written
 }

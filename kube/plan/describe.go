@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 )
 
 // Diff shows a step's changes as YAML lines that start with "-", "+" or a space.
@@ -53,12 +51,8 @@ func (s Step) readable(pointer string) string {
 }
 
 func yamlLines(prefix string, value json.RawMessage) []string {
-	text, err := yaml.JSONToYAML(value)
-	if err != nil {
-		return []string{prefix + string(value)}
-	}
 	var lines []string
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(YAML(value)) {
 		lines = append(lines, prefix+strings.TrimSuffix(line, "\n"))
 	}
 	return lines
@@ -74,11 +68,17 @@ func (s Step) Kubectl(context string) string {
 		return Shell("printf", "%s", string(s.Manifest)) + " | " + Shell(append(command, "create", "-f", "-")...)
 	}
 	// KIND/NAME in one word, so that a name starting with a dash is not read as a flag.
-	command = append(command, string(s.Verb), s.Object.GroupResource()+"/"+s.Object.Name)
+	verb := string(s.Verb)
+	if s.Touch {
+		verb = "annotate"
+	}
+	command = append(command, verb, s.Object.GroupResource()+"/"+s.Object.Name)
 	if s.Object.Namespace != "" {
 		command = append(command, "-n", s.Object.Namespace)
 	}
 	switch {
+	case s.Touch:
+		command = append(command, s.annotateArguments()...)
 	case s.Verb == Patch:
 		command = append(command, "--type=json", "-p", string(Value(s.writes())))
 	case s.Propagation != "":

@@ -14,6 +14,8 @@ type Plan struct {
 	Title string
 	Notes []Note
 	Steps []Step
+	// Touches follow the steps if any was applied. They only make a controller look again, so they are never undone.
+	Touches []Step
 	// Skipped are the targets that were asked for and are left alone.
 	Skipped []Skip
 	// Risks must be accepted knowingly: the command line wants --force for them.
@@ -98,6 +100,8 @@ type Step struct {
 	// Manifest is the object to create, or the saved copy of one to delete.
 	Manifest    json.RawMessage `json:"manifest,omitempty"`
 	Propagation string          `json:"propagation,omitempty"`
+	// Touch marks one of a plan's Touches.
+	Touch bool `json:"touch,omitempty"`
 }
 
 // Reversible reports whether the step keeps what its inverse needs.

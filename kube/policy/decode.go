@@ -45,10 +45,15 @@ type wirePolicy struct {
 		ValidationFailureActionOverrides []override
 		Admission, Background            *bool
 		Rules                            []wireRule
+		ApplyRules                       string
 
 		ValidationActions []string
 		MatchConstraints  match.Constraints
-		Evaluation        struct {
+		MatchConditions   []json.RawMessage
+		Autogen           struct {
+			PodControllers struct{ Controllers []string }
+		}
+		Evaluation struct {
 			Mode                  string
 			Admission, Background struct{ Enabled *bool }
 		}
@@ -85,6 +90,7 @@ func Decode(kind plan.Ref, raw []byte) (*Policy, error) {
 		document:      plan.Value(map[string]json.RawMessage{"spec": plan.Lookup(raw, "/spec")}),
 	}
 	_, p.Unreported = wire.Metadata.Labels["reports.kyverno.io/disabled"]
+	p.Writes = writesOf(&wire.Metadata)
 	if p.Legacy() {
 		return p, p.readLegacy(&wire)
 	}
@@ -96,15 +102,21 @@ func (p *Policy) readLegacy(wire *wirePolicy) error {
 	spec := wire.Spec
 	p.Admission, p.Background = onByDefault(spec.Admission), onByDefault(spec.Background)
 	p.action, p.overrides = spec.ValidationFailureAction, spec.ValidationFailureActionOverrides
-	p.skipsCache = len(spec.WebhookConfiguration.MatchConditions) > 0
+	p.Conditional = len(spec.WebhookConfiguration.MatchConditions) > 0
+	p.skipsCache = p.Conditional
 	if ready := meta.FindStatusCondition(wire.Status.Conditions, "Ready"); ready != nil {
 		p.setReady(ready.Status == metav1.ConditionTrue, []metav1.Condition{*ready})
 	}
+	controllers := legacyControllers(wire, p.document)
 	for _, from := range spec.Rules {
 		rule, err := readRule(from)
 		if err != nil {
 			return err
 		}
+		if slices.ContainsFunc(from.Match.Kinds(), namesPods) {
+			rule.Scope.Controllers = controllers
+		}
+		rule.sparse = rule.sparse || spec.ApplyRules == "One"
 		p.Rules = append(p.Rules, rule)
 		for _, image := range rule.images {
 			p.skipsCache = p.skipsCache || onByDefault(image.VerifyDigest) || onByDefault(image.Required)
@@ -120,19 +132,29 @@ func (p *Policy) readLegacy(wire *wirePolicy) error {
 }
 
 func readRule(from wireRule) (Rule, error) {
-	rule := Rule{Name: from.Name, Job: Mutates, Targets: from.Match.Targets(), exclude: from.Exclude, mutatesExisting: len(from.Mutate.Targets) > 0}
+	rule := Rule{
+		Name:            from.Name,
+		Job:             Mutates,
+		Targets:         from.Match.Targets(),
+		Scope:           match.Scope{Match: from.Match, Exclude: from.Exclude},
+		mutatesExisting: len(from.Mutate.Targets) > 0,
+	}
 	var validate struct {
-		FailureAction          string
-		FailureActionOverrides []override
+		FailureAction           string
+		FailureActionOverrides  []override
+		AllowExistingViolations *bool
+		CEL, Manifests, Foreach json.RawMessage
 	}
 	err := json.Unmarshal(plan.Value(from.Validate), &validate)
 	switch {
 	case len(from.VerifyImages) > 0:
-		rule.Job, rule.images = Verifies, from.VerifyImages
+		rule.Job, rule.images, rule.sparse = Verifies, from.VerifyImages, true
 	case len(from.Validate) > 0:
 		rule.Job, rule.action, rule.overrides = Validates, validate.FailureAction, validate.FailureActionOverrides
+		rule.sparse = validate.Foreach != nil
+		rule.allowsExisting = onByDefault(validate.AllowExistingViolations) && validate.CEL == nil && validate.Manifests == nil
 	case len(from.Generate) > 0:
-		rule.Job = Generates
+		rule.Job, rule.Generates = Generates, generatedBy(from.Generate)
 	}
 	return rule, err
 }
@@ -140,7 +162,13 @@ func readRule(from wireRule) (Rule, error) {
 func (p *Policy) readCEL(wire *wirePolicy) {
 	spec, status := wire.Spec, wire.Status.ConditionStatus
 	jobs := map[string]Job{"ValidatingPolicy": Validates, "ImageValidatingPolicy": Verifies, "MutatingPolicy": Mutates, "GeneratingPolicy": Generates}
-	p.Rules = []Rule{{Job: jobs[p.Family()], Targets: spec.MatchConstraints.Targets()}}
+	p.Conditional = len(spec.MatchConditions) > 0
+	p.Rules = []Rule{{
+		Job:     jobs[p.Family()],
+		Targets: spec.MatchConstraints.Targets(),
+		Scope:   match.Scope{Constraints: &spec.MatchConstraints, Controllers: celControllers(wire)},
+		sparse:  p.Conditional || jobs[p.Family()] == Verifies,
+	}}
 	p.actions, p.selector = spec.ValidationActions, spec.MatchConstraints.NamespaceSelector
 	// The other evaluation modes judge payloads that are not Kubernetes objects.
 	inCluster := cmp.Or(spec.Evaluation.Mode, "Kubernetes") == "Kubernetes"

@@ -1,11 +1,13 @@
 package policy
 
 import (
+	"encoding/json"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // mostQuestions bounds the search, which doubles with each distinct pattern or selector.
@@ -75,4 +77,35 @@ func (p *Policy) actsLike(other *Policy, except string) bool {
 		}
 	}
 	return true
+}
+
+// modeFields are the parts of a spec that say what happens to a violation, and not what is one.
+var modeFields = []string{
+	"validationFailureAction", "validationFailureActionOverrides", "validationActions",
+	"failureAction", "failureActionOverrides", "mutateDigest",
+}
+
+// ChecksLike reports whether two specs differ in nothing but their modes, so that reports about one hold for the other.
+func (p *Policy) ChecksLike(other *Policy) bool {
+	return len(p.Rules) == len(other.Rules) && plan.Same(withoutModes(p.document), withoutModes(other.document))
+}
+
+func withoutModes(value json.RawMessage) json.RawMessage {
+	var fields map[string]json.RawMessage
+	var items []json.RawMessage
+	switch {
+	case json.Unmarshal(value, &fields) == nil:
+		for name, field := range fields {
+			if fields[name] = withoutModes(field); slices.Contains(modeFields, name) {
+				delete(fields, name)
+			}
+		}
+		return plan.Value(fields)
+	case json.Unmarshal(value, &items) == nil:
+		for i, item := range items {
+			items[i] = withoutModes(item)
+		}
+		return plan.Value(items)
+	}
+	return value
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
@@ -51,6 +50,9 @@ type Policy struct {
 	Native bool
 	// Unreported means that a label keeps the policy out of reports.
 	Unreported bool
+	// Conditional means that it has match conditions, which give it a webhook of its own.
+	Conditional bool
+	Writes      Writes
 
 	document    json.RawMessage
 	action      string
@@ -66,11 +68,16 @@ type Rule struct {
 	Name    string
 	Job     Job
 	Targets []match.Target
+	Scope   match.Scope
+	// Generates is what a kyverno.io generate rule makes.
+	Generates Generated
 
 	action    string
 	overrides []override
 	images    []imageEntry
-	exclude   match.Block
+	// sparse rules leave no result on some of the objects that they select.
+	sparse         bool
+	allowsExisting bool
 	// mutatesExisting rules are triggered through the validating webhook.
 	mutatesExisting bool
 }
@@ -121,7 +128,7 @@ func (p *Policy) Excludes(ns Namespace) bool {
 		return true
 	}
 	for _, rule := range p.Rules {
-		for _, term := range rule.exclude.Terms() {
+		for _, term := range rule.Scope.Exclude.Terms() {
 			if match.AnyName(term.Resources.Namespaces, ns.Name) || match.WildLabels(term.Resources.NamespaceSelector, ns.Labels) {
 				return true
 			}
@@ -177,9 +184,8 @@ func (p *Policy) RuleText(name, validation string) string {
 		path = rulePath(p.ruleIndex(name)) + map[Job]string{Validates: "/validate", Verifies: "/verifyImages"}[rule.Job]
 	}
 	found := plan.Lookup(p.document, path)
-	text, err := yaml.JSONToYAML(found)
-	if found == nil || err != nil {
+	if found == nil {
 		return ""
 	}
-	return string(text)
+	return plan.YAML(found)
 }

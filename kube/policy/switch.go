@@ -135,5 +135,12 @@ func (p *Policy) After(step plan.Step) (*Policy, error) {
 		return nil, err
 	}
 	after.Meta, after.Native, after.Ready, after.Unreported = p.Meta, p.Native, p.Ready, p.Unreported
+	after.Writes = p.Writes
+	// An annotation can narrow autogen, and only the spec was decoded again.
+	if slices.EqualFunc(after.Rules, p.Rules, func(a, b Rule) bool { return slices.Equal(a.Targets, b.Targets) }) {
+		for i, rule := range p.Rules {
+			after.Rules[i].Scope.Controllers = rule.Scope.Controllers
+		}
+	}
 	return after, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -22,10 +21,7 @@ func kind(name string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: name}
 }
 
-func render[T any](object T) string {
-	text, _ := yaml.JSONToYAML(plan.Value(object))
-	return string(text)
-}
+func render[T any](object T) string { return plan.YAML(plan.Value(object)) }
 
 // CleanupRole is the YAML that lets the account delete the wanted types. It joins the live
 // aggregation rule by its labels, or comes with a binding where there is none.
@@ -50,11 +46,15 @@ func (a Account) CleanupRole(wanted []plan.Ref) string {
 	if role.Labels != nil {
 		return render(role)
 	}
-	return render(role) + "---\n" + render(rbacv1.ClusterRoleBinding{
+	return render(role) + "---\n" + render(a.bindingTo(role))
+}
+
+func (a Account) bindingTo(role rbacv1.ClusterRole) rbacv1.ClusterRoleBinding {
+	return rbacv1.ClusterRoleBinding{
 		TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: role.ObjectMeta,
-		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: cleanupRole},
+		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name},
 		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}},
-	})
+	}
 }
 
 // aggregationLabels never picks a role that others hold too, such as view: delete rights would reach them all.

@@ -2,9 +2,12 @@ package rbac
 
 import (
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/internal/match"
 )
 
 const webhooks = "validatingwebhookconfigurations mutatingwebhookconfigurations"
@@ -59,4 +62,12 @@ func ownRole(operator, allKinds bool) []rbacv1.PolicyRule {
 func OwnRole(operator, allKinds bool) string {
 	name := map[bool]string{false: "kytop-viewer", true: "kytop-operator"}[operator]
 	return render(rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: ownRole(operator, allKinds)})
+}
+
+// ViewerLists reports whether the viewer role, without all kinds, lets its user list a type such as "cronjobs.batch".
+func ViewerLists(groupResource string) bool {
+	resource, group, _ := strings.Cut(groupResource, ".")
+	return slices.ContainsFunc(ownRole(false, false), func(rule rbacv1.PolicyRule) bool {
+		return rule.APIGroups[0] == group && match.AnyName(rule.Resources, resource) && slices.Contains(rule.Verbs, "list")
+	})
 }

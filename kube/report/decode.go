@@ -99,12 +99,16 @@ func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {
 	case outcome == "fail", outcome == "warn", outcome == "error", outcome == "skip" && excepted:
 		judged := d.judgements.of(judgement{check, outcome, from.Message, from.Properties.Validation})
 		report.results = append(report.results, Result{judged, subject, from.Timestamp.Seconds})
-	case outcome == "pass":
+	case outcome == "pass", outcome == "skip":
 		if len(report.passes) == 0 || report.passes[len(report.passes)-1].subject != subject {
 			report.passes = append(report.passes, passes{subject: subject})
 		}
 		last := &report.passes[len(report.passes)-1]
-		last.checks = d.lists.of(checkList{check, last.checks})
+		list := &last.checks
+		if outcome == "skip" {
+			list = &last.skipped
+		}
+		*list = d.lists.of(checkList{check, *list})
 	}
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -17,35 +18,51 @@ type Denial struct {
 	Rule, Message         string
 	At                    time.Time
 	Count                 int
+	// Errored means that the rule could not be evaluated, and not that the object failed it.
+	Errored bool
+	// Doubt says why the request may have been admitted after all, or is empty.
+	Doubt string
 }
 
-var blocked = regexp.MustCompile(`(?s)^(\S+) (?:(\S*)/)?(\S*): (?:\[(.*?)\] )?\w+ \(blocked\)(?:; (.*))?$`)
+var violation = regexp.MustCompile(`(?s)^(?P<kind>\S+) (?:(?P<namespace>\S*)/)?(?P<name>\S*): ` +
+	`(?:\[(?P<rule>.*?)\] )?(?P<result>\w+)(?P<blocked> \(blocked\))?(?:; (?P<message>.*))?$`)
 
-// DecodeDenial returns nil for an Event about a request that was let through.
+// DecodeDenial returns nil for an Event about a request that was let through. Kyverno calls
+// some admitted requests blocked, so what it returns is still to be checked against the policy.
 func DecodeDenial(kind plan.Ref, raw []byte) (*Denial, error) {
 	var event corev1.Event
 	if err := json.Unmarshal(raw, &event); err != nil {
 		return nil, err
 	}
-	parts := blocked.FindStringSubmatch(event.Message)
-	if parts == nil && event.Action != "Resource Blocked" {
-		return nil, nil
+	parts := violation.FindStringSubmatch(event.Message)
+	part := func(name string) string {
+		if parts == nil {
+			return ""
+		}
+		return parts[violation.SubexpIndex(name)]
 	}
-	about := event.InvolvedObject
 	denial := &Denial{
 		Event:   plan.MetaOf(kind, &event.ObjectMeta).Ref,
-		Policy:  plan.Ref{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: about.Namespace, Name: about.Name},
-		Message: event.Message,
+		Policy:  referredTo(event.InvolvedObject),
+		Object:  plan.Ref{Kind: part("kind"), Namespace: part("namespace"), Name: part("name")},
+		Rule:    part("rule"),
+		Message: cmp.Or(strings.TrimSpace(part("message")), event.Message),
+		Errored: part("result") == "error",
+	}
+	// A mutation that errors refuses the request too, though its Event says "Resource Passed".
+	failedMutation := denial.Errored && strings.HasSuffix(denial.Policy.Kind, "MutatingPolicy") && event.ReportingController == "kyverno-admission"
+	if part("blocked") == "" && event.Action != "Resource Blocked" && !failedMutation {
+		return nil, nil
 	}
 	denial.At, denial.Count = LastSeen(&event)
-	if parts != nil {
-		denial.Object = plan.Ref{Kind: parts[1], Namespace: parts[2], Name: parts[3]}
-		denial.Rule, denial.Message = parts[4], strings.TrimSpace(parts[5])
-	}
-	if related := event.Related; related != nil {
-		denial.Object = plan.Ref{APIVersion: related.APIVersion, Kind: related.Kind, Namespace: related.Namespace, Name: related.Name}
+	if event.Related != nil {
+		denial.Object = referredTo(*event.Related)
 	}
 	return denial, nil
+}
+
+func referredTo(about corev1.ObjectReference) plan.Ref {
+	return plan.Ref{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: about.Namespace, Name: about.Name, UID: string(about.UID)}
 }
 
 // LastSeen gives when an Event last happened and how often, whichever of the two Event APIs wrote it.

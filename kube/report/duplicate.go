@@ -72,7 +72,7 @@ func (w *workspace) withoutDuplicates(reports []*Report) []*Report {
 					kept = &checkList{check, kept}
 				}
 			}
-			trimmed[i].passes = append(trimmed[i].passes, passes{passed.subject, kept})
+			trimmed[i].passes = append(trimmed[i].passes, passes{subject: passed.subject, checks: kept, skipped: passed.skipped})
 		}
 	}
 	return trimmed

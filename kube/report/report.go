@@ -39,10 +39,10 @@ type judgement struct {
 	Validation string
 }
 
-// passes are the checks that one subject passed.
+// passes are the checks that one subject passed, and those that skipped it without an exception.
 type passes struct {
-	subject *plan.Ref
-	checks  *checkList
+	subject         *plan.Ref
+	checks, skipped *checkList
 }
 
 // checkList is a linked list, so that all the objects which pass the same checks can share one.

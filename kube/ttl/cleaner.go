@@ -27,6 +27,7 @@ type Cleaner struct {
 	fault    Run
 	block    match.Block
 	selector *metav1.LabelSelector
+	scope    match.Scope
 }
 
 // DecodeCleaner reduces a CleanupPolicy or DeletingPolicy, of either scope.
@@ -35,7 +36,7 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 		Metadata metav1.ObjectMeta
 		Spec     struct {
 			Schedule         string
-			Match            match.Block
+			Match, Exclude   match.Block
 			MatchConstraints match.Constraints
 		}
 		Status struct{ LastExecutionTime metav1.Time }
@@ -47,6 +48,12 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 	c := &Cleaner{
 		Meta: plan.MetaOf(kind, &wire.Metadata), Schedule: spec.Schedule, LastRun: wire.Status.LastExecutionTime.UTC(),
 		Targets: slices.Concat(spec.Match.Targets(), spec.MatchConstraints.Targets()), block: spec.Match, selector: spec.MatchConstraints.ObjectSelector,
+	}
+	c.scope = match.Scope{Match: spec.Match, Exclude: spec.Exclude}
+	if len(spec.MatchConstraints.ResourceRules) > 0 {
+		// A run takes the resource rules whatever their operations, so only the namespace selector is kept.
+		everything := []match.ResourceRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Operations: []string{"*"}}}
+		c.scope.Constraints = &match.Constraints{NamespaceSelector: spec.MatchConstraints.NamespaceSelector, ResourceRules: everything}
 	}
 	schedule, err := cronexpr.Parse(c.Schedule)
 	if err != nil {
@@ -103,6 +110,9 @@ func (c *Cleaner) Matches() []string {
 	}
 	return names
 }
+
+// Selects reports whether its match and exclude take a namespaced object of a targeted type.
+func (c *Cleaner) Selects(request match.Request) match.Answer { return c.scope.Selects(request) }
 
 // MaySelect reports whether a run could delete an object of a targeted type.
 // Conditions and exclusions are not evaluated, so this is an upper bound.

@@ -4,17 +4,24 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
 
-// Protected reports whether a namespace is one of the platform's, which kytop never deletes.
-func Protected(name string) bool {
-	return name == "default" || name == "flux-system" || strings.HasPrefix(name, "kube-")
+// protectedNamespaces are those of Kubernetes itself, of Flux, and those that GKE, EKS, AKS and OpenShift create and manage.
+var protectedNamespaces = []string{
+	"default", "kube-*", "flux-system",
+	"gke-managed-*", "gke-gmp-system", "gke-system", "gke-connect", "gke-mcs", "gmp-system", "gmp-public", "config-management-*",
+	"amazon-cloudwatch", "amazon-guardduty", "aws-observability",
+	"aks-command", "aks-istio-*", "app-routing-system", "azure-arc", "calico-system", "tigera-operator",
+	"openshift", "openshift-*",
 }
+
+// Protected reports whether a namespace is one of the platform's, which kytop never deletes.
+func Protected(name string) bool { return match.AnyName(protectedNamespaces, name) }
 
 // Delete removes an expired object. In bulk nobody reads each row, so more is refused.
 func Delete(object *Object, bulk bool, now time.Time) (plan.Step, error) {

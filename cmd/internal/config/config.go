@@ -28,6 +28,7 @@ type Config struct {
 	Keys             map[string][]string
 	Presets          []string
 	Bell             bool
+	NoProbe          bool
 	readOnlyContexts []string
 	// keyLines has the line of each action under keys.
 	keyLines map[string]int

@@ -56,6 +56,12 @@ var settings = []setting{
 	}},
 	{"ascii", func(c *Config, value *yaml.Node) error { return readBool(value, &c.Theme.ASCII) }},
 	{"bell", func(c *Config, value *yaml.Node) error { return readBool(value, &c.Bell) }},
+	{"probe", func(c *Config, value *yaml.Node) error {
+		var probe bool
+		err := readBool(value, &probe)
+		c.NoProbe = !probe
+		return err
+	}},
 	{"colors", func(c *Config, value *yaml.Node) error {
 		c.Theme.Colors = map[string]string{}
 		return eachEntry(value, func(key, value *yaml.Node) error {

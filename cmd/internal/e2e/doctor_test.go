@@ -133,6 +133,7 @@ func bundleExpiring(t *testing.T, lefts ...time.Duration) string {
 // Field cases 12, 13 and 14.
 func TestGreenPodsAreNotTakenForHealth(t *testing.T) {
 	c := kyverno(t)
+	c.write("config/kytop/config.yaml", "probe: false")
 	const day = 24 * time.Hour
 	setCA := func(lefts ...time.Duration) {
 		c.jsonPatch(mutatingHooks, `[{op: replace, path: /webhooks/0/clientConfig/caBundle, value: `+bundleExpiring(t, lefts...)+`}]`)
@@ -146,7 +147,7 @@ func TestGreenPodsAreNotTakenForHealth(t *testing.T) {
 	c.patch("leases.coordination.k8s.io kyverno/kyverno-health", `{metadata: {annotations: {kyverno.io/last-request-time: "2020-01-01T00:00:00Z"}}}`)
 	setCA(3 * day)
 	p.develops("bypassed|severity=critical|message~NOT ENFORCING", "unreachable|severity=critical|message~Ready but unreachable", "health-lease", "ca-expiry|severity=warning")
-	c.json("get health").says("verdict=bypassed", "warnings~Ready but unreachable")
+	c.json("get health").says("verdict=bypassed", "warnings~failed to call mutate.kyverno.svc-fail")
 	setCA(-day)
 	p.develops("ca-expiry|severity=critical", "blocking|message~CA has expired")
 	c.jsonPatch(mutatingHooks, `[{op: replace, path: /webhooks/0/failurePolicy, value: Ignore}]`)

@@ -159,7 +159,7 @@ func TestUserConfinedToOneNamespace(t *testing.T) {
 // Field case 32.
 func TestListWithoutWatchIsPolledAndChangedRightsAreNoticed(t *testing.T) {
 	c := kyverno(t)
-	c.grant("lister", "ada", "", `{apiGroups: ["", apps, discovery.k8s.io, admissionregistration.k8s.io, wgpolicyk8s.io], resources: ["*"], verbs: [list]}`)
+	c.grant("lister", "ada", "", `{apiGroups: ["", apps, discovery.k8s.io, admissionregistration.k8s.io, wgpolicyk8s.io, coordination.k8s.io], resources: ["*"], verbs: [list]}`)
 	ada := c.as("ada", "")
 	ada.soon("get webhooks", "backend=ready")
 	s := ada.dashboard("--pane violations").see(" polling ")

@@ -10,10 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
@@ -31,7 +29,7 @@ func Print(out io.Writer, format string, sheet *views.Sheet, in views.Input) err
 	case "json":
 		err = printJSON(buffered, sheet)
 	case "yaml":
-		err = printYAML(buffered, sheet)
+		_, err = buffered.WriteString(plan.YAML(plan.Value(document(sheet))))
 	case "csv":
 		err = printCSV(buffered, sheet)
 	case "markdown":
@@ -69,7 +67,7 @@ func document(sheet *views.Sheet) map[string]json.RawMessage {
 	return fields
 }
 
-// obeyed finds the controls that JSON and YAML leave as they are and a terminal would act on.
+// obeyed finds the controls that JSON leaves as they are and a terminal would act on.
 var obeyed = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
 func escaped(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }
@@ -79,22 +77,6 @@ func printJSON(out io.Writer, sheet *views.Sheet) error {
 	fmt.Fprintln(out, obeyed.ReplaceAllStringFunc(string(raw), escaped))
 	return err
 }
-
-// printYAML puts a NUL before each such control. That makes the encoder double-quote
-// the string, which is the only YAML style in which the control can then be escaped.
-func printYAML(out io.Writer, sheet *views.Sheet) error {
-	marked := obeyed.ReplaceAllStringFunc(string(plan.Value(document(sheet))), func(control string) string {
-		if []rune(control)[0] <= unicode.MaxLatin1 {
-			return escaped(control)
-		}
-		return `\u0000` + control
-	})
-	text, err := yaml.JSONToYAML([]byte(marked))
-	fmt.Fprint(out, markedControl.ReplaceAllStringFunc(string(text), func(pair string) string { return escaped(pair[len(`\0`):]) }))
-	return err
-}
-
-var markedControl = regexp.MustCompile(`\\0` + obeyed.String())
 
 // cells gives the titles and then each row, as clean text, without the columns that are empty throughout.
 func cells(sheet *views.Sheet, wide bool) [][]string {

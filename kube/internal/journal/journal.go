@@ -2,11 +2,14 @@
 package journal
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -68,44 +71,68 @@ func (j *Journal) Append(line Line) error {
 // Contents is a journal as read.
 type Contents struct {
 	// Steps has the latest line of each step, oldest step first.
-	Steps []Line
+	Steps []*Line
 	// Damaged holds the numbers of the lines that do not parse. Newer counts those in a later format.
 	Damaged []int
 	Newer   int
 }
 
-// Read takes a missing file as empty.
+// Read takes a missing file as empty. It holds one line at a time.
 func (j *Journal) Read() (Contents, error) {
-	j.mutex.Lock()
-	text := j.memory
-	j.mutex.Unlock()
-	if j.Path != "" {
-		var err error
-		if text, err = os.ReadFile(j.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return Contents{}, err
-		}
+	if j.Path == "" {
+		j.mutex.Lock()
+		defer j.mutex.Unlock()
+		return parse(bytes.NewReader(j.memory))
 	}
-	return parse(text), nil
+	file, err := os.Open(j.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Contents{}, nil
+	}
+	if err != nil {
+		return Contents{}, err
+	}
+	defer file.Close()
+	return parse(file)
 }
 
-func parse(text []byte) Contents {
+// Size tells whether the journal has changed, since it only grows. It is -1 if that cannot be told.
+func (j *Journal) Size() int64 {
+	if j.Path == "" {
+		j.mutex.Lock()
+		defer j.mutex.Unlock()
+		return int64(len(j.memory))
+	}
+	info, err := os.Stat(j.Path)
+	if err != nil {
+		return -1
+	}
+	return info.Size()
+}
+
+func parse(text io.Reader) (Contents, error) {
 	type step struct {
 		plan  string
 		index int
 	}
 	var contents Contents
 	places := map[step]int{}
-	for number, raw := range bytes.Split(text, []byte("\n")) {
-		var line Line
-		raw = bytes.Trim(raw, "\ufeff \t\r")
-		err := json.Unmarshal(raw, &line)
+	texts := map[string]string{}
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, math.MaxInt)
+	for number := 1; lines.Scan(); number++ {
+		raw := bytes.Trim(lines.Bytes(), "\ufeff \t\r")
+		if len(raw) == 0 {
+			continue
+		}
+		line := &Line{}
+		err := json.Unmarshal(raw, line)
+		line.share(texts)
 		place, seen := places[step{line.Plan, line.Index}]
 		switch {
-		case len(raw) == 0:
 		case line.Version > Version:
 			contents.Newer++
 		case err != nil, line.Version < 1, line.Plan == "":
-			contents.Damaged = append(contents.Damaged, number+1)
+			contents.Damaged = append(contents.Damaged, number)
 		case seen:
 			contents.Steps[place] = line
 		default:
@@ -113,5 +140,20 @@ func parse(text []byte) Contents {
 			contents.Steps = append(contents.Steps, line)
 		}
 	}
-	return contents
+	return contents, lines.Err()
+}
+
+// share keeps one copy of the texts that most lines repeat.
+func (l *Line) share(texts map[string]string) {
+	object := &l.Step.Object
+	for _, text := range []*string{
+		&l.Plan, &l.Title, &l.Cluster, &l.Server, &l.Context, &l.User,
+		&object.APIVersion, &object.Kind, &object.Resource, &object.Namespace,
+	} {
+		if held, found := texts[*text]; found {
+			*text = held
+		} else {
+			texts[*text] = *text
+		}
+	}
 }

@@ -48,8 +48,8 @@ const formatOne = `{"version":1,"time":"2026-12-25T13:00:00Z","plan":"abcd2345",
 	`"command":"kubectl","outcome":"done","detail":"d"}`
 
 func TestFormatOneOpensWholeHoweverItWasSaved(t *testing.T) {
-	contents := parse([]byte("\ufeff" + formatOne + "\r\n\r\n" + `{"version":2,"step":"different"}` + "\n"))
-	if len(contents.Steps) != 1 || contents.Newer != 1 || len(contents.Damaged) != 0 {
+	contents, err := parse(strings.NewReader("\ufeff" + formatOne + "\r\n\r\n" + `{"version":2,"step":"different"}` + "\n"))
+	if err != nil || len(contents.Steps) != 1 || contents.Newer != 1 || len(contents.Damaged) != 0 {
 		t.Fatalf("got %+v", contents)
 	}
 	if again := plan.Value(contents.Steps[0]); !plan.Holds(again, []byte(formatOne)) {
@@ -60,8 +60,8 @@ func TestFormatOneOpensWholeHoweverItWasSaved(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(formatOne[:200])
 	f.Fuzz(func(t *testing.T, before string) {
-		steps := parse([]byte(before + "\n" + formatOne + "\n")).Steps
-		if !slices.ContainsFunc(steps, func(line Line) bool { return line.Plan == "abcd2345" }) {
+		contents, err := parse(strings.NewReader(before + "\n" + formatOne + "\n"))
+		if err != nil || !slices.ContainsFunc(contents.Steps, func(line *Line) bool { return line.Plan == "abcd2345" }) {
 			t.Fatalf("%q hid the line after it", before)
 		}
 	})

@@ -3,6 +3,7 @@ package match
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -52,12 +53,19 @@ func (b Block) Kinds() []string {
 
 // Constraints is the matchConstraints of a policies.kyverno.io kind.
 type Constraints struct {
-	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector"`
-	ObjectSelector    *metav1.LabelSelector `json:"objectSelector"`
-	ResourceRules     []struct {
-		APIGroups []string `json:"apiGroups"`
-		Resources []string `json:"resources"`
-	} `json:"resourceRules"`
+	NamespaceSelector    *metav1.LabelSelector `json:"namespaceSelector"`
+	ObjectSelector       *metav1.LabelSelector `json:"objectSelector"`
+	ResourceRules        []ResourceRule        `json:"resourceRules"`
+	ExcludeResourceRules []ResourceRule        `json:"excludeResourceRules"`
+}
+
+// ResourceRule is one entry of the constraints.
+type ResourceRule struct {
+	APIGroups     []string `json:"apiGroups"`
+	APIVersions   []string `json:"apiVersions"`
+	Operations    []string `json:"operations"`
+	Resources     []string `json:"resources"`
+	ResourceNames []string `json:"resourceNames"`
 }
 
 // Target is something a policy selects: by kind selector in kyverno.io, by resource elsewhere.
@@ -88,4 +96,13 @@ func (c Constraints) Targets() []Target {
 		}
 	}
 	return targets
+}
+
+// Outright reports whether the target names one whole type, with no wildcard and no subresource.
+func (t Target) Outright() bool {
+	if t.Kind == "" {
+		return !IsPattern(t.Group+t.Resource) && !strings.Contains(t.Resource, "/")
+	}
+	kind := ParseKind(t.Kind)
+	return !IsPattern(kind.Kind) && Name(kind.Subresource, "")
 }

@@ -1,0 +1,157 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+)
+
+func (s *Snapshot) gates() reach.Admission {
+	forced := s.Install.Controller(admission.Admission).Enabled("forceFailurePolicyIgnore", false)
+	return reach.Admission{Webhooks: s.Webhooks, Config: s.Config, ForcesIgnore: forced}
+}
+
+// request is a request about an object, with its labels if they have been read.
+func (s *Snapshot) request(object plan.Ref) match.Request {
+	if object.Resource == "" {
+		if resource, served := s.catalog.FindKind(object.APIVersion, object.Kind); served {
+			object.Resource = resource.Resource
+		}
+	}
+	request := match.Request{Ref: object}
+	if home := object.Home(); home != "" {
+		request.NamespaceLabels = s.Place(home).Labels
+	}
+	request.Labels, request.LabelsKnown = s.objects.labelsOf(object)
+	return request
+}
+
+// Carries reports whether a webhook is one through which Kyverno applies a rule.
+func Carries(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
+	return reach.SameFamily(hook, p, rule) && reach.LeadsTo(hook, p)
+}
+
+// WebhooksFrozen says why Kyverno does not bring its resource webhooks up to date, or is empty.
+func (s *Snapshot) WebhooksFrozen() string {
+	switch controller := s.Install.Controller(admission.Admission); {
+	case controller == nil:
+	case !controller.Enabled("autoUpdateWebhooks", true):
+		return "Kyverno runs with --autoUpdateWebhooks=false"
+	case controller.RollingOut:
+		return "the unfinished rollout of " + controller.Key() + " freezes the webhooks"
+	}
+	return ""
+}
+
+// pending reports whether Kyverno has yet to look at a policy and nothing is known to stop it. That takes it a few seconds.
+func (s *Snapshot) pending(p *policy.Policy) bool { return p.Ready == "" && s.WebhooksFrozen() == "" }
+
+// carriers lists the webhooks through which a rule is applied, with those that Kyverno is about to register for a pending policy.
+func (s *Snapshot) carriers(p *policy.Policy, rule policy.Rule) []admission.Webhook {
+	if s.pending(p) {
+		return deleteWhere(s.Webhooks, func(hook admission.Webhook) bool { return !reach.SameFamily(hook, p, rule) })
+	}
+	return s.gates().Carriers(p, rule)
+}
+
+// reaches decides whether admission applies a rule to a request.
+func (s *Snapshot) reaches(p *policy.Policy, rule policy.Rule, request match.Request) reach.Verdict {
+	gates := s.gates()
+	carriers := gates.Carriers(p, rule)
+	// Without Kyverno, or before it has seen the policy, the answer is the one that its settings would lead to.
+	if s.pending(p) || !s.known(Webhooks) || len(s.Install.Controllers)+len(s.Webhooks) == 0 {
+		if verdict := gates.Reaches(p, rule, carriers, request); verdict.Step != reach.NoWebhook {
+			return verdict
+		}
+		return s.reachesAsIntended(p, rule, request)
+	}
+	return gates.Reaches(p, rule, carriers, request)
+}
+
+func (s *Snapshot) reachesAsIntended(p *policy.Policy, rule policy.Rule, request match.Request) reach.Verdict {
+	exclusion, _ := s.Exclusion(request.Home())
+	switch filter := s.Config.FilterOf(request.Ref, ""); {
+	case exclusion.Status == admission.Skipped:
+		return reach.Verdict{Answer: match.No, Step: reach.NamespaceSelector}
+	case filter != "":
+		return reach.Verdict{Answer: match.No, Step: reach.ResourceFilter, Detail: filter}
+	}
+	return reach.Selects(p, rule, request)
+}
+
+// FailurePolicy is that of the live webhook which carries a policy. Without one it is what the policy and the flags ask for.
+func (s *Snapshot) FailurePolicy(p *policy.Policy) string {
+	gates, live := s.gates(), ""
+	for _, rule := range p.Rules {
+		if live != "Fail" && p.Admission && !p.Native && !s.pending(p) {
+			live = cmp.Or(gates.FailurePolicy(p, rule, s.typesOf(rule.Targets)), live)
+		}
+	}
+	if live == "" && gates.ForcesIgnore {
+		return "Ignore"
+	}
+	return cmp.Or(live, p.FailurePolicy)
+}
+
+// notInstalled reports whether the cluster serves none of the kinds that a rule names. Kyverno rightly registers nothing then.
+func (s *Snapshot) notInstalled(rule policy.Rule) bool {
+	vague := slices.ContainsFunc(rule.Targets, func(target match.Target) bool { return !target.Outright() })
+	return s.catalog != nil && len(rule.Targets) > 0 && !vague && len(s.typesOf(rule.Targets)) == 0
+}
+
+// Bypassed says why a policy that should be applied by webhook is not, or is empty.
+func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
+	if !p.Admission || p.Native {
+		return ""
+	}
+	if unloaded := s.unloaded(p); unloaded != "" {
+		return unloaded
+	}
+	for _, rule := range p.Rules {
+		if s.notInstalled(rule) {
+			continue
+		}
+		carriers := s.carriers(p, rule)
+		working := deleteWhere(carriers, func(hook admission.Webhook) bool { return hook.Broken(now) != "" })
+		switch {
+		case len(carriers) == 0:
+			return s.becauseFrozen("no webhook sends Kyverno its requests")
+		case len(working) == 0:
+			return "its webhook cannot be called: " + carriers[0].Broken(now)
+		// Kyverno registers a policy's kinds before it calls the policy ready.
+		case p.Ready != "True":
+			continue
+		}
+		if missed := s.unintercepted(rule, working); len(missed) > 0 {
+			return s.becauseFrozen("no webhook intercepts " + missed[0].GroupResource())
+		}
+	}
+	return ""
+}
+
+func (s *Snapshot) unintercepted(rule policy.Rule, hooks []admission.Webhook) []plan.Ref {
+	return deleteWhere(s.typesOf(rule.Targets), func(resource plan.Ref) bool {
+		return slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return hook.Intercepts("", resource) })
+	})
+}
+
+// unloaded is about the old kinds, which Kyverno applies only once it has marked them ready. It marks none during a rollout.
+func (s *Snapshot) unloaded(p *policy.Policy) string {
+	if controller := s.Install.Controller(admission.Admission); controller != nil && controller.RollingOut && p.Legacy() && p.Ready == "" {
+		return s.becauseFrozen("Kyverno has not loaded it")
+	}
+	return ""
+}
+
+func (s *Snapshot) becauseFrozen(effect string) string {
+	if frozen := s.WebhooksFrozen(); frozen != "" {
+		return effect + ", as " + frozen
+	}
+	return effect
+}

@@ -1,0 +1,80 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/ttl"
+)
+
+// scan reads the metadata of a whole collection, a page at a time, and keeps the objects that are wanted.
+func scan(ctx context.Context, client *api.Client, collection plan.Ref, wanted func(*ttl.Object) bool) ([]*ttl.Object, error) {
+	var found []*ttl.Object
+	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: true}, func(raw []byte) {
+		if object, err := ttl.Decode(collection, raw); err == nil && wanted(object) {
+			found = append(found, object)
+		}
+	})
+	return found, err
+}
+
+// recountEvery is how old the candidates of a cleanup policy may get. Counting them lists every object of its types.
+const recountEvery = 2 * time.Minute
+
+func collectCleaners(env *feed.Env) collector {
+	cleaners := feed.NewGroup(env, ttl.DecodeCleaner, nil)
+	type question struct {
+		cleaner    *ttl.Cleaner
+		collection plan.Ref
+		filters    *admission.Config
+	}
+	counts := feed.NewQuestions(env, recountEvery, func(ctx context.Context, q question, _ candidates) (candidates, error) {
+		var found candidates
+		_, err := scan(ctx, env.Client, q.collection, func(object *ttl.Object) bool {
+			if q.cleaner.MaySelect(object) {
+				found.add(object.Key(), protectingFilter(q.filters, object.Ref))
+			}
+			return false
+		})
+		return found, err
+	})
+	// Each run writes the status and so replaces the record. The questions keep to the first record of each spec.
+	type version struct {
+		uid        string
+		generation int64
+	}
+	var asked map[version]*ttl.Cleaner
+	return func(r *round) {
+		template := feed.Spec{Fallback: r.options.Home}
+		gather(r, Cleaners, cleaners, append(r.served(Cleaners, template, legacyGroup, legacyCleaners...), r.served(Cleaners, template, celGroup, celCleaners...)...)...)
+		r.Cleaners = cleaners.All()
+		if r.wanted&Candidates == 0 || r.Loading(Config) {
+			return
+		}
+		r.note(Candidates)
+		r.candidates = map[*ttl.Cleaner]candidates{}
+		before := asked
+		asked = map[version]*ttl.Cleaner{}
+		for _, cleaner := range r.Cleaners {
+			spec := version{uid: cleaner.UID, generation: cleaner.Generation}
+			asked[spec] = cmp.Or(before[spec], cleaner)
+			resources := r.catalog.Selected(cleaner.Targets)
+			var all candidates
+			known := len(resources) >= len(cleaner.Targets)
+			for _, resource := range resources {
+				if known = known && !uncountable(resource.Ref); known {
+					answer := counts.Get(question{cleaner: asked[spec], collection: resource.In(cleaner.Namespace, ""), filters: r.cleanupFilters()})
+					all, known = all.plus(answer.Value), answer.Known && answer.Err == nil
+				}
+			}
+			if known {
+				r.candidates[cleaner] = all
+			}
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package kube
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
+)
+
+// sameRequest is how far apart the Events of one request can be.
+const sameRequest = 2 * time.Second
+
+// lookUp finds the object that an Event is about, or nil. It reports false while the answer is on its way.
+type lookUp func(*report.Denial) (object *plan.Meta, answered bool)
+
+// realDenials keeps each refusal once, under the policy that refused. Kyverno writes an Event for each webhook
+// call, and calls a failure blocked whenever any policy in that call has Deny. The Events come newest first.
+func (s *Snapshot) realDenials(events []*report.Denial, find lookUp) []*report.Denial {
+	policies := map[string]*policy.Policy{}
+	for _, p := range s.Policies {
+		policies[p.String()] = p
+	}
+	var kept []*report.Denial
+	refused := map[plan.Ref][]time.Time{}
+	for _, event := range withoutEchoes(events) {
+		answer, doubt := s.refusedBy(policies[event.Policy.String()], event, find)
+		switch answer {
+		case match.Yes:
+			refused[event.Object] = append(refused[event.Object], event.At)
+			kept = append(kept, event)
+		case match.Maybe:
+			doubted := *event
+			doubted.Doubt = doubt
+			kept = append(kept, &doubted)
+		case match.No:
+		}
+	}
+	// A request that one policy surely refused needs no other to explain it.
+	kept = slices.DeleteFunc(kept, func(denial *report.Denial) bool {
+		return denial.Doubt != "" && slices.ContainsFunc(refused[denial.Object], func(at time.Time) bool { return at.Sub(denial.At).Abs() < sameRequest })
+	})
+	for i, denial := range kept {
+		// The old kinds call nothing blocked that was admitted, so there the doubt was only about the rule.
+		if denial.Doubt != "" && ofOldKind(denial) {
+			kept[i].Doubt = ""
+		}
+	}
+	return kept
+}
+
+// withoutEchoes drops kytop's own probes, and the second Event of a request that went through two webhooks.
+func withoutEchoes(events []*report.Denial) []*report.Denial {
+	type key struct {
+		object       plan.Ref
+		policy, rule string
+	}
+	last := map[key]time.Time{}
+	var distinct []*report.Denial
+	for _, event := range events {
+		id := key{object: event.Object, policy: event.Policy.String(), rule: event.Rule}
+		newer, seen := last[id]
+		if event.Object.Name != probeName && (!seen || newer.Sub(event.At) >= sameRequest) {
+			last[id], distinct = event.At, append(distinct, event)
+		}
+	}
+	return distinct
+}
+
+// refusedBy decides whether the policy of an Event refused the request. The policy is nil if it is gone or cannot be read.
+func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find lookUp) (answer match.Answer, doubt string) {
+	const changed = "the policy has changed since, and Kyverno calls an audited request blocked when another policy on its webhook has Deny"
+	legacy := ofOldKind(event)
+	switch {
+	case p == nil && legacy:
+		return match.Yes, ""
+	case p == nil, event.At.Before(p.Created) && !legacy:
+		return match.Maybe, "the policy is gone or cannot be read, so its mode at that time is unknown"
+	case legacy:
+		if rule, found := p.Rule(p.Authored(event.Rule, event.Object.Kind)); found && !event.Errored && p.RuleModeIn(rule, s.Place(event.Object.Namespace)) == policy.Audit {
+			return match.Maybe, "the rule only audits"
+		}
+		return match.Yes, ""
+	case p.Mode() == policy.None:
+		return match.If(p.FailurePolicy == "Fail" && !s.gates().ForcesIgnore), ""
+	}
+	denies := p.Mode() == policy.Enforce
+	// Managed fields have whole seconds.
+	writtenSince := p.Writes.Spec.Add(time.Second).After(event.At)
+	if p.Generation < 2 || denies && !writtenSince {
+		return match.If(denies), ""
+	}
+	object, answered := find(event)
+	same := object != nil && (event.Object.UID == "" || event.Object.UID == object.UID)
+	switch {
+	case !answered:
+		return match.No, ""
+	case same && object.Created.Sub(event.At).Abs() < 2*sameRequest:
+		return match.No, ""
+	// Only dropping Deny leaves no trace in the managed fields. An update is then taken for audited.
+	case same && !writtenSince:
+		return match.No, ""
+	case !s.otherDenies(p):
+		return match.Yes, ""
+	}
+	return match.Maybe, changed
+}
+
+// otherDenies reports whether another policy of the same kind has Deny, which is what makes Kyverno call an audited request blocked.
+func (s *Snapshot) otherDenies(p *policy.Policy) bool {
+	return slices.ContainsFunc(s.Policies, func(other *policy.Policy) bool {
+		return other != p && other.Kind == p.Kind && !other.Native && other.Mode() == policy.Enforce
+	})
+}
+
+func ofOldKind(event *report.Denial) bool {
+	return event.Policy.Kind == "ClusterPolicy" || event.Policy.Kind == "Policy"
+}

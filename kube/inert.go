@@ -1,0 +1,191 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+)
+
+// Inert says why admission never calls a policy, or is empty.
+func (s *Snapshot) Inert(p *policy.Policy) string {
+	if inert := p.Inert(); inert != "" || p.Native || len(p.Rules) == 0 || !s.known(Webhooks|Controllers) {
+		return inert
+	}
+	if unloaded := s.unloaded(p); unloaded != "" {
+		return unloaded
+	}
+	var reason string
+	for _, rule := range p.Rules {
+		uncalled := s.uncalled(p, rule)
+		if uncalled == "" {
+			return ""
+		}
+		reason = cmp.Or(reason, uncalled)
+	}
+	return reason
+}
+
+// uncalled says why admission never applies a rule, or is empty.
+func (s *Snapshot) uncalled(p *policy.Policy, rule policy.Rule) string {
+	if s.notInstalled(rule) {
+		return "its kind " + rule.Targets[0].String() + " is not installed"
+	}
+	if excluded := s.excludedEverywhere(p, rule); excluded != "" {
+		return excluded
+	}
+	carriers, types := s.gates().Carriers(p, rule), s.typesOf(rule.Targets)
+	switch carried := len(carriers) > 0 && (len(types) == 0 || len(s.unintercepted(rule, carriers)) < len(types)); {
+	case carried:
+		return ""
+	case len(s.Install.Controllers) == 0:
+		return "Kyverno is not installed"
+	case s.pending(p):
+		return "Kyverno has not registered a webhook for it yet"
+	}
+	return s.becauseFrozen("no webhook sends Kyverno its requests")
+}
+
+// excludedEverywhere says why admission leaves out every namespace in which a rule selects something, or is empty.
+func (s *Snapshot) excludedEverywhere(p *policy.Policy, rule policy.Rule) string {
+	namespaces := []string{p.Namespace}
+	if p.Namespace == "" {
+		if !s.Live(Namespaces) {
+			return ""
+		}
+		namespaces = s.NamespaceNames()
+	}
+	var reason string
+	for _, namespace := range namespaces {
+		switch verdict := s.reachesIn(p, rule, namespace); {
+		case verdict.Answer != match.No, verdict.Step == reach.NoWebhook:
+			return ""
+		case verdict.Step != reach.PolicyScope:
+			reason = cmp.Or(reason, verdict.Reason(namespace))
+		}
+	}
+	return reason
+}
+
+// reachesIn decides whether admission applies a rule to anything in a namespace.
+func (s *Snapshot) reachesIn(p *policy.Policy, rule policy.Rule, namespace string) reach.Verdict {
+	resources := s.catalog.Selected(rule.Targets)
+	if slices.ContainsFunc(rule.Targets, func(target match.Target) bool { return !target.Outright() }) || len(resources) == 0 {
+		return s.reachesVaguely(p, rule, namespace)
+	}
+	best := reach.Verdict{Answer: match.No, Step: reach.PolicyScope}
+	for _, resource := range resources {
+		object := resource.In(namespace, "")
+		if object.IsNamespace() {
+			object.Name = namespace
+		}
+		// The catalog has one version of each type, and the rule may name another.
+		object.APIVersion = namedVersion(rule, object)
+		if verdict := s.reaches(p, rule, s.request(object)); verdict.Answer > best.Answer || best.Step == reach.PolicyScope && best.Answer == match.No {
+			best = verdict
+		}
+	}
+	return best
+}
+
+func namedVersion(rule policy.Rule, object plan.Ref) string {
+	for _, target := range rule.Targets {
+		if kind := match.ParseKind(target.Kind); kind.Kind == object.Kind && !match.IsPattern(kind.Version) {
+			return strings.TrimPrefix(object.Group()+"/"+kind.Version, "/")
+		}
+	}
+	return object.APIVersion
+}
+
+// reachesVaguely is for a rule with wildcards or subresources, of which only the namespace can be judged.
+func (s *Snapshot) reachesVaguely(p *policy.Policy, rule policy.Rule, namespace string) reach.Verdict {
+	anything := match.Request{Ref: plan.Ref{Namespace: namespace}, NamespaceLabels: s.Place(namespace).Labels}
+	switch exclusion, _ := s.Exclusion(namespace); {
+	case reach.Selects(p, rule, anything).Answer == match.No:
+		return reach.Verdict{Answer: match.No, Step: reach.PolicyScope}
+	case p.Native:
+	case exclusion.Status == admission.Skipped:
+		return reach.Verdict{Answer: match.No, Step: reach.NamespaceSelector}
+	case exclusion.Status == admission.Filtered:
+		return reach.Verdict{Answer: match.No, Step: reach.ResourceFilter, Detail: s.Config.FilterOf(anything.AsPod().Ref, "")}
+	}
+	if p.Conditional || slices.ContainsFunc(s.gates().Carriers(p, rule), func(hook admission.Webhook) bool { return reach.Conditional(hook, anything) != "" }) {
+		return reach.Verdict{Answer: match.Maybe, Step: reach.MatchCondition, Detail: "the policy or its webhook has one"}
+	}
+	return reach.Verdict{Answer: match.Yes}
+}
+
+// ModeIn is the mode in force in a namespace, with a note where admission does not simply apply it.
+func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode, note string) {
+	place := s.Place(namespace)
+	switch {
+	case p.Mode() == policy.None:
+		return policy.None, ""
+	case p.ModeIn(place) == policy.None:
+		return policy.None, "it applies only in " + p.Namespace
+	case !p.Admission:
+		return policy.Audit, p.Inert()
+	}
+	if unloaded := cmp.Or(p.Inert(), s.unloaded(p)); unloaded != "" {
+		return policy.None, unloaded
+	}
+	mode = policy.None
+	for _, rule := range deleteWhere(p.Rules, func(rule policy.Rule) bool { return !rule.Judges() }) {
+		verdict, next := s.reachesIn(p, rule, namespace), p.RuleModeIn(rule, place)
+		switch {
+		case verdict.Answer == match.No:
+			next, note = policy.None, cmp.Or(note, verdict.Reason(namespace))
+		case verdict.Step == reach.MatchCondition:
+			next, note = policy.Uncertain, verdict.Reason(namespace)
+		}
+		mode = joinModes(mode, next)
+	}
+	if mode != policy.None && mode != policy.Audit && !p.Native && len(s.Drift(p)) > 0 {
+		return policy.Uncertain, note
+	}
+	return mode, note
+}
+
+func joinModes(a, b policy.Mode) policy.Mode {
+	switch {
+	case a == policy.None:
+		return b
+	case b == policy.None, a == b:
+		return a
+	case a == policy.Uncertain, b == policy.Uncertain:
+		return policy.Uncertain
+	}
+	return policy.Mixed
+}
+
+// MutationErrors counts the objects and requests on which a mutating policy is known to error, if that refuses them.
+func (s *Snapshot) MutationErrors(p *policy.Policy) int {
+	if !s.RefusesOnError(p) {
+		return 0
+	}
+	count := 0
+	for _, denial := range s.Denials {
+		if denial.Errored && denial.Policy.String() == p.String() {
+			count += denial.Count
+		}
+	}
+	if p.Mode() == policy.None {
+		count += s.Tally(p).Error
+	}
+	return count
+}
+
+// RefusesOnError reports whether a policy mutates requests and refuses those on which that fails.
+func (s *Snapshot) RefusesOnError(p *policy.Policy) bool {
+	mutates := slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool {
+		_, mutating := p.Route(rule)
+		return rule.Job == policy.Mutates && mutating
+	})
+	// Kyverno itself decides this one, whatever the webhook's failure policy is.
+	return mutates && p.FailurePolicy == "Fail" && !s.gates().ForcesIgnore && s.Inert(p) == ""
+}

@@ -1,0 +1,68 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
+)
+
+// WithObjects is the latest snapshot together with the objects that a policy judges, read now. Reports alone
+// cannot tell whether a scan is whole or what an object's labels are, so an impact is surer with them.
+func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *Snapshot {
+	snapshot := *s.Snapshot()
+	snapshot.objects = &inventory{objects: map[objectKey]*existing{}, unread: map[string]string{}}
+	var types []plan.Ref
+	for _, rule := range p.Rules {
+		for _, resource := range snapshot.judgedTypes(rule) {
+			if collection := resource.In(p.Namespace, ""); rule.Judges() && revisited(p) && !uncountable(collection) && !slices.Contains(types, collection) {
+				types = append(types, collection)
+			}
+		}
+	}
+	var filling sync.Mutex
+	s.inParallel(ctx, len(types), func(i int) {
+		found, err := listExisting(ctx, s.client, types[i])
+		filling.Lock()
+		defer filling.Unlock()
+		for _, object := range found {
+			snapshot.objects.objects[keyOf(&object.Ref)] = object
+		}
+		if err != nil {
+			snapshot.objects.unread[types[i].GroupResource()] = err.Error()
+		}
+	})
+	// A type that was never asked for must not pass for an empty one.
+	if ctx.Err() != nil {
+		snapshot.objects = nil
+	}
+	return &snapshot
+}
+
+func listExisting(ctx context.Context, client *api.Client, collection plan.Ref) ([]*existing, error) {
+	var found []*existing
+	var previous map[string]string
+	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: true}, func(raw []byte) {
+		object, err := ttl.Decode(collection, raw)
+		if err != nil || object.Deleting {
+			return
+		}
+		// The Pods of one workload come together, and can share their labels.
+		if !maps.Equal(object.Labels, previous) {
+			previous = object.Labels
+		}
+		found = append(found, &existing{Ref: object.Ref, labels: previous, created: object.Created})
+	})
+	if api.Code(err) == http.StatusForbidden {
+		err = errors.New(feed.Refusal("list", collection))
+	}
+	return found, err
+}

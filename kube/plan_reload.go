@@ -1,0 +1,65 @@
+package kube
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+)
+
+// addReloads makes a plan touch each CEL policy whose exceptions it changes. Kyverno never reloads a namespaced
+// policy for an exception, and may reload a cluster-wide one before its own cache has that exception.
+func (s *Session) addReloads(ctx context.Context, p *plan.Plan) {
+	snapshot := s.Snapshot()
+	var changed []*exception.Exception
+	standing := map[string]*exception.Exception{}
+	for _, e := range snapshot.Exceptions {
+		standing[e.Group()+" "+e.Key()] = e
+	}
+	for _, step := range p.Steps {
+		if step.Object.GroupResource() != "policyexceptions."+celGroup {
+			continue
+		}
+		key := celGroup + " " + step.Object.Key()
+		e, err := s.exceptionOf(ctx, step)
+		if err != nil {
+			continue
+		}
+		if changed, standing[key] = append(changed, e), e; step.Verb == plan.Delete {
+			delete(standing, key)
+		}
+	}
+	for _, target := range snapshot.Policies {
+		toTarget := func(e *exception.Exception) bool {
+			named, _ := e.Exempts(target)
+			return named
+		}
+		if !slices.ContainsFunc(changed, toTarget) {
+			continue
+		}
+		note := []string{s.Now().Format(time.RFC3339Nano)}
+		for _, key := range slices.Sorted(maps.Keys(standing)) {
+			if toTarget(standing[key]) {
+				note = append(note, standing[key].Key())
+			}
+		}
+		p.Touches = append(p.Touches, plan.Touch(target.Ref, policy.ReloadAnnotation, strings.Join(note, " ")))
+		p.Say("kytop then annotates %s, so that Kyverno loads its exceptions again.", target)
+	}
+}
+
+func (s *Session) exceptionOf(ctx context.Context, step plan.Step) (*exception.Exception, error) {
+	if step.Verb == plan.Create {
+		return exception.Decode(step.Object, step.Manifest)
+	}
+	current, err := s.get(ctx, step.Object, "")
+	if err != nil {
+		return nil, err
+	}
+	return exception.Decode(step.Object, current)
+}

@@ -1,0 +1,22 @@
+package rbac
+
+import (
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// GenerateRole is the YAML of a ClusterRole that gives the background controller some verbs on a type.
+// It has a binding of its own, since the labels that the chart aggregates by differ between releases.
+func (a Account) GenerateRole(resource plan.Ref, verbs []string) string {
+	name := metav1.ObjectMeta{Name: "kyverno:background-controller:kytop-" + resource.GroupResource()}
+	role := rbacv1.ClusterRole{
+		TypeMeta:   kind("ClusterRole"),
+		ObjectMeta: name,
+		Rules:      []rbacv1.PolicyRule{rule(resource.Group(), resource.Resource, strings.Join(verbs, " "))},
+	}
+	return render(role) + "---\n" + render(a.bindingTo(role))
+}
