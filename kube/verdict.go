@@ -41,12 +41,6 @@ func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 	if len(s.Install.Controllers) == 0 && !answering {
 		return "absent", "no Kyverno controller was found in this cluster"
 	}
-	if doubt := s.Doubt(now); doubt != "" {
-		return "unknown", doubt
-	}
-	if s.Loading(Proof) {
-		return "unknown", "Kyverno's leases are still loading"
-	}
 	var bypassed []string
 	var why string
 	blocks := 0
@@ -57,9 +51,13 @@ func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 			blocks++
 		}
 	}
-	switch {
+	switch doubt := s.Doubt(now); {
 	case len(bypassed) > 0:
 		return "bypassed", fmt.Sprintf("not enforcing %s: %s", words.List(bypassed, 2), why)
+	case doubt != "":
+		return "unknown", doubt
+	case s.Loading(Proof):
+		return "unknown", "Kyverno's leases are still loading"
 	case blocks > 0:
 		return "enforcing", fmt.Sprintf("%d of %s can refuse a request", blocks, words.Count(len(s.Policies), "policy"))
 	}

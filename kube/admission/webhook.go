@@ -149,7 +149,7 @@ func (w Webhook) Broken(now time.Time) string {
 	case w.Backend == BackendMissing:
 		return "Service " + w.Service.Key() + " is gone"
 	case w.CallError != "":
-		return "the API server cannot call it, as " + CauseOf(w.CallError).String()
+		return "the API server cannot call the webhook, as " + CauseOf(w.CallError).String()
 	case w.Backend == BackendDown:
 		return "Service " + w.Service.Key() + " has no ready endpoint"
 	case w.badBundle != "":

@@ -20,10 +20,14 @@ var replicas = check{
 					evidence = append(evidence, strings.TrimSuffix(fmt.Sprintf("%s: %s, last exit %s", pod.Name, pod.Status, pod.LastExit), ", last exit "))
 				}
 			}
+			message := fmt.Sprintf("The %s controller has %d of %d replicas ready.", controller.Component, controller.Ready, controller.Desired)
+			if controller.Desired == 0 {
+				message = fmt.Sprintf("The %s controller is scaled to zero.", controller.Component)
+			}
 			switch {
 			case controller.Ready < max(controller.Desired, 1):
 				c.report(warning, Finding{
-					Object: controller.Ref, Message: fmt.Sprintf("The %s controller has %d of %d replicas ready.", controller.Component, controller.Ready, controller.Desired),
+					Object: controller.Ref, Message: message,
 					Evidence: strings.Join(evidence, "\n"), Consequence: "With none ready, its work stops.",
 					Fix: cmp.Or(c.stopped(controller), c.on("kubectl", controller.Ref, "describe")),
 				})

@@ -2,6 +2,7 @@ package match
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -45,12 +46,17 @@ type Request struct {
 	// Labels count only if LabelsKnown is set.
 	Labels      map[string]string
 	LabelsKnown bool
+	// namePrefix is how the name starts, if it is not known whole.
+	namePrefix string
 }
 
-// AsPod is the request for a Pod of unknown name and labels, in the same namespace.
+// keptOfName is how much of a workload's name its Pods' names are sure to start with.
+const keptOfName = 47
+
+// AsPod is the request for one of a workload's future Pods, of which only the namespace and the start of the name are known.
 func (r Request) AsPod() Request {
 	pod := plan.Ref{APIVersion: "v1", Kind: "Pod", Resource: "pods", Namespace: r.Namespace}
-	return Request{Ref: pod, Operation: r.Operation, NamespaceLabels: r.NamespaceLabels}
+	return Request{Ref: pod, Operation: r.Operation, NamespaceLabels: r.NamespaceLabels, namePrefix: r.Name[:min(len(r.Name), keptOfName)]}
 }
 
 // With is the same request with another operation.
@@ -91,7 +97,12 @@ func (r Request) nameIn(patterns []string) Answer {
 	case len(patterns) == 0, slices.Contains(patterns, "*"):
 		return Yes
 	case r.Name == "":
-		return Maybe
+		return min(Maybe, If(slices.ContainsFunc(patterns, r.mayBeNamed)))
 	}
 	return If(AnyName(patterns, r.Name))
+}
+
+func (r Request) mayBeNamed(pattern string) bool {
+	literal := pattern[:strings.IndexAny(pattern+"*", "*?")]
+	return strings.HasPrefix(literal, r.namePrefix) || strings.HasPrefix(r.namePrefix, literal)
 }
