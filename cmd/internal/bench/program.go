@@ -76,13 +76,15 @@ func (p *program) keyToFrame(more func(presses int) bool) []time.Duration {
 	return times
 }
 
-func (p *program) proc(file string) string {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.Process.Process.Pid, file))
+func proc(pid int, file string) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
 	return string(text)
 }
 
-func (p *program) peakMegabytes() float64 {
-	_, after, _ := strings.Cut(p.proc("status"), "VmHWM:")
+func (p *program) peakMegabytes() float64 { return peakMegabytes(p.Process.Process.Pid) }
+
+func peakMegabytes(pid int) float64 {
+	_, after, _ := strings.Cut(proc(pid, "status"), "VmHWM:")
 	kibibytes, _ := strconv.ParseFloat(append(strings.Fields(after), "")[0], 64)
 	return kibibytes * 1024 / 1e6
 }
@@ -91,7 +93,7 @@ func (p *program) peakMegabytes() float64 {
 func (p *program) busy(stretch time.Duration) float64 {
 	const ticksPerSecond, userField = 100, 13
 	ticks := func() (sum float64) {
-		if fields := strings.Fields(p.proc("stat")); len(fields) > userField+1 {
+		if fields := strings.Fields(proc(p.Process.Process.Pid, "stat")); len(fields) > userField+1 {
 			for _, field := range fields[userField : userField+2] {
 				n, _ := strconv.ParseFloat(field, 64)
 				sum += n
