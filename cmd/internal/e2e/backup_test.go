@@ -135,3 +135,15 @@ func TestPrintedRolesSuffice(t *testing.T) {
 		operator.run(line+" --yes").exits(0, "✓")
 	}
 }
+
+func TestWhateverTheServerStoresComesBack(t *testing.T) {
+	c := kyverno(t)
+	c.podPolicy("team", "", `message: "a\u0080b\u0085c\u2028 \ufeff\t\r\n"`)
+	before := c.field(teamPolicy, "/spec")
+	c.write("policies/notes.txt", "A folder may hold other files.")
+	c.run("backup policies/saved.yaml").exits(0)
+	check(t, os.Remove(filepath.Join(c.home, "policies", "saved.configmap.yaml")))
+	c.remove(teamPolicy)
+	c.run("restore policies --yes").exits(0)
+	c.expect(teamPolicy, "/spec", before)
+}

@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+)
+
+// blocked creates the Event that Kyverno writes about a Pod for each policy that it failed, once for each webhook call.
+func (c *cluster) blocked(event, kind, policy, pod string, age time.Duration) {
+	c.t.Helper()
+	apiVersion := map[string]string{"ClusterPolicy": "kyverno.io/v1", "ValidatingPolicy": "policies.kyverno.io/v1beta1"}[kind]
+	c.create(`{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: default}, type: Warning, reason: PolicyViolation, action: Resource Blocked,
+  lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: %s, name: %s}, related: {apiVersion: v1, kind: Pod, namespace: payments, name: %s},
+  message: "Pod payments/%[6]s: fail (blocked); It needs labels."}`, event, time.Now().Add(-age).Format(time.RFC3339), apiVersion, kind, policy, pod)
+}
+
+func TestOnlyWhatWasRefusedIsListedAndOnlyOnce(t *testing.T) {
+	c := kyverno(t)
+	c.celPolicy("audits", "Audit", "", "")
+	c.celPolicy("denies", "Deny", "", "")
+	c.workload("Pod payments/admitted a")
+	c.blocked("a", "ValidatingPolicy", "audits", "admitted", 0)
+	c.blocked("b", "ValidatingPolicy", "audits", "refused", 0)
+	c.blocked("c", "ValidatingPolicy", "denies", "refused", 0)
+	c.blocked("d", "ValidatingPolicy", "denies", "refused", 0)
+	c.json("get denials").count(1).has("name=refused", "policy=denies", "count=1").exits(0, "native policies leave no Event")
+
+	c.run("policy audit denies --yes").exits(0)
+	c.json("get denials").count(1).has("name=refused", "policy=denies")
+}
+
+func TestMutationThatErrorsIsNotHarmless(t *testing.T) {
+	c := kyverno(t)
+	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: stamp},
+  spec: {rules: [{name: add, match: {any: [{resources: {kinds: [Pod]}}]}, mutate: {patchStrategicMerge: {metadata: {labels: {a: "{{request.object.spec.missing}}"}}}}}]},
+  status: {conditions: [{type: Ready, status: "True"}]}}`)
+	c.json("get policies").has("notes=[refuses a request if its mutation errors]")
+	p := c.examined()
+	c.failing("Pod", "payments", "api", "stamp", "add", 0)
+	c.jsonPatch("policyreports.wgpolicyk8s.io payments/pod-api-stamp", `[{op: replace, path: /results/0/result, value: error}]`)
+	c.follow(p.develops("mutation-errors|message~refuses each request"), "mutation-errors")
+	c.expect("clusterpolicies.kyverno.io stamp", "/spec/failurePolicy", "Ignore")
+}
