@@ -46,7 +46,7 @@ func TestScaledToZeroIsMendedByScaling(t *testing.T) {
 
 func TestWebhooksManagedByHandAreNotMendedByARestart(t *testing.T) {
 	c := kyverno(t)
-	c.celPolicy("labels", "Deny", "", "")
+	c.celPolicy("labels", "Deny", "")
 	p := c.examined()
 	c.jsonPatch(admissionDeployment, `[{op: add, path: /spec/template/spec/containers/0/args/-, value: --autoUpdateWebhooks=false}]`)
 	c.jsonPatch(validatingHooks, `[{op: remove, path: /webhooks/2}, {op: remove, path: /webhooks/1}, {op: remove, path: /webhooks/0/namespaceSelector}]`)

@@ -6,27 +6,32 @@ import (
 )
 
 // blocked creates the Event that Kyverno writes about a Pod for each policy that it failed, once for each webhook call.
-func (c *cluster) blocked(event, kind, policy, pod string, age time.Duration) {
+func (c *cluster) blocked(event, kind, policy, pod string) {
 	c.t.Helper()
 	apiVersion := map[string]string{"ClusterPolicy": "kyverno.io/v1", "ValidatingPolicy": "policies.kyverno.io/v1beta1"}[kind]
 	c.create(`{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: default}, type: Warning, reason: PolicyViolation, action: Resource Blocked,
   lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: %s, name: %s}, related: {apiVersion: v1, kind: Pod, namespace: payments, name: %s},
-  message: "Pod payments/%[6]s: fail (blocked); It needs labels."}`, event, time.Now().Add(-age).Format(time.RFC3339), apiVersion, kind, policy, pod)
+  message: "Pod payments/%[6]s: fail (blocked); It needs labels."}`, event, time.Now().Format(time.RFC3339), apiVersion, kind, policy, pod)
 }
 
 func TestOnlyWhatWasRefusedIsListedAndOnlyOnce(t *testing.T) {
 	c := kyverno(t)
-	c.celPolicy("audits", "Audit", "", "")
-	c.celPolicy("denies", "Deny", "", "")
+	c.celPolicy("audits", "Audit", "")
+	c.celPolicy("denies", "Deny", "")
 	c.workload("Pod payments/admitted a")
-	c.blocked("a", "ValidatingPolicy", "audits", "admitted", 0)
-	c.blocked("b", "ValidatingPolicy", "audits", "refused", 0)
-	c.blocked("c", "ValidatingPolicy", "denies", "refused", 0)
-	c.blocked("d", "ValidatingPolicy", "denies", "refused", 0)
+	c.blocked("a", "ValidatingPolicy", "audits", "admitted")
+	c.blocked("b", "ValidatingPolicy", "audits", "refused")
+	c.blocked("c", "ValidatingPolicy", "denies", "refused")
+	c.blocked("d", "ValidatingPolicy", "denies", "refused")
 	c.json("get denials").count(1).has("name=refused", "policy=denies", "count=1").exits(0, "native policies leave no Event")
 
 	c.run("policy audit denies --yes").exits(0)
 	c.json("get denials").count(1).has("name=refused", "policy=denies")
+
+	c.podPolicy("team", "validationFailureAction: Enforce", "")
+	c.blocked("e", "ClusterPolicy", "team", "other")
+	c.blocked("f", "ClusterPolicy", "team", "other")
+	c.json("get denials").count(2).has("name=other", "policy=team", "refused=yes")
 }
 
 func TestMutationThatErrorsIsNotHarmless(t *testing.T) {

@@ -9,7 +9,7 @@ const celException = "policyexceptions.policies.kyverno.io policy-exceptions/"
 
 func TestExceptionThatErrorsOnADeleteIsFoundAndMended(t *testing.T) {
 	c := kyverno(t)
-	c.celPolicy("labels", "Deny", "", "")
+	c.celPolicy("labels", "Deny", "")
 	c.workload("Pod payments/api a")
 	p := c.examined()
 	c.run("except pod/api -n payments --policy labels --for 1d --reason agreed --yes").exits(0)

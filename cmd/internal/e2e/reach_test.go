@@ -4,13 +4,13 @@ import (
 	"testing"
 )
 
-// celPolicy creates a ready ValidatingPolicy on Pods. The last two arguments are extra YAML fields.
-func (c *cluster) celPolicy(name, action, constraints, spec string) {
+// celPolicy creates a ready ValidatingPolicy on Pods. The last argument is extra YAML fields of its matchConstraints.
+func (c *cluster) celPolicy(name, action, constraints string) {
 	c.t.Helper()
 	c.create(`{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, metadata: {name: %s},
   spec: {validationActions: [%s], validations: [{expression: "has(object.metadata.labels)"}],
-    matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE, DELETE], resources: [pods]}], %s}, %s},
-  status: {conditionStatus: {ready: true}}}`, name, action, constraints, spec)
+    matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE, DELETE], resources: [pods]}], %s}},
+  status: {conditionStatus: {ready: true}}}`, name, action, constraints)
 }
 
 func TestPolicyInASkippedNamespaceIsInert(t *testing.T) {
@@ -60,7 +60,7 @@ func TestPolicyForAKindThatIsNotInstalledIsNotBypassed(t *testing.T) {
 func TestAPolicysOwnSelectorIsNeitherDriftNorPartial(t *testing.T) {
 	c := kyverno(t)
 	c.patch("namespaces payments", `{metadata: {labels: {opted: in}}}`)
-	c.celPolicy("opt-in", "Deny", "namespaceSelector: {matchLabels: {opted: in}}", "")
+	c.celPolicy("opt-in", "Deny", "namespaceSelector: {matchLabels: {opted: in}}")
 	c.jsonPatch(validatingHooks, `[{op: add, path: /webhooks/1/namespaceSelector/matchLabels, value: {opted: in}},
   {op: add, path: /webhooks/1/clientConfig/service/path, value: /vpol/opt-in}, {op: remove, path: /webhooks/2}]`)
 	c.json("get exclusions").count(0, "status=partial").has("namespace=storefront", "status=judged")
@@ -79,7 +79,7 @@ func TestModeInANamespaceThatThePolicyDoesNotReachIsNone(t *testing.T) {
 	} {
 		c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: %s}, spec: {rules: [{name: check, %s, validate: {failureAction: Enforce, deny: {}}}]}}`, name, terms)
 	}
-	c.celPolicy("labelled", "Deny", "namespaceSelector: {matchLabels: {opted: in}}", "")
+	c.celPolicy("labelled", "Deny", "namespaceSelector: {matchLabels: {opted: in}}")
 	c.json("get policies --effective-in storefront").count(3, "mode=None", "notes~leaves storefront out")
 	c.json("get policies --effective-in payments").count(2, "mode=Enforce").has("name=labelled", "mode=None")
 }
