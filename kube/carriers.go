@@ -93,7 +93,7 @@ func (s *Snapshot) FailurePolicy(p *policy.Policy) string {
 			live = cmp.Or(gates.FailurePolicy(p, rule, s.typesOf(rule.Targets)), live)
 		}
 	}
-	if live == "" && gates.ForcesIgnore {
+	if live == "" && gates.ForcesIgnore && !p.Native {
 		return "Ignore"
 	}
 	return cmp.Or(live, p.FailurePolicy)

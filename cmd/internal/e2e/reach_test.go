@@ -42,6 +42,13 @@ func TestFailurePolicyIsThatOfTheLiveWebhook(t *testing.T) {
 	c.json("get policies").has("failurePolicy=Ignore")
 }
 
+func TestForcedIgnoreLeavesANativePolicyAlone(t *testing.T) {
+	c := sandbox(t)
+	c.jsonPatch(admissionDeployment, `[{op: add, path: /spec/template/spec/containers/0/args/-, value: --forceFailurePolicyIgnore=true}]`)
+	c.jsonPatch(validatingHooks, `[{op: replace, path: /webhooks/0/name, value: validate.kyverno.svc-ignore}, {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}]`)
+	c.json("get policies").has("native=true", "failurePolicy=Fail").has("name=memory-limits", "failurePolicy=Ignore", "inert=")
+}
+
 func TestPolicyForAKindThatIsNotInstalledIsNotBypassed(t *testing.T) {
 	c := kyverno(t)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
