@@ -15,11 +15,12 @@ test: ## Run every test with the race detector, against a real API server
 	if [[ -z $${KYVERNO_CLI:-} ]] && command -v micromamba >/dev/null; then KYVERNO_CLI=$$(.ci/tool kyverno-cli=1.17.1)/kyverno; fi; \
 	KYVERNO_CLI=$${KYVERNO_CLI:-} go test -race -timeout 60m -parallel 4 $(TESTFLAGS) ./...
 
-lint: ## Check formatting, then run the compiler, go vet and golangci-lint
+lint: ## Check formatting, then run the compiler, go vet, golangci-lint and apidiff
 	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "run gofmt on: $$unformatted"; exit 1; }
 	go build ./...
 	go vet ./...
 	@tools=$$(.ci/tool golangci-lint=2.12.2); "$$tools/golangci-lint" run
+	.ci/check-api
 
 release-check: ## Check the release configuration
 	@tools=$$(.ci/tool goreleaser=2.11.2); "$$tools/goreleaser" check
