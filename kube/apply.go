@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
-
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
 	"github.com/kytop/kytop/kube/plan"
@@ -39,21 +37,11 @@ func (r *Review) Passed() int {
 	return passed
 }
 
-const requestsInFlight = 8
-
-// inParallel runs work for each index, a few at a time.
-func (s *Session) inParallel(ctx context.Context, count int, work func(i int)) {
-	workqueue.ParallelizeUntil(ctx, requestsInFlight, count, func(i int) {
-		defer s.env.Recover()
-		work(i)
-	})
-}
-
 // Rehearse dry-runs each step on the server. Progress, if set, is told how many are done.
 func (s *Session) Rehearse(ctx context.Context, p *plan.Plan, progress func(done, of int)) (*Review, error) {
 	review := &Review{Plan: p, Rehearsal: make([]plan.Outcome, len(p.Steps)), session: s}
 	var done atomic.Int64
-	s.inParallel(ctx, len(p.Steps), func(i int) {
+	s.env.InParallel(ctx, len(p.Steps), func(i int) {
 		review.Rehearsal[i] = s.send(ctx, p.Steps[i], true)
 		if progress != nil {
 			progress(int(done.Add(1)), len(p.Steps))

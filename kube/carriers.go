@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
@@ -55,7 +56,7 @@ func (s *Snapshot) pending(p *policy.Policy) bool { return p.Ready == "" && s.We
 // carriers lists the webhooks through which a rule is applied, with those that Kyverno is about to register for a pending policy.
 func (s *Snapshot) carriers(p *policy.Policy, rule policy.Rule) []admission.Webhook {
 	if s.pending(p) {
-		return deleteWhere(s.Webhooks, func(hook admission.Webhook) bool { return !reach.SameFamily(hook, p, rule) })
+		return lists.Without(s.Webhooks, func(hook admission.Webhook) bool { return !reach.SameFamily(hook, p, rule) })
 	}
 	return s.gates().Carriers(p, rule)
 }
@@ -118,7 +119,7 @@ func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
 			continue
 		}
 		carriers := s.carriers(p, rule)
-		working := deleteWhere(carriers, func(hook admission.Webhook) bool { return hook.Broken(now) != "" })
+		working := lists.Without(carriers, func(hook admission.Webhook) bool { return hook.Broken(now) != "" })
 		switch {
 		case len(carriers) == 0:
 			return s.becauseFrozen("no webhook sends Kyverno its requests")
@@ -136,7 +137,7 @@ func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
 }
 
 func (s *Snapshot) unintercepted(rule policy.Rule, hooks []admission.Webhook) []plan.Ref {
-	return deleteWhere(s.typesOf(rule.Targets), func(resource plan.Ref) bool {
+	return lists.Without(s.typesOf(rule.Targets), func(resource plan.Ref) bool {
 		return slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return hook.Intercepts("", resource) })
 	})
 }

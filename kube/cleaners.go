@@ -9,15 +9,11 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
-)
-
-var (
-	legacyCleaners = []string{"clustercleanuppolicies", "cleanuppolicies"}
-	celCleaners    = []string{"deletingpolicies", "namespaceddeletingpolicies"}
 )
 
 const candidatesNamed = 8
@@ -159,7 +155,7 @@ func (s *Snapshot) fateOfType(cleaner *ttl.Cleaner, resource api.Resource) Fate 
 	}
 	// Unlike a TTL, a schedule needs no watch.
 	grant := s.Grant(admission.Cleanup, resource.Ref)
-	grant.Missing = deleteWhere(grant.Missing, func(verb string) bool { return verb == "watch" })
+	grant.Missing = lists.Without(grant.Missing, func(verb string) bool { return verb == "watch" })
 	if cleaner.Namespace != "" && slices.Contains(grant.OnlyIn, cleaner.Namespace) {
 		grant.Missing = nil
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
 )
 
 const (
@@ -136,7 +137,7 @@ func (r *round) note(of Feed, statuses ...feed.Status) {
 
 // inherit gives a feed the faults of the one it is found through.
 func (r *round) inherit(of, from Feed) {
-	r.note(of, deleteWhere(r.sources[from], func(status feed.Status) bool { return status.State == feed.Live })...)
+	r.note(of, lists.Without(r.sources[from], func(status feed.Status) bool { return status.State == feed.Live })...)
 }
 
 // served makes a spec for each of a group's resources that the cluster has, and notes why it cannot tell.

@@ -2,26 +2,12 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
-	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/internal/lists"
 )
-
-var (
-	crdType        = api.Builtin("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false)
-	apiServiceType = api.Builtin("apiregistration.k8s.io/v1", "APIService", "apiservices", false)
-)
-
-func decodeMeta(kind plan.Ref, raw []byte) (*plan.Meta, error) {
-	var wire metav1.PartialObjectMetadata
-	err := json.Unmarshal(raw, &wire)
-	return new(plan.MetaOf(kind, &wire.ObjectMeta)), err
-}
 
 // collectCatalog runs discovery again when a CRD or an APIService changes, and once a minute if those cannot be watched.
 func collectCatalog(env *feed.Env) collector {
@@ -33,7 +19,7 @@ func collectCatalog(env *feed.Env) collector {
 		}
 		return catalog, nil
 	})
-	definitions := feed.NewGroup(env, decodeMeta, nil)
+	definitions := feed.NewGroup(env, api.DecodeMeta, nil)
 	var last, again time.Time
 	rediscover := func() {
 		discovery.Expire()
@@ -42,14 +28,14 @@ func collectCatalog(env *feed.Env) collector {
 	last = time.Now()
 	return func(r *round) {
 		if !env.Once {
-			definitions.Want(feed.Spec{Resource: crdType, MetadataOnly: true}, feed.Spec{Resource: apiServiceType, MetadataOnly: true})
+			definitions.Want(feed.Spec{Resource: api.CRDs, MetadataOnly: true}, feed.Spec{Resource: api.APIServices, MetadataOnly: true})
 			changed := len(definitions.Sync()) > 0
 			select {
 			case <-env.Missing:
 				changed = true
 			default:
 			}
-			unwatched := deleteWhere(definitions.Statuses(), func(status feed.Status) bool { return status.State == feed.Live })
+			unwatched := lists.Without(definitions.Statuses(), func(status feed.Status) bool { return status.State == feed.Live })
 			switch {
 			case changed:
 				// Discovery lags a moment behind a new definition, so it is read once more after.

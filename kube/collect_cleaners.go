@@ -51,7 +51,7 @@ func collectCleaners(env *feed.Env) collector {
 	var asked map[version]*ttl.Cleaner
 	return func(r *round) {
 		template := feed.Spec{Fallback: r.options.Home}
-		gather(r, Cleaners, cleaners, append(r.served(Cleaners, template, legacyGroup, legacyCleaners...), r.served(Cleaners, template, celGroup, celCleaners...)...)...)
+		gather(r, Cleaners, cleaners, append(r.served(Cleaners, template, api.LegacyGroup, api.LegacyCleaners...), r.served(Cleaners, template, api.CELGroup, api.CELCleaners...)...)...)
 		r.Cleaners = cleaners.All()
 		if r.wanted&Candidates == 0 || r.Loading(Config) {
 			return
@@ -67,7 +67,7 @@ func collectCleaners(env *feed.Env) collector {
 			var all candidates
 			known := len(resources) >= len(cleaner.Targets)
 			for _, resource := range resources {
-				if known = known && !uncountable(resource.Ref); known {
+				if known = known && !api.Uncountable(resource.Ref); known {
 					answer := counts.Get(question{cleaner: asked[spec], collection: resource.In(cleaner.Namespace, ""), filters: r.cleanupFilters()})
 					all, known = all.plus(answer.Value), answer.Known && answer.Err == nil
 				}

@@ -11,11 +11,9 @@ import (
 	"github.com/kytop/kytop/kube/report"
 )
 
-var eventType = api.Builtin("v1", "Event", "events", true)
-
 // eventsWith renews its watch seldom: Events have no watch cache, so resuming a quiet one costs a full scan.
 func (r *round) eventsWith(reason string) feed.Spec {
-	return feed.Spec{Resource: eventType, Fields: "reason=" + reason, Fallback: r.options.Home, Renew: 25 * time.Minute}
+	return feed.Spec{Resource: api.Events, Fields: "reason=" + reason, Fallback: r.options.Home, Renew: 25 * time.Minute}
 }
 
 func collectFailures(env *feed.Env) collector {
@@ -43,7 +41,7 @@ func collectDenials(env *feed.Env) collector {
 		if err != nil {
 			return nil, nil
 		}
-		return decodeMeta(q.object, reply.Body)
+		return api.DecodeMeta(q.object, reply.Body)
 	})
 	return func(r *round) {
 		gather(r, Denials, events, r.eventsWith("PolicyViolation"))

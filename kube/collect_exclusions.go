@@ -9,11 +9,6 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-var (
-	namespaceType = api.Builtin("v1", "Namespace", "namespaces", false)
-	configMapType = api.Builtin("v1", "ConfigMap", "configmaps", true)
-)
-
 func collectExclusions(env *feed.Env) collector {
 	namespaces := feed.NewGroup(env, admission.DecodeNamespace, nil)
 	configs := feed.NewGroup(env, admission.DecodeConfig, nil)
@@ -26,14 +21,14 @@ func collectExclusions(env *feed.Env) collector {
 	var last inputs
 	var exclusions []admission.Exclusion
 	return func(r *round) {
-		changed := gather(r, Namespaces, namespaces, feed.Spec{Resource: namespaceType, Fallback: r.options.Home})
+		changed := gather(r, Namespaces, namespaces, feed.Spec{Resource: api.Namespaces, Fallback: r.options.Home})
 		var specs []feed.Spec
 		if r.Install.Namespace != "" {
 			name := "kyverno"
 			if controller := r.Install.Controller(admission.Admission); controller != nil {
 				name = controller.ConfigMap
 			}
-			specs = append(specs, feed.Spec{Resource: configMapType, Namespace: r.Install.Namespace, Fields: "metadata.name=" + name})
+			specs = append(specs, feed.Spec{Resource: api.ConfigMaps, Namespace: r.Install.Namespace, Fields: "metadata.name=" + name})
 		}
 		changed = append(changed, gather(r, Config, configs, specs...)...)
 		if found := configs.All(); len(found) > 0 {

@@ -10,13 +10,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/feed"
 )
 
-var (
-	deploymentType = api.Builtin("apps/v1", "Deployment", "deployments", true)
-	podType        = api.Builtin("v1", "Pod", "pods", true)
-	leaseType      = api.Builtin("coordination.k8s.io/v1", "Lease", "leases", true)
-	budgetType     = api.Builtin("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", true)
-)
-
 const metricsEvery = 5 * time.Second
 
 func collectInstall(env *feed.Env) collector {
@@ -34,9 +27,9 @@ func collectInstall(env *feed.Env) collector {
 			}
 			return []feed.Spec{spec}
 		}
-		gather(r, Pods, pods, within(feed.Spec{Resource: podType, Labels: admission.Selector})...)
-		gather(r, Pods, leases, within(feed.Spec{Resource: leaseType})...)
-		gather(r, Pods, budgets, within(feed.Spec{Resource: budgetType})...)
+		gather(r, Pods, pods, within(feed.Spec{Resource: api.Pods, Labels: admission.Selector})...)
+		gather(r, Pods, leases, within(feed.Spec{Resource: api.Leases})...)
+		gather(r, Pods, budgets, within(feed.Spec{Resource: api.DisruptionBudgets})...)
 		var sampled []feed.Spec
 		for _, spec := range r.served(Metrics, feed.Spec{Labels: admission.Selector, Poll: metricsEvery}, "metrics.k8s.io", "pods") {
 			sampled = within(spec)
@@ -57,7 +50,7 @@ func collectInstall(env *feed.Env) collector {
 func (r *round) locate(controllers *feed.Group[admission.Controller]) {
 	given := r.options.KyvernoNamespace
 	called := append(slices.Clone(r.kyvernoNamespaces), "")[0]
-	gather(r, Controllers, controllers, feed.Spec{Resource: deploymentType, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
+	gather(r, Controllers, controllers, feed.Spec{Resource: api.Deployments, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
 	all := controllers.All()
 	r.Install.Namespace = given
 	for _, prefer := range []func(*admission.Controller) bool{
@@ -80,7 +73,7 @@ func (r *round) locate(controllers *feed.Group[admission.Controller]) {
 	// Finding Kyverno in the one readable namespace is a whole answer. Not finding it there is none.
 	for i, status := range r.sources[Controllers] {
 		if status.Only != "" && len(all) == 0 {
-			status.State, status.Reason = feed.Forbidden, feed.Refusal("list", deploymentType.Ref)
+			status.State, status.Reason = feed.Forbidden, feed.Refusal("list", api.Deployments.Ref)
 		}
 		status.Only = ""
 		r.sources[Controllers][i] = status

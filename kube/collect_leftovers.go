@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
@@ -20,7 +21,7 @@ func collectInstallations(env *feed.Env) collector {
 		return scan(ctx, env.Client, collection, isStranger)
 	})
 	return func(r *round) {
-		gather(r, Installations, controllers, feed.Spec{Resource: deploymentType, Labels: admission.Selector})
+		gather(r, Installations, controllers, feed.Spec{Resource: api.Deployments, Labels: admission.Selector})
 		if r.Survey.Controllers = controllers.All(); r.wanted&Leftovers == 0 {
 			return
 		}
@@ -30,8 +31,8 @@ func collectInstallations(env *feed.Env) collector {
 		}
 		r.note(Leftovers)
 		r.Survey.Leaving = r.leaving()
-		for _, resource := range sweepable(r.catalog) {
-			if resource.Namespaced && !strings.HasSuffix(resource.Group(), legacyGroup) {
+		for _, resource := range r.catalog.Sweepable() {
+			if resource.Namespaced && !strings.HasSuffix(resource.Group(), api.LegacyGroup) {
 				for _, object := range answered(r, Leftovers, resource, strangers.Get(resource.In(r.Survey.Leaving, ""))) {
 					r.Survey.Strangers = append(r.Survey.Strangers, object.Kind+" "+object.Name)
 				}

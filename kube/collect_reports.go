@@ -7,12 +7,8 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/report"
-)
-
-var (
-	replicaSetType = api.Builtin("apps/v1", "ReplicaSet", "replicasets", true)
-	jobType        = api.Builtin("batch/v1", "Job", "jobs", true)
 )
 
 const (
@@ -43,7 +39,7 @@ func collectReports(env *feed.Env) collector {
 		}
 		changed := gather(r, Reports, reports, specs...)
 		specs = nil
-		for _, resource := range []api.Resource{podType, jobType, replicaSetType} {
+		for _, resource := range []api.Resource{api.Pods, api.Jobs, api.ReplicaSets} {
 			// Only a ReplicaSet's replica count is outside its metadata.
 			scope.Resource, scope.MetadataOnly = resource, resource.Kind != "ReplicaSet"
 			specs = append(specs, scope)
@@ -70,7 +66,7 @@ func collectReports(env *feed.Env) collector {
 		if !env.Once && !loading && r.Served(Reports) && len(r.Problems(Reports, r.Confined())) == 0 {
 			indexer.MarkStart()
 			if r.now.Sub(sampled) >= trendEvery {
-				sampled, trend = r.now, append(slices.Clone(trend[max(0, len(trend)+1-trendPoints):]), len(r.Reports.Faults))
+				sampled, trend = r.now, lists.AppendKeeping(trend, len(r.Reports.Faults), trendPoints)
 			}
 		}
 		r.Trend = trend

@@ -39,7 +39,7 @@ func answered[V any](r *round, of Feed, resource api.Resource, answer feed.Answe
 
 func collectDefinitions(env *feed.Env) collector {
 	names := feed.NewGroup(env, func(kind plan.Ref, raw []byte) (*plan.Meta, error) {
-		meta, err := decodeMeta(kind, raw)
+		meta, err := api.DecodeMeta(kind, raw)
 		if !slices.ContainsFunc([]string{".kyverno.io", ".wgpolicyk8s.io", ".openreports.io"}, func(group string) bool { return strings.HasSuffix(meta.Name, group) }) {
 			return nil, err
 		}
@@ -50,11 +50,11 @@ func collectDefinitions(env *feed.Env) collector {
 		return readDefinition(ctx, env.Client, meta.Ref)
 	})
 	return func(r *round) {
-		if gather(r, Definitions, names, feed.Spec{Resource: crdType, MetadataOnly: true}); r.catalog == nil {
+		if gather(r, Definitions, names, feed.Spec{Resource: api.CRDs, MetadataOnly: true}); r.catalog == nil {
 			r.note(Definitions, r.catalogStatus())
 		}
 		for _, meta := range names.All() {
-			if definition := answered(r, Definitions, crdType, details.Get(*meta)); definition.Name != "" {
+			if definition := answered(r, Definitions, api.CRDs, details.Get(*meta)); definition.Name != "" {
 				r.Survey.CRDs = append(r.Survey.CRDs, definition)
 			}
 		}
@@ -64,11 +64,11 @@ func collectDefinitions(env *feed.Env) collector {
 func collectBacklogs(env *feed.Env) collector {
 	counts := feed.NewQuestions(env, 30*time.Second, func(ctx context.Context, resource plan.Ref, _ Backlog) (Backlog, error) {
 		const apart = 2 * time.Second
-		first, err := count(ctx, env.Client, resource)
+		first, err := env.Client.Count(ctx, resource)
 		if err != nil || first < LargeBacklog || !feed.Sleep(ctx, apart) {
 			return Backlog{Resource: resource, Count: first}, err
 		}
-		second, err := count(ctx, env.Client, resource)
+		second, err := env.Client.Count(ctx, resource)
 		return Backlog{resource, second, (second - first) * int(time.Minute/apart)}, err
 	})
 	return func(r *round) {
@@ -77,7 +77,7 @@ func collectBacklogs(env *feed.Env) collector {
 		}
 		for _, spec := range slices.Concat(
 			r.served(Backlogs, feed.Spec{}, "reports.kyverno.io", "ephemeralreports", "clusterephemeralreports"),
-			r.served(Backlogs, feed.Spec{}, legacyGroup, "updaterequests", "admissionreports", "clusteradmissionreports"),
+			r.served(Backlogs, feed.Spec{}, api.LegacyGroup, "updaterequests", "admissionreports", "clusteradmissionreports"),
 		) {
 			r.Survey.Backlogs = append(r.Survey.Backlogs, answered(r, Backlogs, spec.Resource, counts.Get(spec.Resource.Ref)))
 		}
@@ -95,7 +95,7 @@ func collectAnnotated(env *feed.Env) collector {
 		case r.catalog == nil:
 			r.note(Annotations, r.catalogStatus())
 		default:
-			for _, resource := range sweepable(r.catalog) {
+			for _, resource := range r.catalog.Sweepable() {
 				r.Survey.Annotated = append(r.Survey.Annotated, answered(r, Annotations, resource, scans.Get(resource.Ref))...)
 			}
 		}
@@ -104,11 +104,11 @@ func collectAnnotated(env *feed.Env) collector {
 
 func collectRewrites(env *feed.Env) collector {
 	rewrites := feed.NewQuestions(env, 15*time.Second, func(ctx context.Context, resource plan.Ref, _ map[string]int) (map[string]int, error) {
-		before, err := listAll(ctx, env.Client, resource, admission.DecodeConfiguration)
+		before, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
 		if len(before) == 0 || !feed.Sleep(ctx, RewriteWindow) {
 			return nil, err
 		}
-		after, err := listAll(ctx, env.Client, resource, admission.DecodeConfiguration)
+		after, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
 		changes := map[string]int{}
 		for _, now := range after {
 			if i := slices.IndexFunc(before, func(c *admission.Configuration) bool { return c.UID == now.UID }); i >= 0 {
@@ -120,7 +120,7 @@ func collectRewrites(env *feed.Env) collector {
 	return func(r *round) {
 		if r.wanted&Rewrites != 0 {
 			r.Survey.Rewrites = map[string]int{}
-			for _, resource := range []api.Resource{validatingType, mutatingType} {
+			for _, resource := range []api.Resource{api.ValidatingConfigurations, api.MutatingConfigurations} {
 				maps.Copy(r.Survey.Rewrites, answered(r, Rewrites, resource, rewrites.Get(resource.Ref)))
 			}
 		}

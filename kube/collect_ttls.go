@@ -8,27 +8,10 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
-
-// uncountable reports the types that can run to millions. A label selector still scans them whole.
-func uncountable(resource plan.Ref) bool {
-	switch resource.Group() {
-	case "", "events.k8s.io":
-		return resource.Resource == "events"
-	case legacyGroup:
-		return strings.HasSuffix(resource.Resource, "reports") || strings.HasSuffix(resource.Resource, "requests")
-	}
-	return slices.Contains([]string{"wgpolicyk8s.io", "openreports.io", "reports.kyverno.io"}, resource.Group())
-}
-
-// sweepable lists the types in which Kyverno's cleanup controller looks for TTLs, less the uncountable ones.
-func sweepable(catalog *api.Catalog) []api.Resource {
-	return deleteWhere(catalog.Resources, func(resource api.Resource) bool {
-		return !resource.Can("list", "watch", "delete") || uncountable(resource.Ref)
-	})
-}
 
 // decodeLabelled checks the label again, as an aggregated API may ignore the selector.
 func decodeLabelled(kind plan.Ref, raw []byte) (*ttl.Object, error) {
@@ -63,7 +46,7 @@ func collectTTLs(env *feed.Env) collector {
 		}
 		if r.catalog != catalog {
 			catalog, specs = r.catalog, nil
-			for _, resource := range sweepable(catalog) {
+			for _, resource := range catalog.Sweepable() {
 				spec := feed.Spec{Resource: resource, Labels: ttl.Label, MetadataOnly: true, Fallback: r.options.Home, Sweep: true}
 				// Hundreds of custom types renew their watches seldom, to spare the server.
 				if strings.Contains(resource.Group(), ".") && !strings.HasSuffix(resource.Group(), ".k8s.io") {
@@ -80,7 +63,7 @@ func collectTTLs(env *feed.Env) collector {
 		if len(gather(r, TTLs, objects, specs...)) > 0 {
 			// Two API groups can serve the same object.
 			seen := map[string]bool{}
-			sorted = deleteWhere(objects.All(), func(object *ttl.Object) bool {
+			sorted = lists.Without(objects.All(), func(object *ttl.Object) bool {
 				twice := seen[object.UID]
 				seen[object.UID] = object.UID != ""
 				return twice
@@ -88,7 +71,7 @@ func collectTTLs(env *feed.Env) collector {
 		}
 		r.TTLs = sorted
 		for _, group := range slices.Sorted(maps.Keys(catalog.Unavailable)) {
-			if resource := api.Builtin(group+"/", "", "*", true); !strings.HasSuffix(group, "metrics.k8s.io") && !uncountable(resource.Ref) {
+			if resource := api.Builtin(group+"/", "", "*", true); !strings.HasSuffix(group, "metrics.k8s.io") && !api.Uncountable(resource.Ref) {
 				r.note(TTLs, feed.Status{Resource: resource, State: feed.Failed, Reason: catalog.Unavailable[group]})
 			}
 		}

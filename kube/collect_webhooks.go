@@ -9,13 +9,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/feed"
 )
 
-var (
-	validatingType = api.Builtin("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", false)
-	mutatingType   = api.Builtin("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", false)
-	serviceType    = api.Builtin("v1", "Service", "services", true)
-	endpointsType  = api.Builtin("discovery.k8s.io/v1", "EndpointSlice", "endpointslices", true)
-)
-
 // resourceConfigurationsFirst puts the webhooks that can lock a cluster at the top.
 func resourceConfigurationsFirst(a, b *admission.Configuration) int {
 	switch {
@@ -34,7 +27,7 @@ func collectWebhooks(env *feed.Env) collector {
 	services := feed.NewGroup(env, admission.DecodeService, nil)
 	endpoints := feed.NewGroup(env, admission.DecodeEndpoints, nil)
 	return func(r *round) {
-		gather(r, Webhooks, configurations, feed.Spec{Resource: validatingType, Renew: feed.Heartbeat}, feed.Spec{Resource: mutatingType})
+		gather(r, Webhooks, configurations, feed.Spec{Resource: api.ValidatingConfigurations, Renew: feed.Heartbeat}, feed.Spec{Resource: api.MutatingConfigurations})
 		r.Configurations = configurations.All()
 		var serviceSpecs, endpointSpecs []feed.Spec
 		for _, configuration := range r.Configurations {
@@ -42,8 +35,8 @@ func collectWebhooks(env *feed.Env) collector {
 				r.Webhooks = append(r.Webhooks, hook)
 				if namespace := hook.Service.Namespace; namespace != "" {
 					r.kyvernoNamespaces = append(r.kyvernoNamespaces, namespace)
-					serviceSpecs = append(serviceSpecs, feed.Spec{Resource: serviceType, Namespace: namespace})
-					endpointSpecs = append(endpointSpecs, feed.Spec{Resource: endpointsType, Namespace: namespace})
+					serviceSpecs = append(serviceSpecs, feed.Spec{Resource: api.Services, Namespace: namespace})
+					endpointSpecs = append(endpointSpecs, feed.Spec{Resource: api.EndpointSlices, Namespace: namespace})
 				}
 			}
 		}

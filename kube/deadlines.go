@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -59,7 +60,7 @@ func (s *Session) holders(ctx context.Context, object *ttl.Object, follow bool) 
 			}
 		}
 	}
-	return deleteWhere(snapshot.TTLs, func(holder *ttl.Object) bool { return !holder.Valid || !slices.ContainsFunc(chain, holder.Holds) })
+	return lists.Without(snapshot.TTLs, func(holder *ttl.Object) bool { return !holder.Valid || !slices.ContainsFunc(chain, holder.Holds) })
 }
 
 // cleanupFate asks the server itself about a type that the snapshot has had no reason to ask about.

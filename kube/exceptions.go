@@ -10,7 +10,9 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
@@ -20,7 +22,7 @@ func collectExceptions(env *feed.Env) collector {
 	exceptions := feed.NewGroup(env, exception.Decode, nil)
 	return func(r *round) {
 		template := feed.Spec{Fallback: r.options.Home}
-		gather(r, Exceptions, exceptions, append(r.served(Exceptions, template, legacyGroup, "policyexceptions"), r.served(Exceptions, template, celGroup, "policyexceptions")...)...)
+		gather(r, Exceptions, exceptions, append(r.served(Exceptions, template, api.LegacyGroup, "policyexceptions"), r.served(Exceptions, template, api.CELGroup, "policyexceptions")...)...)
 		r.Exceptions = exceptions.All()
 	}
 }
@@ -119,7 +121,7 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 // exceptionsInForce lists the exceptions to a policy that admission may apply.
 func (s *Snapshot) exceptionsInForce(p *policy.Policy, now time.Time) []*exception.Exception {
 	controller := s.Install.Controller(admission.Admission)
-	return deleteWhere(s.Exceptions, func(e *exception.Exception) bool {
+	return lists.Without(s.Exceptions, func(e *exception.Exception) bool {
 		_, exempts := e.Exempts(p)
 		ignored := !p.Native && exception.Ignored(e.Legacy(), e.Namespace, controller) != ""
 		// The switch itself reloads the policy, and Kyverno then drops an exception that has lapsed.

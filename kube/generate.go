@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -42,7 +43,7 @@ func (s *Snapshot) CannotGenerate(p *policy.Policy) []Lack {
 		}
 		for _, resource := range s.typesOf(rule.Generates.Targets) {
 			grant := s.Grant(admission.Background, resource)
-			verbs := deleteWhere(grant.Missing, func(verb string) bool { return !slices.Contains(needed, verb) })
+			verbs := lists.Without(grant.Missing, func(verb string) bool { return !slices.Contains(needed, verb) })
 			grantedThere := slices.ContainsFunc(generatesIn(p, rule), func(namespace string) bool { return slices.Contains(grant.OnlyIn, namespace) })
 			if len(verbs) > 0 && !grantedThere || grant.Unknown != "" {
 				lacks = append(lacks, Lack{Resource: resource, Verbs: verbs, Unknown: grant.Unknown})

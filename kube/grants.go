@@ -1,14 +1,13 @@
 package kube
 
 import (
-	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -49,15 +48,8 @@ type reviewer struct {
 	reviews *feed.Questions[api.Access, bool]
 }
 
-// newReviews remembers each access review for a minute.
-func newReviews(env *feed.Env) *feed.Questions[api.Access, bool] {
-	return feed.NewQuestions(env, time.Minute, func(ctx context.Context, access api.Access, _ bool) (bool, error) {
-		return env.Client.Allowed(ctx, access)
-	})
-}
-
 func collectGrants(env *feed.Env) collector {
-	reviews := newReviews(env)
+	reviews := feed.NewReviews(env)
 	return func(r *round) {
 		if r.rolesChanged {
 			reviews.Expire()
@@ -123,7 +115,7 @@ func (r reviewer) grant(component admission.Component, resource plan.Ref, verbs,
 		}
 		return answer.Value
 	}
-	grant.Missing = deleteWhere(verbs, func(verb string) bool { return allowed(verb, "") })
+	grant.Missing = lists.Without(verbs, func(verb string) bool { return allowed(verb, "") })
 	if grant.Unknown != "" {
 		grant.Missing = nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
@@ -135,7 +136,7 @@ func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode,
 		return policy.None, unloaded
 	}
 	mode = policy.None
-	for _, rule := range deleteWhere(p.Rules, func(rule policy.Rule) bool { return !rule.Judges() }) {
+	for _, rule := range lists.Without(p.Rules, func(rule policy.Rule) bool { return !rule.Judges() }) {
 		verdict, next := s.reachesIn(p, rule, namespace), p.RuleModeIn(rule, place)
 		switch {
 		case verdict.Answer == match.No:

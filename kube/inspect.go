@@ -40,7 +40,7 @@ func (s *Session) ReadYAML(ctx context.Context, object plan.Ref) (string, error)
 	if err != nil {
 		return "", err
 	}
-	raw, err := s.get(ctx, object, "")
+	raw, err := s.client.Get(ctx, object, "")
 	if err != nil {
 		return "", err
 	}

@@ -23,13 +23,13 @@ func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *Snapshot {
 	var types []plan.Ref
 	for _, rule := range p.Rules {
 		for _, resource := range snapshot.judgedTypes(rule) {
-			if collection := resource.In(p.Namespace, ""); rule.Judges() && revisited(p) && !uncountable(collection) && !slices.Contains(types, collection) {
+			if collection := resource.In(p.Namespace, ""); rule.Judges() && revisited(p) && !api.Uncountable(collection) && !slices.Contains(types, collection) {
 				types = append(types, collection)
 			}
 		}
 	}
 	var filling sync.Mutex
-	s.inParallel(ctx, len(types), func(i int) {
+	s.env.InParallel(ctx, len(types), func(i int) {
 		found, err := listExisting(ctx, s.client, types[i])
 		filling.Lock()
 		defer filling.Unlock()

@@ -16,9 +16,6 @@ import (
 	"github.com/kytop/kytop/kube/words"
 )
 
-var claimType = api.Builtin("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true)
-var volumeType = api.Builtin("v1", "PersistentVolume", "persistentvolumes", false)
-
 // guardLosses says what goes with each object that takes more than itself, and asks for its name, or their number, to be typed.
 // A TTL is guarded like a delete, since it only puts the same loss off.
 func (s *Session) guardLosses(ctx context.Context, p *plan.Plan, doomed []plan.Ref) {
@@ -40,13 +37,13 @@ func (s *Session) guardLosses(ctx context.Context, p *plan.Plan, doomed []plan.R
 // lossWith is empty for an object that takes only itself.
 func (s *Session) lossWith(ctx context.Context, object plan.Ref) string {
 	switch object.GroupResource() {
-	case namespaceType.GroupResource():
+	case api.Namespaces.GroupResource():
 		return "its contents with it: " + s.contents(ctx, object.Name)
-	case crdType.GroupResource():
+	case api.CRDs.GroupResource():
 		return "every object of its kind with it: " + s.instances(ctx, object.Name)
-	case claimType.GroupResource():
+	case api.Claims.GroupResource():
 		return s.lossWithClaim(ctx, object)
-	case volumeType.GroupResource():
+	case api.Volumes.GroupResource():
 		return s.lossWithVolume(ctx, object)
 	}
 	return ""
@@ -58,7 +55,7 @@ func (s *Session) instances(ctx context.Context, definition string) string {
 	if !served {
 		return "an unknown number, as it is not served"
 	}
-	found, err := count(ctx, s.client, resource.Ref)
+	found, err := s.client.Count(ctx, resource.Ref)
 	if err != nil || found < 0 {
 		return "an unknown number of " + resource.Kind
 	}
@@ -67,19 +64,19 @@ func (s *Session) instances(ctx context.Context, definition string) string {
 
 func (s *Session) lossWithClaim(ctx context.Context, object plan.Ref) string {
 	var claim corev1.PersistentVolumeClaim
-	raw, err := s.get(ctx, object, "")
+	raw, err := s.client.Get(ctx, object, "")
 	switch {
 	case err != nil || json.Unmarshal(raw, &claim) != nil:
 		return "its volume's data with it, unless that volume is retained"
 	case claim.Spec.VolumeName == "":
 		return "no data with it so far: it asks for " + claim.Spec.Resources.Requests.Storage().String() + " and is not bound"
 	}
-	return s.lossWithVolume(ctx, volumeType.In("", claim.Spec.VolumeName))
+	return s.lossWithVolume(ctx, api.Volumes.In("", claim.Spec.VolumeName))
 }
 
 func (s *Session) lossWithVolume(ctx context.Context, object plan.Ref) string {
 	var volume corev1.PersistentVolume
-	raw, err := s.get(ctx, object, "")
+	raw, err := s.client.Get(ctx, object, "")
 	if err != nil || json.Unmarshal(raw, &volume) != nil {
 		return "1 volume with it, " + object.Name + ", and its data unless that volume is retained"
 	}
@@ -104,9 +101,9 @@ func (s *Session) contents(ctx context.Context, namespace string) string {
 	if catalog == nil {
 		return "they could not be counted"
 	}
-	resources := slices.DeleteFunc(sweepable(catalog), func(resource api.Resource) bool { return !resource.Namespaced })
+	resources := slices.DeleteFunc(catalog.Sweepable(), func(resource api.Resource) bool { return !resource.Namespaced })
 	counts := make([]held, len(resources))
-	s.inParallel(ctx, len(resources), func(i int) {
+	s.env.InParallel(ctx, len(resources), func(i int) {
 		page, err := s.client.Page(ctx, api.Selection{Collection: resources[i].In(namespace, ""), MetadataOnly: true}, api.PageSize, "", nil)
 		counts[i] = held{resources[i].Kind, len(page.Items) + page.Remaining, err}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -44,7 +45,7 @@ func (s *Session) PlanDelete(ctx context.Context, objects []*ttl.Object, bulk bo
 	p.Title = titleFor("delete", p.Steps)
 	s.guardLosses(ctx, p, doomed)
 	for _, step := range namespaces {
-		living := deleteWhere(s.Snapshot().TTLs, func(o *ttl.Object) bool { return o.Namespace != step.Object.Name || o.State(now) != ttl.Active })
+		living := lists.Without(s.Snapshot().TTLs, func(o *ttl.Object) bool { return o.Namespace != step.Object.Name || o.State(now) != ttl.Active })
 		if len(living) > 0 {
 			p.Warn("That includes %s whose own TTL has not run out, such as %s.", words.Count(len(living), "object"), living[0])
 		}
@@ -83,9 +84,9 @@ func (s *Session) protected(ctx context.Context, object plan.Ref) string {
 		return ""
 	}
 	// The search for Kyverno did not cover the cluster, so the namespace itself is asked.
-	found, err := s.client.List(ctx, api.Selection{Collection: deploymentType.In(object.Name, ""), Labels: admission.Selector})
+	found, err := s.client.List(ctx, api.Selection{Collection: api.Deployments.In(object.Name, ""), Labels: admission.Selector})
 	for _, raw := range found {
-		if controller, _ := admission.DecodeController(deploymentType.Ref, raw); controller != nil {
+		if controller, _ := admission.DecodeController(api.Deployments.Ref, raw); controller != nil {
 			return never
 		}
 	}

@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 
+	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
 
-func isPolicy(object plan.Ref) bool {
-	return slices.Contains(legacyPolicies, object.Resource) || slices.Contains(celPolicies, object.Resource)
-}
-
 // explainPolicyEdit guards an undo or a restore that makes a policy refuse more, as the switch to Enforce is guarded.
 func (s *Session) explainPolicyEdit(ctx context.Context, p *plan.Plan, step *plan.Step, current json.RawMessage) {
-	if !isPolicy(step.Object) {
+	if !api.IsPolicy(step.Object) {
 		return
 	}
 	before, err := policy.Decode(step.Object, current)

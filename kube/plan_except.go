@@ -9,6 +9,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
@@ -117,7 +118,7 @@ func (s *Snapshot) rulesToExcept(result *plan.Plan, ask Except, workload plan.Re
 			return nil, fmt.Errorf("%s has no rule %q", p, name)
 		}
 	}
-	rules := deleteWhere(p.Rules, func(rule policy.Rule) bool {
+	rules := lists.Without(p.Rules, func(rule policy.Rule) bool {
 		return !slices.Contains(names, rule.Name) && (len(names) > 0 || !rule.Judges() && p.Mode() != policy.None)
 	})
 	if len(names) == 0 && len(rules) > 1 {

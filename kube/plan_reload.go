@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -22,10 +23,10 @@ func (s *Session) addReloads(ctx context.Context, p *plan.Plan) {
 		standing[e.Group()+" "+e.Key()] = e
 	}
 	for _, step := range p.Steps {
-		if step.Object.GroupResource() != "policyexceptions."+celGroup {
+		if step.Object.GroupResource() != "policyexceptions."+api.CELGroup {
 			continue
 		}
-		key := celGroup + " " + step.Object.Key()
+		key := api.CELGroup + " " + step.Object.Key()
 		e, err := s.exceptionOf(ctx, step)
 		if err != nil {
 			continue
@@ -57,7 +58,7 @@ func (s *Session) exceptionOf(ctx context.Context, step plan.Step) (*exception.E
 	if step.Verb == plan.Create {
 		return exception.Decode(step.Object, step.Manifest)
 	}
-	current, err := s.get(ctx, step.Object, "")
+	current, err := s.client.Get(ctx, step.Object, "")
 	if err != nil {
 		return nil, err
 	}

@@ -7,9 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
@@ -39,7 +40,7 @@ func (s *Session) PlanRestore(ctx context.Context, entries []backup.Entry, how R
 		object := resource.In(cmp.Or(entry.Namespace, s.cluster.Home), entry.Name)
 		expiry := ttl.Read(entry.Labels[ttl.Label], s.Now())
 		switch {
-		case !served && strings.HasSuffix(entry.Group(), legacyGroup):
+		case !served && strings.HasSuffix(entry.Group(), api.LegacyGroup):
 			p.Fail(entry.Ref, "the cluster does not serve this kind: install Kyverno's CRDs first")
 		case !served || restoreOrder(object) < 0:
 			p.Skip(entry.Ref, "it is not a policy, exception or global context entry: use kubectl apply")
@@ -71,7 +72,7 @@ func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Ent
 		return err
 	}
 	summary := "created"
-	if isPolicy(object) {
+	if api.IsPolicy(object) {
 		if manifest, summary, err = restoredPolicy(p, object, manifest, how.Migrate); err != nil {
 			return err
 		}
@@ -79,9 +80,9 @@ func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Ent
 	if entry.APIVersion != object.APIVersion {
 		summary += fmt.Sprintf(", as %s since %s is not served", object.APIVersion, entry.APIVersion)
 	}
-	current, err := s.get(ctx, object, "")
+	current, err := s.client.Get(ctx, object, "")
 	switch {
-	case api.Code(err) == http.StatusNotFound:
+	case api.Gone(err):
 		p.Steps = append(p.Steps, plan.Step{Verb: plan.Create, Object: object, Manifest: manifest, Summary: summary})
 		return nil
 	case err != nil:
@@ -97,10 +98,10 @@ func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Ent
 func warnOfNewRefusals(p *plan.Plan) {
 	var enforcing []string
 	for _, step := range p.Steps {
-		if slices.Contains(slices.Concat(legacyCleaners, celCleaners), step.Object.Resource) {
+		if api.IsCleaner(step.Object) {
 			p.Risk(step.Object.String() + " deletes what it matches from its first run, and has no Audit mode.")
 		}
-		if step.Verb != plan.Create || !isPolicy(step.Object) {
+		if step.Verb != plan.Create || !api.IsPolicy(step.Object) {
 			continue
 		}
 		if created, err := policy.Decode(step.Object, step.Manifest); err == nil && created.Blocks() {
@@ -134,7 +135,7 @@ var escapePointer = strings.NewReplacer("~", "~0", "/", "~1")
 
 // overwrite replaces the spec, and sets the backup's labels and annotations without removing others.
 func (s *Session) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, current, manifest json.RawMessage) error {
-	meta, err := decodeMeta(object, current)
+	meta, err := api.DecodeMeta(object, current)
 	if err != nil {
 		return err
 	}
@@ -156,4 +157,9 @@ func (s *Session) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, 
 	p.Steps = append(p.Steps, step)
 	warnManaged(p, *meta)
 	return nil
+}
+
+// restoreOrder is negative for a type that a backup does not hold.
+func restoreOrder(object plan.Ref) int {
+	return slices.Index(api.Authored, schema.GroupResource{Group: object.Group(), Resource: object.Resource})
 }

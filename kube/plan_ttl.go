@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -42,7 +43,7 @@ func (s *Snapshot) Outlived(objects []*ttl.Object, when ttl.When, now time.Time)
 	var contents []*ttl.Object
 	for _, holder := range objects {
 		if step, err := ttl.Extend(holder, when, now); err == nil && holder.IsNamespace() {
-			contents = append(contents, deleteWhere(s.TTLs, func(object *ttl.Object) bool {
+			contents = append(contents, lists.Without(s.TTLs, func(object *ttl.Object) bool {
 				return object.Namespace != holder.Name || !object.Valid || object.Deleting || !object.Deadline.Before(step.ValidUntil) ||
 					slices.ContainsFunc(objects, func(chosen *ttl.Object) bool { return chosen.UID == object.UID })
 			})...)

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -25,7 +25,7 @@ func (s *Session) PlanUndo(ctx context.Context, id string) (*plan.Plan, error) {
 	if id == "" && read.newer > 0 {
 		return nil, errors.New("a newer kytop has written to the journal, so the last change is not known: use that kytop, or give an id")
 	}
-	standing := deleteWhere(read.records, func(r Record) bool { return r.Cluster != s.cluster.ID || !r.inEffect() })
+	standing := lists.Without(read.records, func(r Record) bool { return r.Cluster != s.cluster.ID || !r.inEffect() })
 	for _, candidate := range planIDs(standing) {
 		if id != "" && !strings.EqualFold(candidate, id) {
 			continue
@@ -64,8 +64,8 @@ func (s *Session) appliedSteps(ctx context.Context, standing []Record, id string
 			continue
 		}
 		if record.unanswered() || record.undoUnanswered {
-			current, err := s.get(ctx, record.Step.Object, acceptForUndo(record.Step))
-			if api.Code(err) == http.StatusNotFound {
+			current, err := s.client.Get(ctx, record.Step.Object, acceptForUndo(record.Step))
+			if api.Gone(err) {
 				current, err = nil, nil
 			}
 			if err != nil {
@@ -134,8 +134,8 @@ func (s *Session) invert(ctx context.Context, p *plan.Plan, done plan.Step) (ste
 	if !done.Reversible() {
 		return step, false, errors.New("deleting an expired object cannot be undone")
 	}
-	current, err := s.get(ctx, done.Object, acceptForUndo(done))
-	gone := api.Code(err) == http.StatusNotFound
+	current, err := s.client.Get(ctx, done.Object, acceptForUndo(done))
+	gone := api.Gone(err)
 	switch {
 	case done.Verb == plan.Delete && gone:
 		step = plan.Step{Verb: plan.Create, Object: done.Object, Manifest: done.Manifest, Summary: "restored"}

@@ -106,7 +106,7 @@ func (s *Session) removal(ctx context.Context, configuration *admission.Configur
 		// Two writers may be rewriting it several times a second, and that must not keep a cluster locked.
 		step.ResourceVersion, step.Summary = "", words.Count(len(configuration.Webhooks), "webhook")+" → removed"
 	}
-	raw, err := s.get(ctx, configuration.Ref, "")
+	raw, err := s.client.Get(ctx, configuration.Ref, "")
 	if err == nil {
 		step.Manifest, err = backup.Authored(raw)
 	}
@@ -134,7 +134,7 @@ func (s *Session) Recreated(ctx context.Context, outcomes []plan.Outcome) []stri
 	var names []string
 	feed.Sleep(ctx, 3*time.Second)
 	for _, outcome := range outcomes {
-		if raw, err := s.get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() && !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
+		if raw, err := s.client.Get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() && !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
 			names = append(names, outcome.Step.Object.Name)
 		}
 	}

@@ -97,13 +97,14 @@ func readProbe(err error, target probeTarget, hooks []admission.Webhook) (probeO
 		}
 		return probeImpossible, nil
 	}
-	denied, failed := webhookDenied.FindStringSubmatch(err.Error()), webhookFailed.FindStringSubmatch(err.Error())
+	denial, denied := api.DeniedBy(err)
+	failure, failed := api.FailedToCall(err)
 	for _, hook := range hooks {
 		switch {
-		case denied != nil && denied[1] == hook.Name:
+		case denied && denial.Webhook == hook.Name:
 			return probeDenied, nil
-		case failed != nil && failed[1] == hook.Name:
-			hook.CallError = failed[2]
+		case failed && failure.Webhook == hook.Name:
+			hook.CallError = failure.Detail
 			return probeFailed, &hook
 		}
 	}

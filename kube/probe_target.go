@@ -11,6 +11,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
@@ -31,15 +32,15 @@ var probeKinds = []struct {
 	resource api.Resource
 	spec     string
 }{
-	{configMapType, ""},
-	{podType, probePod},
-	{serviceType, `{"clusterIP":"None"}`},
-	{deploymentType, fmt.Sprintf(`{"selector":{"matchLabels":%s},"template":{"metadata":{"labels":%[1]s},"spec":%s}}`, plan.Value(probeLabels), probePod)},
+	{api.ConfigMaps, ""},
+	{api.Pods, probePod},
+	{api.Services, `{"clusterIP":"None"}`},
+	{api.Deployments, fmt.Sprintf(`{"selector":{"matchLabels":%s},"template":{"metadata":{"labels":%[1]s},"spec":%s}}`, plan.Value(probeLabels), probePod)},
 	{api.Builtin("v1", "ServiceAccount", "serviceaccounts", true), ""},
 	{api.Builtin("v1", "Secret", "secrets", true), ""},
-	{namespaceType, ""},
-	{api.Builtin(legacyGroup+"/v1", "ClusterPolicy", "clusterpolicies", false), "{}"},
-	{api.Builtin(celGroup+"/v1", "ValidatingPolicy", "validatingpolicies", false), "{}"},
+	{api.Namespaces, ""},
+	{api.Builtin(api.LegacyGroup+"/v1", "ClusterPolicy", "clusterpolicies", false), "{}"},
+	{api.Builtin(api.CELGroup+"/v1", "ValidatingPolicy", "validatingpolicies", false), "{}"},
 }
 
 // probeTarget is one request that a Kyverno webhook is sure to be called for.
@@ -132,6 +133,6 @@ func (s *Snapshot) probeTarget(object plan.Ref) (target probeTarget, called bool
 
 // standsIn reports whether a webhook for policies is called just as the resource webhooks are, or would be if there were any.
 func (s *Snapshot) standsIn(hook admission.Webhook) bool {
-	resourceHooks := deleteWhere(s.Webhooks, func(other admission.Webhook) bool { return !other.Configuration.ForResources() })
+	resourceHooks := lists.Without(s.Webhooks, func(other admission.Webhook) bool { return !other.Configuration.ForResources() })
 	return strings.HasPrefix(hook.Configuration.Name, "kyverno-policy-") && (len(resourceHooks) == 0 || slices.ContainsFunc(resourceHooks, hook.FailsWith))
 }

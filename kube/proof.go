@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -60,7 +61,7 @@ const (
 // leaseDoubt says why the leases suggest that admission has died behind Ready Pods, or is empty.
 func (s *Snapshot) leaseDoubt(now time.Time) string {
 	unreadable := s.some(Pods, func(status *feed.Status) bool {
-		return status.Resource.Ref == leaseType.Ref && (status.State == feed.Forbidden || status.State == feed.Failed)
+		return status.Resource.Ref == api.Leases.Ref && (status.State == feed.Forbidden || status.State == feed.Failed)
 	})
 	if unreadable {
 		return "Kyverno's leases cannot be read"

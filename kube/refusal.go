@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -15,25 +14,20 @@ import (
 	"github.com/kytop/kytop/kube/plan"
 )
 
-var (
-	webhookDenied = regexp.MustCompile(`(?s)admission webhook "([^"]+)" denied the request: *(.*)`)
-	webhookFailed = regexp.MustCompile(`(?s)failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)`)
-)
-
 const changedSince = "it changed after it was shown, so it was left alone"
 
 // explain puts the server's refusal in plain words.
 func (s *Session) explain(ctx context.Context, step plan.Step, err error, dryRun bool) (plan.Status, string) {
 	code, message := api.Code(err), err.Error()
-	if found := webhookDenied.FindStringSubmatch(message); found != nil {
-		who := "webhook " + found[1]
-		if strings.Contains(found[1], "kyverno") {
+	if found, denied := api.DeniedBy(err); denied {
+		who := "webhook " + found.Webhook
+		if strings.Contains(found.Webhook, "kyverno") {
 			who = "Kyverno"
 		}
-		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found[2]), s.Snapshot().frozen(step.Object))
+		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found.Detail), s.Snapshot().frozen(step.Object))
 	}
-	if found := webhookFailed.FindStringSubmatch(message); found != nil {
-		return plan.Failed, fmt.Sprintf("webhook %s is down or unreachable, and it fails closed: nothing can write this object until it is back (%s)", found[1], found[2])
+	if found, failed := api.FailedToCall(err); failed {
+		return plan.Failed, fmt.Sprintf("webhook %s is down or unreachable, and it fails closed: nothing can write this object until it is back (%s)", found.Webhook, found.Detail)
 	}
 	switch {
 	case code == 0 && !dryRun && !errors.Is(err, api.ErrReadOnly), code == http.StatusGatewayTimeout:
@@ -46,16 +40,11 @@ func (s *Session) explain(ctx context.Context, step plan.Step, err error, dryRun
 		return plan.Conflict, changedSince
 	// A failed test in a JSON patch is reported without a cause, so the object is asked.
 	case code == http.StatusUnprocessableEntity && step.Verb == plan.Patch:
-		if current, err := s.get(ctx, step.Object, acceptFor(step)); err == nil && !stillHolds(step, current) {
+		if current, err := s.client.Get(ctx, step.Object, acceptFor(step)); err == nil && !stillHolds(step, current) {
 			return plan.Conflict, changedSince
 		}
 	}
 	return plan.Failed, message
-}
-
-func (s *Session) get(ctx context.Context, object plan.Ref, accept string) (json.RawMessage, error) {
-	reply, err := s.client.Do(ctx, api.Request{Path: object.Path(), Accept: accept})
-	return reply.Body, err
 }
 
 // stillHolds reports whether an object meets a step's preconditions.
@@ -80,7 +69,7 @@ func stillHolds(step plan.Step, current json.RawMessage) bool {
 
 // frozen explains that Kyverno 1.20 refuses edits of the old kinds. It is empty where that does not apply.
 func (s *Snapshot) frozen(object plan.Ref) string {
-	if object.Group() != legacyGroup || s.Install.Controller(admission.Admission).Minor() < 20 {
+	if object.Group() != api.LegacyGroup || s.Install.Controller(admission.Admission).Minor() < 20 {
 		return ""
 	}
 	return fmt.Sprintf(" Kyverno %s refuses to create or edit a %s by default: move it to a policies.kyverno.io kind."+

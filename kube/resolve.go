@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
@@ -44,8 +44,8 @@ func (s *Snapshot) Resolve(typed, namespace string) (plan.Ref, error) {
 
 // ReadTTL reads an object's metadata afresh, whether or not it has a TTL.
 func (s *Session) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
-	raw, err := s.get(ctx, object, api.MetadataOnly)
-	if api.Code(err) == http.StatusNotFound {
+	raw, err := s.client.Get(ctx, object, api.MetadataOnly)
+	if api.Gone(err) {
 		return nil, fmt.Errorf("%s was not found", object)
 	}
 	if err != nil {
@@ -64,10 +64,10 @@ func (s *Snapshot) FindPolicy(typed, namespace string) (*policy.Policy, error) {
 		// Reports and the panes write a namespaced policy as NAMESPACE/NAME.
 		namespace = kind
 	}
-	named := deleteWhere(s.Policies, func(p *policy.Policy) bool {
+	named := lists.Without(s.Policies, func(p *policy.Policy) bool {
 		return !strings.EqualFold(p.Name, name) || qualified && p.Kind != resource.Kind
 	})
-	found := deleteWhere(named, func(p *policy.Policy) bool {
+	found := lists.Without(named, func(p *policy.Policy) bool {
 		return p.Namespace != namespace && (p.Namespace != "" || !qualified && name != kind)
 	})
 	var spelled []string

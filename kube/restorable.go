@@ -24,8 +24,8 @@ func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error 
 			continue
 		}
 		if hook.Service.Name != "" {
-			services, servicesErr := listAll(ctx, s.client, serviceType.In(hook.Service.Namespace, ""), admission.DecodeService)
-			endpoints, endpointsErr := listAll(ctx, s.client, endpointsType.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
+			services, servicesErr := api.ListAll(ctx, s.client, api.Services.In(hook.Service.Namespace, ""), admission.DecodeService)
+			endpoints, endpointsErr := api.ListAll(ctx, s.client, api.EndpointSlices.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
 			hook.Backend = admission.BackendOf(hook.Service, services, servicesErr == nil, endpoints, endpointsErr == nil)
 		}
 		if probe := remaining.probe; probe.outcome == probeFailed && hook.FailsWith(*probe.failed) {
@@ -39,20 +39,4 @@ func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error 
 		}
 	}
 	return nil
-}
-
-// listAll reads a collection once, as records.
-func listAll[T any](ctx context.Context, client *api.Client, collection plan.Ref, reduce func(plan.Ref, []byte) (*T, error)) ([]*T, error) {
-	raws, err := client.List(ctx, api.Selection{Collection: collection})
-	var records []*T
-	for _, raw := range raws {
-		record, err := reduce(collection, raw)
-		if err != nil {
-			return nil, err
-		}
-		if record != nil {
-			records = append(records, record)
-		}
-	}
-	return records, err
 }

@@ -6,33 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
-
-// authoredTypes are the types that users write, in the order of a restore: what a policy
-// relies on comes before it, or it would refuse workloads that have an exception.
-func authoredTypes() [][2]string {
-	var types [][2]string
-	for _, part := range []struct {
-		group     string
-		resources []string
-	}{
-		{legacyGroup, []string{"globalcontextentries", "policyexceptions"}}, {celGroup, []string{"policyexceptions"}},
-		{legacyGroup, legacyPolicies}, {celGroup, celPolicies}, {legacyGroup, legacyCleaners}, {celGroup, celCleaners},
-	} {
-		for _, resource := range part.resources {
-			types = append(types, [2]string{part.group, resource})
-		}
-	}
-	return types
-}
 
 // Backup is what a backup holds.
 type Backup struct {
@@ -48,11 +27,11 @@ func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, err
 	var saved Backup
 	faults := []error{snapshot.catalogErr}
 	generated, frozen := 0, ""
-	for _, each := range authoredTypes() {
-		resource, served := snapshot.catalog.Find(each[0], each[1])
+	for _, each := range api.Authored {
+		resource, served := snapshot.catalog.Find(each.Group, each.Resource)
 		if !served || namespace != "" && !resource.Namespaced {
-			if snapshot.catalog != nil && snapshot.catalog.Unavailable[each[0]] != "" {
-				faults = append(faults, fmt.Errorf("%s.%s: %s", each[1], each[0], snapshot.catalog.Unavailable[each[0]]))
+			if snapshot.catalog != nil && snapshot.catalog.Unavailable[each.Group] != "" {
+				faults = append(faults, fmt.Errorf("%s: %s", each, snapshot.catalog.Unavailable[each.Group]))
 			}
 			continue
 		}
@@ -93,16 +72,12 @@ func (s *Session) readSettings(ctx context.Context) (json.RawMessage, error) {
 		return nil, errors.New("Kyverno's ConfigMap: " + problems[0].Reason)
 	}
 	// Helm keeps the ConfigMap when Kyverno is uninstalled, so it is looked for even then.
-	raw, err := s.get(ctx, cmp.Or(snapshot.Config.Ref, configMapType.In(cmp.Or(snapshot.Install.Namespace, "kyverno"), "kyverno")), "")
+	raw, err := s.client.Get(ctx, cmp.Or(snapshot.Config.Ref, api.ConfigMaps.In(cmp.Or(snapshot.Install.Namespace, "kyverno"), "kyverno")), "")
 	switch {
-	case api.Code(err) == http.StatusNotFound:
+	case api.Gone(err):
 		return nil, nil
 	case err != nil:
 		return nil, err
 	}
 	return backup.Authored(raw)
-}
-
-func restoreOrder(object plan.Ref) int {
-	return slices.Index(authoredTypes(), [2]string{object.Group(), object.Resource})
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -85,7 +84,7 @@ func newSession(env *feed.Env, cluster Cluster, options Options) *Session {
 		journal: &journal.Journal{Path: options.Journal},
 		updates: make(chan struct{}, 1),
 		applied: applied{steps: map[string]*standing{}},
-		rights:  newReviews(env),
+		rights:  feed.NewReviews(env),
 		prober:  &prober{client: env.Client},
 	}
 	s.feeds.Store(uint32(options.Feeds))
@@ -175,7 +174,3 @@ type ConnectError struct{ Cause error }
 
 func (e *ConnectError) Error() string { return e.Cause.Error() }
 func (e *ConnectError) Unwrap() error { return e.Cause }
-
-func deleteWhere[T any](list []T, unwanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), unwanted)
-}

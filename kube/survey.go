@@ -13,6 +13,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -77,7 +78,7 @@ func readDefinition(ctx context.Context, client *api.Client, ref plan.Ref) (Defi
 		}
 	}
 	if resource, group, _ := strings.Cut(d.Name, "."); len(d.OldVersions()) > 0 {
-		if d.Objects, err = count(ctx, client, plan.Ref{APIVersion: group + "/" + d.Storage, Resource: resource}); err != nil {
+		if d.Objects, err = client.Count(ctx, plan.Ref{APIVersion: group + "/" + d.Storage, Resource: resource}); err != nil {
 			d.Objects = -1
 		}
 	}
@@ -98,16 +99,7 @@ func keptByHelm(meta *metav1.ObjectMeta) bool {
 
 // OldVersions lists the versions, beside the storage version, that objects may still be stored in.
 func (d Definition) OldVersions() []string {
-	return deleteWhere(d.Stored, func(version string) bool { return version == d.Storage })
-}
-
-// count asks for one item and reads how many remain. It gives -1 when the server will not say.
-func count(ctx context.Context, client *api.Client, collection plan.Ref) (int, error) {
-	page, err := client.Page(ctx, api.Selection{Collection: collection, MetadataOnly: true}, 1, "", nil)
-	if page.Continue != "" && page.Remaining == 0 {
-		return -1, err
-	}
-	return len(page.Items) + page.Remaining, err
+	return lists.Without(d.Stored, func(version string) bool { return version == d.Storage })
 }
 
 // Backlog is the size of a collection that is never listed.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
@@ -66,7 +67,7 @@ func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 
 // FailClosed lists the resource webhooks that stop writes when they cannot be called.
 func (s *Snapshot) FailClosed() []admission.Webhook {
-	return deleteWhere(s.Webhooks, func(hook admission.Webhook) bool {
+	return lists.Without(s.Webhooks, func(hook admission.Webhook) bool {
 		return !hook.FailsClosed || !hook.Configuration.ForResources() || len(hook.Resources()) == 0
 	})
 }

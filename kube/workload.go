@@ -27,7 +27,7 @@ func (s *Session) readWorkload(ctx context.Context, object plan.Ref) (plan.Ref, 
 		if object.GroupResource() == "secrets" {
 			accept = api.MetadataOnly
 		}
-		raw, err := s.get(ctx, object, accept)
+		raw, err := s.client.Get(ctx, object, accept)
 		var wire metav1.PartialObjectMetadata
 		if err = cmp.Or(err, json.Unmarshal(raw, &wire)); err != nil {
 			return object, nil, fmt.Errorf("cannot read %s: %w", object, err)
@@ -62,7 +62,7 @@ func (s *Session) crowded(ctx context.Context, workload plan.Ref, selector *meta
 		if !served {
 			continue
 		}
-		found, err := listAll(ctx, s.client, resource.In(workload.Namespace, ""), func(_ plan.Ref, raw []byte) (*neighbour, error) {
+		found, err := api.ListAll(ctx, s.client, resource.In(workload.Namespace, ""), func(_ plan.Ref, raw []byte) (*neighbour, error) {
 			other := &neighbour{}
 			return other, json.Unmarshal(raw, other)
 		})

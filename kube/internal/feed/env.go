@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
+
 	"github.com/kytop/kytop/kube/internal/api"
 )
 
@@ -95,4 +97,14 @@ func enter(ctx context.Context, lane chan struct{}) (leave func()) {
 		}
 	}
 	return func() {}
+}
+
+const requestsInFlight = 8
+
+// InParallel runs work for each index, a few at a time.
+func (e *Env) InParallel(ctx context.Context, count int, work func(i int)) {
+	workqueue.ParallelizeUntil(ctx, requestsInFlight, count, func(i int) {
+		defer e.Recover()
+		work(i)
+	})
 }

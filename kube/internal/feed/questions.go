@@ -94,3 +94,10 @@ func (e *Env) Quiet(work func()) bool {
 	work()
 	return idle && e.asked.Load() == before
 }
+
+// NewReviews remembers each access review for a minute.
+func NewReviews(env *Env) *Questions[api.Access, bool] {
+	return NewQuestions(env, time.Minute, func(ctx context.Context, access api.Access, _ bool) (bool, error) {
+		return env.Client.Allowed(ctx, access)
+	})
+}

@@ -1,0 +1,25 @@
+// Package lists filters slices without changing them, since those of a snapshot are shared.
+package lists
+
+import "slices"
+
+// Without returns a copy that lacks the unwanted items.
+func Without[T any](list []T, unwanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), unwanted)
+}
+
+// Filter returns a copy that has only the wanted items.
+func Filter[T any](list []T, wanted func(T) bool) []T {
+	return Without(list, func(item T) bool { return !wanted(item) })
+}
+
+// All reports whether every item is as wanted. That holds for an empty list.
+func All[T any](list []T, wanted func(T) bool) bool {
+	return !slices.ContainsFunc(list, func(item T) bool { return !wanted(item) })
+}
+
+// AppendKeeping returns a copy with one more item, less the oldest beyond the limit.
+func AppendKeeping[T any](list []T, item T, limit int) []T {
+	dropped := max(0, len(list)+1-limit)
+	return append(slices.Clone(list[dropped:]), item)
+}
