@@ -6,6 +6,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 const (
@@ -17,9 +18,10 @@ const (
 
 // round is the making of one snapshot.
 type round struct {
-	*Snapshot
+	*state.Snapshot
+	*state.Basis
 	options Options
-	wanted  Feed
+	wanted  state.Feed
 	now     time.Time
 	// rolesChanged makes the access reviews be asked again at once.
 	rolesChanged bool
@@ -56,28 +58,28 @@ func (s *Session) collectors() []collector {
 }
 
 // implied adds the feeds that others are found through.
-func implied(wanted Feed) Feed {
-	if wanted&Verdict == Verdict {
-		wanted |= Proof
+func implied(wanted state.Feed) state.Feed {
+	if wanted&state.Verdict == state.Verdict {
+		wanted |= state.Proof
 	}
-	if wanted&ImpactFeeds == ImpactFeeds {
-		wanted |= Exceptions
+	if wanted&state.ImpactFeeds == state.ImpactFeeds {
+		wanted |= state.Exceptions
 	}
-	if wanted&Cleaners != 0 {
-		wanted |= Config
+	if wanted&state.Cleaners != 0 {
+		wanted |= state.Config
 	}
-	if wanted&Proof != 0 {
-		wanted |= Namespaces
+	if wanted&state.Proof != 0 {
+		wanted |= state.Namespaces
 	}
-	if wanted&(TTLs|Cleaners|Exceptions|Reports|Leftovers|Proof) != 0 {
-		wanted |= Controllers | Backends
+	if wanted&(state.TTLs|state.Cleaners|state.Exceptions|state.Reports|state.Leftovers|state.Proof) != 0 {
+		wanted |= state.Controllers | state.Backends
 	}
 	// Leases tell whether a controller works, and in a rollout its Pods tell which flags are in force.
-	if wanted&(Controllers|Pods|Metrics|Config) != 0 {
-		wanted |= Controllers | Pods
+	if wanted&(state.Controllers|state.Pods|state.Metrics|state.Config) != 0 {
+		wanted |= state.Controllers | state.Pods
 	}
-	if wanted&(Controllers|Backends|Namespaces) != 0 {
-		wanted |= Webhooks
+	if wanted&(state.Controllers|state.Backends|state.Namespaces) != 0 {
+		wanted |= state.Webhooks
 	}
 	return wanted
 }
@@ -86,10 +88,11 @@ func (s *Session) collect() {
 	collectors := s.collectors()
 	for {
 		began := time.Now()
-		r := &round{Snapshot: emptySnapshot(s.cluster), options: s.options, wanted: implied(Feed(s.feeds.Load())), now: s.Now()}
-		r.whole = s.options.Only == ""
+		snapshot := state.New(s.cluster)
+		r := &round{Snapshot: snapshot, Basis: state.BasisOf(snapshot), options: s.options, wanted: implied(state.Feed(s.feeds.Load())), now: s.Now()}
+		r.Whole = s.options.Only == ""
 		heard, down := s.env.Link.State()
-		if r.heard = heard; down != nil {
+		if r.Heard = heard; down != nil {
 			r.Offline = down.Error()
 		}
 		answered := s.env.Quiet(func() {
@@ -97,15 +100,15 @@ func (s *Session) collect() {
 				collect(r)
 			}
 		})
-		r.settled = answered && !heard.IsZero() && !r.Loading(r.wanted) && (r.catalog != nil || r.catalogErr != nil)
+		r.Settled = answered && !heard.IsZero() && !r.Loading(r.wanted) && (r.Catalog != nil || r.CatalogErr != nil)
 		s.latest.Store(r.Snapshot)
 		feed.Signal(s.updates)
 
 		pause := usualPause
-		if s.options.Once || r.Loading(r.wanted&Verdict) {
+		if s.options.Once || r.Loading(r.wanted&state.Verdict) {
 			pause = startPause
 		}
-		if s.options.Once && r.settled || !feed.Sleep(s.env.Context(), max(pause, 3*time.Since(began))) {
+		if s.options.Once && r.Settled || !feed.Sleep(s.env.Context(), max(pause, 3*time.Since(began))) {
 			return
 		}
 		select {
@@ -118,7 +121,7 @@ func (s *Session) collect() {
 }
 
 // gather makes a group follow the specs, if its feed is wanted, and returns the namespaces that changed.
-func gather[T any](r *round, of Feed, group *feed.Group[T], specs ...feed.Spec) []string {
+func gather[T any](r *round, of state.Feed, group *feed.Group[T], specs ...feed.Spec) []string {
 	if r.wanted&of == 0 {
 		group.Want()
 		return group.Sync()
@@ -129,32 +132,32 @@ func gather[T any](r *round, of Feed, group *feed.Group[T], specs ...feed.Spec) 
 	return changed
 }
 
-func (r *round) note(of Feed, statuses ...feed.Status) {
+func (r *round) note(of state.Feed, statuses ...feed.Status) {
 	if r.wanted&of != 0 {
-		r.sources[of] = append(r.sources[of], statuses...)
+		r.Sources[of] = append(r.Sources[of], statuses...)
 	}
 }
 
 // inherit gives a feed the faults of the one it is found through.
-func (r *round) inherit(of, from Feed) {
-	r.note(of, lists.Without(r.sources[from], func(status feed.Status) bool { return status.State == feed.Live })...)
+func (r *round) inherit(of, from state.Feed) {
+	r.note(of, lists.Without(r.Sources[from], func(status feed.Status) bool { return status.State == feed.Live })...)
 }
 
 // served makes a spec for each of a group's resources that the cluster has, and notes why it cannot tell.
-func (r *round) served(of Feed, template feed.Spec, group string, resources ...string) []feed.Spec {
+func (r *round) served(of state.Feed, template feed.Spec, group string, resources ...string) []feed.Spec {
 	var specs []feed.Spec
 	for _, name := range resources {
 		status := feed.Status{Resource: api.Builtin(group+"/", "", name, true), State: feed.NotInstalled}
-		resource, found := r.catalog.Find(group, name)
+		resource, found := r.Catalog.Find(group, name)
 		switch {
 		case found:
 			template.Resource = resource
 			specs = append(specs, template)
 			continue
-		case r.catalog == nil:
+		case r.Catalog == nil:
 			status = r.catalogStatus()
-		case r.catalog.Unavailable[group] != "":
-			status.State, status.Reason = feed.Failed, r.catalog.Unavailable[group]
+		case r.Catalog.Unavailable[group] != "":
+			status.State, status.Reason = feed.Failed, r.Catalog.Unavailable[group]
 		}
 		r.note(of, status)
 	}
@@ -162,8 +165,8 @@ func (r *round) served(of Feed, template feed.Spec, group string, resources ...s
 }
 
 func (r *round) catalogStatus() feed.Status {
-	if r.catalogErr != nil {
-		return feed.Status{State: feed.Failed, Reason: "discovery failed: " + r.catalogErr.Error()}
+	if r.CatalogErr != nil {
+		return feed.Status{State: feed.Failed, Reason: "discovery failed: " + r.CatalogErr.Error()}
 	}
 	return feed.Status{State: feed.Loading}
 }

@@ -50,8 +50,8 @@ func collectCatalog(env *feed.Env) collector {
 			}
 		}
 		answer := discovery.Get(struct{}{})
-		if r.catalog = answer.Value; r.catalog == nil {
-			r.catalogErr = answer.Err
+		if r.Catalog = answer.Value; r.Catalog == nil {
+			r.CatalogErr = answer.Err
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -33,11 +34,11 @@ func collectCleaners(env *feed.Env) collector {
 		collection plan.Ref
 		filters    *admission.Config
 	}
-	counts := feed.NewQuestions(env, recountEvery, func(ctx context.Context, q question, _ candidates) (candidates, error) {
-		var found candidates
+	counts := feed.NewQuestions(env, recountEvery, func(ctx context.Context, q question, _ state.Selection) (state.Selection, error) {
+		var found state.Selection
 		_, err := scan(ctx, env.Client, q.collection, func(object *ttl.Object) bool {
 			if q.cleaner.MaySelect(object) {
-				found.add(object.Key(), protectingFilter(q.filters, object.Ref))
+				found.Add(object.Key(), state.ProtectingFilter(q.filters, object.Ref))
 			}
 			return false
 		})
@@ -51,29 +52,29 @@ func collectCleaners(env *feed.Env) collector {
 	var asked map[version]*ttl.Cleaner
 	return func(r *round) {
 		template := feed.Spec{Fallback: r.options.Home}
-		gather(r, Cleaners, cleaners, append(r.served(Cleaners, template, api.LegacyGroup, api.LegacyCleaners...), r.served(Cleaners, template, api.CELGroup, api.CELCleaners...)...)...)
+		gather(r, state.Cleaners, cleaners, append(r.served(state.Cleaners, template, api.LegacyGroup, api.LegacyCleaners...), r.served(state.Cleaners, template, api.CELGroup, api.CELCleaners...)...)...)
 		r.Cleaners = cleaners.All()
-		if r.wanted&Candidates == 0 || r.Loading(Config) {
+		if r.wanted&state.Candidates == 0 || r.Loading(state.Config) {
 			return
 		}
-		r.note(Candidates)
-		r.candidates = map[*ttl.Cleaner]candidates{}
+		r.note(state.Candidates)
+		r.Selected = map[*ttl.Cleaner]state.Selection{}
 		before := asked
 		asked = map[version]*ttl.Cleaner{}
 		for _, cleaner := range r.Cleaners {
 			spec := version{uid: cleaner.UID, generation: cleaner.Generation}
 			asked[spec] = cmp.Or(before[spec], cleaner)
-			resources := r.catalog.Selected(cleaner.Targets)
-			var all candidates
+			resources := r.Catalog.Selected(cleaner.Targets)
+			var all state.Selection
 			known := len(resources) >= len(cleaner.Targets)
 			for _, resource := range resources {
 				if known = known && !api.Uncountable(resource.Ref); known {
-					answer := counts.Get(question{cleaner: asked[spec], collection: resource.In(cleaner.Namespace, ""), filters: r.cleanupFilters()})
-					all, known = all.plus(answer.Value), answer.Known && answer.Err == nil
+					answer := counts.Get(question{cleaner: asked[spec], collection: resource.In(cleaner.Namespace, ""), filters: state.CleanupFilters(r.Snapshot)})
+					all, known = all.Plus(answer.Value), answer.Known && answer.Err == nil
 				}
 			}
 			if known {
-				r.candidates[cleaner] = all
+				r.Selected[cleaner] = all
 			}
 		}
 	}

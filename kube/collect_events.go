@@ -7,6 +7,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 )
@@ -19,7 +20,7 @@ func (r *round) eventsWith(reason string) feed.Spec {
 func collectFailures(env *feed.Env) collector {
 	failures := feed.NewGroup(env, admission.DecodeFailure, func(a, b *admission.Failure) int { return b.At.Compare(a.At) })
 	return func(r *round) {
-		gather(r, Failures, failures, r.eventsWith("FailedCreate"))
+		gather(r, state.Failures, failures, r.eventsWith("FailedCreate"))
 		r.Failures = failures.All()
 	}
 }
@@ -44,15 +45,15 @@ func collectDenials(env *feed.Env) collector {
 		return api.DecodeMeta(q.object, reply.Body)
 	})
 	return func(r *round) {
-		gather(r, Denials, events, r.eventsWith("PolicyViolation"))
+		gather(r, state.Denials, events, r.eventsWith("PolicyViolation"))
 		// Without the policies a false denial would show for a moment, and be announced.
-		if r.wanted&Policies != 0 && r.Loading(Policies) {
-			r.note(Denials, feed.Status{State: feed.Loading})
+		if r.wanted&state.Policies != 0 && r.Loading(state.Policies) {
+			r.note(state.Denials, feed.Status{State: feed.Loading})
 			return
 		}
 		asked := 0
-		r.Denials = r.realDenials(events.All(), func(denial *report.Denial) (*plan.Meta, bool) {
-			object, err := r.addressable(denial.Object)
+		r.Denials = state.RealDenials(r.Snapshot, events.All(), func(denial *report.Denial) (*plan.Meta, bool) {
+			object, err := state.Addressable(r.Snapshot, denial.Object)
 			if asked++; err != nil || asked > mostObjectsAsked {
 				return nil, true
 			}

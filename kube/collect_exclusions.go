@@ -6,6 +6,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -21,7 +22,7 @@ func collectExclusions(env *feed.Env) collector {
 	var last inputs
 	var exclusions []admission.Exclusion
 	return func(r *round) {
-		changed := gather(r, Namespaces, namespaces, feed.Spec{Resource: api.Namespaces, Fallback: r.options.Home})
+		changed := gather(r, state.Namespaces, namespaces, feed.Spec{Resource: api.Namespaces, Fallback: r.options.Home})
 		var specs []feed.Spec
 		if r.Install.Namespace != "" {
 			name := "kyverno"
@@ -30,18 +31,18 @@ func collectExclusions(env *feed.Env) collector {
 			}
 			specs = append(specs, feed.Spec{Resource: api.ConfigMaps, Namespace: r.Install.Namespace, Fields: "metadata.name=" + name})
 		}
-		changed = append(changed, gather(r, Config, configs, specs...)...)
+		changed = append(changed, gather(r, state.Config, configs, specs...)...)
 		if found := configs.All(); len(found) > 0 {
 			r.Config = found[0]
 		} else {
 			// Only the Deployment knows the ConfigMap's name for sure.
-			r.inherit(Config, Controllers)
+			r.inherit(state.Config, state.Controllers)
 		}
-		current := inputs{r.Configurations, r.Policies, r.Version(), r.known(Webhooks), r.known(Config)}
+		current := inputs{r.Configurations, r.Policies, r.Version(), state.Known(r.Snapshot, state.Webhooks), state.Known(r.Snapshot, state.Config)}
 		if len(changed) > 0 || !reflect.DeepEqual(current, last) {
 			last, exclusions = current, nil
 			for _, ns := range namespaces.All() {
-				exclusion := r.gates().Exclusion(ns, r.Policies, current.Version)
+				exclusion := state.Gates(r.Snapshot).Exclusion(ns, r.Policies, current.Version)
 				// A skipped namespace is skipped whatever the ConfigMap says.
 				if !current.WebhooksLive || !current.FiltersOK && exclusion.Status != admission.Skipped {
 					exclusion.Status, exclusion.Reasons, exclusion.Drift = admission.Unknown, []string{"the webhooks or Kyverno's ConfigMap cannot be read"}, ""
@@ -51,11 +52,4 @@ func collectExclusions(env *feed.Env) collector {
 		}
 		r.Exclusions = exclusions
 	}
-}
-
-// known reports whether the feeds have been read whole, even if that was a while ago.
-func (s *Snapshot) known(feeds Feed) bool {
-	return !s.some(feeds, func(status *feed.Status) bool {
-		return status.State == feed.Loading || status.State == feed.Forbidden || status.State == feed.Failed
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 const metricsEvery = 5 * time.Second
@@ -27,20 +28,20 @@ func collectInstall(env *feed.Env) collector {
 			}
 			return []feed.Spec{spec}
 		}
-		gather(r, Pods, pods, within(feed.Spec{Resource: api.Pods, Labels: admission.Selector})...)
-		gather(r, Pods, leases, within(feed.Spec{Resource: api.Leases})...)
-		gather(r, Pods, budgets, within(feed.Spec{Resource: api.DisruptionBudgets})...)
+		gather(r, state.Pods, pods, within(feed.Spec{Resource: api.Pods, Labels: admission.Selector})...)
+		gather(r, state.Pods, leases, within(feed.Spec{Resource: api.Leases})...)
+		gather(r, state.Pods, budgets, within(feed.Spec{Resource: api.DisruptionBudgets})...)
 		var sampled []feed.Spec
-		for _, spec := range r.served(Metrics, feed.Spec{Labels: admission.Selector, Poll: metricsEvery}, "metrics.k8s.io", "pods") {
+		for _, spec := range r.served(state.Metrics, feed.Spec{Labels: admission.Selector, Poll: metricsEvery}, "metrics.k8s.io", "pods") {
 			sampled = within(spec)
 		}
-		if len(gather(r, Metrics, samples, sampled...)) > 0 {
+		if len(gather(r, state.Metrics, samples, sampled...)) > 0 {
 			usage = usage.With(samples.All())
 		}
 		r.Install.Pods, r.Install.Leases, r.Install.Budgets = pods.All(), leases.All(), budgets.All()
 		r.Install = r.Install.AsRunning()
 		// An old sample shown as current would be a guess.
-		if r.Live(Metrics) {
+		if r.Live(state.Metrics) {
 			r.Install.Usage = usage
 		}
 	}
@@ -49,8 +50,8 @@ func collectInstall(env *feed.Env) collector {
 // locate finds the installation: the one that the webhooks call, if there are several.
 func (r *round) locate(controllers *feed.Group[admission.Controller]) {
 	given := r.options.KyvernoNamespace
-	called := append(slices.Clone(r.kyvernoNamespaces), "")[0]
-	gather(r, Controllers, controllers, feed.Spec{Resource: api.Deployments, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
+	called := append(slices.Clone(r.KyvernoNamespaces), "")[0]
+	gather(r, state.Controllers, controllers, feed.Spec{Resource: api.Deployments, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
 	all := controllers.All()
 	r.Install.Namespace = given
 	for _, prefer := range []func(*admission.Controller) bool{
@@ -63,19 +64,19 @@ func (r *round) locate(controllers *feed.Group[admission.Controller]) {
 		}
 	}
 	r.Install.Namespace = cmp.Or(r.Install.Namespace, called)
-	r.kyvernoNamespaces = append(r.kyvernoNamespaces, r.Install.Namespace)
+	r.KyvernoNamespaces = append(r.KyvernoNamespaces, r.Install.Namespace)
 	for _, controller := range all {
-		r.kyvernoNamespaces = append(r.kyvernoNamespaces, controller.Namespace)
+		r.KyvernoNamespaces = append(r.KyvernoNamespaces, controller.Namespace)
 		if controller.Namespace == r.Install.Namespace {
 			r.Install.Controllers = append(r.Install.Controllers, controller)
 		}
 	}
 	// Finding Kyverno in the one readable namespace is a whole answer. Not finding it there is none.
-	for i, status := range r.sources[Controllers] {
+	for i, status := range r.Sources[state.Controllers] {
 		if status.Only != "" && len(all) == 0 {
 			status.State, status.Reason = feed.Forbidden, feed.Refusal("list", api.Deployments.Ref)
 		}
 		status.Only = ""
-		r.sources[Controllers][i] = status
+		r.Sources[state.Controllers][i] = status
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -21,19 +22,19 @@ func collectInstallations(env *feed.Env) collector {
 		return scan(ctx, env.Client, collection, isStranger)
 	})
 	return func(r *round) {
-		gather(r, Installations, controllers, feed.Spec{Resource: api.Deployments, Labels: admission.Selector})
-		if r.Survey.Controllers = controllers.All(); r.wanted&Leftovers == 0 {
+		gather(r, state.Installations, controllers, feed.Spec{Resource: api.Deployments, Labels: admission.Selector})
+		if r.Survey.Controllers = controllers.All(); r.wanted&state.Leftovers == 0 {
 			return
 		}
-		if r.catalog == nil || r.Loading(Installations|Namespaces|Webhooks) {
-			r.note(Leftovers, r.catalogStatus())
+		if r.Catalog == nil || r.Loading(state.Installations|state.Namespaces|state.Webhooks) {
+			r.note(state.Leftovers, r.catalogStatus())
 			return
 		}
-		r.note(Leftovers)
+		r.note(state.Leftovers)
 		r.Survey.Leaving = r.leaving()
-		for _, resource := range r.catalog.Sweepable() {
+		for _, resource := range r.Catalog.Sweepable() {
 			if resource.Namespaced && !strings.HasSuffix(resource.Group(), api.LegacyGroup) {
-				for _, object := range answered(r, Leftovers, resource, strangers.Get(resource.In(r.Survey.Leaving, ""))) {
+				for _, object := range answered(r, state.Leftovers, resource, strangers.Get(resource.In(r.Survey.Leaving, ""))) {
 					r.Survey.Strangers = append(r.Survey.Strangers, object.Kind+" "+object.Name)
 				}
 			}
@@ -46,7 +47,7 @@ func (r *round) leaving() string {
 	vacant := func(namespace string) bool {
 		return namespace != "" && !slices.ContainsFunc(r.Survey.Controllers, func(c *admission.Controller) bool { return c.Namespace == namespace })
 	}
-	candidates := slices.Clone(r.kyvernoNamespaces)
+	candidates := slices.Clone(r.KyvernoNamespaces)
 	if _, exists := r.Exclusion("kyverno"); exists {
 		candidates = append(candidates, "kyverno")
 	}

@@ -8,11 +8,12 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 // collectProof probes the webhooks when they are in doubt, and marks those that could not be called.
 func collectProof(env *feed.Env, prober *prober) collector {
-	var basis atomic.Pointer[Snapshot]
+	var basis atomic.Pointer[state.Snapshot]
 	// The prober keeps the pace and the answer. This only runs it in the background, and makes a single read wait for it.
 	runs := feed.NewQuestions(env, 0, func(ctx context.Context, _, none struct{}) (struct{}, error) {
 		prober.run(ctx, basis.Load())
@@ -20,41 +21,41 @@ func collectProof(env *feed.Env, prober *prober) collector {
 	})
 	return func(r *round) {
 		status := feed.Status{Resource: api.Builtin("", "", "probe", false), State: feed.Live}
-		grounds := Webhooks | Backends | Controllers | Pods | Namespaces
+		grounds := state.Webhooks | state.Backends | state.Controllers | state.Pods | state.Namespaces
 		if env.Once {
-			grounds |= r.wanted & Failures
+			grounds |= r.wanted & state.Failures
 		}
-		if r.wanted&Proof == 0 || r.Loading(grounds) {
-			r.note(Proof, feed.Status{State: feed.Loading})
+		if r.wanted&state.Proof == 0 || r.Loading(grounds) {
+			r.note(state.Proof, feed.Status{State: feed.Loading})
 			return
 		}
-		r.probe = prober.last()
-		if r.options.Probing == ProbeNever {
-			r.probe = probe{outcome: probeImpossible, detail: probesOff}
+		r.Probe = prober.last()
+		if r.options.Probing == state.ProbeNever {
+			r.Probe = state.Probe{Outcome: state.ProbeImpossible, Detail: probesOff}
 		}
-		wanted := r.needsProbe(r.now) || r.options.Probing == ProbeAlways && len(r.Webhooks) > 0
-		if wanted && r.options.Probing != ProbeNever && prober.due() {
-			basis.Store(&Snapshot{Cluster: r.Cluster, Webhooks: slices.Clone(r.Webhooks), Exclusions: r.Exclusions, Failures: r.Failures})
+		wanted := state.NeedsProbe(r.Snapshot, r.now) || r.options.Probing == state.ProbeAlways && len(r.Webhooks) > 0
+		if wanted && r.options.Probing != state.ProbeNever && prober.due() {
+			basis.Store(&state.Snapshot{Cluster: r.Cluster, Webhooks: slices.Clone(r.Webhooks), Exclusions: r.Exclusions, Failures: r.Failures})
 			runs.Get(struct{}{})
 		}
 		switch {
-		case wanted && r.probe.outcome == notProbed:
+		case wanted && r.Probe.Outcome == state.NotProbed:
 			status.State = feed.Loading
-		case wanted && r.probe.outcome == probeImpossible:
-			status.State, status.Reason = feed.Failed, "kytop cannot probe the webhooks: "+r.probe.detail
+		case wanted && r.Probe.Outcome == state.ProbeImpossible:
+			status.State, status.Reason = feed.Failed, "kytop cannot probe the webhooks: "+r.Probe.Detail
 		}
-		r.note(Proof, status)
+		r.note(state.Proof, status)
 		r.markUncallable()
 	}
 }
 
 func (r *round) markUncallable() {
-	if r.probe.outcome != probeFailed {
+	if r.Probe.Outcome != state.ProbeFailed {
 		return
 	}
 	for i, hook := range r.Webhooks {
-		if hook.FailsWith(*r.probe.failed) && hook.Broken(r.now) == "" {
-			r.Webhooks[i].Backend, r.Webhooks[i].CallError = admission.BackendDown, r.probe.failed.CallError
+		if hook.FailsWith(*r.Probe.Failed) && hook.Broken(r.now) == "" {
+			r.Webhooks[i].Backend, r.Webhooks[i].CallError = admission.BackendDown, r.Probe.Failed.CallError
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/report"
 )
 
@@ -31,31 +32,31 @@ func collectReports(env *feed.Env) collector {
 	return func(r *round) {
 		scope := feed.Spec{Namespace: r.options.Only, Fallback: r.options.Home}
 		specs := slices.Concat(
-			r.served(Reports, scope, "wgpolicyk8s.io", "policyreports", "clusterpolicyreports"),
-			r.served(Reports, scope, "openreports.io", "reports", "clusterreports"))
+			r.served(state.Reports, scope, "wgpolicyk8s.io", "policyreports", "clusterpolicyreports"),
+			r.served(state.Reports, scope, "openreports.io", "reports", "clusterreports"))
 		// A user who may not read the webhooks needs another heartbeat.
 		if len(specs) > 0 {
 			specs[0].Renew = feed.Heartbeat
 		}
-		changed := gather(r, Reports, reports, specs...)
+		changed := gather(r, state.Reports, reports, specs...)
 		specs = nil
 		for _, resource := range []api.Resource{api.Pods, api.Jobs, api.ReplicaSets} {
 			// Only a ReplicaSet's replica count is outside its metadata.
 			scope.Resource, scope.MetadataOnly = resource, resource.Kind != "ReplicaSet"
 			specs = append(specs, scope)
 		}
-		changed = append(changed, gather(r, Owners, owners, specs...)...)
-		if names := r.ruleNames(); !maps.EqualFunc(names, rules, slices.Equal) {
+		changed = append(changed, gather(r, state.Owners, owners, specs...)...)
+		if names := ruleNames(r.Snapshot); !maps.EqualFunc(names, rules, slices.Equal) {
 			rules, changed = names, append(changed, indexer.Namespaces()...)
 		}
 		for _, namespace := range changed {
 			dirty[namespace] = true
 		}
-		loading := r.Loading(r.wanted & (Reports | Owners | Policies))
+		loading := r.Loading(r.wanted & (state.Reports | state.Owners | state.Policies))
 		if env.Once && loading {
 			return
 		}
-		if !r.Loading(Reports) || len(indexer.Index().Faults) < manyFaults || time.Since(indexed) >= indexEvery {
+		if !r.Loading(state.Reports) || len(indexer.Index().Faults) < manyFaults || time.Since(indexed) >= indexEvery {
 			for namespace := range dirty {
 				indexer.Update(namespace, reports.In(namespace), owners.In(namespace), rules)
 			}
@@ -63,7 +64,7 @@ func collectReports(env *feed.Env) collector {
 			indexed = time.Now()
 		}
 		r.Reports = indexer.Index()
-		if !env.Once && !loading && r.Served(Reports) && len(r.Problems(Reports, r.Confined())) == 0 {
+		if !env.Once && !loading && r.Served(state.Reports) && len(r.Problems(state.Reports, r.Confined())) == 0 {
 			indexer.MarkStart()
 			if r.now.Sub(sampled) >= trendEvery {
 				sampled, trend = r.now, lists.AppendKeeping(trend, len(r.Reports.Faults), trendPoints)
@@ -73,7 +74,7 @@ func collectReports(env *feed.Env) collector {
 	}
 }
 
-func (s *Snapshot) ruleNames() report.RuleNames {
+func ruleNames(s *state.Snapshot) report.RuleNames {
 	names := report.RuleNames{}
 	for _, p := range s.Policies {
 		if p.Legacy() {

@@ -2,28 +2,25 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
 
-const (
-	// RewriteWindow is how long the webhook configurations are observed for rewrites.
-	RewriteWindow = 1500 * time.Millisecond
-	// LargeBacklog is where Kyverno itself starts to shed ephemeral reports and UpdateRequests.
-	LargeBacklog = 1000
-)
-
 // answered notes a question's state as a source of the feed, and returns its value.
-func answered[V any](r *round, of Feed, resource api.Resource, answer feed.Answer[V]) V {
+func answered[V any](r *round, of state.Feed, resource api.Resource, answer feed.Answer[V]) V {
 	status := feed.Status{Resource: resource, State: feed.Live}
 	switch code := api.Code(answer.Err); {
 	case !answer.Known:
@@ -37,49 +34,25 @@ func answered[V any](r *round, of Feed, resource api.Resource, answer feed.Answe
 	return answer.Value
 }
 
-func collectDefinitions(env *feed.Env) collector {
-	names := feed.NewGroup(env, func(kind plan.Ref, raw []byte) (*plan.Meta, error) {
-		meta, err := api.DecodeMeta(kind, raw)
-		if !slices.ContainsFunc([]string{".kyverno.io", ".wgpolicyk8s.io", ".openreports.io"}, func(group string) bool { return strings.HasSuffix(meta.Name, group) }) {
-			return nil, err
-		}
-		return meta, err
-	}, nil)
-	// A CRD runs to a megabyte, so each is read only when its version changes.
-	details := feed.NewQuestions(env, 10*time.Minute, func(ctx context.Context, meta plan.Meta, _ Definition) (Definition, error) {
-		return readDefinition(ctx, env.Client, meta.Ref)
-	})
-	return func(r *round) {
-		if gather(r, Definitions, names, feed.Spec{Resource: api.CRDs, MetadataOnly: true}); r.catalog == nil {
-			r.note(Definitions, r.catalogStatus())
-		}
-		for _, meta := range names.All() {
-			if definition := answered(r, Definitions, api.CRDs, details.Get(*meta)); definition.Name != "" {
-				r.Survey.CRDs = append(r.Survey.CRDs, definition)
-			}
-		}
-	}
-}
-
 func collectBacklogs(env *feed.Env) collector {
-	counts := feed.NewQuestions(env, 30*time.Second, func(ctx context.Context, resource plan.Ref, _ Backlog) (Backlog, error) {
+	counts := feed.NewQuestions(env, 30*time.Second, func(ctx context.Context, resource plan.Ref, _ state.Backlog) (state.Backlog, error) {
 		const apart = 2 * time.Second
 		first, err := env.Client.Count(ctx, resource)
-		if err != nil || first < LargeBacklog || !feed.Sleep(ctx, apart) {
-			return Backlog{Resource: resource, Count: first}, err
+		if err != nil || first < state.LargeBacklog || !feed.Sleep(ctx, apart) {
+			return state.Backlog{Resource: resource, Count: first}, err
 		}
 		second, err := env.Client.Count(ctx, resource)
-		return Backlog{resource, second, (second - first) * int(time.Minute/apart)}, err
+		return state.Backlog{resource, second, (second - first) * int(time.Minute/apart)}, err
 	})
 	return func(r *round) {
-		if r.note(Backlogs); r.wanted&Backlogs == 0 {
+		if r.note(state.Backlogs); r.wanted&state.Backlogs == 0 {
 			return
 		}
 		for _, spec := range slices.Concat(
-			r.served(Backlogs, feed.Spec{}, "reports.kyverno.io", "ephemeralreports", "clusterephemeralreports"),
-			r.served(Backlogs, feed.Spec{}, api.LegacyGroup, "updaterequests", "admissionreports", "clusteradmissionreports"),
+			r.served(state.Backlogs, feed.Spec{}, "reports.kyverno.io", "ephemeralreports", "clusterephemeralreports"),
+			r.served(state.Backlogs, feed.Spec{}, api.LegacyGroup, "updaterequests", "admissionreports", "clusteradmissionreports"),
 		) {
-			r.Survey.Backlogs = append(r.Survey.Backlogs, answered(r, Backlogs, spec.Resource, counts.Get(spec.Resource.Ref)))
+			r.Survey.Backlogs = append(r.Survey.Backlogs, answered(r, state.Backlogs, spec.Resource, counts.Get(spec.Resource.Ref)))
 		}
 	}
 }
@@ -91,12 +64,12 @@ func collectAnnotated(env *feed.Env) collector {
 	})
 	return func(r *round) {
 		switch {
-		case r.wanted&Annotations == 0:
-		case r.catalog == nil:
-			r.note(Annotations, r.catalogStatus())
+		case r.wanted&state.Annotations == 0:
+		case r.Catalog == nil:
+			r.note(state.Annotations, r.catalogStatus())
 		default:
-			for _, resource := range r.catalog.Sweepable() {
-				r.Survey.Annotated = append(r.Survey.Annotated, answered(r, Annotations, resource, scans.Get(resource.Ref))...)
+			for _, resource := range r.Catalog.Sweepable() {
+				r.Survey.Annotated = append(r.Survey.Annotated, answered(r, state.Annotations, resource, scans.Get(resource.Ref))...)
 			}
 		}
 	}
@@ -105,7 +78,7 @@ func collectAnnotated(env *feed.Env) collector {
 func collectRewrites(env *feed.Env) collector {
 	rewrites := feed.NewQuestions(env, 15*time.Second, func(ctx context.Context, resource plan.Ref, _ map[string]int) (map[string]int, error) {
 		before, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
-		if len(before) == 0 || !feed.Sleep(ctx, RewriteWindow) {
+		if len(before) == 0 || !feed.Sleep(ctx, state.RewriteWindow) {
 			return nil, err
 		}
 		after, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
@@ -118,10 +91,10 @@ func collectRewrites(env *feed.Env) collector {
 		return changes, err
 	})
 	return func(r *round) {
-		if r.wanted&Rewrites != 0 {
+		if r.wanted&state.Rewrites != 0 {
 			r.Survey.Rewrites = map[string]int{}
 			for _, resource := range []api.Resource{api.ValidatingConfigurations, api.MutatingConfigurations} {
-				maps.Copy(r.Survey.Rewrites, answered(r, Rewrites, resource, rewrites.Get(resource.Ref)))
+				maps.Copy(r.Survey.Rewrites, answered(r, state.Rewrites, resource, rewrites.Get(resource.Ref)))
 			}
 		}
 	}
@@ -130,7 +103,14 @@ func collectRewrites(env *feed.Env) collector {
 func collectAgents(env *feed.Env) collector {
 	agents := feed.NewGroup(env, decodeAgent, nil)
 	return func(r *round) {
-		gather(r, Agents, agents, feed.Spec{Resource: api.Builtin("apps/v1", "DaemonSet", "daemonsets", true)})
+		gather(r, state.Agents, agents, feed.Spec{Resource: api.Builtin("apps/v1", "DaemonSet", "daemonsets", true)})
 		r.Survey.Agents = agents.All()
 	}
+}
+
+func decodeAgent(kind plan.Ref, raw []byte) (*state.Agent, error) {
+	var wire appsv1.DaemonSet
+	err := json.Unmarshal(raw, &wire)
+	pod := wire.Spec.Template.Spec
+	return &state.Agent{plan.MetaOf(kind, &wire.ObjectMeta).Ref, pod.HostNetwork || strings.HasPrefix(pod.PriorityClassName, "system-")}, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -40,12 +41,12 @@ func collectTTLs(env *feed.Env) collector {
 		sorted  []*ttl.Object
 	)
 	return func(r *round) {
-		if r.catalog == nil {
-			r.note(TTLs, r.catalogStatus())
+		if r.Catalog == nil {
+			r.note(state.TTLs, r.catalogStatus())
 			return
 		}
-		if r.catalog != catalog {
-			catalog, specs = r.catalog, nil
+		if r.Catalog != catalog {
+			catalog, specs = r.Catalog, nil
 			for _, resource := range catalog.Sweepable() {
 				spec := feed.Spec{Resource: resource, Labels: ttl.Label, MetadataOnly: true, Fallback: r.options.Home, Sweep: true}
 				// Hundreds of custom types renew their watches seldom, to spare the server.
@@ -60,7 +61,7 @@ func collectTTLs(env *feed.Env) collector {
 				}
 			}
 		}
-		if len(gather(r, TTLs, objects, specs...)) > 0 {
+		if len(gather(r, state.TTLs, objects, specs...)) > 0 {
 			// Two API groups can serve the same object.
 			seen := map[string]bool{}
 			sorted = lists.Without(objects.All(), func(object *ttl.Object) bool {
@@ -72,7 +73,7 @@ func collectTTLs(env *feed.Env) collector {
 		r.TTLs = sorted
 		for _, group := range slices.Sorted(maps.Keys(catalog.Unavailable)) {
 			if resource := api.Builtin(group+"/", "", "*", true); !strings.HasSuffix(group, "metrics.k8s.io") && !api.Uncountable(resource.Ref) {
-				r.note(TTLs, feed.Status{Resource: resource, State: feed.Failed, Reason: catalog.Unavailable[group]})
+				r.note(state.TTLs, feed.Status{Resource: resource, State: feed.Failed, Reason: catalog.Unavailable[group]})
 			}
 		}
 	}

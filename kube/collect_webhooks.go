@@ -7,6 +7,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 // resourceConfigurationsFirst puts the webhooks that can lock a cluster at the top.
@@ -27,21 +28,21 @@ func collectWebhooks(env *feed.Env) collector {
 	services := feed.NewGroup(env, admission.DecodeService, nil)
 	endpoints := feed.NewGroup(env, admission.DecodeEndpoints, nil)
 	return func(r *round) {
-		gather(r, Webhooks, configurations, feed.Spec{Resource: api.ValidatingConfigurations, Renew: feed.Heartbeat}, feed.Spec{Resource: api.MutatingConfigurations})
+		gather(r, state.Webhooks, configurations, feed.Spec{Resource: api.ValidatingConfigurations, Renew: feed.Heartbeat}, feed.Spec{Resource: api.MutatingConfigurations})
 		r.Configurations = configurations.All()
 		var serviceSpecs, endpointSpecs []feed.Spec
 		for _, configuration := range r.Configurations {
 			for _, hook := range configuration.Webhooks {
 				r.Webhooks = append(r.Webhooks, hook)
 				if namespace := hook.Service.Namespace; namespace != "" {
-					r.kyvernoNamespaces = append(r.kyvernoNamespaces, namespace)
+					r.KyvernoNamespaces = append(r.KyvernoNamespaces, namespace)
 					serviceSpecs = append(serviceSpecs, feed.Spec{Resource: api.Services, Namespace: namespace})
 					endpointSpecs = append(endpointSpecs, feed.Spec{Resource: api.EndpointSlices, Namespace: namespace})
 				}
 			}
 		}
-		gather(r, Backends, services, serviceSpecs...)
-		gather(r, Backends, endpoints, endpointSpecs...)
+		gather(r, state.Backends, services, serviceSpecs...)
+		gather(r, state.Backends, endpoints, endpointSpecs...)
 		for i, hook := range r.Webhooks {
 			live := func(statuses []feed.Status) bool {
 				return r.Offline == "" && slices.ContainsFunc(statuses, func(status feed.Status) bool {

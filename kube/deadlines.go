@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -37,7 +38,7 @@ func (s *Session) explainDeadlines(ctx context.Context, p *plan.Plan, objects []
 		if fate := s.cleanupFate(ctx, snapshot, object.Ref); fate.WillDelete == "no" && !deadline.IsZero() {
 			p.Warn("Kyverno will not act on this deadline: %s.", fate.Reason)
 		}
-		if warnManaged(p, object.Meta) && object.State(now) == ttl.Expired {
+		if state.WarnIfManaged(p, object.Meta) && object.State(now) == ttl.Expired {
 			p.Warn("If it puts the old TTL %s back, Kyverno deletes %s at once.", object.Value, object)
 		} else if object.Manager != "" && object.Valid {
 			p.Warn("If it puts the old TTL %s back after %s, Kyverno deletes %s at once.", object.Value, words.Stamp(object.Deadline), object)
@@ -53,7 +54,7 @@ func (s *Session) holders(ctx context.Context, object *ttl.Object, follow bool) 
 	const deepest = 4
 	for i := 0; follow && i < len(chain) && len(chain) < deepest; i++ {
 		for _, owner := range chain[i].Owners {
-			if resource, served := snapshot.catalog.FindKind(owner.APIVersion, owner.Kind); served {
+			if resource, served := state.BasisOf(snapshot).Catalog.FindKind(owner.APIVersion, owner.Kind); served {
 				if read, err := s.ReadTTL(ctx, resource.In(object.Namespace, owner.Name)); err == nil {
 					chain = append(chain, read)
 				}
@@ -64,30 +65,22 @@ func (s *Session) holders(ctx context.Context, object *ttl.Object, follow bool) 
 }
 
 // cleanupFate asks the server itself about a type that the snapshot has had no reason to ask about.
-func (s *Session) cleanupFate(ctx context.Context, snapshot *Snapshot, resource plan.Ref) Fate {
-	key := grantKey{admission.Cleanup, resource.Group(), resource.Resource}
+func (s *Session) cleanupFate(ctx context.Context, snapshot *state.Snapshot, resource plan.Ref) state.Fate {
+	key := state.GrantKeyOf(admission.Cleanup, resource)
 	controller := snapshot.Install.Controller(admission.Cleanup)
-	if _, asked := snapshot.grants[key]; asked || controller == nil {
+	if _, asked := state.BasisOf(snapshot).Grants[key]; asked || controller == nil {
 		return snapshot.CleanupFate(resource)
 	}
-	var grant Grant
-	for _, verb := range cleanupVerbs {
-		allowed, err := s.client.Allowed(ctx, api.Access{User: controller.User(), UserNamespace: controller.Namespace, Verb: verb, Group: key.group, Resource: key.resource})
+	var grant state.Grant
+	for _, verb := range state.CleanupVerbs {
+		allowed, err := s.client.Allowed(ctx, api.Access{User: controller.User(), UserNamespace: controller.Namespace, Verb: verb, Group: key.Group, Resource: key.Resource})
 		if err != nil {
-			grant = Grant{Unknown: err.Error()}
+			grant = state.Grant{Unknown: err.Error()}
 			break
 		}
 		if !allowed {
 			grant.Missing = append(grant.Missing, verb)
 		}
 	}
-	return snapshot.fateGiven(grant, resource)
-}
-
-// warnManaged reports whether a GitOps tool manages the object.
-func warnManaged(p *plan.Plan, object plan.Meta) bool {
-	if object.Manager != "" {
-		p.Warn("%s manages %s and may revert this: make the same change at its source.", object.Manager, object)
-	}
-	return object.Manager != ""
+	return state.FateGiven(snapshot, grant, resource)
 }

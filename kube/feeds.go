@@ -1,184 +1,50 @@
 package kube
 
 import (
-	"fmt"
-	"iter"
-	"slices"
-	"time"
-
-	"github.com/kytop/kytop/kube/internal/feed"
-	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 // Feed is a set of things that a session can read.
-type Feed uint32
+type Feed = state.Feed
 
 // The feeds. Each is one or more sources, which load and fail on their own.
 const (
-	Controllers Feed = 1 << iota
-	Pods
-	Metrics
-	Webhooks
-	Backends
-	Namespaces
-	Config
-	Policies
-	Reports
-	Owners
-	TTLs
-	Exceptions
-	Denials
-	Failures
-	Cleaners
-	Candidates
-	Roles
-	Definitions
-	Backlogs
-	Annotations
-	Rewrites
-	Agents
-	Installations
-	Leftovers
-	History
+	Controllers   = state.Controllers
+	Pods          = state.Pods
+	Metrics       = state.Metrics
+	Webhooks      = state.Webhooks
+	Backends      = state.Backends
+	Namespaces    = state.Namespaces
+	Config        = state.Config
+	Policies      = state.Policies
+	Reports       = state.Reports
+	Owners        = state.Owners
+	TTLs          = state.TTLs
+	Exceptions    = state.Exceptions
+	Denials       = state.Denials
+	Failures      = state.Failures
+	Cleaners      = state.Cleaners
+	Candidates    = state.Candidates
+	Roles         = state.Roles
+	Definitions   = state.Definitions
+	Backlogs      = state.Backlogs
+	Annotations   = state.Annotations
+	Rewrites      = state.Rewrites
+	Agents        = state.Agents
+	Installations = state.Installations
+	Leftovers     = state.Leftovers
+	History       = state.History
 	// Proof is a dry run through Kyverno's webhooks, sent only when there is reason to doubt them. Verdict implies it.
-	Proof
+	Proof = state.Proof
 
 	// Watched is the feeds that cost nothing while the cluster is quiet. The rest are read only while they are shown.
-	Watched = Candidates - 1
+	Watched = state.Watched
 	// Verdict is what decides the verdict.
-	Verdict = Controllers | Webhooks | Backends | Policies
+	Verdict = state.Verdict
 	// Exclusions is what decides which namespaces are judged.
-	Exclusions = Webhooks | Namespaces | Config
+	Exclusions = state.Exclusions
+	// ImpactFeeds are what an impact is worked out from.
+	ImpactFeeds = state.ImpactFeeds
+	// OrphanFeeds are what it takes to prove that a webhook configuration is orphaned.
+	OrphanFeeds = state.OrphanFeeds
 )
-
-// Problem is a source that could not be read, or not all of it.
-type Problem struct {
-	Source string `json:"source"`
-	Reason string `json:"reason"`
-	// State is "loading", "stale", "forbidden", "failed", "partial" or "malformed".
-	State string `json:"state"`
-}
-
-func (p Problem) String() string { return p.Source + ": " + p.Reason }
-
-// statuses yields the state of each source. A feed that is not being read yet counts as loading.
-func (s *Snapshot) statuses(feeds Feed) iter.Seq[*feed.Status] {
-	return func(yield func(*feed.Status) bool) {
-		for bit := Feed(1); bit != 0 && bit <= feeds; bit <<= 1 {
-			if feeds&bit == 0 {
-				continue
-			}
-			statuses, read := s.sources[bit]
-			if !read {
-				statuses = []feed.Status{{State: feed.Loading}}
-			}
-			for i := range statuses {
-				if !yield(&statuses[i]) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Problems lists what keeps the feeds from being complete and current, for one namespace or for all.
-func (s *Snapshot) Problems(feeds Feed, namespace string) []Problem {
-	var problems []Problem
-	for status := range s.statuses(feeds &^ (Reports | TTLs)) {
-		problems = s.addProblem(problems, status, namespace)
-	}
-	for status := range s.statuses(feeds & (Reports | TTLs)) {
-		// Objects outside namespaces are no part of one namespace's answer.
-		if resource := status.Resource; namespace == "" || resource.Namespaced || resource.Kind == "" || resource.IsNamespace() {
-			problems = s.addProblem(problems, status, namespace)
-		}
-	}
-	return problems
-}
-
-func (s *Snapshot) addProblem(problems []Problem, status *feed.Status, namespace string) []Problem {
-	problem := Problem{Reason: status.Reason, State: string(status.State)}
-	switch {
-	case status.State == feed.NotInstalled:
-		return problems
-	case s.Offline != "" && status.State != feed.Forbidden:
-		problem.State, problem.Reason = string(feed.Stale), "stale: "+s.Offline
-	case status.State == feed.Loading:
-		problem.Reason = "still loading"
-	case status.State == feed.Stale:
-		problem.Reason = "stale: " + status.Reason
-	case status.State != feed.Live:
-	case status.Only != "" && status.Only != namespace:
-		problem.State, problem.Reason = "partial", feed.Refusal("list", status.Resource.Ref)+", so only "+status.Only+" is read"
-	case status.Malformed > 0:
-		problem.State, problem.Reason = "malformed", fmt.Sprintf("skipped %s", words.Count(status.Malformed, "malformed object"))
-	default:
-		return problems
-	}
-	if problem.Source = status.Resource.GroupResource(); problem.Source == "" {
-		problem.Source = "cluster"
-	}
-	if slices.Contains(problems, problem) {
-		return problems
-	}
-	return append(problems, problem)
-}
-
-// Live reports whether the feeds are complete and current for the whole cluster.
-func (s *Snapshot) Live(feeds Feed) bool { return len(s.Problems(feeds, "")) == 0 }
-
-func (s *Snapshot) some(feeds Feed, wanted func(*feed.Status) bool) bool {
-	for status := range s.statuses(feeds) {
-		if wanted(status) {
-			return true
-		}
-	}
-	return false
-}
-
-// Loading reports whether some source of the feeds has yet to answer in full.
-func (s *Snapshot) Loading(feeds Feed) bool {
-	return s.some(feeds, func(status *feed.Status) bool { return status.State == feed.Loading })
-}
-
-// Served reports whether the cluster has any of the feeds' APIs.
-func (s *Snapshot) Served(feeds Feed) bool {
-	return s.some(feeds, func(status *feed.Status) bool { return status.State != feed.NotInstalled })
-}
-
-// Polled reports whether some source may be listed but not watched.
-func (s *Snapshot) Polled(feeds Feed) bool {
-	return s.some(feeds, func(status *feed.Status) bool { return status.Polled && status.State == feed.Live })
-}
-
-// Confined is the one namespace that the user can read reports in, or empty.
-func (s *Snapshot) Confined() string {
-	// Without reports, TTLs tell: but one kind granted in one namespace does not confine the rest.
-	for _, feeds := range []Feed{Reports, TTLs} {
-		only := ""
-		for status := range s.statuses(feeds) {
-			if status.Resource.Namespaced && status.State != feed.Forbidden && status.State != feed.NotInstalled {
-				if only = status.Only; only == "" {
-					return ""
-				}
-			}
-		}
-		if only != "" {
-			return only
-		}
-	}
-	return ""
-}
-
-// StaleFor is how old the oldest stale data of the feeds is.
-func (s *Snapshot) StaleFor(feeds Feed) (age time.Duration, stale bool) {
-	if s.Offline != "" && !s.heard.IsZero() {
-		age, stale = time.Since(s.heard), true
-	}
-	for status := range s.statuses(feeds) {
-		if status.State == feed.Stale {
-			age, stale = max(age, time.Since(status.Since)), true
-		}
-	}
-	return age, stale
-}

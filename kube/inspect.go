@@ -13,30 +13,15 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// addressable fills in the resource of an object that a report names only by kind.
-func (s *Snapshot) addressable(object plan.Ref) (plan.Ref, error) {
-	if object.Resource != "" {
-		return object, nil
-	}
-	resource, served := s.catalog.FindKind(object.APIVersion, object.Kind)
-	if !served {
-		resource, served = s.catalog.Resolve(object.Kind)
-		served = served && object.APIVersion == ""
-	}
-	if !served || object.Name == "" {
-		return object, fmt.Errorf("the cluster does not serve %s", object)
-	}
-	return resource.In(object.Namespace, object.Name), nil
-}
-
 // ReadYAML reads an object as it is now, with secret values masked.
 func (s *Session) ReadYAML(ctx context.Context, object plan.Ref) (string, error) {
-	object, err := s.Snapshot().addressable(object)
+	object, err := state.Addressable(s.Snapshot(), object)
 	if err != nil {
 		return "", err
 	}

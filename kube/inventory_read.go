@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
@@ -17,13 +18,13 @@ import (
 
 // WithObjects is the latest snapshot together with the objects that a policy judges, read now. Reports alone
 // cannot tell whether a scan is whole or what an object's labels are, so an impact is surer with them.
-func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *Snapshot {
-	snapshot := *s.Snapshot()
-	snapshot.objects = &inventory{objects: map[objectKey]*existing{}, unread: map[string]string{}}
+func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *state.Snapshot {
+	snapshot := new(*s.Snapshot())
+	state.BasisOf(snapshot).Inventory = &state.Inventory{Objects: map[state.ObjectKey]*state.Existing{}, Unread: map[string]string{}}
 	var types []plan.Ref
 	for _, rule := range p.Rules {
-		for _, resource := range snapshot.judgedTypes(rule) {
-			if collection := resource.In(p.Namespace, ""); rule.Judges() && revisited(p) && !api.Uncountable(collection) && !slices.Contains(types, collection) {
+		for _, resource := range state.JudgedTypes(snapshot, rule) {
+			if collection := resource.In(p.Namespace, ""); rule.Judges() && state.Revisited(p) && !api.Uncountable(collection) && !slices.Contains(types, collection) {
 				types = append(types, collection)
 			}
 		}
@@ -34,21 +35,21 @@ func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *Snapshot {
 		filling.Lock()
 		defer filling.Unlock()
 		for _, object := range found {
-			snapshot.objects.objects[keyOf(&object.Ref)] = object
+			state.BasisOf(snapshot).Inventory.Objects[state.KeyOf(&object.Ref)] = object
 		}
 		if err != nil {
-			snapshot.objects.unread[types[i].GroupResource()] = err.Error()
+			state.BasisOf(snapshot).Inventory.Unread[types[i].GroupResource()] = err.Error()
 		}
 	})
 	// A type that was never asked for must not pass for an empty one.
 	if ctx.Err() != nil {
-		snapshot.objects = nil
+		state.BasisOf(snapshot).Inventory = nil
 	}
-	return &snapshot
+	return snapshot
 }
 
-func listExisting(ctx context.Context, client *api.Client, collection plan.Ref) ([]*existing, error) {
-	var found []*existing
+func listExisting(ctx context.Context, client *api.Client, collection plan.Ref) ([]*state.Existing, error) {
+	var found []*state.Existing
 	var previous map[string]string
 	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: true}, func(raw []byte) {
 		object, err := ttl.Decode(collection, raw)
@@ -59,7 +60,7 @@ func listExisting(ctx context.Context, client *api.Client, collection plan.Ref) 
 		if !maps.Equal(object.Labels, previous) {
 			previous = object.Labels
 		}
-		found = append(found, &existing{Ref: object.Ref, labels: previous, created: object.Created})
+		found = append(found, &state.Existing{Ref: object.Ref, Labels: previous, Created: object.Created})
 	})
 	if api.Code(err) == http.StatusForbidden {
 		err = errors.New(feed.Refusal("list", collection))

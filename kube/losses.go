@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -51,7 +52,7 @@ func (s *Session) lossWith(ctx context.Context, object plan.Ref) string {
 
 func (s *Session) instances(ctx context.Context, definition string) string {
 	plural, group, _ := strings.Cut(definition, ".")
-	resource, served := s.Snapshot().catalog.Find(group, plural)
+	resource, served := state.BasisOf(s.Snapshot()).Catalog.Find(group, plural)
 	if !served {
 		return "an unknown number, as it is not served"
 	}
@@ -97,7 +98,7 @@ func (s *Session) contents(ctx context.Context, namespace string) string {
 		count int
 		err   error
 	}
-	catalog := s.Snapshot().catalog
+	catalog := state.BasisOf(s.Snapshot()).Catalog
 	if catalog == nil {
 		return "they could not be counted"
 	}

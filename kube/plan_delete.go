@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -76,11 +77,11 @@ func (s *Session) protected(ctx context.Context, object plan.Ref) string {
 	switch {
 	case !object.IsNamespace():
 		return ""
-	case ttl.Protected(object.Name), object.Name == "kyverno", slices.Contains(snapshot.kyvernoNamespaces, object.Name):
+	case ttl.Protected(object.Name), object.Name == "kyverno", slices.Contains(state.BasisOf(snapshot).KyvernoNamespaces, object.Name):
 		return never
 	case snapshot.Place(object.Name).Labels[admission.FluxLabel] == "flux-system":
 		return never
-	case snapshot.Live(Controllers) && s.options.KyvernoNamespace == "":
+	case snapshot.Live(state.Controllers) && s.options.KyvernoNamespace == "":
 		return ""
 	}
 	// The search for Kyverno did not cover the cluster, so the namespace itself is asked.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -28,18 +29,18 @@ func (s *Session) explainPolicyEdit(ctx context.Context, p *plan.Plan, step *pla
 	}
 	snapshot := s.Snapshot()
 	sameChecks := before.ChecksLike(after)
-	if !after.Blocks() || sameChecks && !snapshot.enforcesMore(before, after) {
+	if !after.Blocks() || sameChecks && !enforcesMore(snapshot, before, after) {
 		return
 	}
-	impact := s.WithObjects(ctx, after).impact(after, Switch{}, s.Now())
+	impact := state.ImpactOf(s.WithObjects(ctx, after), after, state.Switch{}, s.Now())
 	if !sameChecks {
 		impact.Unknown = "its rules change too, and reports are about the present ones"
 	}
-	explainImpact(p, impact, after.Key()+" enforces again. "+impact.Headline())
+	state.ExplainImpact(p, impact, after.Key()+" enforces again. "+impact.Headline())
 }
 
 // enforcesMore reports whether some rule starts to block in some namespace, or in one that is yet to be made.
-func (s *Snapshot) enforcesMore(before, after *policy.Policy) bool {
+func enforcesMore(s *state.Snapshot, before, after *policy.Policy) bool {
 	places := []policy.Namespace{{}, {Name: cmp.Or(after.Namespace, "any other")}}
 	for _, name := range s.NamespaceNames() {
 		places = append(places, s.Place(name))

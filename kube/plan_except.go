@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
@@ -66,7 +67,7 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 		return nil, err
 	}
 	result := &plan.Plan{Title: fmt.Sprintf("Except %s from %s", workload, p.Key())}
-	if request.Rules, err = snapshot.rulesToExcept(result, ask, workload); err != nil {
+	if request.Rules, err = rulesToExcept(snapshot, result, ask, workload); err != nil {
 		return nil, err
 	}
 	request.NoConditions = snapshot.Install.Controller(admission.Admission).Minor() == 11
@@ -92,7 +93,7 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 	if workload.Kind == "CronJob" && request.NoConditions {
 		result.Warn("Kyverno 1.11 cannot tell this CronJob's manual runs from other Jobs, so kubectl create job --from stays refused.")
 	}
-	if needsTouch(p) {
+	if state.NeedsTouch(p) {
 		result.Warn("Kyverno does not notice when an exception to a namespaced policy is deleted. After the expiry it goes on "+
 			"exempting until the policy is written, as by: %s", plan.Touch(p.Ref, policy.ReloadAnnotation, "").Kubectl(s.cluster.Context))
 	}
@@ -100,7 +101,7 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 	return result, nil
 }
 
-func (s *Snapshot) rulesToExcept(result *plan.Plan, ask Except, workload plan.Ref) ([]policy.Rule, error) {
+func rulesToExcept(s *state.Snapshot, result *plan.Plan, ask Except, workload plan.Ref) ([]policy.Rule, error) {
 	p, names := ask.Policy, ask.Rules
 	if !p.Legacy() {
 		return p.Rules, nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
@@ -31,12 +32,12 @@ type Restore struct {
 // PlanRestore creates the objects of a backup, exceptions before policies.
 func (s *Session) PlanRestore(ctx context.Context, entries []backup.Entry, how Restore) (*plan.Plan, error) {
 	snapshot := s.Snapshot()
-	if snapshot.catalogErr != nil {
-		return nil, fmt.Errorf("discovery failed: %w", snapshot.catalogErr)
+	if state.BasisOf(snapshot).CatalogErr != nil {
+		return nil, fmt.Errorf("discovery failed: %w", state.BasisOf(snapshot).CatalogErr)
 	}
 	p := &plan.Plan{}
 	for _, entry := range entries {
-		resource, served := snapshot.catalog.FindKind(entry.APIVersion, entry.Kind)
+		resource, served := state.BasisOf(snapshot).Catalog.FindKind(entry.APIVersion, entry.Kind)
 		object := resource.In(cmp.Or(entry.Namespace, s.cluster.Home), entry.Name)
 		expiry := ttl.Read(entry.Labels[ttl.Label], s.Now())
 		switch {
@@ -155,7 +156,7 @@ func (s *Session) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, 
 	}
 	s.explainPolicyEdit(ctx, p, &step, current)
 	p.Steps = append(p.Steps, step)
-	warnManaged(p, *meta)
+	state.WarnIfManaged(p, *meta)
 	return nil
 }
 

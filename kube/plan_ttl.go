@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -36,20 +35,6 @@ func titleFor(verb string, steps []plan.Step) string {
 		return title + steps[0].Object.String()
 	}
 	return title + words.Count(len(steps), "object")
-}
-
-// Outlived lists what lies in the given Namespaces and would still expire before they do after an extension.
-func (s *Snapshot) Outlived(objects []*ttl.Object, when ttl.When, now time.Time) []*ttl.Object {
-	var contents []*ttl.Object
-	for _, holder := range objects {
-		if step, err := ttl.Extend(holder, when, now); err == nil && holder.IsNamespace() {
-			contents = append(contents, lists.Without(s.TTLs, func(object *ttl.Object) bool {
-				return object.Namespace != holder.Name || !object.Valid || object.Deleting || !object.Deadline.Before(step.ValidUntil) ||
-					slices.ContainsFunc(objects, func(chosen *ttl.Object) bool { return chosen.UID == object.UID })
-			})...)
-		}
-	}
-	return contents
 }
 
 // PlanExtend moves deadlines later. With contents, whatever in a Namespace would expire before it is given its new deadline.

@@ -11,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -18,14 +19,14 @@ import (
 
 // PlanUndo reverses one plan in the journal: the one with the id, or else the last change to this cluster.
 func (s *Session) PlanUndo(ctx context.Context, id string) (*plan.Plan, error) {
-	read, err := readHistory(s.journal)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the journal: %w", err)
+	read := state.JournalOf(s.journal.Read())
+	if read.Err != nil {
+		return nil, fmt.Errorf("cannot read the journal: %w", read.Err)
 	}
-	if id == "" && read.newer > 0 {
+	if id == "" && read.Newer > 0 {
 		return nil, errors.New("a newer kytop has written to the journal, so the last change is not known: use that kytop, or give an id")
 	}
-	standing := lists.Without(read.records, func(r Record) bool { return r.Cluster != s.cluster.ID || !r.inEffect() })
+	standing := lists.Filter(read.Records, func(r state.Record) bool { return r.Cluster == s.cluster.ID && state.InEffect(r) })
 	for _, candidate := range planIDs(standing) {
 		if id != "" && !strings.EqualFold(candidate, id) {
 			continue
@@ -45,7 +46,7 @@ func (s *Session) PlanUndo(ctx context.Context, id string) (*plan.Plan, error) {
 }
 
 // planIDs lists each plan once, newest first.
-func planIDs(records []Record) []string {
+func planIDs(records []state.Record) []string {
 	var ids []string
 	seen := map[string]bool{}
 	for _, record := range records {
@@ -57,13 +58,13 @@ func planIDs(records []Record) []string {
 }
 
 // appliedSteps lists a plan's steps that stand. Where the journal cannot tell, after a crash or a lost reply, the object does.
-func (s *Session) appliedSteps(ctx context.Context, standing []Record, id string) ([]Record, error) {
-	var applied []Record
+func (s *Session) appliedSteps(ctx context.Context, standing []state.Record, id string) ([]state.Record, error) {
+	var applied []state.Record
 	for _, record := range standing {
 		if record.ID != id {
 			continue
 		}
-		if record.unanswered() || record.undoUnanswered {
+		if state.InDoubt(record) {
 			current, err := s.client.Get(ctx, record.Step.Object, acceptForUndo(record.Step))
 			if api.Gone(err) {
 				current, err = nil, nil
@@ -98,7 +99,7 @@ func asFound(step plan.Step, current json.RawMessage) (found plan.Step, stands b
 	return outcome.Step, current != nil && outcome.Status == plan.Done && changed
 }
 
-func (s *Session) reverse(ctx context.Context, applied, standing []Record) (*plan.Plan, error) {
+func (s *Session) reverse(ctx context.Context, applied, standing []state.Record) (*plan.Plan, error) {
 	last := applied[0]
 	p := &plan.Plan{Title: "Undo: " + last.Title, Undoes: last.ID, Fresh: true}
 	p.Say("%s made this change %s ago.", last.User, words.Span(s.Now().Sub(last.Time)))
@@ -121,8 +122,8 @@ func (s *Session) reverse(ctx context.Context, applied, standing []Record) (*pla
 		return p, nil
 	}
 	refusal := fmt.Sprintf("cannot undo %q: %s", last.Title, p.Skipped[0].Reason)
-	first := slices.IndexFunc(standing, func(r Record) bool { return r.ID == last.ID })
-	if i := slices.IndexFunc(standing[first:], func(r Record) bool { return r.ID != last.ID }); i >= 0 {
+	first := slices.IndexFunc(standing, func(r state.Record) bool { return r.ID == last.ID })
+	if i := slices.IndexFunc(standing[first:], func(r state.Record) bool { return r.ID != last.ID }); i >= 0 {
 		before := standing[first+i]
 		refusal += fmt.Sprintf("\nThe change before it was %q. To undo that: kytop undo %s, or u on it in :history", before.Title, before.ID)
 	}
@@ -159,7 +160,7 @@ func (s *Session) invert(ctx context.Context, p *plan.Plan, done plan.Step) (ste
 		return step, false, err
 	}
 	step.Manager, step.Summary = object.Manager, "back as it was"
-	warnManaged(p, object.Meta)
+	state.WarnIfManaged(p, object.Meta)
 	if i := slices.IndexFunc(step.Changes, func(c plan.Change) bool { return c.Path == ttl.LabelPath }); i >= 0 {
 		var old *string
 		_ = json.Unmarshal(step.Changes[i].After, &old)

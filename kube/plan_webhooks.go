@@ -4,67 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
 
-// OrphanFeeds are what it takes to prove that a webhook configuration is orphaned.
-const OrphanFeeds = Webhooks | Backends | Installations
-
-// NotOrphaned says why a configuration is not proven to be left over, or is empty.
-// Each is judged by its own Service and controller: the cleanup controller can outlive admission.
-func (s *Snapshot) NotOrphaned(configuration *admission.Configuration) string {
-	component, homes := admission.Admission, []string(nil)
-	if strings.Contains(configuration.Name, "-cleanup-") || strings.Contains(configuration.Name, "-ttl-") {
-		component = admission.Cleanup
-	}
-	for _, hook := range s.Webhooks {
-		switch {
-		case hook.Configuration != configuration:
-		case hook.Backend == admission.BackendMissing:
-			homes = append(homes, hook.Service.Namespace)
-		case hook.Backend == admission.BackendUnknown:
-			return "Service " + hook.Service.Key() + " cannot be read, so nothing is proven"
-		case hook.Service.Name == "":
-			return "it calls a URL, which cannot be proven gone"
-		default:
-			return "its Service exists"
-		}
-	}
-	if problems := s.Problems(Installations, ""); len(problems) > 0 {
-		return "Deployments cannot be read, so nothing is proven: " + problems[0].Reason
-	}
-	for _, controller := range s.Survey.Controllers {
-		if controller.Component == component && (homes == nil || slices.Contains(homes, controller.Namespace)) {
-			if controller.Deleting && len(controller.Finalizers) > 0 {
-				return fmt.Sprintf("its Deployment %s is being deleted, but waits for %s: kytop doctor prints the patch",
-					controller.Key(), strings.Join(controller.Finalizers, ", "))
-			}
-			return "its Deployment " + controller.Key() + " exists"
-		}
-	}
-	return ""
-}
-
 // PlanPrune removes the orphaned webhook configurations or, to end an outage, the two resource configurations.
 func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error) {
-	feeds := OrphanFeeds | Namespaces
+	feeds := state.OrphanFeeds | state.Namespaces
 	if outage {
-		feeds |= Proof | Failures
+		feeds |= state.Proof | state.Failures
 	}
 	snapshot, err := s.fresh(ctx, feeds)
 	if err != nil {
 		return nil, err
 	}
-	if problems := snapshot.Problems(Webhooks, ""); len(problems) > 0 {
+	if problems := snapshot.Problems(state.Webhooks, ""); len(problems) > 0 {
 		return nil, errors.New(problems[0].String())
 	}
 	p := &plan.Plan{Title: "Remove orphaned webhook configurations", Fresh: true}
@@ -92,7 +53,7 @@ func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error
 	case outage:
 		p.Title = "Unlock the cluster"
 		p.Warn("Until Kyverno is back and writes them again, no policy is applied by webhook: anything is admitted.")
-		snapshot.explainUnlock(p, s.Now())
+		explainUnlock(snapshot, p, s.Now())
 		fallthrough
 	default:
 		p.Say("Each is saved in the journal first, and undo restores it.")
@@ -116,7 +77,7 @@ func (s *Session) removal(ctx context.Context, configuration *admission.Configur
 	return step, nil
 }
 
-func (s *Snapshot) explainUnlock(p *plan.Plan, now time.Time) {
+func explainUnlock(s *state.Snapshot, p *plan.Plan, now time.Time) {
 	switch doubt := s.Doubt(now); {
 	case len(s.Blocking(now)) > 0:
 	case doubt != "":

@@ -14,6 +14,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 const (
@@ -26,41 +27,41 @@ const (
 type prober struct {
 	client  *api.Client
 	sending sync.Mutex
-	latest  atomic.Pointer[probe]
+	latest  atomic.Pointer[state.Probe]
 }
 
-func (p *prober) last() probe { return *cmp.Or(p.latest.Load(), &probe{}) }
+func (p *prober) last() state.Probe { return *cmp.Or(p.latest.Load(), &state.Probe{}) }
 
-func (p *prober) due() bool { return p.client.Clock.Now().Sub(p.last().at).Abs() >= probePause }
+func (p *prober) due() bool { return p.client.Clock.Now().Sub(p.last().At).Abs() >= probePause }
 
 // run sends a probe if one is due, and returns when there is a fresh one.
-func (p *prober) run(ctx context.Context, snapshot *Snapshot) {
+func (p *prober) run(ctx context.Context, snapshot *state.Snapshot) {
 	p.sending.Lock()
 	defer p.sending.Unlock()
 	if !p.due() {
 		return
 	}
 	next := p.last()
-	next.at = p.client.Clock.Now()
+	next.At = p.client.Clock.Now()
 	if len(snapshot.Failures) > 0 {
-		next.answers = snapshot.Failures[0].At
+		next.Answers = snapshot.Failures[0].At
 	}
 	var failed *admission.Webhook
-	next.outcome, next.detail, failed = p.try(ctx, snapshot)
-	next.failed = cmp.Or(failed, next.failed)
-	if next.gotThrough() {
-		next.proved, next.failed = next.at, nil
+	next.Outcome, next.Detail, failed = p.try(ctx, snapshot)
+	next.Failed = cmp.Or(failed, next.Failed)
+	if next.GotThrough() {
+		next.Proved, next.Failed = next.At, nil
 	}
 	if ctx.Err() == nil {
 		p.latest.Store(&next)
 	}
 }
 
-func (p *prober) try(ctx context.Context, snapshot *Snapshot) (outcome probeOutcome, detail string, failed *admission.Webhook) {
+func (p *prober) try(ctx context.Context, snapshot *state.Snapshot) (outcome state.ProbeOutcome, detail string, failed *admission.Webhook) {
 	var forbidden, inconclusive string
 	sent := 0
-	for _, target := range snapshot.probeTargets() {
-		collection := target.object
+	for _, target := range state.ProbeTargets(snapshot) {
+		collection := target.Object
 		collection.Name = ""
 		access := api.Access{Verb: "create", Group: collection.Group(), Resource: collection.Resource, Namespace: collection.Namespace}
 		// A dry run takes the same right as the real request.
@@ -72,10 +73,10 @@ func (p *prober) try(ctx context.Context, snapshot *Snapshot) (outcome probeOutc
 			Method: http.MethodPost,
 			Path:   collection.Path(),
 			Query:  url.Values{"dryRun": {metav1.DryRunAll}},
-			Body:   target.manifest(),
+			Body:   target.Manifest(),
 		})
-		if outcome, failed = readProbe(err, target, snapshot.Webhooks); outcome != probeImpossible {
-			return outcome, target.object.String(), failed
+		if outcome, failed = readProbe(err, target, snapshot.Webhooks); outcome != state.ProbeImpossible {
+			return outcome, target.Object.String(), failed
 		}
 		inconclusive = "no webhook that it can reach fails closed, so being admitted proves nothing"
 		if err != nil {
@@ -85,41 +86,41 @@ func (p *prober) try(ctx context.Context, snapshot *Snapshot) (outcome probeOutc
 			break
 		}
 	}
-	return probeImpossible, cmp.Or(inconclusive, forbidden, "they match no request that kytop can make"), nil
+	return state.ProbeImpossible, cmp.Or(inconclusive, forbidden, "they match no request that kytop can make"), nil
 }
 
 // readProbe tells what the API server's answer to a dry run proves.
-func readProbe(err error, target probeTarget, hooks []admission.Webhook) (probeOutcome, *admission.Webhook) {
+func readProbe(err error, target state.ProbeTarget, hooks []admission.Webhook) (state.ProbeOutcome, *admission.Webhook) {
 	// That the name is taken is found only after admission.
 	if err == nil || api.Code(err) == http.StatusConflict {
-		if target.conclusive {
-			return probeAdmitted, nil
+		if target.Conclusive {
+			return state.ProbeAdmitted, nil
 		}
-		return probeImpossible, nil
+		return state.ProbeImpossible, nil
 	}
 	denial, denied := api.DeniedBy(err)
 	failure, failed := api.FailedToCall(err)
 	for _, hook := range hooks {
 		switch {
 		case denied && denial.Webhook == hook.Name:
-			return probeDenied, nil
+			return state.ProbeDenied, nil
 		case failed && failure.Webhook == hook.Name:
 			hook.CallError = failure.Detail
-			return probeFailed, &hook
+			return state.ProbeFailed, &hook
 		}
 	}
-	return probeImpossible, nil
+	return state.ProbeImpossible, nil
 }
 
 const probesOff = "probes are turned off in the config"
 
 // Probe sends a dry run through the webhooks now, unless one was sent in the last ten seconds, and says what it showed.
 func (s *Session) Probe(ctx context.Context) string {
-	snapshot := *s.Snapshot()
-	snapshot.probe = probe{outcome: probeImpossible, detail: probesOff}
-	if s.options.Probing != ProbeNever {
-		s.prober.run(ctx, &snapshot)
-		snapshot.probe = s.prober.last()
+	snapshot := new(*s.Snapshot())
+	state.BasisOf(snapshot).Probe = state.Probe{Outcome: state.ProbeImpossible, Detail: probesOff}
+	if s.options.Probing != state.ProbeNever {
+		s.prober.run(ctx, snapshot)
+		state.BasisOf(snapshot).Probe = s.prober.last()
 		feed.Signal(s.env.Changed)
 	}
 	return snapshot.DescribeProbe(s.Now())

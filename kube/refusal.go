@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -24,7 +24,7 @@ func (s *Session) explain(ctx context.Context, step plan.Step, err error, dryRun
 		if strings.Contains(found.Webhook, "kyverno") {
 			who = "Kyverno"
 		}
-		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found.Detail), s.Snapshot().frozen(step.Object))
+		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found.Detail), state.Frozen(s.Snapshot(), step.Object))
 	}
 	if found, failed := api.FailedToCall(err); failed {
 		return plan.Failed, fmt.Sprintf("webhook %s is down or unreachable, and it fails closed: nothing can write this object until it is back (%s)", found.Webhook, found.Detail)
@@ -65,13 +65,4 @@ func stillHolds(step plan.Step, current json.RawMessage) bool {
 		}
 	}
 	return true
-}
-
-// frozen explains that Kyverno 1.20 refuses edits of the old kinds. It is empty where that does not apply.
-func (s *Snapshot) frozen(object plan.Ref) string {
-	if object.Group() != api.LegacyGroup || s.Install.Controller(admission.Admission).Minor() < 20 {
-		return ""
-	}
-	return fmt.Sprintf(" Kyverno %s refuses to create or edit a %s by default: move it to a policies.kyverno.io kind."+
-		" Do not delete it to recreate it, as the create is refused too.", s.Version(), object.Kind)
 }

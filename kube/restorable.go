@@ -6,6 +6,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -15,7 +16,7 @@ func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error 
 	if configuration == nil {
 		return err
 	}
-	remaining, err := s.fresh(ctx, Proof)
+	remaining, err := s.fresh(ctx, state.Proof)
 	if err != nil {
 		return err
 	}
@@ -28,8 +29,8 @@ func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error 
 			endpoints, endpointsErr := api.ListAll(ctx, s.client, api.EndpointSlices.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
 			hook.Backend = admission.BackendOf(hook.Service, services, servicesErr == nil, endpoints, endpointsErr == nil)
 		}
-		if probe := remaining.probe; probe.outcome == probeFailed && hook.FailsWith(*probe.failed) {
-			hook.CallError = probe.failed.CallError
+		if probe := state.BasisOf(remaining).Probe; probe.Outcome == state.ProbeFailed && hook.FailsWith(*probe.Failed) {
+			hook.CallError = probe.Failed.CallError
 		}
 		if broken := hook.Broken(s.Now()); broken != "" {
 			return fmt.Errorf("webhook %s fails closed and still has no backend (%s), so it would block writes again", hook.Name, broken)

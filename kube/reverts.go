@@ -7,21 +7,15 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
 )
-
-// Notice is something that happened to a change after kytop made it.
-type Notice struct {
-	At   time.Time
-	Text string
-}
 
 // applied holds the steps that this session has applied and that still stand, by the object's UID.
 type applied struct {
@@ -55,7 +49,7 @@ func (a *applied) remember(outcome plan.Outcome) {
 const noticesKept = 20
 
 func collectReverts(from *applied) collector {
-	var notices []Notice
+	var notices []state.Notice
 	return func(r *round) {
 		from.mutex.Lock()
 		defer from.mutex.Unlock()
@@ -68,7 +62,7 @@ func collectReverts(from *applied) collector {
 		}
 		for uid, step := range from.steps {
 			if text := r.reverted(step, labelled[uid]); text != "" {
-				notices = append(slices.Clone(notices[max(0, len(notices)+1-noticesKept):]), Notice{r.now, text})
+				notices = append(slices.Clone(notices[max(0, len(notices)+1-noticesKept):]), state.Notice{r.now, text})
 				delete(from.steps, uid)
 			}
 		}
@@ -90,7 +84,7 @@ func (r *round) reverted(step *standing, labelled *ttl.Object) string {
 	switch i := slices.IndexFunc(r.Policies, func(p *policy.Policy) bool { return p.UID == step.Object.UID }); {
 	case change.Path == ttl.LabelPath && labelled != nil:
 		object, value = labelled.Meta, plan.Value(labelled.Value)
-	case change.Path == ttl.LabelPath && step.seen && change.After != nil && r.now.Before(step.ValidUntil) && r.known(TTLs):
+	case change.Path == ttl.LabelPath && step.seen && change.After != nil && r.now.Before(step.ValidUntil) && state.Known(r.Snapshot, state.TTLs):
 		return fmt.Sprintf("%s lost the TTL that kytop gave it, or was deleted before it", step.Object)
 	case change.Path == ttl.LabelPath, i < 0:
 		return ""

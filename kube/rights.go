@@ -5,6 +5,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -12,7 +13,7 @@ import (
 // rights not yet known count as given, and the dry run has the last word.
 func (s *Session) Unwritable(verb plan.Verb, object plan.Ref) string {
 	snapshot := s.Snapshot()
-	stale := snapshot.some(Policies|TTLs|Exceptions, func(status *feed.Status) bool {
+	stale := state.AnySource(snapshot, state.Policies|state.TTLs|state.Exceptions, func(status *feed.Status) bool {
 		return status.State == feed.Stale && status.Resource.Resource == object.Resource
 	})
 	switch {

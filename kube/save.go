@@ -9,6 +9,7 @@ import (
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -25,13 +26,13 @@ type Backup struct {
 func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, error) {
 	snapshot := s.Snapshot()
 	var saved Backup
-	faults := []error{snapshot.catalogErr}
+	faults := []error{state.BasisOf(snapshot).CatalogErr}
 	generated, frozen := 0, ""
 	for _, each := range api.Authored {
-		resource, served := snapshot.catalog.Find(each.Group, each.Resource)
+		resource, served := state.BasisOf(snapshot).Catalog.Find(each.Group, each.Resource)
 		if !served || namespace != "" && !resource.Namespaced {
-			if snapshot.catalog != nil && snapshot.catalog.Unavailable[each.Group] != "" {
-				faults = append(faults, fmt.Errorf("%s: %s", each, snapshot.catalog.Unavailable[each.Group]))
+			if state.BasisOf(snapshot).Catalog != nil && state.BasisOf(snapshot).Catalog.Unavailable[each.Group] != "" {
+				faults = append(faults, fmt.Errorf("%s: %s", each, state.BasisOf(snapshot).Catalog.Unavailable[each.Group]))
 			}
 			continue
 		}
@@ -45,7 +46,7 @@ func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, err
 			case backup.Generated(object.Labels):
 				generated++
 			default:
-				saved.Objects, frozen = append(saved.Objects, authored), cmp.Or(frozen, snapshot.frozen(object.Ref))
+				saved.Objects, frozen = append(saved.Objects, authored), cmp.Or(frozen, state.Frozen(snapshot, object.Ref))
 			}
 		}
 	}
@@ -68,7 +69,7 @@ func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, err
 
 func (s *Session) readSettings(ctx context.Context) (json.RawMessage, error) {
 	snapshot := s.Snapshot()
-	if problems := snapshot.Problems(Config, ""); len(problems) > 0 {
+	if problems := snapshot.Problems(state.Config, ""); len(problems) > 0 {
 		return nil, errors.New("Kyverno's ConfigMap: " + problems[0].Reason)
 	}
 	// Helm keeps the ConfigMap when Kyverno is uninstalled, so it is looked for even then.

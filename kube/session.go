@@ -16,6 +16,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 // Options says what to connect to and what to read.
@@ -30,11 +31,11 @@ type Options struct {
 	KyvernoNamespace string
 	// ReadOnly, if not empty, is why no write may leave the process.
 	ReadOnly string
-	Feeds    Feed
+	Feeds    state.Feed
 	// Once reads everything one time and watches nothing.
 	Once bool
 	// Probing says when a dry run is sent to see whether Kyverno's webhooks answer.
-	Probing Probing
+	Probing state.Probing
 	// Journal is the file that records writes. Without one they are kept in memory.
 	Journal string
 	// Alongside, if set, runs for as long as the session does.
@@ -44,25 +45,16 @@ type Options struct {
 // Session is one connection to one cluster.
 type Session struct {
 	options Options
-	cluster Cluster
+	cluster state.Cluster
 	env     *feed.Env
 	client  *api.Client
 	journal *journal.Journal
 	feeds   atomic.Uint32
-	latest  atomic.Pointer[Snapshot]
+	latest  atomic.Pointer[state.Snapshot]
 	updates chan struct{}
 	applied applied
 	prober  *prober
 	rights  *feed.Questions[api.Access, bool]
-}
-
-// Cluster says which cluster a session is on.
-type Cluster struct {
-	Context, Server, Home, ReadOnly string
-	// ID is a hash of the server's URL and CA: context names differ between kubeconfigs.
-	ID string
-	// As is the user that kytop impersonates, or empty.
-	As string
 }
 
 // Connect returns at once. Everything that needs the server happens in the background.
@@ -78,7 +70,7 @@ func Connect(ctx context.Context, options Options) (*Session, error) {
 	return newSession(feed.NewEnv(ctx, client, options.Once), cluster, options), nil
 }
 
-func newSession(env *feed.Env, cluster Cluster, options Options) *Session {
+func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session {
 	s := &Session{
 		options: options, cluster: cluster, env: env, client: env.Client,
 		journal: &journal.Journal{Path: options.Journal},
@@ -88,20 +80,20 @@ func newSession(env *feed.Env, cluster Cluster, options Options) *Session {
 		prober:  &prober{client: env.Client},
 	}
 	s.feeds.Store(uint32(options.Feeds))
-	s.latest.Store(emptySnapshot(cluster))
+	s.latest.Store(state.New(cluster))
 	return s
 }
 
-func identify(options Options) (Cluster, error) {
+func identify(options Options) (state.Cluster, error) {
 	config := rest.CopyConfig(options.Config)
 	base, _, err := rest.DefaultServerUrlFor(config)
 	if err = errors.Join(err, rest.LoadTLSFiles(config)); err != nil {
-		return Cluster{}, err
+		return state.Cluster{}, err
 	}
 	server := (&url.URL{Scheme: base.Scheme, Host: strings.ToLower(base.Host), Path: strings.TrimSuffix(base.Path, "/")}).String()
 	// Line endings and wrapping of the PEM text do not make another CA.
 	sum := sha256.Sum256([]byte(server + "\n" + strings.Join(strings.Fields(string(config.CAData)), "")))
-	return Cluster{
+	return state.Cluster{
 		Context:  options.Context,
 		Server:   server,
 		Home:     options.Home,
@@ -133,7 +125,7 @@ func (s *Session) Close() {
 }
 
 // Read changes what the session reads.
-func (s *Session) Read(feeds Feed) {
+func (s *Session) Read(feeds state.Feed) {
 	if s.feeds.Swap(uint32(feeds)) != uint32(feeds) {
 		feed.Signal(s.env.Changed)
 	}
@@ -143,10 +135,10 @@ func (s *Session) Read(feeds Feed) {
 func (s *Session) Now() time.Time { return s.client.Clock.Now() }
 
 // Snapshot is the latest one. There always is one.
-func (s *Session) Snapshot() *Snapshot { return s.latest.Load() }
+func (s *Session) Snapshot() *state.Snapshot { return s.latest.Load() }
 
 // Next waits for a newer snapshot. An error means that the session has ended.
-func (s *Session) Next() (*Snapshot, error) {
+func (s *Session) Next() (*state.Snapshot, error) {
 	select {
 	case <-s.updates:
 		return s.Snapshot(), nil
@@ -160,10 +152,10 @@ func (s *Session) Next() (*Snapshot, error) {
 }
 
 // Settled waits until every source has loaded or failed.
-func (s *Session) Settled() (*Snapshot, error) {
+func (s *Session) Settled() (*state.Snapshot, error) {
 	for {
 		snapshot, err := s.Next()
-		if err != nil || snapshot.settled {
+		if err != nil || state.BasisOf(snapshot).Settled {
 			return snapshot, err
 		}
 	}

@@ -1,171 +1,62 @@
 package kube
 
 import (
-	"slices"
-	"strings"
-	"time"
-
 	"github.com/kytop/kytop/kube/admission"
-	"github.com/kytop/kytop/kube/exception"
-	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/feed"
-	"github.com/kytop/kytop/kube/internal/match"
-	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/policy"
-	"github.com/kytop/kytop/kube/rbac"
-	"github.com/kytop/kytop/kube/report"
-	"github.com/kytop/kytop/kube/ttl"
 )
 
-// Snapshot is the cluster at one moment. It never changes, and shares what did not
-// change with the one before. It holds deadlines, not states: those take a clock.
-type Snapshot struct {
-	Cluster Cluster
-	// Offline is why the server cannot be reached, or empty.
-	Offline string
+// The snapshot, and what it holds. Their fields and methods are documented in kube/internal/state.
+type (
+	Snapshot   = state.Snapshot
+	Cluster    = state.Cluster
+	Problem    = state.Problem
+	Notice     = state.Notice
+	Record     = state.Record
+	Survey     = state.Survey
+	Definition = state.Definition
+	Backlog    = state.Backlog
+	Agent      = state.Agent
+	Grant      = state.Grant
+)
 
-	Install        admission.Install
-	Configurations []*admission.Configuration
-	Webhooks       []admission.Webhook
-	Config         *admission.Config
-	// Exclusions has every namespace, by name.
-	Exclusions []admission.Exclusion
-	Policies   []*policy.Policy
-	Reports    *report.Index
-	// Trend is the number of faults at intervals since they were first all known.
-	Trend []int
-	// TTLs is sorted by deadline, with invalid values last.
-	TTLs []*ttl.Object
+// The judgements that a snapshot gives, and the switch that it can be asked about.
+type (
+	Health  = state.Health
+	Fate    = state.Fate
+	Effect  = state.Effect
+	Impact  = state.Impact
+	Refusal = state.Refusal
+	LeftOut = state.LeftOut
+	Switch  = state.Switch
+)
 
-	Exceptions []*exception.Exception
-	// Denials come newest first.
-	Denials []*report.Denial
-	// Failures come newest first.
-	Failures []*admission.Failure
-	Cleaners []*ttl.Cleaner
-	Survey   Survey
-	// History is the journal, newest first. TornJournal says what of it could not be read.
-	History     []Record
-	TornJournal string
-	// Notices tell of this session's changes that were reverted, oldest first.
-	Notices []Notice
+// The obstacles to a deletion that have a fix of their own.
+const (
+	ByRBAC   = state.ByRBAC
+	ByFilter = state.ByFilter
+)
 
-	sources map[Feed][]feed.Status
-	catalog *api.Catalog
-	// catalogErr is why there is no catalog.
-	catalogErr error
-	heard      time.Time
-	settled    bool
-	// whole means that reading was not narrowed to one namespace.
-	whole bool
-	// kyvernoNamespaces are all that are known to hold Kyverno.
-	kyvernoNamespaces []string
-	candidates        map[*ttl.Cleaner]candidates
-	probe             probe
-	// objects is set only by WithObjects.
-	objects *inventory
-	roles   []*rbac.Object
-	grants  map[grantKey]Grant
-}
+// Probing says when kytop sends a dry run through Kyverno's webhooks. The zero value probes when they are in doubt.
+type Probing = state.Probing
 
-func emptySnapshot(cluster Cluster) *Snapshot {
-	return &Snapshot{
-		Cluster: cluster, Config: &admission.Config{}, Reports: &report.Index{},
-		sources: map[Feed][]feed.Status{}, grants: map[grantKey]Grant{},
-	}
-}
+// Even ProbeAlways sends at most one probe in ten seconds.
+const (
+	ProbeAlways = state.ProbeAlways
+	ProbeNever  = state.ProbeNever
+)
 
-// Version is the admission controller's, or empty.
-func (s *Snapshot) Version() string {
-	if controller := s.Install.Controller(admission.Admission); controller != nil {
-		return controller.Version
-	}
-	return ""
-}
+const (
+	// CheckingRights is why a Grant is unknown until its review comes back.
+	CheckingRights = state.CheckingRights
+	// RewriteWindow is how long the webhook configurations are observed for rewrites.
+	RewriteWindow = state.RewriteWindow
+	// LargeBacklog is where Kyverno itself starts to shed ephemeral reports and UpdateRequests.
+	LargeBacklog = state.LargeBacklog
+)
 
-// Exclusion finds a namespace.
-func (s *Snapshot) Exclusion(name string) (admission.Exclusion, bool) {
-	i, found := s.search(name)
-	if !found {
-		return admission.Exclusion{}, false
-	}
-	return s.Exclusions[i], true
-}
-
-// Place is a namespace as a policy sees it. One that cannot be read has only its name label.
-func (s *Snapshot) Place(name string) policy.Namespace {
-	if exclusion, found := s.Exclusion(name); found {
-		return policy.Namespace{Name: name, Labels: exclusion.Namespace.Labels}
-	}
-	return policy.Namespace{Name: name, Labels: map[string]string{"kubernetes.io/metadata.name": name}}
-}
-
-// PolicyOf finds the policy behind a result, or nil.
-func (s *Snapshot) PolicyOf(check *report.Check) *policy.Policy {
-	for _, p := range s.Policies {
-		native := check.Source == "ValidatingAdmissionPolicy" && p.Native && check.Policy == p.NativeName()
-		if native || strings.HasSuffix(check.Policy, p.Name) && p.Key() == check.Policy && p.Source() == check.Source {
-			return p
-		}
-	}
-	return nil
-}
-
-// typesOf lists the served types that targets name outright.
-func (s *Snapshot) typesOf(targets []match.Target) []plan.Ref {
-	var types []plan.Ref
-	for _, resource := range s.catalog.Selected(targets) {
-		types = append(types, resource.Ref)
-	}
-	return types
-}
-
-// Tally counts a policy's results.
-func (s *Snapshot) Tally(p *policy.Policy) report.Tally {
-	tally := s.Reports.Policies[report.PolicyKey{Source: p.Source(), Policy: p.Key()}]
-	if p.Native {
-		tally.Add(s.Reports.Policies[report.PolicyKey{Source: "ValidatingAdmissionPolicy", Policy: p.NativeName()}])
-	}
-	return tally
-}
-
-// Platform reports whether a namespace runs the cluster itself, and so should never depend on Kyverno.
-func (s *Snapshot) Platform(ns *admission.Namespace) bool {
-	onGKE := func() bool {
-		i, _ := s.search("gke-")
-		_, managedPrometheus := s.Exclusion("gmp-system")
-		return managedPrometheus || i < len(s.Exclusions) && strings.HasPrefix(s.Exclusions[i].Namespace.Name, "gke-")
-	}
-	switch ns.Name {
-	case "kube-system", "flux-system", s.Install.Namespace:
-		return true
-	case "kube-node-lease", "gke-gmp-system", "gmp-system", "gmp-public":
-		return onGKE()
-	}
-	return strings.HasPrefix(ns.Name, "gke-managed-") || ns.Labels[admission.FluxLabel] == "flux-system"
-}
-
-func (s *Snapshot) search(namespace string) (int, bool) {
-	return slices.BinarySearchFunc(s.Exclusions, namespace, func(e admission.Exclusion, name string) int {
-		return strings.Compare(e.Namespace.Name, name)
-	})
-}
-
-// Ended is the snapshot of a session that ended before its server ever answered.
-func (s *Snapshot) Ended(cause error) *Snapshot {
-	failed := emptySnapshot(s.Cluster)
-	failed.Offline = cause.Error()
-	for bit := Feed(1); bit != 0; bit <<= 1 {
-		failed.sources[bit] = []feed.Status{{State: feed.Failed}}
-	}
-	return failed
-}
-
-// NamespaceNames lists the namespaces that can be read.
-func (s *Snapshot) NamespaceNames() []string {
-	var names []string
-	for _, exclusion := range s.Exclusions {
-		names = append(names, exclusion.Namespace.Name)
-	}
-	return names
+// Carries reports whether a webhook is one through which Kyverno applies a rule.
+func Carries(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
+	return reach.SameFamily(hook, p, rule) && reach.LeadsTo(hook, p)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -20,7 +21,7 @@ import (
 func (s *Session) readWorkload(ctx context.Context, object plan.Ref) (plan.Ref, json.RawMessage, error) {
 	for range 3 {
 		var err error
-		if object, err = s.Snapshot().addressable(object); err != nil {
+		if object, err = state.Addressable(s.Snapshot(), object); err != nil {
 			return object, nil, err
 		}
 		accept := ""
@@ -58,7 +59,7 @@ func (s *Session) crowded(ctx context.Context, workload plan.Ref, selector *meta
 		}
 	}
 	for _, kind := range []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "cronjobs.batch", "jobs.batch", "pods"} {
-		resource, served := s.Snapshot().catalog.Resolve(kind)
+		resource, served := state.BasisOf(s.Snapshot()).Catalog.Resolve(kind)
 		if !served {
 			continue
 		}

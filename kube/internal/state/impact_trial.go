@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -40,11 +40,11 @@ type trial struct {
 	only string
 	now  time.Time
 	// faults has each workload's failed and excepted results. old lists the old revisions that fail.
-	faults map[objectKey][]*report.Finding
-	old    []objectKey
+	faults map[ObjectKey][]*report.Finding
+	old    []ObjectKey
 	// seen has the time of each workload's latest result, and passingPods the workloads with a Pod that passes.
-	seen        map[objectKey]int64
-	passingPods map[objectKey]bool
+	seen        map[ObjectKey]int64
+	passingPods map[ObjectKey]bool
 	// evaluated means that some result is more than a skip.
 	evaluated  bool
 	exceptions []*exception.Exception
@@ -55,9 +55,9 @@ type trial struct {
 func (s *Snapshot) newTrial(p *policy.Policy, rule policy.Rule, only string, now time.Time) *trial {
 	t := &trial{
 		snapshot: s, policy: p, rule: rule, only: only, now: now,
-		faults:      map[objectKey][]*report.Finding{},
-		seen:        map[objectKey]int64{},
-		passingPods: map[objectKey]bool{},
+		faults:      map[ObjectKey][]*report.Finding{},
+		seen:        map[ObjectKey]int64{},
+		passingPods: map[ObjectKey]bool{},
 		exceptions:  s.exceptionsInForce(p, now),
 	}
 	findings := s.Reports.Raw()
@@ -68,16 +68,16 @@ func (s *Snapshot) newTrial(p *policy.Policy, rule policy.Rule, only string, now
 		switch {
 		case !t.concerns(f.Check, f.Subject):
 		case !f.Old:
-			t.faults[keyOf(f.Workload)] = append(t.faults[keyOf(f.Workload)], f)
+			t.faults[KeyOf(f.Workload)] = append(t.faults[KeyOf(f.Workload)], f)
 		case f.Outcome != "skip":
-			t.old = append(t.old, keyOf(f.Subject))
+			t.old = append(t.old, KeyOf(f.Subject))
 		}
 	}
 	for sighting := range s.Reports.Sightings(report.PolicyKey{Source: p.Source(), Policy: p.Key()}) {
 		if sighting.Old || !t.isOwn(sighting.Check, sighting.Subject) {
 			continue
 		}
-		workload := keyOf(sighting.Workload)
+		workload := KeyOf(sighting.Workload)
 		t.seen[workload] = max(t.seen[workload], sighting.At)
 		t.evaluated = t.evaluated || sighting.Outcome != "skip"
 		if sighting.Outcome == "pass" && sighting.Subject.Kind == "Pod" {
@@ -106,10 +106,10 @@ func (t *trial) judge(findings []*report.Finding) ruling {
 		}
 	}
 	workload := findings[0].Workload
-	hasPods := t.passingPods[keyOf(workload)] || slices.ContainsFunc(findings, func(f *report.Finding) bool { return f.Subject.Kind == "Pod" })
+	hasPods := t.passingPods[KeyOf(workload)] || slices.ContainsFunc(findings, func(f *report.Finding) bool { return f.Subject.Kind == "Pod" })
 	for _, f := range findings {
 		request := t.snapshot.request(*f.Subject).With(match.Create)
-		if keyOf(f.Subject) != keyOf(workload) {
+		if KeyOf(f.Subject) != KeyOf(workload) {
 			consider(f, t.try(f, request, podsRefused))
 			continue
 		}

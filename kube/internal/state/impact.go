@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
-	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/kube/words"
@@ -113,14 +112,14 @@ func (s *Snapshot) Impact(p *policy.Policy, change Switch, now time.Time) (Impac
 	if err != nil {
 		return Impact{}, err
 	}
-	return s.impact(after, change, now), nil
+	return ImpactOf(s, after, change, now), nil
 }
 
-func (s *Snapshot) impact(after *policy.Policy, change Switch, now time.Time) Impact {
+func ImpactOf(s *Snapshot, after *policy.Policy, change Switch, now time.Time) Impact {
 	blindSpot := s.blindSpot(after, now)
 	impact := Impact{Unknown: blindSpot, effects: map[*report.Finding]Refusal{}}
-	fates := map[objectKey]ruling{}
-	oldRevisions := map[objectKey]bool{}
+	fates := map[ObjectKey]ruling{}
+	oldRevisions := map[ObjectKey]bool{}
 	for _, rule := range after.Rules {
 		if !rule.Judges() || change.Rule != "" && rule.Name != change.Rule {
 			continue
@@ -195,29 +194,4 @@ func (s *Snapshot) blindSpot(p *policy.Policy, now time.Time) string {
 
 func (s *Snapshot) reportsOutcome(outcome string) bool {
 	return strings.Contains(s.Install.Controller(admission.Reports).Flag("allowedResults", outcome), outcome)
-}
-
-// explainImpact adds the preview to a plan, by namespace.
-func explainImpact(p *plan.Plan, impact Impact, headline string) {
-	if impact.Unknown != "" || len(impact.Refused) > 0 {
-		p.Risk(headline)
-	} else {
-		p.Say("%s", headline)
-	}
-	var namespaces []string
-	names := map[string][]string{}
-	for _, finding := range impact.Refused {
-		namespace := cmp.Or(finding.Workload.Namespace, "cluster-wide")
-		if names[namespace] == nil {
-			namespaces = append(namespaces, namespace)
-		}
-		notes := map[Refusal]string{RefusesUpdates: " (cannot be changed)", RefusesRecreation: " (only if made anew)"}
-		names[namespace] = append(names[namespace], finding.Workload.Kind+" "+finding.Workload.Name+notes[impact.EffectOn(finding)])
-	}
-	for _, namespace := range namespaces {
-		p.Say("%s: %s", namespace, words.List(names[namespace], 40))
-	}
-	if apart := impact.LeftOut.String(); apart != "" {
-		p.Say("Not counted: %s.", apart)
-	}
 }

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"cmp"
@@ -10,26 +10,15 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
-	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
 
-func collectExceptions(env *feed.Env) collector {
-	exceptions := feed.NewGroup(env, exception.Decode, nil)
-	return func(r *round) {
-		template := feed.Spec{Fallback: r.options.Home}
-		gather(r, Exceptions, exceptions, append(r.served(Exceptions, template, api.LegacyGroup, "policyexceptions"), r.served(Exceptions, template, api.CELGroup, "policyexceptions")...)...)
-		r.Exceptions = exceptions.All()
-	}
-}
-
 // ExceptionHome is the type and namespace in which Kyverno would honour an exception to a policy.
 func (s *Snapshot) ExceptionHome(p *policy.Policy, workload plan.Ref) (plan.Ref, error) {
-	resource, served := s.catalog.Find(p.Group(), "policyexceptions")
+	resource, served := s.basis.Catalog.Find(p.Group(), "policyexceptions")
 	controller := s.Install.Controller(admission.Admission)
 	switch problems := s.Problems(Controllers, ""); {
 	case !served:
@@ -73,7 +62,7 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	switch {
 	case e.Empty:
 		return Effect{"no", "its match block selects nothing"}
-	case !s.known(Controllers), !named && !s.Live(Policies):
+	case !Known(s, Controllers), !named && !s.Live(Policies):
 		return Effect{"unknown", "Kyverno's flags or its policies cannot be read"}
 	case controller == nil:
 		return Effect{"no", "no admission controller is installed"}
@@ -93,11 +82,11 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 
 // awaitsReload holds unless the admission controller has been restarted since.
 func awaitsReload(e *exception.Exception, p *policy.Policy) bool {
-	return needsTouch(p) && p.Writes.Any.Before(e.Created)
+	return NeedsTouch(p) && p.Writes.Any.Before(e.Created)
 }
 
-// needsTouch reports whether Kyverno misses it when an exception to the policy comes or goes.
-func needsTouch(p *policy.Policy) bool { return !p.Legacy() && p.Namespace != "" }
+// NeedsTouch reports whether Kyverno misses it when an exception to the policy comes or goes.
+func NeedsTouch(p *policy.Policy) bool { return !p.Legacy() && p.Namespace != "" }
 
 func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, now time.Time) Effect {
 	useful := slices.IndexFunc(exempted, func(p *policy.Policy) bool { return !e.Fit(p).Useless })
@@ -112,7 +101,7 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 	case fit.OnlyControllers:
 		reason = "it covers no Pods, so those would still be refused; " + reason
 	}
-	if slices.ContainsFunc(exempted, needsTouch) && e.Valid {
+	if slices.ContainsFunc(exempted, NeedsTouch) && e.Valid {
 		reason += "; the namespaced policy must then be touched"
 	}
 	return Effect{"yes", reason}

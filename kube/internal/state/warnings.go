@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -63,4 +63,10 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 		warnings = append(warnings, "stale leader lease: "+words.List(leaderless, 4))
 	}
 	return warnings
+}
+
+// Notice is something that happened to a change after kytop made it.
+type Notice struct {
+	At   time.Time
+	Text string
 }

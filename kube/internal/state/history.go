@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -33,11 +33,12 @@ type Record struct {
 
 func unanswered(status plan.Status) bool { return status == plan.Pending || status == plan.Unknown }
 
-func (r Record) unanswered() bool { return unanswered(r.Outcome) }
+// InDoubt reports whether the journal cannot tell if a step stands, as it or its undo got no answer.
+func InDoubt(r Record) bool { return unanswered(r.Outcome) || r.undoUnanswered }
 
-// inEffect reports whether the step may have changed the cluster and still stands.
-func (r Record) inEffect() bool {
-	sent := r.Outcome == plan.Done || r.Outcome == plan.Altered || r.unanswered()
+// InEffect reports whether the step may have changed the cluster and still stands.
+func InEffect(r Record) bool {
+	sent := r.Outcome == plan.Done || r.Outcome == plan.Altered || unanswered(r.Outcome)
 	return sent && !r.Undone && r.Undoes == "" && !r.Step.Touch
 }
 
@@ -75,60 +76,32 @@ func recordsOf(contents journal.Contents) []Record {
 	return records
 }
 
-type history struct {
-	records []Record
-	// damaged has the numbers of the lines that do not parse, and newer counts those of a later format.
-	damaged []int
-	newer   int
+// Journal is the journal as read.
+type Journal struct {
+	// Records come newest first.
+	Records []Record
+	// Damaged has the numbers of the lines that do not parse, and Newer counts those of a later format.
+	Damaged []int
+	Newer   int
+	Err     error
 }
 
-func readHistory(from *journal.Journal) (history, error) {
-	contents, err := from.Read()
-	return history{records: recordsOf(contents), damaged: contents.Damaged, newer: contents.Newer}, err
+// JournalOf takes what reading the file returned.
+func JournalOf(contents journal.Contents, err error) Journal {
+	return Journal{Records: recordsOf(contents), Damaged: contents.Damaged, Newer: contents.Newer, Err: err}
 }
 
-func (s *Snapshot) setHistory(read history, err error) {
+// SetHistory puts the journal into a snapshot that is being made.
+func SetHistory(s *Snapshot, read Journal) {
 	status := feed.Status{Resource: api.Builtin("", "", "journal", true), State: feed.Live}
 	switch {
-	case err != nil:
-		status.State, status.Reason = feed.Failed, err.Error()
-	case read.newer > 0:
-		status.State, status.Reason = feed.Failed, words.Count(read.newer, "line")+" from a newer kytop cannot be shown"
+	case read.Err != nil:
+		status.State, status.Reason = feed.Failed, read.Err.Error()
+	case read.Newer > 0:
+		status.State, status.Reason = feed.Failed, words.Count(read.Newer, "line")+" from a newer kytop cannot be shown"
 	}
-	s.History, s.sources[History] = read.records, []feed.Status{status}
-	if damaged := read.damaged; len(damaged) > 0 {
+	s.History, s.basis.Sources[History] = read.Records, []feed.Status{status}
+	if damaged := read.Damaged; len(damaged) > 0 {
 		s.TornJournal = fmt.Sprintf("skipped %s of the journal, the first at line %d", words.Count(len(damaged), "damaged line"), damaged[0])
-	}
-}
-
-// ReadHistory makes a snapshot that holds only the journal, so that history needs no cluster.
-func ReadHistory(path string) *Snapshot {
-	snapshot := emptySnapshot(Cluster{})
-	snapshot.setHistory(readHistory(&journal.Journal{Path: path}))
-	return snapshot
-}
-
-// collectHistory looks at the file every second, since another kytop may be writing to it, and reads it when it has grown.
-func collectHistory(env *feed.Env, from *journal.Journal) collector {
-	var (
-		looked time.Time
-		size   int64
-		read   history
-		err    error
-	)
-	return func(r *round) {
-		if r.wanted&History == 0 {
-			looked, read = time.Time{}, history{}
-			return
-		}
-		if time.Since(looked) >= time.Second {
-			if now := from.Size(); looked.IsZero() || now != size || err != nil {
-				size = now
-				read, err = readHistory(from)
-			}
-			looked = time.Now()
-			time.AfterFunc(time.Second, func() { feed.Signal(env.Changed) })
-		}
-		r.setHistory(read, err)
 	}
 }

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -64,10 +65,10 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 
 // CleanupFate says whether the cleanup controller runs and may delete objects of a type.
 func (s *Snapshot) CleanupFate(resource plan.Ref) Fate {
-	return s.fateGiven(s.Grant(admission.Cleanup, resource), resource)
+	return FateGiven(s, s.Grant(admission.Cleanup, resource), resource)
 }
 
-func (s *Snapshot) fateGiven(grant Grant, resource plan.Ref) Fate {
+func FateGiven(s *Snapshot, grant Grant, resource plan.Ref) Fate {
 	controller := s.Install.Controller(admission.Cleanup)
 	switch {
 	case !s.Live(Controllers):
@@ -88,4 +89,18 @@ func (s *Snapshot) fateGiven(grant Grant, resource plan.Ref) Fate {
 		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "cannot tell the cleanup controller's rights: " + grant.Unknown}
 	}
 	return Fate{WillDelete: "yes"}
+}
+
+// Outlived lists what lies in the given Namespaces and would still expire before they do after an extension.
+func (s *Snapshot) Outlived(objects []*ttl.Object, when ttl.When, now time.Time) []*ttl.Object {
+	var contents []*ttl.Object
+	for _, holder := range objects {
+		if step, err := ttl.Extend(holder, when, now); err == nil && holder.IsNamespace() {
+			contents = append(contents, lists.Without(s.TTLs, func(object *ttl.Object) bool {
+				return object.Namespace != holder.Name || !object.Valid || object.Deleting || !object.Deadline.Before(step.ValidUntil) ||
+					slices.ContainsFunc(objects, func(chosen *ttl.Object) bool { return chosen.UID == object.UID })
+			})...)
+		}
+	}
+	return contents
 }

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-func (s *Snapshot) gates() reach.Admission {
+func Gates(s *Snapshot) reach.Admission {
 	forced := s.Install.Controller(admission.Admission).Enabled("forceFailurePolicyIgnore", false)
 	return reach.Admission{Webhooks: s.Webhooks, Config: s.Config, ForcesIgnore: forced}
 }
@@ -21,7 +21,7 @@ func (s *Snapshot) gates() reach.Admission {
 // request is a request about an object, with its labels if they have been read.
 func (s *Snapshot) request(object plan.Ref) match.Request {
 	if object.Resource == "" {
-		if resource, served := s.catalog.FindKind(object.APIVersion, object.Kind); served {
+		if resource, served := s.basis.Catalog.FindKind(object.APIVersion, object.Kind); served {
 			object.Resource = resource.Resource
 		}
 	}
@@ -29,13 +29,8 @@ func (s *Snapshot) request(object plan.Ref) match.Request {
 	if home := object.Home(); home != "" {
 		request.NamespaceLabels = s.Place(home).Labels
 	}
-	request.Labels, request.LabelsKnown = s.objects.labelsOf(object)
+	request.Labels, request.LabelsKnown = s.basis.Inventory.labelsOf(object)
 	return request
-}
-
-// Carries reports whether a webhook is one through which Kyverno applies a rule.
-func Carries(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
-	return reach.SameFamily(hook, p, rule) && reach.LeadsTo(hook, p)
 }
 
 // WebhooksFrozen says why Kyverno does not bring its resource webhooks up to date, or is empty.
@@ -58,15 +53,15 @@ func (s *Snapshot) carriers(p *policy.Policy, rule policy.Rule) []admission.Webh
 	if s.pending(p) {
 		return lists.Without(s.Webhooks, func(hook admission.Webhook) bool { return !reach.SameFamily(hook, p, rule) })
 	}
-	return s.gates().Carriers(p, rule)
+	return Gates(s).Carriers(p, rule)
 }
 
 // reaches decides whether admission applies a rule to a request.
 func (s *Snapshot) reaches(p *policy.Policy, rule policy.Rule, request match.Request) reach.Verdict {
-	gates := s.gates()
+	gates := Gates(s)
 	carriers := gates.Carriers(p, rule)
 	// Without Kyverno, or before it has seen the policy, the answer is the one that its settings would lead to.
-	if s.pending(p) || !s.known(Webhooks) || len(s.Install.Controllers)+len(s.Webhooks) == 0 {
+	if s.pending(p) || !Known(s, Webhooks) || len(s.Install.Controllers)+len(s.Webhooks) == 0 {
 		if verdict := gates.Reaches(p, rule, carriers, request); verdict.Step != reach.NoWebhook {
 			return verdict
 		}
@@ -88,10 +83,10 @@ func (s *Snapshot) reachesAsIntended(p *policy.Policy, rule policy.Rule, request
 
 // FailurePolicy is that of the live webhook which carries a policy. Without one it is what the policy and the flags ask for.
 func (s *Snapshot) FailurePolicy(p *policy.Policy) string {
-	gates, live := s.gates(), ""
+	gates, live := Gates(s), ""
 	for _, rule := range p.Rules {
 		if live != "Fail" && p.Admission && !p.Native && !s.pending(p) {
-			live = cmp.Or(gates.FailurePolicy(p, rule, s.typesOf(rule.Targets)), live)
+			live = cmp.Or(gates.FailurePolicy(p, rule, TypesOf(s, rule.Targets)), live)
 		}
 	}
 	if live == "" && gates.ForcesIgnore && !p.Native {
@@ -103,7 +98,7 @@ func (s *Snapshot) FailurePolicy(p *policy.Policy) string {
 // notInstalled reports whether the cluster serves none of the kinds that a rule names. Kyverno rightly registers nothing then.
 func (s *Snapshot) notInstalled(rule policy.Rule) bool {
 	vague := slices.ContainsFunc(rule.Targets, func(target match.Target) bool { return !target.Outright() })
-	return s.catalog != nil && len(rule.Targets) > 0 && !vague && len(s.typesOf(rule.Targets)) == 0
+	return s.basis.Catalog != nil && len(rule.Targets) > 0 && !vague && len(TypesOf(s, rule.Targets)) == 0
 }
 
 // Bypassed says why a policy that should be applied by webhook is not, or is empty.
@@ -137,7 +132,7 @@ func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
 }
 
 func (s *Snapshot) unintercepted(rule policy.Rule, hooks []admission.Webhook) []plan.Ref {
-	return lists.Without(s.typesOf(rule.Targets), func(resource plan.Ref) bool {
+	return lists.Without(TypesOf(s, rule.Targets), func(resource plan.Ref) bool {
 		return slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return hook.Intercepts("", resource) })
 	})
 }

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -21,33 +21,34 @@ const (
 	ProbeNever
 )
 
-// probeOutcome is what a dry run showed.
-type probeOutcome int
+// ProbeOutcome is what a dry run showed.
+type ProbeOutcome int
 
 const (
-	notProbed probeOutcome = iota
-	// probeDenied is Kyverno's own word. probeAdmitted is a request that a fail-closed webhook must have let through.
-	probeDenied
-	probeAdmitted
-	probeFailed
-	probeImpossible
+	NotProbed ProbeOutcome = iota
+	// ProbeDenied is Kyverno's own word. ProbeAdmitted is a request that a fail-closed webhook must have let through.
+	ProbeDenied
+	ProbeAdmitted
+	ProbeFailed
+	ProbeImpossible
 )
 
-// probe is the latest dry run through Kyverno's webhooks.
-type probe struct {
-	outcome probeOutcome
-	at      time.Time
-	// proved is when a probe last got through.
-	proved time.Time
-	// detail names what was sent or, for probeImpossible, says why nothing could be.
-	detail string
-	// failed is the last webhook that could not be called, with its CallError, until a probe gets through.
-	failed *admission.Webhook
-	// answers is the time of the newest failure that was known when the probe was sent.
-	answers time.Time
+// Probe is the latest dry run through Kyverno's webhooks.
+type Probe struct {
+	Outcome ProbeOutcome
+	At      time.Time
+	// Proved is when a probe last got through.
+	Proved time.Time
+	// Detail names what was sent or, for ProbeImpossible, says why nothing could be.
+	Detail string
+	// Failed is the last webhook that could not be called, with its CallError, until a probe gets through.
+	Failed *admission.Webhook
+	// Answers is the time of the newest failure that was known when the probe was sent.
+	Answers time.Time
 }
 
-func (p probe) gotThrough() bool { return p.outcome == probeDenied || p.outcome == probeAdmitted }
+// GotThrough reports whether the probe proved that the webhooks work.
+func (p Probe) GotThrough() bool { return p.Outcome == ProbeDenied || p.Outcome == ProbeAdmitted }
 
 const (
 	// The leader renews its lease every two seconds and stamps the health lease every ten.
@@ -60,7 +61,7 @@ const (
 
 // leaseDoubt says why the leases suggest that admission has died behind Ready Pods, or is empty.
 func (s *Snapshot) leaseDoubt(now time.Time) string {
-	unreadable := s.some(Pods, func(status *feed.Status) bool {
+	unreadable := AnySource(s, Pods, func(status *feed.Status) bool {
 		return status.Resource.Ref == api.Leases.Ref && (status.State == feed.Forbidden || status.State == feed.Failed)
 	})
 	if unreadable {
@@ -91,7 +92,7 @@ func (s *Snapshot) recentFailure(now time.Time) *admission.Failure {
 // openFailure is a recent failure that no later probe has got through after, or nil.
 func (s *Snapshot) openFailure(now time.Time) *admission.Failure {
 	failure := s.recentFailure(now)
-	if failure == nil || s.probe.gotThrough() && !failure.At.After(s.probe.answers) {
+	if failure == nil || s.basis.Probe.GotThrough() && !failure.At.After(s.basis.Probe.Answers) {
 		return nil
 	}
 	return failure
@@ -104,50 +105,50 @@ func (s *Snapshot) looksCallable(now time.Time) bool {
 	})
 }
 
-// needsProbe holds for as long as a lease stands still, since admission may die at any moment of that.
-func (s *Snapshot) needsProbe(now time.Time) bool {
-	return s.looksCallable(now) && (s.probe.failed != nil || s.leaseDoubt(now) != "" || s.openFailure(now) != nil)
+// NeedsProbe holds for as long as a lease stands still, since admission may die at any moment of that.
+func NeedsProbe(s *Snapshot, now time.Time) bool {
+	return s.looksCallable(now) && (s.basis.Probe.Failed != nil || s.leaseDoubt(now) != "" || s.openFailure(now) != nil)
 }
 
 // Doubt says why it is unknown whether the webhooks answer, although they look ready. It is empty if there is no doubt, or proof.
 func (s *Snapshot) Doubt(now time.Time) string {
 	doubt := s.leaseDoubt(now)
-	if s.probe.gotThrough() && now.Sub(s.probe.at) < proofLasts {
+	if s.basis.Probe.GotThrough() && now.Sub(s.basis.Probe.At) < proofLasts {
 		doubt = ""
 	}
 	if failure := s.openFailure(now); failure != nil {
 		doubt = fmt.Sprintf("the API server failed to call %s %s ago", failure.Webhook, words.Span(now.Sub(failure.At)))
 	}
-	if s.probe.failed != nil && s.probe.outcome == probeImpossible {
-		doubt = "an earlier probe could not call " + s.probe.failed.Name
+	if s.basis.Probe.Failed != nil && s.basis.Probe.Outcome == ProbeImpossible {
+		doubt = "an earlier probe could not call " + s.basis.Probe.Failed.Name
 	}
 	switch {
 	case doubt == "", !s.looksCallable(now):
 		return ""
-	case s.probe.outcome == probeImpossible:
-		return doubt + ", and kytop cannot probe the webhooks: " + s.probe.detail
+	case s.basis.Probe.Outcome == ProbeImpossible:
+		return doubt + ", and kytop cannot probe the webhooks: " + s.basis.Probe.Detail
 	}
 	return doubt + ", and no probe has got through since"
 }
 
 // DescribeProbe says what the last probe showed and when.
 func (s *Snapshot) DescribeProbe(now time.Time) string {
-	ago := words.Span(now.Sub(s.probe.at)) + " ago"
+	ago := words.Span(now.Sub(s.basis.Probe.At)) + " ago"
 	var text string
-	switch s.probe.outcome {
-	case notProbed:
+	switch s.basis.Probe.Outcome {
+	case NotProbed:
 		return "No probe has been sent."
-	case probeDenied:
-		return fmt.Sprintf("Last proof %s: Kyverno refused a dry run of %s.", ago, s.probe.detail)
-	case probeAdmitted:
-		return fmt.Sprintf("Last proof %s: a fail-closed webhook admitted a dry run of %s.", ago, s.probe.detail)
-	case probeFailed:
-		text = fmt.Sprintf("A dry run of %s failed %s.", s.probe.detail, ago)
-	case probeImpossible:
-		text = "kytop cannot probe the webhooks: " + s.probe.detail + "."
+	case ProbeDenied:
+		return fmt.Sprintf("Last proof %s: Kyverno refused a dry run of %s.", ago, s.basis.Probe.Detail)
+	case ProbeAdmitted:
+		return fmt.Sprintf("Last proof %s: a fail-closed webhook admitted a dry run of %s.", ago, s.basis.Probe.Detail)
+	case ProbeFailed:
+		text = fmt.Sprintf("A dry run of %s failed %s.", s.basis.Probe.Detail, ago)
+	case ProbeImpossible:
+		text = "kytop cannot probe the webhooks: " + s.basis.Probe.Detail + "."
 	}
-	if !s.probe.proved.IsZero() {
-		text += " The last proof was " + words.Span(now.Sub(s.probe.proved)) + " ago."
+	if !s.basis.Probe.Proved.IsZero() {
+		text += " The last proof was " + words.Span(now.Sub(s.basis.Probe.Proved)) + " ago."
 	}
 	return text
 }
@@ -159,7 +160,7 @@ func (s *Snapshot) Unreachable(now time.Time) *admission.Failure {
 		return nil
 	}
 	failure := s.recentFailure(now)
-	if failure != nil && admission.CauseOf(failure.Message) == admission.CauseCertificate && s.probe.outcome != probeDenied {
+	if failure != nil && admission.CauseOf(failure.Message) == admission.CauseCertificate && s.basis.Probe.Outcome != ProbeDenied {
 		return failure
 	}
 	return s.openFailure(now)

@@ -1,7 +1,6 @@
-package kube
+package state
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
-	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -22,12 +20,12 @@ func (s *Snapshot) ResolveKind(typed string) (plan.Ref, error) {
 }
 
 func (s *Snapshot) resolveKind(typed string) (api.Resource, error) {
-	resource, found := s.catalog.Resolve(strings.TrimSpace(typed))
+	resource, found := s.basis.Catalog.Resolve(strings.TrimSpace(typed))
 	switch {
 	case found:
 		return resource, nil
-	case s.catalogErr != nil:
-		return resource, fmt.Errorf("discovery failed: %w", s.catalogErr)
+	case s.basis.CatalogErr != nil:
+		return resource, fmt.Errorf("discovery failed: %w", s.basis.CatalogErr)
 	}
 	return resource, fmt.Errorf("the server has no resource type %q", typed)
 }
@@ -42,25 +40,13 @@ func (s *Snapshot) Resolve(typed, namespace string) (plan.Ref, error) {
 	return resource.In(namespace, name), err
 }
 
-// ReadTTL reads an object's metadata afresh, whether or not it has a TTL.
-func (s *Session) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
-	raw, err := s.client.Get(ctx, object, api.MetadataOnly)
-	if api.Gone(err) {
-		return nil, fmt.Errorf("%s was not found", object)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return ttl.Decode(object, raw)
-}
-
 // FindPolicy takes NAME or KIND/NAME, for a cluster-wide policy or one in the namespace.
 func (s *Snapshot) FindPolicy(typed, namespace string) (*policy.Policy, error) {
 	kind, name, qualified := strings.Cut(strings.TrimSpace(typed), "/")
 	var resource api.Resource
 	if !qualified {
 		name = kind
-	} else if resource, qualified = s.catalog.Resolve(kind); !qualified {
+	} else if resource, qualified = s.basis.Catalog.Resolve(kind); !qualified {
 		// Reports and the panes write a namespaced policy as NAMESPACE/NAME.
 		namespace = kind
 	}
@@ -90,4 +76,20 @@ func (s *Snapshot) FindPolicy(typed, namespace string) (*policy.Policy, error) {
 		return nil, errors.New("no policy " + typed + " could be read: " + problems[0].Reason)
 	}
 	return nil, fmt.Errorf("there is no admission policy %q: see kytop get policies", typed)
+}
+
+// Addressable fills in the resource of an object that a report names only by kind.
+func Addressable(s *Snapshot, object plan.Ref) (plan.Ref, error) {
+	if object.Resource != "" {
+		return object, nil
+	}
+	resource, served := s.basis.Catalog.FindKind(object.APIVersion, object.Kind)
+	if !served {
+		resource, served = s.basis.Catalog.Resolve(object.Kind)
+		served = served && object.APIVersion == ""
+	}
+	if !served || object.Name == "" {
+		return object, fmt.Errorf("the cluster does not serve %s", object)
+	}
+	return resource.In(object.Namespace, object.Name), nil
 }

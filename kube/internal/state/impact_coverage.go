@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -50,20 +50,20 @@ func (t *trial) unscanned(fit policy.ScanFit) string {
 	}
 	young := t.now.Sub(changed) < firstScanTakes
 	switch {
-	case len(t.seen) == 0 && (young || s.objects == nil):
+	case len(t.seen) == 0 && (young || s.basis.Inventory == nil):
 		return "reports have no results for it yet"
-	case s.objects == nil && young:
+	case s.basis.Inventory == nil && young:
 		return "it changed " + words.Span(t.now.Sub(changed)) + " ago, so its scan may still be running"
-	case s.objects == nil:
+	case s.basis.Inventory == nil:
 		return ""
 	}
-	for _, resource := range s.judgedTypes(t.rule) {
-		if reason := s.objects.unread[resource.GroupResource()]; reason != "" {
+	for _, resource := range JudgedTypes(s, t.rule) {
+		if reason := s.basis.Inventory.Unread[resource.GroupResource()]; reason != "" {
 			return "it cannot be told whether the scan is whole: " + reason
 		}
 	}
 	var waiting []string
-	for _, object := range s.objects.objects {
+	for _, object := range s.basis.Inventory.Objects {
 		if t.awaitsScan(object, fit, young) {
 			waiting = append(waiting, object.String())
 		}
@@ -75,10 +75,10 @@ func (t *trial) unscanned(fit policy.ScanFit) string {
 }
 
 // awaitsScan reports whether an object that admission would judge has no result since the rule last changed, nor has its workload.
-func (t *trial) awaitsScan(object *existing, fit policy.ScanFit, young bool) bool {
+func (t *trial) awaitsScan(object *Existing, fit policy.ScanFit, young bool) bool {
 	s := t.snapshot
 	workload, old := s.Reports.WorkloadOf(&object.Ref)
-	at, seen := t.seen[keyOf(workload)]
+	at, seen := t.seen[KeyOf(workload)]
 	if old || t.only != "" && object.Namespace != t.only || seen && at >= t.policy.Writes.Checks.Unix() {
 		return false
 	}
@@ -88,5 +88,5 @@ func (t *trial) awaitsScan(object *existing, fit policy.ScanFit, young bool) boo
 	}
 	promised := !fit.Sparse && reach.Selects(t.policy, t.rule, request).Answer == match.Yes && s.reportsOutcome("pass") && s.reportsOutcome("skip")
 	// Where no result is promised, only time can tell that the scan has passed by.
-	return promised || young || t.now.Sub(object.created) < firstScanTakes
+	return promised || young || t.now.Sub(object.Created) < firstScanTakes
 }

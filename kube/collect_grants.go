@@ -8,39 +8,8 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
-)
-
-// Grant is whether one of Kyverno's controllers has the rights it needs on a resource.
-type Grant struct {
-	// Unknown is why the server would not say, or empty.
-	Unknown string
-	// Missing are the verbs that it lacks cluster-wide.
-	Missing []string
-	// OnlyIn are namespaces in which it has them, which does not help.
-	OnlyIn []string
-}
-
-// CheckingRights is why a Grant is unknown until its review comes back.
-const CheckingRights = "rights are being checked"
-
-type grantKey struct {
-	component       admission.Component
-	group, resource string
-}
-
-// Grant gives the answer for a resource that has TTLs, a cleanup policy or a policy to report on.
-func (s *Snapshot) Grant(component admission.Component, resource plan.Ref) Grant {
-	if grant, asked := s.grants[grantKey{component, resource.Group(), resource.Resource}]; asked {
-		return grant
-	}
-	return Grant{Unknown: CheckingRights}
-}
-
-var (
-	cleanupVerbs = []string{"list", "watch", "delete"}
-	// mostNamespacesAsked bounds the reviews spent on explaining a refusal.
-	mostNamespacesAsked = 8
 )
 
 type reviewer struct {
@@ -69,23 +38,23 @@ func collectGrants(env *feed.Env) collector {
 			}
 		}
 		for resource, found := range namespaces {
-			ask.grant(admission.Cleanup, resource, cleanupVerbs, found)
+			ask.grant(admission.Cleanup, resource, state.CleanupVerbs, found)
 		}
 		for _, e := range r.Exceptions {
 			if e.Valid {
-				ask.grant(admission.Cleanup, e.Ref, cleanupVerbs, nil)
+				ask.grant(admission.Cleanup, e.Ref, state.CleanupVerbs, nil)
 			}
 		}
 		for _, p := range r.Policies {
-			if r.wanted&Reports == 0 {
+			if r.wanted&state.Reports == 0 {
 				break
 			}
 			for _, resource := range r.Scanned(p) {
 				ask.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
 			}
 			for _, rule := range p.Rules {
-				for _, resource := range r.typesOf(rule.Generates.Targets) {
-					ask.grant(admission.Background, resource, synchronizeVerbs, generatesIn(p, rule))
+				for _, resource := range state.TypesOf(r.Snapshot, rule.Generates.Targets) {
+					ask.grant(admission.Background, resource, state.SynchronizeVerbs, state.GeneratesIn(p, rule))
 				}
 			}
 		}
@@ -93,21 +62,21 @@ func collectGrants(env *feed.Env) collector {
 }
 
 func (r reviewer) grant(component admission.Component, resource plan.Ref, verbs, namespaces []string) {
-	key := grantKey{component, resource.Group(), resource.Resource}
+	key := state.GrantKeyOf(component, resource)
 	controller := r.Install.Controller(component)
-	if _, asked := r.grants[key]; asked || controller == nil {
+	if _, asked := r.Grants[key]; asked || controller == nil {
 		return
 	}
-	var grant Grant
+	var grant state.Grant
 	allowed := func(verb, namespace string) bool {
 		answer := r.reviews.Get(api.Access{
 			User: controller.User(), UserNamespace: controller.Namespace,
-			Verb: verb, Group: key.group, Resource: key.resource, Namespace: namespace,
+			Verb: verb, Group: key.Group, Resource: key.Resource, Namespace: namespace,
 		})
 		switch {
 		case namespace != "":
 		case !answer.Known:
-			grant.Unknown = CheckingRights
+			grant.Unknown = state.CheckingRights
 		case api.Code(answer.Err) == http.StatusForbidden:
 			grant.Unknown = feed.Refusal("create", plan.Ref{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"})
 		case answer.Err != nil:
@@ -124,5 +93,8 @@ func (r reviewer) grant(component admission.Component, resource plan.Ref, verbs,
 			grant.OnlyIn = append(grant.OnlyIn, namespace)
 		}
 	}
-	r.grants[key] = grant
+	r.Grants[key] = grant
 }
+
+// mostNamespacesAsked bounds the reviews spent on explaining a refusal.
+const mostNamespacesAsked = 8

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"encoding/json"
@@ -43,32 +43,33 @@ var probeKinds = []struct {
 	{api.Builtin(api.CELGroup+"/v1", "ValidatingPolicy", "validatingpolicies", false), "{}"},
 }
 
-// probeTarget is one request that a Kyverno webhook is sure to be called for.
-type probeTarget struct {
-	object plan.Ref
+// ProbeTarget is one request that a Kyverno webhook is sure to be called for.
+type ProbeTarget struct {
+	Object plan.Ref
 	spec   string
 	// closed counts the fail-closed resource webhooks that it goes through.
 	closed int
-	// conclusive means that some webhook on its way fails closed, so being admitted proves that one.
-	conclusive bool
+	// Conclusive means that some webhook on its way fails closed, so being admitted proves that one.
+	Conclusive bool
 }
 
-func (t probeTarget) manifest() json.RawMessage {
+// Manifest is the body of the request.
+func (t ProbeTarget) Manifest() json.RawMessage {
 	return plan.Value(struct {
 		metav1.TypeMeta
 		Metadata metav1.ObjectMeta `json:"metadata"`
 		Spec     json.RawMessage   `json:"spec,omitempty"`
 	}{
-		TypeMeta: metav1.TypeMeta{APIVersion: t.object.APIVersion, Kind: t.object.Kind},
+		TypeMeta: metav1.TypeMeta{APIVersion: t.Object.APIVersion, Kind: t.Object.Kind},
 		Metadata: metav1.ObjectMeta{Name: probeName, Labels: probeLabels},
 		Spec:     json.RawMessage(t.spec),
 	})
 }
 
-// probeTargets lists the requests worth trying, with the one that tests the most first.
-func (s *Snapshot) probeTargets() []probeTarget {
+// ProbeTargets lists the requests worth trying, with the one that tests the most first.
+func ProbeTargets(s *Snapshot) []ProbeTarget {
 	const namespacesTried = 2
-	var targets []probeTarget
+	var targets []ProbeTarget
 	for _, kind := range probeKinds {
 		found := 0
 		for _, namespace := range s.probeNamespaces(kind.resource) {
@@ -82,12 +83,12 @@ func (s *Snapshot) probeTargets() []probeTarget {
 			}
 		}
 	}
-	slices.SortStableFunc(targets, func(a, b probeTarget) int { return b.worth() - a.worth() })
+	slices.SortStableFunc(targets, func(a, b ProbeTarget) int { return b.worth() - a.worth() })
 	return targets
 }
 
-func (t probeTarget) worth() int {
-	if !t.conclusive {
+func (t ProbeTarget) worth() int {
+	if !t.Conclusive {
 		return 0
 	}
 	return 1 + t.closed
@@ -111,19 +112,19 @@ func (s *Snapshot) probeNamespaces(resource api.Resource) []string {
 	return names
 }
 
-func (s *Snapshot) probeTarget(object plan.Ref) (target probeTarget, called bool) {
+func (s *Snapshot) probeTarget(object plan.Ref) (target ProbeTarget, called bool) {
 	request := s.request(object).With(match.Create)
 	request.Labels, request.LabelsKnown = probeLabels, true
 	if object.IsNamespace() {
 		request.NamespaceLabels = labels.Merge(request.NamespaceLabels, probeLabels)
 	}
-	target.object = object
+	target.Object = object
 	for _, hook := range s.Webhooks {
 		if !hook.Configuration.ForResources() && !s.standsIn(hook) || reach.Sends(hook, request).Answer != match.Yes {
 			continue
 		}
 		called = true
-		target.conclusive = target.conclusive || hook.FailsClosed
+		target.Conclusive = target.Conclusive || hook.FailsClosed
 		if hook.FailsClosed && hook.Configuration.ForResources() {
 			target.closed++
 		}

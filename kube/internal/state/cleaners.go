@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"cmp"
@@ -18,8 +18,8 @@ import (
 
 const candidatesNamed = 8
 
-// candidates counts the objects that a cleaner selects. It names only a few, as there can be very many.
-type candidates struct {
+// Selection counts the objects that a cleaner selects. It names only a few, as there can be very many.
+type Selection struct {
 	count int
 	names []string
 	// protected are selected too, and filter is one of the resourceFilters that keep them.
@@ -27,17 +27,19 @@ type candidates struct {
 	filter    string
 }
 
-func (c *candidates) add(name, filter string) {
+// Add counts an object, as protected if a filter is named.
+func (c *Selection) Add(name, filter string) {
 	if filter != "" {
-		*c = c.plus(candidates{protected: 1, filter: filter})
+		*c = c.Plus(Selection{protected: 1, filter: filter})
 	} else if c.count++; len(c.names) < candidatesNamed {
 		c.names = append(c.names, name)
 	}
 }
 
-func (c candidates) plus(other candidates) candidates {
+// Plus joins two selections.
+func (c Selection) Plus(other Selection) Selection {
 	names := slices.Concat(c.names, other.names)
-	return candidates{
+	return Selection{
 		count:     c.count + other.count,
 		names:     names[:min(len(names), candidatesNamed)],
 		protected: c.protected + other.protected,
@@ -47,7 +49,7 @@ func (c candidates) plus(other candidates) candidates {
 
 // Candidates describes what a cleaner's next run could delete.
 func (s *Snapshot) Candidates(cleaner *ttl.Cleaner) string {
-	found, known := s.candidates[cleaner]
+	found, known := s.basis.Selected[cleaner]
 	if !known {
 		return "unknown"
 	}
@@ -66,16 +68,16 @@ func (s *Snapshot) Candidates(cleaner *ttl.Cleaner) string {
 
 var noFilters = &admission.Config{}
 
-// cleanupFilters is the ConfigMap, if cleanup policies obey it. They do from 1.14 on.
-func (s *Snapshot) cleanupFilters() *admission.Config {
+// CleanupFilters is the ConfigMap, if cleanup policies obey it. They do from 1.14 on.
+func CleanupFilters(s *Snapshot) *admission.Config {
 	if minor := s.Install.Controller(admission.Cleanup).Minor(); minor != 0 && minor < 14 || s.Config.Name == "" {
 		return noFilters
 	}
 	return s.Config
 }
 
-// protectingFilter follows the cleanup controllers, which pass an object's kind where a filter expects its subresource.
-func protectingFilter(config *admission.Config, object plan.Ref) string {
+// ProtectingFilter follows the cleanup controllers, which pass an object's kind where a filter expects its subresource.
+func ProtectingFilter(config *admission.Config, object plan.Ref) string {
 	return config.FilterOf(object, object.Kind)
 }
 
@@ -83,7 +85,7 @@ func protectingFilter(config *admission.Config, object plan.Ref) string {
 func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) string {
 	// A name that no real object has shows that the filter takes every name.
 	const anyName = "any name"
-	if filter := protectingFilter(s.cleanupFilters(), resource.In(cmp.Or(cleaner.Namespace, anyName), anyName)); filter != "" {
+	if filter := ProtectingFilter(CleanupFilters(s), resource.In(cmp.Or(cleaner.Namespace, anyName), anyName)); filter != "" {
 		return filter
 	}
 	if !resource.Namespaced || cleaner.Namespace != "" || !s.Live(Namespaces) {
@@ -94,7 +96,7 @@ func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) st
 		if cleaner.Selects(s.request(resource.In(namespace, ""))) == match.No {
 			continue
 		}
-		if filter = protectingFilter(s.cleanupFilters(), resource.In(namespace, anyName)); filter == "" {
+		if filter = ProtectingFilter(CleanupFilters(s), resource.In(namespace, anyName)); filter == "" {
 			return ""
 		}
 	}
@@ -102,7 +104,7 @@ func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) st
 }
 
 // Deletes lists the types that a cleaner names.
-func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref { return s.typesOf(cleaner.Targets) }
+func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref { return TypesOf(s, cleaner.Targets) }
 
 // CleanerFate says whether a cleanup policy will really delete, whatever its status says.
 func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
@@ -126,7 +128,7 @@ func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 func (s *Snapshot) fateOfTypes(cleaner *ttl.Cleaner) Fate {
 	var fates []Fate
 	var reasons []string
-	for _, resource := range s.catalog.Selected(cleaner.Targets) {
+	for _, resource := range s.basis.Catalog.Selected(cleaner.Targets) {
 		fate := s.fateOfType(cleaner, resource)
 		fates = append(fates, fate)
 		if fate.Reason != "" && !slices.Contains(reasons, fate.Reason) {
@@ -143,7 +145,7 @@ func (s *Snapshot) fateOfTypes(cleaner *ttl.Cleaner) Fate {
 	if best.WillDelete == "yes" && worst.WillDelete != "yes" {
 		best.Brief, best.Cause = "in part", worst.Cause
 	}
-	if found := s.candidates[cleaner]; best.WillDelete != "no" && found.count == 0 && found.protected > 0 {
+	if found := s.basis.Selected[cleaner]; best.WillDelete != "no" && found.count == 0 && found.protected > 0 {
 		return filteredFate("everything that it selects now", found.filter)
 	}
 	return best
@@ -159,8 +161,8 @@ func (s *Snapshot) fateOfType(cleaner *ttl.Cleaner, resource api.Resource) Fate 
 	if cleaner.Namespace != "" && slices.Contains(grant.OnlyIn, cleaner.Namespace) {
 		grant.Missing = nil
 	}
-	fate := s.fateGiven(grant, resource.Ref)
-	if fate.WillDelete == "yes" && !s.known(Config) {
+	fate := FateGiven(s, grant, resource.Ref)
+	if fate.WillDelete == "yes" && !Known(s, Config) {
 		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "Kyverno's resourceFilters cannot be read"}
 	}
 	return fate

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube/admission"
-	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
@@ -15,7 +14,7 @@ import (
 
 // Inert says why admission never calls a policy, or is empty.
 func (s *Snapshot) Inert(p *policy.Policy) string {
-	if inert := p.Inert(); inert != "" || p.Native || len(p.Rules) == 0 || !s.known(Webhooks|Controllers) {
+	if inert := p.Inert(); inert != "" || p.Native || len(p.Rules) == 0 || !Known(s, Webhooks|Controllers) {
 		return inert
 	}
 	if unloaded := s.unloaded(p); unloaded != "" {
@@ -40,7 +39,7 @@ func (s *Snapshot) uncalled(p *policy.Policy, rule policy.Rule) string {
 	if excluded := s.excludedEverywhere(p, rule); excluded != "" {
 		return excluded
 	}
-	carriers, types := s.gates().Carriers(p, rule), s.typesOf(rule.Targets)
+	carriers, types := Gates(s).Carriers(p, rule), TypesOf(s, rule.Targets)
 	switch carried := len(carriers) > 0 && (len(types) == 0 || len(s.unintercepted(rule, carriers)) < len(types)); {
 	case carried:
 		return ""
@@ -75,7 +74,7 @@ func (s *Snapshot) excludedEverywhere(p *policy.Policy, rule policy.Rule) string
 
 // reachesIn decides whether admission applies a rule to anything in a namespace.
 func (s *Snapshot) reachesIn(p *policy.Policy, rule policy.Rule, namespace string) reach.Verdict {
-	resources := s.catalog.Selected(rule.Targets)
+	resources := s.basis.Catalog.Selected(rule.Targets)
 	if slices.ContainsFunc(rule.Targets, func(target match.Target) bool { return !target.Outright() }) || len(resources) == 0 {
 		return s.reachesVaguely(p, rule, namespace)
 	}
@@ -115,78 +114,8 @@ func (s *Snapshot) reachesVaguely(p *policy.Policy, rule policy.Rule, namespace 
 	case exclusion.Status == admission.Filtered:
 		return reach.Verdict{Answer: match.No, Step: reach.ResourceFilter, Detail: s.Config.FilterOf(anything.AsPod().Ref, "")}
 	}
-	if p.Conditional || slices.ContainsFunc(s.gates().Carriers(p, rule), func(hook admission.Webhook) bool { return reach.Conditional(hook, anything) != "" }) {
+	if p.Conditional || slices.ContainsFunc(Gates(s).Carriers(p, rule), func(hook admission.Webhook) bool { return reach.Conditional(hook, anything) != "" }) {
 		return reach.Verdict{Answer: match.Maybe, Step: reach.MatchCondition, Detail: "the policy or its webhook has one"}
 	}
 	return reach.Verdict{Answer: match.Yes}
-}
-
-// ModeIn is the mode in force in a namespace, with a note where admission does not simply apply it.
-func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode, note string) {
-	place := s.Place(namespace)
-	switch {
-	case p.Mode() == policy.None:
-		return policy.None, ""
-	case p.ModeIn(place) == policy.None:
-		return policy.None, "it applies only in " + p.Namespace
-	case !p.Admission:
-		return policy.Audit, p.Inert()
-	}
-	if unloaded := cmp.Or(p.Inert(), s.unloaded(p)); unloaded != "" {
-		return policy.None, unloaded
-	}
-	mode = policy.None
-	for _, rule := range lists.Without(p.Rules, func(rule policy.Rule) bool { return !rule.Judges() }) {
-		verdict, next := s.reachesIn(p, rule, namespace), p.RuleModeIn(rule, place)
-		switch {
-		case verdict.Answer == match.No:
-			next, note = policy.None, cmp.Or(note, verdict.Reason(namespace))
-		case verdict.Step == reach.MatchCondition:
-			next, note = policy.Uncertain, verdict.Reason(namespace)
-		}
-		mode = joinModes(mode, next)
-	}
-	if mode != policy.None && mode != policy.Audit && !p.Native && len(s.Drift(p)) > 0 {
-		return policy.Uncertain, note
-	}
-	return mode, note
-}
-
-func joinModes(a, b policy.Mode) policy.Mode {
-	switch {
-	case a == policy.None:
-		return b
-	case b == policy.None, a == b:
-		return a
-	case a == policy.Uncertain, b == policy.Uncertain:
-		return policy.Uncertain
-	}
-	return policy.Mixed
-}
-
-// MutationErrors counts the objects and requests on which a mutating policy is known to error, if that refuses them.
-func (s *Snapshot) MutationErrors(p *policy.Policy) int {
-	if !s.RefusesOnError(p) {
-		return 0
-	}
-	count := 0
-	for _, denial := range s.Denials {
-		if denial.Errored && denial.Policy.String() == p.String() {
-			count += denial.Count
-		}
-	}
-	if p.Mode() == policy.None {
-		count += s.Tally(p).Error
-	}
-	return count
-}
-
-// RefusesOnError reports whether a policy mutates requests and refuses those on which that fails.
-func (s *Snapshot) RefusesOnError(p *policy.Policy) bool {
-	mutates := slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool {
-		_, mutating := p.Route(rule)
-		return rule.Job == policy.Mutates && mutating
-	})
-	// Kyverno itself decides this one, whatever the webhook's failure policy is.
-	return mutates && p.FailurePolicy == "Fail" && !s.gates().ForcesIgnore && s.Inert(p) == ""
 }

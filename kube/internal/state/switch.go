@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -56,8 +57,8 @@ func (s *Snapshot) PlanSwitch(p *policy.Policy, change Switch, now time.Time) (*
 			" Undo restores it; switching back to Enforce does not.")
 	}
 	if change.To == policy.Enforce {
-		impact := s.impact(after, change, now)
-		explainImpact(result, impact, impact.Headline())
+		impact := ImpactOf(s, after, change, now)
+		ExplainImpact(result, impact, impact.Headline())
 	}
 	s.explainSwitch(result, after, change)
 	return result, nil
@@ -72,11 +73,6 @@ func (s *Snapshot) trySwitch(p *policy.Policy, change Switch) (plan.Step, *polic
 		request.In = new(s.Place(change.In))
 	}
 	return p.Switch(request)
-}
-
-// Drift lists where the running Kyverno is known to resolve a policy's mode differently.
-func (s *Snapshot) Drift(p *policy.Policy) []string {
-	return p.Drift(s.Install.Controller(admission.Admission).Minor())
 }
 
 func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change Switch) {
@@ -105,25 +101,10 @@ func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change
 		result.Warn("An override that matches every namespace keeps the policy at %s.", mode)
 	}
 	result.Say("In an outage it %s.", s.InOutage(after))
-	warnManaged(result, after.Meta)
-	if frozen := s.frozen(after.Ref); frozen != "" {
+	WarnIfManaged(result, after.Meta)
+	if frozen := Frozen(s, after.Ref); frozen != "" {
 		result.Warn("%s", strings.TrimSpace(frozen))
 	}
-}
-
-// InOutage says what a policy does while Kyverno is down.
-func (s *Snapshot) InOutage(p *policy.Policy) string {
-	switch {
-	case !p.Admission:
-		return "changes nothing, as it has no webhook"
-	case p.Native:
-		return "holds natively: the API server applies " + p.NativeName() + " without Kyverno"
-	case s.Inert(p) != "" && !s.pending(p):
-		return "changes nothing, as it is never called"
-	case s.FailurePolicy(p) == "Ignore":
-		return "fails open: requests are admitted unchecked (failurePolicy Ignore)"
-	}
-	return "blocks everything it matches, violating or not (failurePolicy Fail)"
 }
 
 // PlanMigrate moves a policy's deprecated action and overrides into its rules.
@@ -153,6 +134,15 @@ func (s *Snapshot) PlanMigrate(p *policy.Policy, now time.Time) (*plan.Plan, err
 		result.Say("No rule changes its mode in any namespace.")
 	}
 	result.Steps = []plan.Step{step}
-	warnManaged(result, p.Meta)
+	WarnIfManaged(result, p.Meta)
 	return result, nil
+}
+
+// Frozen explains that Kyverno 1.20 refuses edits of the old kinds. It is empty where that does not apply.
+func Frozen(s *Snapshot, object plan.Ref) string {
+	if object.Group() != api.LegacyGroup || s.Install.Controller(admission.Admission).Minor() < 20 {
+		return ""
+	}
+	return fmt.Sprintf(" Kyverno %s refuses to create or edit a %s by default: move it to a policies.kyverno.io kind."+
+		" Do not delete it to recreate it, as the create is refused too.", s.Version(), object.Kind)
 }

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"slices"
@@ -13,12 +13,12 @@ import (
 // sameRequest is how far apart the Events of one request can be.
 const sameRequest = 2 * time.Second
 
-// lookUp finds the object that an Event is about, or nil. It reports false while the answer is on its way.
-type lookUp func(*report.Denial) (object *plan.Meta, answered bool)
+// LookUp finds the object that an Event is about, or nil. It reports false while the answer is on its way.
+type LookUp func(*report.Denial) (object *plan.Meta, answered bool)
 
-// realDenials keeps each refusal once, under the policy that refused. Kyverno writes an Event for each webhook
+// RealDenials keeps each refusal once, under the policy that refused. Kyverno writes an Event for each webhook
 // call, and calls a failure blocked whenever any policy in that call has Deny. The Events come newest first.
-func (s *Snapshot) realDenials(events []*report.Denial, find lookUp) []*report.Denial {
+func RealDenials(s *Snapshot, events []*report.Denial, find LookUp) []*report.Denial {
 	policies := map[string]*policy.Policy{}
 	for _, p := range s.Policies {
 		policies[p.String()] = p
@@ -70,7 +70,7 @@ func withoutEchoes(events []*report.Denial) []*report.Denial {
 }
 
 // refusedBy decides whether the policy of an Event refused the request. The policy is nil if it is gone or cannot be read.
-func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find lookUp) (answer match.Answer, doubt string) {
+func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find LookUp) (answer match.Answer, doubt string) {
 	const changed = "the policy has changed since, and Kyverno calls an audited request blocked when another policy on its webhook has Deny"
 	legacy := ofOldKind(event)
 	switch {
@@ -84,7 +84,7 @@ func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find lookUp
 		}
 		return match.Yes, ""
 	case p.Mode() == policy.None:
-		return match.If(p.FailurePolicy == "Fail" && !s.gates().ForcesIgnore), ""
+		return match.If(p.FailurePolicy == "Fail" && !Gates(s).ForcesIgnore), ""
 	}
 	denies := p.Mode() == policy.Enforce
 	// Managed fields have whole seconds.

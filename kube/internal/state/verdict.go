@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -28,7 +28,7 @@ type Health struct {
 // Health takes the first verdict that fits.
 func (s *Snapshot) Health(now time.Time) Health {
 	verdict, reason := s.verdict(now)
-	return Health{Verdict: verdict, Reason: reason, Doubted: s.Doubt(now) != "" || s.Unreachable(now) != nil, Proved: s.probe.proved}
+	return Health{Verdict: verdict, Reason: reason, Doubted: s.Doubt(now) != "" || s.Unreachable(now) != nil, Proved: s.basis.Probe.Proved}
 }
 
 func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {

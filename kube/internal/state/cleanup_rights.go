@@ -1,30 +1,15 @@
-package kube
+package state
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
-	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/ttl"
 )
-
-func collectRoles(env *feed.Env) collector {
-	roles := feed.NewGroup(env, rbac.Decode, nil)
-	var specs []feed.Spec
-	for _, kind := range []string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"} {
-		specs = append(specs, feed.Spec{Resource: api.Builtin("rbac.authorization.k8s.io/v1", kind, strings.ToLower(kind)+"s", !strings.HasPrefix(kind, "Cluster"))})
-	}
-	return func(r *round) {
-		r.rolesChanged = len(gather(r, Roles, roles, specs...)) > 0
-		r.roles = roles.All()
-	}
-}
 
 // CleanupAccount is the cleanup controller's ServiceAccount, if that controller is installed.
 func (s *Snapshot) CleanupAccount() (rbac.Account, bool) {
@@ -32,7 +17,7 @@ func (s *Snapshot) CleanupAccount() (rbac.Account, bool) {
 	if controller == nil {
 		return rbac.Account{}, false
 	}
-	return rbac.Account{Namespace: controller.Namespace, Name: controller.ServiceAccount, Objects: s.roles}, true
+	return rbac.Account{Namespace: controller.Namespace, Name: controller.ServiceAccount, Objects: s.basis.Roles}, true
 }
 
 // Undeletable lists the types that TTLs or cleanup policies name and the cleanup controller may not delete.

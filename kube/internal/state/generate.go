@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"cmp"
@@ -13,11 +13,11 @@ import (
 
 var (
 	generateVerbs    = []string{"get", "create"}
-	synchronizeVerbs = []string{"get", "create", "update", "delete"}
+	SynchronizeVerbs = []string{"get", "create", "update", "delete"}
 )
 
-// generatesIn is the one namespace in which a rule generates, if it has only one.
-func generatesIn(p *policy.Policy, rule policy.Rule) []string {
+// GeneratesIn is the one namespace in which a rule generates, if it has only one.
+func GeneratesIn(p *policy.Policy, rule policy.Rule) []string {
 	return strings.Fields(cmp.Or(p.Namespace, rule.Generates.Namespace))
 }
 
@@ -39,12 +39,12 @@ func (s *Snapshot) CannotGenerate(p *policy.Policy) []Lack {
 	for _, rule := range p.Rules {
 		needed := generateVerbs
 		if rule.Generates.Synchronize {
-			needed = synchronizeVerbs
+			needed = SynchronizeVerbs
 		}
-		for _, resource := range s.typesOf(rule.Generates.Targets) {
+		for _, resource := range TypesOf(s, rule.Generates.Targets) {
 			grant := s.Grant(admission.Background, resource)
 			verbs := lists.Without(grant.Missing, func(verb string) bool { return !slices.Contains(needed, verb) })
-			grantedThere := slices.ContainsFunc(generatesIn(p, rule), func(namespace string) bool { return slices.Contains(grant.OnlyIn, namespace) })
+			grantedThere := slices.ContainsFunc(GeneratesIn(p, rule), func(namespace string) bool { return slices.Contains(grant.OnlyIn, namespace) })
 			if len(verbs) > 0 && !grantedThere || grant.Unknown != "" {
 				lacks = append(lacks, Lack{Resource: resource, Verbs: verbs, Unknown: grant.Unknown})
 			}

@@ -1,4 +1,4 @@
-package kube
+package state
 
 import (
 	"fmt"
@@ -28,15 +28,15 @@ func (s *Snapshot) scanInterval() time.Duration {
 	return interval
 }
 
-// revisited reports whether scans refresh a policy's results. Only then does their age prove anything.
-func revisited(p *policy.Policy) bool { return p.Background && !p.Native && !p.Unreported }
+// Revisited reports whether scans refresh a policy's results. Only then does their age prove anything.
+func Revisited(p *policy.Policy) bool { return p.Background && !p.Native && !p.Unreported }
 
 // Staleness tells the results that a scan should have refreshed long ago.
 func (s *Snapshot) Staleness(now time.Time) report.Staleness {
 	interval := s.scanInterval()
 	staleness := report.Staleness{Before: now.Add(-missedScans * interval).Unix(), Scanned: map[report.PolicyKey]bool{}}
 	for _, p := range s.Policies {
-		if interval > 0 && revisited(p) {
+		if interval > 0 && Revisited(p) {
 			staleness.Scanned[report.PolicyKey{Source: p.Source(), Policy: p.Key()}] = true
 		}
 	}
@@ -48,7 +48,7 @@ func (s *Snapshot) ReportingStopped(now time.Time) string {
 	controller, interval := s.Install.Controller(admission.Reports), s.scanInterval()
 	var newest int64
 	for _, p := range s.Policies {
-		if revisited(p) {
+		if Revisited(p) {
 			newest = max(newest, s.Tally(p).Newest)
 		}
 	}
@@ -59,7 +59,7 @@ func (s *Snapshot) ReportingStopped(now time.Time) string {
 		return ""
 	case newest > 0 && interval > 0 && age > missedScans*interval:
 		return fmt.Sprintf("reports frozen for %s, though scans should run every %s", words.Span(age), words.Span(interval))
-	case !s.known(Controllers):
+	case !Known(s, Controllers):
 		return ""
 	case controller == nil:
 		return "no reports controller is installed, so Kyverno writes no reports"
@@ -75,10 +75,10 @@ func (s *Snapshot) ReportingStopped(now time.Time) string {
 
 // Scanned lists the types that the reports controller has to read for a policy.
 func (s *Snapshot) Scanned(p *policy.Policy) []plan.Ref {
-	if !revisited(p) || p.Mode() == policy.None {
+	if !Revisited(p) || p.Mode() == policy.None {
 		return nil
 	}
-	return s.typesOf(p.Targets())
+	return TypesOf(s, p.Targets())
 }
 
 // whyUnscanned says why reports cannot tell what violates a policy, or is empty.
@@ -109,12 +109,12 @@ func (s *Snapshot) ReportCaveats(now time.Time) []string {
 	if s.Loading(Reports | Verdict) {
 		return caveats
 	}
-	if !s.known(Controllers | Policies) {
+	if !Known(s, Controllers|Policies) {
 		caveats = append(caveats, "Kyverno or its policies cannot be read, so it is unknown whether reports are complete")
 	}
 	for _, p := range s.Policies {
 		reason := s.whyUnscanned(p)
-		if reason == "" && s.Live(Reports) && s.whole && s.Tally(p).Results() == 0 {
+		if reason == "" && s.Live(Reports) && s.basis.Whole && s.Tally(p).Results() == 0 {
 			reason = "no results"
 		}
 		if reason != "" && p.Mode() != policy.None {
