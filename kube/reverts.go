@@ -7,10 +7,11 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
-	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -21,6 +22,7 @@ import (
 type applied struct {
 	mutex sync.Mutex
 	steps map[string]*standing
+	told  []state.Notice
 }
 
 type standing struct {
@@ -48,58 +50,71 @@ func (a *applied) remember(outcome plan.Outcome) {
 
 const noticesKept = 20
 
-func collectReverts(from *applied) collector {
-	var notices []state.Notice
-	return func(r *round) {
-		from.mutex.Lock()
-		defer from.mutex.Unlock()
-		var labelled map[string]*ttl.Object
-		if len(from.steps) > 0 {
-			labelled = make(map[string]*ttl.Object, len(r.TTLs))
-			for _, object := range r.TTLs {
-				labelled[object.UID] = object
-			}
-		}
-		for uid, step := range from.steps {
-			if text := r.reverted(step, labelled[uid]); text != "" {
-				notices = append(slices.Clone(notices[max(0, len(notices)+1-noticesKept):]), state.Notice{r.now, text})
-				delete(from.steps, uid)
-			}
-		}
-		r.Notices = notices
+// notices looks in a snapshot for changes that were reverted, and lists all that were found so far.
+func (a *applied) notices(snapshot *state.Snapshot, now time.Time) []state.Notice {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if len(a.steps) == 0 {
+		return a.told
 	}
+	labelled := make(map[string]*ttl.Object, len(snapshot.TTLs))
+	for _, object := range snapshot.TTLs {
+		labelled[object.UID] = object
+	}
+	for uid, step := range a.steps {
+		text, seen := step.revert(snapshot, labelled[uid], now)
+		step.seen = step.seen || seen
+		if text != "" {
+			a.told = lists.AppendKeeping(a.told, state.Notice{At: now, Text: text}, noticesKept)
+			delete(a.steps, uid)
+		}
+	}
+	return a.told
 }
 
-func (r *round) reverted(step *standing, labelled *ttl.Object) string {
+// revert says how a step was reverted, or is empty. It also reports whether the snapshot has caught up with the step.
+func (step standing) revert(snapshot *state.Snapshot, labelled *ttl.Object, now time.Time) (text string, seen bool) {
 	if step.Verb == plan.Delete {
-		back := func(c *admission.Configuration) bool { return c.Name == step.Object.Name && c.UID != step.Object.UID }
-		if slices.ContainsFunc(r.Configurations, back) {
-			return step.Object.Name + " was recreated after kytop removed it: a Kyverno controller or a GitOps tool still writes it"
-		}
-		return ""
+		return step.recreation(snapshot), false
 	}
 	change := step.Changes[0]
-	var object plan.Meta
-	var value json.RawMessage
-	switch i := slices.IndexFunc(r.Policies, func(p *policy.Policy) bool { return p.UID == step.Object.UID }); {
-	case change.Path == ttl.LabelPath && labelled != nil:
-		object, value = labelled.Meta, plan.Value(labelled.Value)
-	case change.Path == ttl.LabelPath && step.seen && change.After != nil && r.now.Before(step.ValidUntil) && state.Known(r.Snapshot, state.TTLs):
-		return fmt.Sprintf("%s lost the TTL that kytop gave it, or was deleted before it", step.Object)
-	case change.Path == ttl.LabelPath, i < 0:
-		return ""
-	default:
-		object, value = r.Policies[i].Meta, r.Policies[i].Field(change.Path)
+	if change.Path != ttl.LabelPath {
+		i := slices.IndexFunc(snapshot.Policies, func(p *policy.Policy) bool { return p.UID == step.Object.UID })
+		if i < 0 {
+			return "", false
+		}
+		return step.compare(snapshot.Policies[i].Meta, snapshot.Policies[i].Field(change.Path))
 	}
-	// The snapshot may not have caught up with the write yet.
-	if order, err := resourceversion.CompareResourceVersion(object.ResourceVersion, step.ResourceVersion); err != nil || order < 0 {
-		return ""
+	if labelled != nil {
+		return step.compare(labelled.Meta, plan.Value(labelled.Value))
 	}
-	switch step.seen = true; {
+	if step.seen && change.After != nil && now.Before(step.ValidUntil) && state.Known(snapshot, state.TTLs) {
+		return fmt.Sprintf("%s lost the TTL that kytop gave it, or was deleted before it", step.Object), true
+	}
+	return "", false
+}
+
+func (step standing) recreation(snapshot *state.Snapshot) string {
+	for _, configuration := range snapshot.Configurations {
+		if configuration.Name == step.Object.Name && configuration.UID != step.Object.UID {
+			return step.Object.Name + " was recreated after kytop removed it: a Kyverno controller or a GitOps tool still writes it"
+		}
+	}
+	return ""
+}
+
+// compare takes the object as the snapshot has it, with the value of the field that the step changed.
+func (step standing) compare(object plan.Meta, value json.RawMessage) (text string, seen bool) {
+	order, err := resourceversion.CompareResourceVersion(object.ResourceVersion, step.ResourceVersion)
+	if err != nil || order < 0 {
+		return "", false
+	}
+	change, writer := step.Changes[0], cmp.Or(object.Manager, "someone else")
+	switch {
 	case plan.Same(value, change.After):
-		return ""
+		return "", true
 	case plan.Same(value, change.Before):
-		return fmt.Sprintf("%s was reverted by %s", step.Object, cmp.Or(object.Manager, "someone else"))
+		return fmt.Sprintf("%s was reverted by %s", step.Object, writer), true
 	}
-	return fmt.Sprintf("%s was changed again by %s", step.Object, cmp.Or(object.Manager, "someone else"))
+	return fmt.Sprintf("%s was changed again by %s", step.Object, writer), true
 }

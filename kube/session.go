@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/collect"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
 	"github.com/kytop/kytop/kube/internal/state"
@@ -53,7 +54,7 @@ type Session struct {
 	latest  atomic.Pointer[state.Snapshot]
 	updates chan struct{}
 	applied applied
-	prober  *prober
+	prober  *collect.Prober
 	rights  *feed.Questions[api.Access, bool]
 }
 
@@ -77,7 +78,7 @@ func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session 
 		updates: make(chan struct{}, 1),
 		applied: applied{steps: map[string]*standing{}},
 		rights:  feed.NewReviews(env),
-		prober:  &prober{client: env.Client},
+		prober:  collect.NewProber(env.Client),
 	}
 	s.feeds.Store(uint32(options.Feeds))
 	s.latest.Store(state.New(cluster))
@@ -109,7 +110,7 @@ func (s *Session) Start(terminal func(run func() error) error) {
 		plugin.Terminal.Store(&terminal)
 	}
 	s.env.Go(s.env.Link.Run)
-	s.env.Go(s.collect)
+	s.env.Go(s.publish)
 	if work := s.options.Alongside; work != nil && !s.options.Once {
 		s.env.Go(func() { work(s.env.Context()) })
 	}

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"bytes"
@@ -63,7 +63,7 @@ func keptByHelm(meta *metav1.ObjectMeta) bool {
 	return meta.Annotations[annotation] == "keep" && (!byHand || meta.Annotations["meta.helm.sh/release-name"] == "")
 }
 
-func collectDefinitions(env *feed.Env) collector {
+func collectDefinitions(env *feed.Env) part {
 	names := feed.NewGroup(env, func(kind plan.Ref, raw []byte) (*plan.Meta, error) {
 		meta, err := api.DecodeMeta(kind, raw)
 		if !slices.ContainsFunc([]string{".kyverno.io", ".wgpolicyk8s.io", ".openreports.io"}, func(group string) bool { return strings.HasSuffix(meta.Name, group) }) {

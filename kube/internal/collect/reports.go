@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"maps"
@@ -19,7 +19,7 @@ const (
 	manyFaults, indexEvery = 5000, time.Second
 )
 
-func collectReports(env *feed.Env) collector {
+func collectReports(env *feed.Env) part {
 	reports := feed.NewGroup(env, new(report.Decoder).Decode, nil)
 	owners := feed.NewGroup(env, report.DecodeOwner, nil)
 	var (
@@ -30,7 +30,7 @@ func collectReports(env *feed.Env) collector {
 		sampled, indexed time.Time
 	)
 	return func(r *round) {
-		scope := feed.Spec{Namespace: r.options.Only, Fallback: r.options.Home}
+		scope := feed.Spec{Namespace: r.scope.Only, Fallback: r.scope.Home}
 		specs := slices.Concat(
 			r.served(state.Reports, scope, "wgpolicyk8s.io", "policyreports", "clusterpolicyreports"),
 			r.served(state.Reports, scope, "openreports.io", "reports", "clusterreports"))

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"net/http"
@@ -17,7 +17,7 @@ type reviewer struct {
 	reviews *feed.Questions[api.Access, bool]
 }
 
-func collectGrants(env *feed.Env) collector {
+func collectGrants(env *feed.Env) part {
 	reviews := feed.NewReviews(env)
 	return func(r *round) {
 		if r.rolesChanged {

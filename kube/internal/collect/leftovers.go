@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 )
 
 // collectInstallations looks in every namespace, even when the user has named Kyverno's.
-func collectInstallations(env *feed.Env) collector {
+func collectInstallations(env *feed.Env) part {
 	controllers := feed.NewGroup(env, admission.DecodeController, nil)
 	strangers := feed.NewQuestions(env, time.Minute, func(ctx context.Context, collection plan.Ref, _ []*ttl.Object) ([]*ttl.Object, error) {
 		return scan(ctx, env.Client, collection, isStranger)
@@ -52,7 +52,7 @@ func (r *round) leaving() string {
 		candidates = append(candidates, "kyverno")
 	}
 	if i := slices.IndexFunc(candidates, vacant); i >= 0 {
-		return cmp.Or(r.options.KyvernoNamespace, candidates[i])
+		return cmp.Or(r.scope.KyvernoNamespace, candidates[i])
 	}
 	return cmp.Or(r.Install.Namespace, "kyverno")
 }

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"context"
@@ -14,10 +14,10 @@ import (
 
 // eventsWith renews its watch seldom: Events have no watch cache, so resuming a quiet one costs a full scan.
 func (r *round) eventsWith(reason string) feed.Spec {
-	return feed.Spec{Resource: api.Events, Fields: "reason=" + reason, Fallback: r.options.Home, Renew: 25 * time.Minute}
+	return feed.Spec{Resource: api.Events, Fields: "reason=" + reason, Fallback: r.scope.Home, Renew: 25 * time.Minute}
 }
 
-func collectFailures(env *feed.Env) collector {
+func collectFailures(env *feed.Env) part {
 	failures := feed.NewGroup(env, admission.DecodeFailure, func(a, b *admission.Failure) int { return b.At.Compare(a.At) })
 	return func(r *round) {
 		gather(r, state.Failures, failures, r.eventsWith("FailedCreate"))
@@ -28,7 +28,7 @@ func collectFailures(env *feed.Env) collector {
 // mostObjectsAsked bounds the reads spent on telling real denials from false ones. The newest Events get them.
 const mostObjectsAsked = 200
 
-func collectDenials(env *feed.Env) collector {
+func collectDenials(env *feed.Env) part {
 	events := feed.NewGroup(env, report.DecodeDenial, func(a, b *report.Denial) int { return b.At.Compare(a.At) })
 	// The time is part of the question, so that a later Event about the same name is not answered from before it.
 	type question struct {

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"time"
@@ -8,16 +8,8 @@ import (
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
-// ReadHistory makes a snapshot that holds only the journal, so that history needs no cluster.
-func ReadHistory(path string) *state.Snapshot {
-	snapshot := state.New(state.Cluster{})
-	file := &journal.Journal{Path: path}
-	state.SetHistory(snapshot, state.JournalOf(file.Read()))
-	return snapshot
-}
-
 // collectHistory looks at the file every second, since another kytop may be writing to it, and reads it when it has grown.
-func collectHistory(env *feed.Env, from *journal.Journal) collector {
+func collectHistory(env *feed.Env, from *journal.Journal) part {
 	var (
 		looked time.Time
 		size   int64

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ func scan(ctx context.Context, client *api.Client, collection plan.Ref, wanted f
 // recountEvery is how old the candidates of a cleanup policy may get. Counting them lists every object of its types.
 const recountEvery = 2 * time.Minute
 
-func collectCleaners(env *feed.Env) collector {
+func collectCleaners(env *feed.Env) part {
 	cleaners := feed.NewGroup(env, ttl.DecodeCleaner, nil)
 	type question struct {
 		cleaner    *ttl.Cleaner
@@ -51,7 +51,7 @@ func collectCleaners(env *feed.Env) collector {
 	}
 	var asked map[version]*ttl.Cleaner
 	return func(r *round) {
-		template := feed.Spec{Fallback: r.options.Home}
+		template := feed.Spec{Fallback: r.scope.Home}
 		gather(r, state.Cleaners, cleaners, append(r.served(state.Cleaners, template, api.LegacyGroup, api.LegacyCleaners...), r.served(state.Cleaners, template, api.CELGroup, api.CELCleaners...)...)...)
 		r.Cleaners = cleaners.All()
 		if r.wanted&state.Candidates == 0 || r.Loading(state.Config) {

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"context"
@@ -34,7 +34,7 @@ func answered[V any](r *round, of state.Feed, resource api.Resource, answer feed
 	return answer.Value
 }
 
-func collectBacklogs(env *feed.Env) collector {
+func collectBacklogs(env *feed.Env) part {
 	counts := feed.NewQuestions(env, 30*time.Second, func(ctx context.Context, resource plan.Ref, _ state.Backlog) (state.Backlog, error) {
 		const apart = 2 * time.Second
 		first, err := env.Client.Count(ctx, resource)
@@ -57,7 +57,7 @@ func collectBacklogs(env *feed.Env) collector {
 	}
 }
 
-func collectAnnotated(env *feed.Env) collector {
+func collectAnnotated(env *feed.Env) part {
 	// No selector can find an annotation, so this reads the metadata of everything.
 	scans := feed.NewQuestions(env, 5*time.Minute, func(ctx context.Context, resource plan.Ref, _ []*ttl.Object) ([]*ttl.Object, error) {
 		return scan(ctx, env.Client, resource, func(object *ttl.Object) bool { return object.Annotated != "" && !object.Labelled })
@@ -75,7 +75,7 @@ func collectAnnotated(env *feed.Env) collector {
 	}
 }
 
-func collectRewrites(env *feed.Env) collector {
+func collectRewrites(env *feed.Env) part {
 	rewrites := feed.NewQuestions(env, 15*time.Second, func(ctx context.Context, resource plan.Ref, _ map[string]int) (map[string]int, error) {
 		before, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
 		if len(before) == 0 || !feed.Sleep(ctx, state.RewriteWindow) {
@@ -100,7 +100,7 @@ func collectRewrites(env *feed.Env) collector {
 	}
 }
 
-func collectAgents(env *feed.Env) collector {
+func collectAgents(env *feed.Env) part {
 	agents := feed.NewGroup(env, decodeAgent, nil)
 	return func(r *round) {
 		gather(r, state.Agents, agents, feed.Spec{Resource: api.Builtin("apps/v1", "DaemonSet", "daemonsets", true)})

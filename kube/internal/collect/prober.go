@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"cmp"
@@ -23,19 +23,33 @@ const (
 	mostProbeRequests = 3
 )
 
-// prober sends a session's probes, and keeps them ten seconds apart.
-type prober struct {
+// Prober sends a session's probes, and keeps them ten seconds apart.
+type Prober struct {
 	client  *api.Client
 	sending sync.Mutex
 	latest  atomic.Pointer[state.Probe]
 }
 
-func (p *prober) last() state.Probe { return *cmp.Or(p.latest.Load(), &state.Probe{}) }
+// NewProber has sent nothing yet.
+func NewProber(client *api.Client) *Prober { return &Prober{client: client} }
 
-func (p *prober) due() bool { return p.client.Clock.Now().Sub(p.last().At).Abs() >= probePause }
+// Prove probes now, unless that is turned off or was done in the last ten seconds, and says what the latest probe showed.
+func (p *Prober) Prove(ctx context.Context, latest state.Snapshot, probing state.Probing) string {
+	basis := state.BasisOf(&latest)
+	basis.Probe = probesOff
+	if probing != state.ProbeNever {
+		p.run(ctx, &latest)
+		basis.Probe = p.last()
+	}
+	return latest.DescribeProbe(p.client.Clock.Now())
+}
+
+func (p *Prober) last() state.Probe { return *cmp.Or(p.latest.Load(), &state.Probe{}) }
+
+func (p *Prober) due() bool { return p.client.Clock.Now().Sub(p.last().At).Abs() >= probePause }
 
 // run sends a probe if one is due, and returns when there is a fresh one.
-func (p *prober) run(ctx context.Context, snapshot *state.Snapshot) {
+func (p *Prober) run(ctx context.Context, snapshot *state.Snapshot) {
 	p.sending.Lock()
 	defer p.sending.Unlock()
 	if !p.due() {
@@ -57,7 +71,7 @@ func (p *prober) run(ctx context.Context, snapshot *state.Snapshot) {
 	}
 }
 
-func (p *prober) try(ctx context.Context, snapshot *state.Snapshot) (outcome state.ProbeOutcome, detail string, failed *admission.Webhook) {
+func (p *Prober) try(ctx context.Context, snapshot *state.Snapshot) (outcome state.ProbeOutcome, detail string, failed *admission.Webhook) {
 	var forbidden, inconclusive string
 	sent := 0
 	for _, target := range state.ProbeTargets(snapshot) {
@@ -112,16 +126,4 @@ func readProbe(err error, target state.ProbeTarget, hooks []admission.Webhook) (
 	return state.ProbeImpossible, nil
 }
 
-const probesOff = "probes are turned off in the config"
-
-// Probe sends a dry run through the webhooks now, unless one was sent in the last ten seconds, and says what it showed.
-func (s *Session) Probe(ctx context.Context) string {
-	snapshot := new(*s.Snapshot())
-	state.BasisOf(snapshot).Probe = state.Probe{Outcome: state.ProbeImpossible, Detail: probesOff}
-	if s.options.Probing != state.ProbeNever {
-		s.prober.run(ctx, snapshot)
-		state.BasisOf(snapshot).Probe = s.prober.last()
-		feed.Signal(s.env.Changed)
-	}
-	return snapshot.DescribeProbe(s.Now())
-}
+var probesOff = state.Probe{Outcome: state.ProbeImpossible, Detail: "probes are turned off in the config"}

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"maps"
@@ -33,7 +33,7 @@ func soonestFirst(a, b *ttl.Object) int {
 	return 1
 }
 
-func collectTTLs(env *feed.Env) collector {
+func collectTTLs(env *feed.Env) part {
 	objects := feed.NewGroup(env, decodeLabelled, soonestFirst)
 	var (
 		catalog *api.Catalog
@@ -48,15 +48,15 @@ func collectTTLs(env *feed.Env) collector {
 		if r.Catalog != catalog {
 			catalog, specs = r.Catalog, nil
 			for _, resource := range catalog.Sweepable() {
-				spec := feed.Spec{Resource: resource, Labels: ttl.Label, MetadataOnly: true, Fallback: r.options.Home, Sweep: true}
+				spec := feed.Spec{Resource: resource, Labels: ttl.Label, MetadataOnly: true, Fallback: r.scope.Home, Sweep: true}
 				// Hundreds of custom types renew their watches seldom, to spare the server.
 				if strings.Contains(resource.Group(), ".") && !strings.HasSuffix(resource.Group(), ".k8s.io") {
 					spec.Renew = 5 * time.Minute
 				}
 				if resource.Namespaced {
-					spec.Namespace = r.options.Only
+					spec.Namespace = r.scope.Only
 				}
-				if r.options.Only == "" || resource.Namespaced || resource.IsNamespace() {
+				if r.scope.Only == "" || resource.Namespaced || resource.IsNamespace() {
 					specs = append(specs, spec)
 				}
 			}

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"cmp"
@@ -23,8 +23,7 @@ type Backup struct {
 }
 
 // ReadBackup reads every user-authored Kyverno object. If any type is unreadable there is no backup.
-func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, error) {
-	snapshot := s.Snapshot()
+func ReadBackup(ctx context.Context, client *api.Client, snapshot *state.Snapshot, namespace string) (Backup, error) {
 	var saved Backup
 	faults := []error{state.BasisOf(snapshot).CatalogErr}
 	generated, frozen := 0, ""
@@ -36,7 +35,7 @@ func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, err
 			}
 			continue
 		}
-		raws, err := s.client.List(ctx, api.Selection{Collection: resource.In(namespace, "")})
+		raws, err := client.List(ctx, api.Selection{Collection: resource.In(namespace, "")})
 		faults = append(faults, err)
 		for _, raw := range raws {
 			object, decodeErr := ttl.Decode(resource.Ref, raw)
@@ -51,7 +50,7 @@ func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, err
 		}
 	}
 	var err error
-	saved.Settings, err = s.readSettings(ctx)
+	saved.Settings, err = readSettings(ctx, client, snapshot)
 	if err = errors.Join(append(faults, err)...); err != nil {
 		return Backup{}, fmt.Errorf("no backup was written, because not everything could be read:\n%w", err)
 	}
@@ -67,13 +66,12 @@ func (s *Session) ReadBackup(ctx context.Context, namespace string) (Backup, err
 	return saved, nil
 }
 
-func (s *Session) readSettings(ctx context.Context) (json.RawMessage, error) {
-	snapshot := s.Snapshot()
+func readSettings(ctx context.Context, client *api.Client, snapshot *state.Snapshot) (json.RawMessage, error) {
 	if problems := snapshot.Problems(state.Config, ""); len(problems) > 0 {
 		return nil, errors.New("Kyverno's ConfigMap: " + problems[0].Reason)
 	}
 	// Helm keeps the ConfigMap when Kyverno is uninstalled, so it is looked for even then.
-	raw, err := s.client.Get(ctx, cmp.Or(snapshot.Config.Ref, api.ConfigMaps.In(cmp.Or(snapshot.Install.Namespace, "kyverno"), "kyverno")), "")
+	raw, err := client.Get(ctx, cmp.Or(snapshot.Config.Ref, api.ConfigMaps.In(cmp.Or(snapshot.Install.Namespace, "kyverno"), "kyverno")), "")
 	switch {
 	case api.Gone(err):
 		return nil, nil

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ func resourceConfigurationsFirst(a, b *admission.Configuration) int {
 	return cmp.Compare(a.Name, b.Name)
 }
 
-func collectWebhooks(env *feed.Env) collector {
+func collectWebhooks(env *feed.Env) part {
 	configurations := feed.NewGroup(env, admission.DecodeConfiguration, resourceConfigurationsFirst)
 	services := feed.NewGroup(env, admission.DecodeService, nil)
 	endpoints := feed.NewGroup(env, admission.DecodeEndpoints, nil)

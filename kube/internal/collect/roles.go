@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"strings"
@@ -9,7 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/rbac"
 )
 
-func collectRoles(env *feed.Env) collector {
+func collectRoles(env *feed.Env) part {
 	roles := feed.NewGroup(env, rbac.Decode, nil)
 	var specs []feed.Spec
 	for _, kind := range []string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"} {

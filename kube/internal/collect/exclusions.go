@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"reflect"
@@ -10,7 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-func collectExclusions(env *feed.Env) collector {
+func collectExclusions(env *feed.Env) part {
 	namespaces := feed.NewGroup(env, admission.DecodeNamespace, nil)
 	configs := feed.NewGroup(env, admission.DecodeConfig, nil)
 	type inputs struct {
@@ -22,7 +22,7 @@ func collectExclusions(env *feed.Env) collector {
 	var last inputs
 	var exclusions []admission.Exclusion
 	return func(r *round) {
-		changed := gather(r, state.Namespaces, namespaces, feed.Spec{Resource: api.Namespaces, Fallback: r.options.Home})
+		changed := gather(r, state.Namespaces, namespaces, feed.Spec{Resource: api.Namespaces, Fallback: r.scope.Home})
 		var specs []feed.Spec
 		if r.Install.Namespace != "" {
 			name := "kyverno"

@@ -1,17 +1,13 @@
-package kube
+package collect
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"regexp"
-	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
@@ -20,12 +16,12 @@ import (
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // ReadYAML reads an object as it is now, with secret values masked.
-func (s *Session) ReadYAML(ctx context.Context, object plan.Ref) (string, error) {
-	object, err := state.Addressable(s.Snapshot(), object)
+func ReadYAML(ctx context.Context, client *api.Client, snapshot *state.Snapshot, object plan.Ref) (string, error) {
+	object, err := state.Addressable(snapshot, object)
 	if err != nil {
 		return "", err
 	}
-	raw, err := s.client.Get(ctx, object, "")
+	raw, err := client.Get(ctx, object, "")
 	if err != nil {
 		return "", err
 	}
@@ -67,20 +63,4 @@ func mask(value any, secret bool) {
 			mask(child, false)
 		}
 	}
-}
-
-// FollowLogs passes on a Kyverno pod's log lines until it ends or the context does.
-func (s *Session) FollowLogs(ctx context.Context, pod *admission.Pod, previous bool, line func(string)) error {
-	query := url.Values{"container": {pod.Container}, "tailLines": {"500"}, "previous": {strconv.FormatBool(previous)}, "follow": {strconv.FormatBool(!previous)}}
-	body, _, err := s.client.Open(ctx, api.Request{Path: pod.Path() + "/log", Query: query, Accept: "*/*"})
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, 4<<20)
-	for lines.Scan() {
-		line(lines.Text())
-	}
-	return lines.Err()
 }

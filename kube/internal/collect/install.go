@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 
 const metricsEvery = 5 * time.Second
 
-func collectInstall(env *feed.Env) collector {
+func collectInstall(env *feed.Env) part {
 	controllers := feed.NewGroup(env, admission.DecodeController, nil)
 	pods := feed.NewGroup(env, admission.DecodePod, nil)
 	leases := feed.NewGroup(env, admission.DecodeLease, nil)
@@ -49,7 +49,7 @@ func collectInstall(env *feed.Env) collector {
 
 // locate finds the installation: the one that the webhooks call, if there are several.
 func (r *round) locate(controllers *feed.Group[admission.Controller]) {
-	given := r.options.KyvernoNamespace
+	given := r.scope.KyvernoNamespace
 	called := append(slices.Clone(r.KyvernoNamespaces), "")[0]
 	gather(r, state.Controllers, controllers, feed.Spec{Resource: api.Deployments, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
 	all := controllers.All()

@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 )
 
 // collectCatalog runs discovery again when a CRD or an APIService changes, and once a minute if those cannot be watched.
-func collectCatalog(env *feed.Env) collector {
+func collectCatalog(env *feed.Env) part {
 	// A failed attempt keeps the catalog that was known.
 	discovery := feed.NewQuestions(env, 24*time.Hour, func(ctx context.Context, _ struct{}, known *api.Catalog) (*api.Catalog, error) {
 		catalog, err := env.Client.Discover(ctx)

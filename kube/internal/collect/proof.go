@@ -1,4 +1,4 @@
-package kube
+package collect
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 )
 
 // collectProof probes the webhooks when they are in doubt, and marks those that could not be called.
-func collectProof(env *feed.Env, prober *prober) collector {
+func collectProof(env *feed.Env, prober *Prober) part {
 	var basis atomic.Pointer[state.Snapshot]
 	// The prober keeps the pace and the answer. This only runs it in the background, and makes a single read wait for it.
 	runs := feed.NewQuestions(env, 0, func(ctx context.Context, _, none struct{}) (struct{}, error) {
@@ -30,11 +30,11 @@ func collectProof(env *feed.Env, prober *prober) collector {
 			return
 		}
 		r.Probe = prober.last()
-		if r.options.Probing == state.ProbeNever {
-			r.Probe = state.Probe{Outcome: state.ProbeImpossible, Detail: probesOff}
+		if r.scope.Probing == state.ProbeNever {
+			r.Probe = probesOff
 		}
-		wanted := state.NeedsProbe(r.Snapshot, r.now) || r.options.Probing == state.ProbeAlways && len(r.Webhooks) > 0
-		if wanted && r.options.Probing != state.ProbeNever && prober.due() {
+		wanted := state.NeedsProbe(r.Snapshot, r.now) || r.scope.Probing == state.ProbeAlways && len(r.Webhooks) > 0
+		if wanted && r.scope.Probing != state.ProbeNever && prober.due() {
 			basis.Store(&state.Snapshot{Cluster: r.Cluster, Webhooks: slices.Clone(r.Webhooks), Exclusions: r.Exclusions, Failures: r.Failures})
 			runs.Get(struct{}{})
 		}
