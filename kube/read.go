@@ -9,6 +9,8 @@ import (
 	"github.com/kytop/kytop/kube/internal/journal"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
 )
 
 // Backup is what a backup holds.
@@ -56,4 +58,15 @@ func (s *Session) fresh(ctx context.Context, feeds state.Feed) (*state.Snapshot,
 	defer direct.env.Close()
 	direct.Start(nil)
 	return direct.Settled()
+}
+
+// ReadTTL reads an object's metadata afresh, whether or not it has a TTL.
+func (s *Session) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
+	return s.planner.ReadTTL(ctx, object)
+}
+
+// WithObjects is the latest snapshot together with the objects that a policy judges, read now. Reports alone
+// cannot tell whether a scan is whole or what an object's labels are, so an impact is surer with them.
+func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *Snapshot {
+	return s.planner.WithObjects(ctx, p)
 }

@@ -2,15 +2,14 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -40,29 +39,9 @@ func (s *Session) explain(ctx context.Context, step plan.Step, err error, dryRun
 		return plan.Conflict, changedSince
 	// A failed test in a JSON patch is reported without a cause, so the object is asked.
 	case code == http.StatusUnprocessableEntity && step.Verb == plan.Patch:
-		if current, err := s.client.Get(ctx, step.Object, acceptFor(step)); err == nil && !stillHolds(step, current) {
+		if current, err := s.client.Get(ctx, step.Object, stored.Accept(step)); err == nil && !stored.StillHolds(step, current) {
 			return plan.Conflict, changedSince
 		}
 	}
 	return plan.Failed, message
-}
-
-// stillHolds reports whether an object meets a step's preconditions.
-func stillHolds(step plan.Step, current json.RawMessage) bool {
-	expected := append([]plan.Field{{Path: "/metadata/uid", Value: plan.Value(step.Object.UID)}}, step.Anchors...)
-	if step.ResourceVersion != "" {
-		expected = append(expected, plan.Field{Path: "/metadata/resourceVersion", Value: plan.Value(step.ResourceVersion)})
-	}
-	if step.Generation != 0 {
-		expected = append(expected, plan.Field{Path: "/metadata/generation", Value: strconv.AppendInt(nil, step.Generation, 10)})
-	}
-	for _, change := range step.Changes {
-		expected = append(expected, plan.Field{Path: change.Path, Value: change.Before})
-	}
-	for _, field := range expected {
-		if !plan.Same(plan.Lookup(current, field.Path), field.Value) {
-			return false
-		}
-	}
-	return true
 }

@@ -3,16 +3,15 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -30,25 +29,25 @@ func (s *Session) send(ctx context.Context, step plan.Step, dryRun bool) plan.Ou
 		outcome.Status, outcome.Detail = s.explain(ctx, step, err, dryRun)
 		return outcome
 	}
-	var stored metav1.PartialObjectMetadata
-	_ = json.Unmarshal(reply.Body, &stored)
+	var answer metav1.PartialObjectMetadata
+	_ = json.Unmarshal(reply.Body, &answer)
 	switch step.Verb {
 	case plan.Delete:
-		if stored.DeletionTimestamp != nil && (len(stored.Finalizers) > 0 || step.Object.IsNamespace()) {
-			outcome.Detail = strings.TrimSuffix("terminating, waiting for "+strings.Join(stored.Finalizers, ", "), ", waiting for ")
+		if answer.DeletionTimestamp != nil && (len(answer.Finalizers) > 0 || step.Object.IsNamespace()) {
+			outcome.Detail = strings.TrimSuffix("terminating, waiting for "+strings.Join(answer.Finalizers, ", "), ", waiting for ")
 		}
 	case plan.Create:
-		outcome.Step.Object.UID, outcome.Step.Generation = string(stored.UID), stored.Generation
-		outcome.Step.ResourceVersion = stored.ResourceVersion
+		outcome.Step.Object.UID, outcome.Step.Generation = string(answer.UID), answer.Generation
+		outcome.Step.ResourceVersion = answer.ResourceVersion
 	case plan.Patch:
-		outcome.Step.ResourceVersion = stored.ResourceVersion
-		readBack(&outcome, reply.Body)
+		outcome.Step.ResourceVersion = answer.ResourceVersion
+		stored.ReadBack(&outcome, reply.Body)
 	}
 	return outcome
 }
 
 func requestFor(step plan.Step, dryRun bool) api.Request {
-	request := api.Request{Path: step.Object.Path(), Query: url.Values{"fieldManager": {"kytop"}}, Accept: acceptFor(step)}
+	request := api.Request{Path: step.Object.Path(), Query: url.Values{"fieldManager": {"kytop"}}, Accept: stored.Accept(step)}
 	options := metav1.DeleteOptions{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"}}
 	if dryRun {
 		request.Query.Set("dryRun", metav1.DryRunAll)
@@ -82,29 +81,4 @@ func requestFor(step plan.Step, dryRun bool) api.Request {
 		request.Query.Del("fieldManager")
 	}
 	return request
-}
-
-// acceptFor asks for no more than reading back needs: the object may be a Secret.
-func acceptFor(step plan.Step) string {
-	if step.Verb == plan.Delete || slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/metadata/") }) {
-		return ""
-	}
-	return api.MetadataOnly
-}
-
-// readBack notices fields that the server pruned or a mutating policy rewrote, and records what was stored.
-func readBack(outcome *plan.Outcome, stored json.RawMessage) {
-	outcome.Step.Changes = slices.Clone(outcome.Step.Changes)
-	for i, change := range outcome.Step.Changes {
-		actual := plan.Lookup(stored, change.Path)
-		outcome.Step.Changes[i].After = actual
-		if plan.Holds(actual, change.After) || change.Default != nil && plan.Same(actual, change.Default) {
-			continue
-		}
-		outcome.Status = plan.Altered
-		outcome.Detail = fmt.Sprintf("the server stores %s as %s: a mutating policy or webhook rewrites it", change.Field(), actual)
-		if actual == nil {
-			outcome.Detail = fmt.Sprintf("the server drops %s: its CRD is too old to have that field, or a mutating policy removes it", change.Field())
-		}
-	}
 }

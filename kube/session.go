@@ -17,6 +17,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/collect"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
+	"github.com/kytop/kytop/kube/internal/planner"
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
@@ -55,6 +56,7 @@ type Session struct {
 	updates chan struct{}
 	applied applied
 	prober  *collect.Prober
+	planner *planner.Planner
 	rights  *feed.Questions[api.Access, bool]
 }
 
@@ -79,6 +81,14 @@ func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session 
 		applied: applied{steps: map[string]*standing{}},
 		rights:  feed.NewReviews(env),
 		prober:  collect.NewProber(env.Client),
+	}
+	s.planner = &planner.Planner{
+		Env:              env,
+		Cluster:          cluster,
+		Journal:          s.journal,
+		KyvernoNamespace: options.KyvernoNamespace,
+		Snapshot:         s.Snapshot,
+		Fresh:            s.fresh,
 	}
 	s.feeds.Store(uint32(options.Feeds))
 	s.latest.Store(state.New(cluster))

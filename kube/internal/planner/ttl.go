@@ -1,9 +1,10 @@
-package kube
+package planner
 
 import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kytop/kytop/kube/plan"
@@ -20,27 +21,19 @@ func stepEach(verb string, objects []*ttl.Object, step func(*ttl.Object) (plan.S
 		case err == nil:
 			p.Steps = append(p.Steps, next)
 		case len(objects) == 1:
-			return nil, fmt.Errorf("cannot %s %s: %w", verb, object, err)
+			return nil, fmt.Errorf("cannot %s the TTL of %s: %w", strings.ToLower(verb), object, err)
 		default:
 			p.Skip(object.Ref, err.Error())
 		}
 	}
-	p.Title = titleFor(verb, p.Steps)
+	p.Title = titleFor(verb+" the TTL of", p.Steps)
 	return p, nil
 }
 
-func titleFor(verb string, steps []plan.Step) string {
-	title := string(verb[0]-'a'+'A') + verb[1:] + " "
-	if len(steps) == 1 {
-		return title + steps[0].Object.String()
-	}
-	return title + words.Count(len(steps), "object")
-}
-
-// PlanExtend moves deadlines later. With contents, whatever in a Namespace would expire before it is given its new deadline.
-func (s *Session) PlanExtend(ctx context.Context, objects []*ttl.Object, when ttl.When, contents bool) (*plan.Plan, error) {
-	snapshot, now := s.Snapshot(), s.Now()
-	p, err := stepEach("extend the TTL of", objects, func(object *ttl.Object) (plan.Step, error) { return ttl.Extend(object, when, now) })
+// Extend moves deadlines later. With contents, whatever in a Namespace would expire before it is given its new deadline.
+func (pl *Planner) Extend(ctx context.Context, objects []*ttl.Object, when ttl.When, contents bool) (*plan.Plan, error) {
+	snapshot, now := pl.Snapshot(), pl.now()
+	p, err := stepEach("Extend", objects, func(object *ttl.Object) (plan.Step, error) { return ttl.Extend(object, when, now) })
 	if err != nil {
 		return nil, err
 	}
@@ -60,15 +53,15 @@ func (s *Session) PlanExtend(ctx context.Context, objects []*ttl.Object, when tt
 		p.Warn("Inside it, %s will still expire sooner: %s. To extend those too, press a in the dashboard or add --contents.",
 			words.Count(len(sooner), "object"), words.List(sooner, 3))
 	}
-	s.explainDeadlines(ctx, p, objects)
+	pl.explainDeadlines(ctx, p, objects)
 	return p, nil
 }
 
-// PlanSetTTL gives objects a deadline counted from now.
-func (s *Session) PlanSetTTL(ctx context.Context, objects []*ttl.Object, when ttl.When) (*plan.Plan, error) {
-	now := s.Now()
-	p, err := stepEach("set the TTL of", objects, func(object *ttl.Object) (plan.Step, error) {
-		if reason := s.protected(ctx, object.Ref); reason != "" {
+// SetTTL gives objects a deadline counted from now.
+func (pl *Planner) SetTTL(ctx context.Context, objects []*ttl.Object, when ttl.When) (*plan.Plan, error) {
+	now := pl.now()
+	p, err := stepEach("Set", objects, func(object *ttl.Object) (plan.Step, error) {
+		if reason := pl.protected(ctx, object.Ref); reason != "" {
 			return plan.Step{}, fmt.Errorf("%s, so it sets no TTL on it either", reason)
 		}
 		return ttl.Set(object, when, now)
@@ -86,8 +79,8 @@ func (s *Session) PlanSetTTL(ctx context.Context, objects []*ttl.Object, when tt
 			p.Warn("This brings the deadline of %s nearer by %s.", object, words.Span(object.Deadline.Sub(when.From(now))))
 		}
 	}
-	s.guardLosses(ctx, p, doomed)
-	s.explainDeadlines(ctx, p, objects)
+	pl.guardLosses(ctx, p, doomed)
+	pl.explainDeadlines(ctx, p, objects)
 	return p, nil
 }
 
@@ -96,11 +89,11 @@ func hastens(object *ttl.Object, deadline time.Time) bool {
 	return !deadline.IsZero() && (!object.Valid || object.Deadline.After(deadline))
 }
 
-// PlanRemoveTTL takes the label off objects.
-func (s *Session) PlanRemoveTTL(ctx context.Context, objects []*ttl.Object) (*plan.Plan, error) {
-	p, err := stepEach("remove the TTL of", objects, func(object *ttl.Object) (plan.Step, error) { return ttl.Remove(object, s.Now()) })
+// RemoveTTL takes the label off objects.
+func (pl *Planner) RemoveTTL(ctx context.Context, objects []*ttl.Object) (*plan.Plan, error) {
+	p, err := stepEach("Remove", objects, func(object *ttl.Object) (plan.Step, error) { return ttl.Remove(object, pl.now()) })
 	if err == nil {
-		s.explainDeadlines(ctx, p, objects)
+		pl.explainDeadlines(ctx, p, objects)
 	}
 	return p, err
 }

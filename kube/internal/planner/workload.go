@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"cmp"
@@ -18,17 +18,17 @@ import (
 )
 
 // readWorkload follows an object's controllers up to the workload that makes it.
-func (s *Session) readWorkload(ctx context.Context, object plan.Ref) (plan.Ref, json.RawMessage, error) {
+func (pl *Planner) readWorkload(ctx context.Context, object plan.Ref) (plan.Ref, json.RawMessage, error) {
 	for range 3 {
 		var err error
-		if object, err = state.Addressable(s.Snapshot(), object); err != nil {
+		if object, err = state.Addressable(pl.Snapshot(), object); err != nil {
 			return object, nil, err
 		}
 		accept := ""
 		if object.GroupResource() == "secrets" {
 			accept = api.MetadataOnly
 		}
-		raw, err := s.client.Get(ctx, object, accept)
+		raw, err := pl.Env.Client.Get(ctx, object, accept)
 		var wire metav1.PartialObjectMetadata
 		if err = cmp.Or(err, json.Unmarshal(raw, &wire)); err != nil {
 			return object, nil, fmt.Errorf("cannot read %s: %w", object, err)
@@ -43,7 +43,7 @@ func (s *Session) readWorkload(ctx context.Context, object plan.Ref) (plan.Ref, 
 }
 
 // crowded reports whether another workload's name starts with this one's and its Pods carry the same labels. In doubt it says yes.
-func (s *Session) crowded(ctx context.Context, workload plan.Ref, selector *metav1.LabelSelector) bool {
+func (pl *Planner) crowded(ctx context.Context, workload plan.Ref, selector *metav1.LabelSelector) bool {
 	if selector == nil {
 		return true
 	}
@@ -59,11 +59,11 @@ func (s *Session) crowded(ctx context.Context, workload plan.Ref, selector *meta
 		}
 	}
 	for _, kind := range []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "cronjobs.batch", "jobs.batch", "pods"} {
-		resource, served := state.BasisOf(s.Snapshot()).Catalog.Resolve(kind)
+		resource, served := state.BasisOf(pl.Snapshot()).Catalog.Resolve(kind)
 		if !served {
 			continue
 		}
-		found, err := api.ListAll(ctx, s.client, resource.In(workload.Namespace, ""), func(_ plan.Ref, raw []byte) (*neighbour, error) {
+		found, err := api.ListAll(ctx, pl.Env.Client, resource.In(workload.Namespace, ""), func(_ plan.Ref, raw []byte) (*neighbour, error) {
 			other := &neighbour{}
 			return other, json.Unmarshal(raw, other)
 		})

@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -18,8 +18,8 @@ import (
 
 // WithObjects is the latest snapshot together with the objects that a policy judges, read now. Reports alone
 // cannot tell whether a scan is whole or what an object's labels are, so an impact is surer with them.
-func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *state.Snapshot {
-	snapshot := new(*s.Snapshot())
+func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Snapshot {
+	snapshot := new(*pl.Snapshot())
 	state.BasisOf(snapshot).Inventory = &state.Inventory{Objects: map[state.ObjectKey]*state.Existing{}, Unread: map[string]string{}}
 	var types []plan.Ref
 	for _, rule := range p.Rules {
@@ -30,8 +30,8 @@ func (s *Session) WithObjects(ctx context.Context, p *policy.Policy) *state.Snap
 		}
 	}
 	var filling sync.Mutex
-	s.env.InParallel(ctx, len(types), func(i int) {
-		found, err := listExisting(ctx, s.client, types[i])
+	pl.Env.InParallel(ctx, len(types), func(i int) {
+		found, err := listExisting(ctx, pl.Env.Client, types[i])
 		filling.Lock()
 		defer filling.Unlock()
 		for _, object := range found {

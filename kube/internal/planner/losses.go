@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"cmp"
@@ -19,10 +19,10 @@ import (
 
 // guardLosses says what goes with each object that takes more than itself, and asks for its name, or their number, to be typed.
 // A TTL is guarded like a delete, since it only puts the same loss off.
-func (s *Session) guardLosses(ctx context.Context, p *plan.Plan, doomed []plan.Ref) {
+func (pl *Planner) guardLosses(ctx context.Context, p *plan.Plan, doomed []plan.Ref) {
 	heavy := 0
 	for _, object := range doomed {
-		loss := s.lossWith(ctx, object)
+		loss := pl.lossWith(ctx, object)
 		if loss == "" {
 			continue
 		}
@@ -36,48 +36,48 @@ func (s *Session) guardLosses(ctx context.Context, p *plan.Plan, doomed []plan.R
 }
 
 // lossWith is empty for an object that takes only itself.
-func (s *Session) lossWith(ctx context.Context, object plan.Ref) string {
+func (pl *Planner) lossWith(ctx context.Context, object plan.Ref) string {
 	switch object.GroupResource() {
 	case api.Namespaces.GroupResource():
-		return "its contents with it: " + s.contents(ctx, object.Name)
+		return "its contents with it: " + pl.contents(ctx, object.Name)
 	case api.CRDs.GroupResource():
-		return "every object of its kind with it: " + s.instances(ctx, object.Name)
+		return "every object of its kind with it: " + pl.instances(ctx, object.Name)
 	case api.Claims.GroupResource():
-		return s.lossWithClaim(ctx, object)
+		return pl.lossWithClaim(ctx, object)
 	case api.Volumes.GroupResource():
-		return s.lossWithVolume(ctx, object)
+		return pl.lossWithVolume(ctx, object)
 	}
 	return ""
 }
 
-func (s *Session) instances(ctx context.Context, definition string) string {
+func (pl *Planner) instances(ctx context.Context, definition string) string {
 	plural, group, _ := strings.Cut(definition, ".")
-	resource, served := state.BasisOf(s.Snapshot()).Catalog.Find(group, plural)
+	resource, served := state.BasisOf(pl.Snapshot()).Catalog.Find(group, plural)
 	if !served {
 		return "an unknown number, as it is not served"
 	}
-	found, err := s.client.Count(ctx, resource.Ref)
+	found, err := pl.Env.Client.Count(ctx, resource.Ref)
 	if err != nil || found < 0 {
 		return "an unknown number of " + resource.Kind
 	}
 	return words.Count(found, resource.Kind)
 }
 
-func (s *Session) lossWithClaim(ctx context.Context, object plan.Ref) string {
+func (pl *Planner) lossWithClaim(ctx context.Context, object plan.Ref) string {
 	var claim corev1.PersistentVolumeClaim
-	raw, err := s.client.Get(ctx, object, "")
+	raw, err := pl.Env.Client.Get(ctx, object, "")
 	switch {
 	case err != nil || json.Unmarshal(raw, &claim) != nil:
 		return "its volume's data with it, unless that volume is retained"
 	case claim.Spec.VolumeName == "":
 		return "no data with it so far: it asks for " + claim.Spec.Resources.Requests.Storage().String() + " and is not bound"
 	}
-	return s.lossWithVolume(ctx, api.Volumes.In("", claim.Spec.VolumeName))
+	return pl.lossWithVolume(ctx, api.Volumes.In("", claim.Spec.VolumeName))
 }
 
-func (s *Session) lossWithVolume(ctx context.Context, object plan.Ref) string {
+func (pl *Planner) lossWithVolume(ctx context.Context, object plan.Ref) string {
 	var volume corev1.PersistentVolume
-	raw, err := s.client.Get(ctx, object, "")
+	raw, err := pl.Env.Client.Get(ctx, object, "")
 	if err != nil || json.Unmarshal(raw, &volume) != nil {
 		return "1 volume with it, " + object.Name + ", and its data unless that volume is retained"
 	}
@@ -92,20 +92,20 @@ func (s *Session) lossWithVolume(ctx context.Context, object plan.Ref) string {
 }
 
 // contents counts what a namespace holds by kind, volumes first.
-func (s *Session) contents(ctx context.Context, namespace string) string {
+func (pl *Planner) contents(ctx context.Context, namespace string) string {
 	type held struct {
 		kind  string
 		count int
 		err   error
 	}
-	catalog := state.BasisOf(s.Snapshot()).Catalog
+	catalog := state.BasisOf(pl.Snapshot()).Catalog
 	if catalog == nil {
 		return "they could not be counted"
 	}
 	resources := slices.DeleteFunc(catalog.Sweepable(), func(resource api.Resource) bool { return !resource.Namespaced })
 	counts := make([]held, len(resources))
-	s.env.InParallel(ctx, len(resources), func(i int) {
-		page, err := s.client.Page(ctx, api.Selection{Collection: resources[i].In(namespace, ""), MetadataOnly: true}, api.PageSize, "", nil)
+	pl.Env.InParallel(ctx, len(resources), func(i int) {
+		page, err := pl.Env.Client.Page(ctx, api.Selection{Collection: resources[i].In(namespace, ""), MetadataOnly: true}, api.PageSize, "", nil)
 		counts[i] = held{resources[i].Kind, len(page.Items) + page.Remaining, err}
 	})
 	volumes := func(h held) int { return slices.Index([]string{"VolumeSnapshot", "PersistentVolumeClaim"}, h.kind) }

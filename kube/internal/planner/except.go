@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -40,9 +40,9 @@ func CheckReason(reason string) error {
 	return nil
 }
 
-// PlanExcept writes the narrowest exception that lets a workload past a policy.
-func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error) {
-	snapshot, now, p := s.Snapshot(), s.Now(), ask.Policy
+// Except writes the narrowest exception that lets a workload past a policy.
+func (pl *Planner) Except(ctx context.Context, ask Except) (*plan.Plan, error) {
+	snapshot, now, p := pl.Snapshot(), pl.now(), ask.Policy
 	// The label holds whole seconds, and the dialog must name the same one.
 	until := ttl.Read(ttl.Format(ask.For.From(now)), now)
 	request := exception.Request{Policy: p, Reason: strings.TrimSpace(ask.Reason), Until: until.Deadline}
@@ -56,7 +56,7 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 		return nil, fmt.Errorf("%s is in the past", words.Stamp(request.Until))
 	}
 	var err error
-	if request.Workload, request.Document, err = s.readWorkload(ctx, ask.Object); err != nil {
+	if request.Workload, request.Document, err = pl.readWorkload(ctx, ask.Object); err != nil {
 		return nil, err
 	}
 	workload := request.Workload
@@ -71,7 +71,7 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 		return nil, err
 	}
 	request.NoConditions = snapshot.Install.Controller(admission.Admission).Minor() == 11
-	request.Crowded = s.crowded(ctx, workload, exception.Selector(workload, request.Document))
+	request.Crowded = pl.crowded(ctx, workload, exception.Selector(workload, request.Document))
 	step, err := request.Step()
 	if err != nil {
 		return nil, fmt.Errorf("cannot except %s: %w", workload, err)
@@ -80,7 +80,7 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 	if workload.Kind != ask.Object.Kind {
 		result.Say("%s belongs to %s, and its replacement would have another name, so the exception is for the owner.", ask.Object, workload)
 	}
-	if fate := s.cleanupFate(ctx, snapshot, request.Home); fate.WillDelete == "yes" {
+	if fate := pl.cleanupFate(ctx, snapshot, request.Home); fate.WillDelete == "yes" {
 		result.Say("It expires at %s, when Kyverno deletes it.", words.Stamp(request.Until))
 	} else {
 		result.Warn("It is due to expire at %s, but the cleanup controller may not delete it, and it applies until someone does: %s.", words.Stamp(request.Until), fate.Reason)
@@ -95,9 +95,9 @@ func (s *Session) PlanExcept(ctx context.Context, ask Except) (*plan.Plan, error
 	}
 	if state.NeedsTouch(p) {
 		result.Warn("Kyverno does not notice when an exception to a namespaced policy is deleted. After the expiry it goes on "+
-			"exempting until the policy is written, as by: %s", plan.Touch(p.Ref, policy.ReloadAnnotation, "").Kubectl(s.cluster.Context))
+			"exempting until the policy is written, as by: %s", plan.Touch(p.Ref, policy.ReloadAnnotation, "").Kubectl(pl.Cluster.Context))
 	}
-	s.addReloads(ctx, result)
+	pl.addReloads(ctx, result)
 	return result, nil
 }
 

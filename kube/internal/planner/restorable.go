@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -11,12 +11,12 @@ import (
 )
 
 // unsafeToRestore refuses to bring back a fail-closed webhook that would lock the cluster again.
-func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error {
+func (pl *Planner) unsafeToRestore(ctx context.Context, removed plan.Step) error {
 	configuration, err := admission.DecodeConfiguration(removed.Object, removed.Manifest)
 	if configuration == nil {
 		return err
 	}
-	remaining, err := s.fresh(ctx, state.Proof)
+	remaining, err := pl.Fresh(ctx, state.Proof)
 	if err != nil {
 		return err
 	}
@@ -25,14 +25,14 @@ func (s *Session) unsafeToRestore(ctx context.Context, removed plan.Step) error 
 			continue
 		}
 		if hook.Service.Name != "" {
-			services, servicesErr := api.ListAll(ctx, s.client, api.Services.In(hook.Service.Namespace, ""), admission.DecodeService)
-			endpoints, endpointsErr := api.ListAll(ctx, s.client, api.EndpointSlices.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
+			services, servicesErr := api.ListAll(ctx, pl.Env.Client, api.Services.In(hook.Service.Namespace, ""), admission.DecodeService)
+			endpoints, endpointsErr := api.ListAll(ctx, pl.Env.Client, api.EndpointSlices.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
 			hook.Backend = admission.BackendOf(hook.Service, services, servicesErr == nil, endpoints, endpointsErr == nil)
 		}
 		if probe := state.BasisOf(remaining).Probe; probe.Outcome == state.ProbeFailed && hook.FailsWith(*probe.Failed) {
 			hook.CallError = probe.Failed.CallError
 		}
-		if broken := hook.Broken(s.Now()); broken != "" {
+		if broken := hook.Broken(pl.now()); broken != "" {
 			return fmt.Errorf("webhook %s fails closed and still has no backend (%s), so it would block writes again", hook.Name, broken)
 		}
 		if hook.Backend == admission.BackendUnknown {

@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -15,15 +15,15 @@ import (
 	"github.com/kytop/kytop/kube/words"
 )
 
-// PlanDelete deletes those of the objects that have expired and are safe to delete.
-func (s *Session) PlanDelete(ctx context.Context, objects []*ttl.Object, bulk bool) (*plan.Plan, error) {
-	p, now := &plan.Plan{}, s.Now()
+// Delete deletes those of the objects that have expired and are safe to delete.
+func (pl *Planner) Delete(ctx context.Context, objects []*ttl.Object, bulk bool) (*plan.Plan, error) {
+	p, now := &plan.Plan{}, pl.now()
 	var namespaces []plan.Step
 	var doomed []plan.Ref
 	for _, object := range objects {
 		step, err := ttl.Delete(object, bulk, now)
 		if err == nil {
-			if reason := s.protected(ctx, object.Ref); reason != "" {
+			if reason := pl.protected(ctx, object.Ref); reason != "" {
 				err = errors.New(reason)
 			}
 		}
@@ -43,10 +43,10 @@ func (s *Session) PlanDelete(ctx context.Context, objects []*ttl.Object, bulk bo
 	}
 	// Namespaces go last, or the steps for their contents would find those changed.
 	p.Steps = append(p.Steps, namespaces...)
-	p.Title = titleFor("delete", p.Steps)
-	s.guardLosses(ctx, p, doomed)
+	p.Title = titleFor("Delete", p.Steps)
+	pl.guardLosses(ctx, p, doomed)
 	for _, step := range namespaces {
-		living := lists.Without(s.Snapshot().TTLs, func(o *ttl.Object) bool { return o.Namespace != step.Object.Name || o.State(now) != ttl.Active })
+		living := lists.Without(pl.Snapshot().TTLs, func(o *ttl.Object) bool { return o.Namespace != step.Object.Name || o.State(now) != ttl.Active })
 		if len(living) > 0 {
 			p.Warn("That includes %s whose own TTL has not run out, such as %s.", words.Count(len(living), "object"), living[0])
 		}
@@ -54,7 +54,7 @@ func (s *Session) PlanDelete(ctx context.Context, objects []*ttl.Object, bulk bo
 	if len(p.Steps) > 0 {
 		p.Warn("Deleting cannot be undone.")
 	}
-	s.addReloads(ctx, p)
+	pl.addReloads(ctx, p)
 	return p, ctx.Err()
 }
 
@@ -71,8 +71,8 @@ func explainDelete(p *plan.Plan, object *ttl.Object, step plan.Step) {
 }
 
 // protected says why kytop will not delete a Namespace, or is empty.
-func (s *Session) protected(ctx context.Context, object plan.Ref) string {
-	snapshot := s.Snapshot()
+func (pl *Planner) protected(ctx context.Context, object plan.Ref) string {
+	snapshot := pl.Snapshot()
 	const never = "kytop never deletes this namespace"
 	switch {
 	case !object.IsNamespace():
@@ -81,11 +81,11 @@ func (s *Session) protected(ctx context.Context, object plan.Ref) string {
 		return never
 	case snapshot.Place(object.Name).Labels[admission.FluxLabel] == "flux-system":
 		return never
-	case snapshot.Live(state.Controllers) && s.options.KyvernoNamespace == "":
+	case snapshot.Live(state.Controllers) && pl.KyvernoNamespace == "":
 		return ""
 	}
 	// The search for Kyverno did not cover the cluster, so the namespace itself is asked.
-	found, err := s.client.List(ctx, api.Selection{Collection: api.Deployments.In(object.Name, ""), Labels: admission.Selector})
+	found, err := pl.Env.Client.List(ctx, api.Selection{Collection: api.Deployments.In(object.Name, ""), Labels: admission.Selector})
 	for _, raw := range found {
 		if controller, _ := admission.DecodeController(api.Deployments.Ref, raw); controller != nil {
 			return never

@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 )
 
 // explainDeadlines says what could keep a new deadline from meaning what it says.
-func (s *Session) explainDeadlines(ctx context.Context, p *plan.Plan, objects []*ttl.Object) {
-	snapshot, now := s.Snapshot(), s.Now()
+func (pl *Planner) explainDeadlines(ctx context.Context, p *plan.Plan, objects []*ttl.Object) {
+	snapshot, now := pl.Snapshot(), pl.now()
 	deadlines := map[string]time.Time{}
 	for _, step := range p.Steps {
 		deadlines[step.Object.UID] = step.ValidUntil
@@ -26,7 +26,7 @@ func (s *Session) explainDeadlines(ctx context.Context, p *plan.Plan, objects []
 		if !planned {
 			continue
 		}
-		for _, holder := range s.holders(ctx, object, len(objects) == 1) {
+		for _, holder := range pl.holders(ctx, object, len(objects) == 1) {
 			ends, changing := deadlines[holder.UID]
 			if !changing {
 				ends = holder.Deadline
@@ -35,7 +35,7 @@ func (s *Session) explainDeadlines(ctx context.Context, p *plan.Plan, objects []
 				p.Warn("%s expires sooner, at %s, and takes %s with it: this change will not save it.", holder, words.Stamp(ends), object)
 			}
 		}
-		if fate := s.cleanupFate(ctx, snapshot, object.Ref); fate.WillDelete == "no" && !deadline.IsZero() {
+		if fate := pl.cleanupFate(ctx, snapshot, object.Ref); fate.WillDelete == "no" && !deadline.IsZero() {
 			p.Warn("Kyverno will not act on this deadline: %s.", fate.Reason)
 		}
 		if state.WarnIfManaged(p, object.Meta) && object.State(now) == ttl.Expired {
@@ -48,14 +48,14 @@ func (s *Session) explainDeadlines(ctx context.Context, p *plan.Plan, objects []
 
 // holders lists the labelled objects whose deletion takes an object along. For a lone object
 // it follows owners that have no TTL themselves, such as the ReplicaSet between a Pod and its Deployment.
-func (s *Session) holders(ctx context.Context, object *ttl.Object, follow bool) []*ttl.Object {
-	snapshot := s.Snapshot()
+func (pl *Planner) holders(ctx context.Context, object *ttl.Object, follow bool) []*ttl.Object {
+	snapshot := pl.Snapshot()
 	chain := []*ttl.Object{object}
 	const deepest = 4
 	for i := 0; follow && i < len(chain) && len(chain) < deepest; i++ {
 		for _, owner := range chain[i].Owners {
 			if resource, served := state.BasisOf(snapshot).Catalog.FindKind(owner.APIVersion, owner.Kind); served {
-				if read, err := s.ReadTTL(ctx, resource.In(object.Namespace, owner.Name)); err == nil {
+				if read, err := pl.ReadTTL(ctx, resource.In(object.Namespace, owner.Name)); err == nil {
 					chain = append(chain, read)
 				}
 			}
@@ -65,7 +65,7 @@ func (s *Session) holders(ctx context.Context, object *ttl.Object, follow bool) 
 }
 
 // cleanupFate asks the server itself about a type that the snapshot has had no reason to ask about.
-func (s *Session) cleanupFate(ctx context.Context, snapshot *state.Snapshot, resource plan.Ref) state.Fate {
+func (pl *Planner) cleanupFate(ctx context.Context, snapshot *state.Snapshot, resource plan.Ref) state.Fate {
 	key := state.GrantKeyOf(admission.Cleanup, resource)
 	controller := snapshot.Install.Controller(admission.Cleanup)
 	if _, asked := state.BasisOf(snapshot).Grants[key]; asked || controller == nil {
@@ -73,7 +73,7 @@ func (s *Session) cleanupFate(ctx context.Context, snapshot *state.Snapshot, res
 	}
 	var grant state.Grant
 	for _, verb := range state.CleanupVerbs {
-		allowed, err := s.client.Allowed(ctx, api.Access{User: controller.User(), UserNamespace: controller.Namespace, Verb: verb, Group: key.Group, Resource: key.Resource})
+		allowed, err := pl.Env.Client.Allowed(ctx, api.Access{User: controller.User(), UserNamespace: controller.Namespace, Verb: verb, Group: key.Group, Resource: key.Resource})
 		if err != nil {
 			grant = state.Grant{Unknown: err.Error()}
 			break

@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -8,20 +8,18 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/backup"
-	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
 
-// PlanPrune removes the orphaned webhook configurations or, to end an outage, the two resource configurations.
-func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error) {
+// Prune removes the orphaned webhook configurations or, to end an outage, the two resource configurations.
+func (pl *Planner) Prune(ctx context.Context, outage bool) (*plan.Plan, error) {
 	feeds := state.OrphanFeeds | state.Namespaces
 	if outage {
 		feeds |= state.Proof | state.Failures
 	}
-	snapshot, err := s.fresh(ctx, feeds)
+	snapshot, err := pl.Fresh(ctx, feeds)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +36,7 @@ func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error
 			p.Skip(configuration.Ref, reason)
 			continue
 		}
-		step, err := s.removal(ctx, configuration, outage)
+		step, err := pl.removal(ctx, configuration, outage)
 		if err != nil {
 			return nil, err
 		}
@@ -47,13 +45,13 @@ func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error
 		}
 	}
 	switch {
-	case len(p.Steps) == 0 && len(snapshot.Blocking(s.Now())) > 0:
+	case len(p.Steps) == 0 && len(snapshot.Blocking(pl.now())) > 0:
 		p.Warn("Writes are blocked, but no orphan is proven. To unlock an outage: kytop webhooks prune --outage, or O in the dashboard.")
 	case len(p.Steps) == 0:
 	case outage:
 		p.Title = "Unlock the cluster"
 		p.Warn("Until Kyverno is back and writes them again, no policy is applied by webhook: anything is admitted.")
-		explainUnlock(snapshot, p, s.Now())
+		explainUnlock(snapshot, p, pl.now())
 		fallthrough
 	default:
 		p.Say("Each is saved in the journal first, and undo restores it.")
@@ -61,13 +59,13 @@ func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error
 	return p, nil
 }
 
-func (s *Session) removal(ctx context.Context, configuration *admission.Configuration, outage bool) (plan.Step, error) {
+func (pl *Planner) removal(ctx context.Context, configuration *admission.Configuration, outage bool) (plan.Step, error) {
 	step := plan.Step{Verb: plan.Delete, Object: configuration.Ref, ResourceVersion: configuration.ResourceVersion, Summary: "orphaned → removed"}
 	if outage {
 		// Two writers may be rewriting it several times a second, and that must not keep a cluster locked.
 		step.ResourceVersion, step.Summary = "", words.Count(len(configuration.Webhooks), "webhook")+" → removed"
 	}
-	raw, err := s.client.Get(ctx, configuration.Ref, "")
+	raw, err := pl.Env.Client.Get(ctx, configuration.Ref, "")
 	if err == nil {
 		step.Manifest, err = backup.Authored(raw)
 	}
@@ -88,16 +86,4 @@ func explainUnlock(s *state.Snapshot, p *plan.Plan, now time.Time) {
 	if !s.Install.Controller(admission.Admission).Enabled("autoUpdateWebhooks", true) {
 		p.Warn("With --autoUpdateWebhooks=false Kyverno writes them again as catch-alls, with no selector and none of your edits.")
 	}
-}
-
-// Recreated waits a moment, and names the removed configurations that have come back.
-func (s *Session) Recreated(ctx context.Context, outcomes []plan.Outcome) []string {
-	var names []string
-	feed.Sleep(ctx, 3*time.Second)
-	for _, outcome := range outcomes {
-		if raw, err := s.client.Get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() && !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
-			names = append(names, outcome.Step.Object.Name)
-		}
-	}
-	return names
 }

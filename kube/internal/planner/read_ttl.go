@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 )
 
 // ReadTTL reads an object's metadata afresh, whether or not it has a TTL.
-func (s *Session) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
-	raw, err := s.client.Get(ctx, object, api.MetadataOnly)
+func (pl *Planner) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
+	raw, err := pl.Env.Client.Get(ctx, object, api.MetadataOnly)
 	if api.Gone(err) {
 		return nil, fmt.Errorf("%s was not found", object)
 	}

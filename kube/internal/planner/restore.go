@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"cmp"
@@ -29,17 +29,17 @@ type Restore struct {
 	Namespace string
 }
 
-// PlanRestore creates the objects of a backup, exceptions before policies.
-func (s *Session) PlanRestore(ctx context.Context, entries []backup.Entry, how Restore) (*plan.Plan, error) {
-	snapshot := s.Snapshot()
+// Restore creates the objects of a backup, exceptions before policies.
+func (pl *Planner) Restore(ctx context.Context, entries []backup.Entry, how Restore) (*plan.Plan, error) {
+	snapshot := pl.Snapshot()
 	if state.BasisOf(snapshot).CatalogErr != nil {
 		return nil, fmt.Errorf("discovery failed: %w", state.BasisOf(snapshot).CatalogErr)
 	}
 	p := &plan.Plan{}
 	for _, entry := range entries {
 		resource, served := state.BasisOf(snapshot).Catalog.FindKind(entry.APIVersion, entry.Kind)
-		object := resource.In(cmp.Or(entry.Namespace, s.cluster.Home), entry.Name)
-		expiry := ttl.Read(entry.Labels[ttl.Label], s.Now())
+		object := resource.In(cmp.Or(entry.Namespace, pl.Cluster.Home), entry.Name)
+		expiry := ttl.Read(entry.Labels[ttl.Label], pl.now())
 		switch {
 		case !served && strings.HasSuffix(entry.Group(), api.LegacyGroup):
 			p.Fail(entry.Ref, "the cluster does not serve this kind: install Kyverno's CRDs first")
@@ -47,22 +47,22 @@ func (s *Session) PlanRestore(ctx context.Context, entries []backup.Entry, how R
 			p.Skip(entry.Ref, "it is not a policy, exception or global context entry: use kubectl apply")
 		case how.Namespace != "" && object.Namespace != how.Namespace:
 			p.Skip(object, "it is outside "+how.Namespace)
-		case expiry.Valid && !expiry.Deadline.After(s.Now()):
+		case expiry.Valid && !expiry.Deadline.After(pl.now()):
 			p.Skip(object, "its TTL ran out at "+words.Stamp(expiry.Deadline))
 		default:
-			if err := s.restoreOne(ctx, p, entry, object, how); err != nil {
+			if err := pl.restoreOne(ctx, p, entry, object, how); err != nil {
 				p.Fail(object, err.Error())
 			}
 		}
 	}
 	slices.SortStableFunc(p.Steps, func(a, b plan.Step) int { return restoreOrder(a.Object) - restoreOrder(b.Object) })
-	p.Title = titleFor("restore", p.Steps)
+	p.Title = titleFor("Restore", p.Steps)
 	warnOfNewRefusals(p)
-	s.addReloads(ctx, p)
+	pl.addReloads(ctx, p)
 	return p, ctx.Err()
 }
 
-func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Entry, object plan.Ref, how Restore) error {
+func (pl *Planner) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Entry, object plan.Ref, how Restore) error {
 	var retarget plan.Step
 	retarget.Set(entry.Manifest, "/apiVersion", plan.Value(object.APIVersion))
 	if entry.Namespace != object.Namespace {
@@ -81,7 +81,7 @@ func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Ent
 	if entry.APIVersion != object.APIVersion {
 		summary += fmt.Sprintf(", as %s since %s is not served", object.APIVersion, entry.APIVersion)
 	}
-	current, err := s.client.Get(ctx, object, "")
+	current, err := pl.Env.Client.Get(ctx, object, "")
 	switch {
 	case api.Gone(err):
 		p.Steps = append(p.Steps, plan.Step{Verb: plan.Create, Object: object, Manifest: manifest, Summary: summary})
@@ -92,7 +92,7 @@ func (s *Session) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Ent
 		p.Skip(object, "it exists; --overwrite replaces it")
 		return nil
 	}
-	return s.overwrite(ctx, p, object, current, manifest)
+	return pl.overwrite(ctx, p, object, current, manifest)
 }
 
 // warnOfNewRefusals names what starts to refuse or delete. A policy that does not exist has no reports to tell its impact.
@@ -135,7 +135,7 @@ func restoredPolicy(p *plan.Plan, object plan.Ref, manifest json.RawMessage, mig
 var escapePointer = strings.NewReplacer("~", "~0", "/", "~1")
 
 // overwrite replaces the spec, and sets the backup's labels and annotations without removing others.
-func (s *Session) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, current, manifest json.RawMessage) error {
+func (pl *Planner) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, current, manifest json.RawMessage) error {
 	meta, err := api.DecodeMeta(object, current)
 	if err != nil {
 		return err
@@ -154,7 +154,7 @@ func (s *Session) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, 
 		p.Skip(object, "it is the same already")
 		return nil
 	}
-	s.explainPolicyEdit(ctx, p, &step, current)
+	pl.explainPolicyEdit(ctx, p, &step, current)
 	p.Steps = append(p.Steps, step)
 	state.WarnIfManaged(p, *meta)
 	return nil

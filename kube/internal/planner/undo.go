@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -12,31 +12,32 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
 
-// PlanUndo reverses one plan in the journal: the one with the id, or else the last change to this cluster.
-func (s *Session) PlanUndo(ctx context.Context, id string) (*plan.Plan, error) {
-	read := state.JournalOf(s.journal.Read())
+// Undo reverses one plan in the journal: the one with the id, or else the last change to this cluster.
+func (pl *Planner) Undo(ctx context.Context, id string) (*plan.Plan, error) {
+	read := state.JournalOf(pl.Journal.Read())
 	if read.Err != nil {
 		return nil, fmt.Errorf("cannot read the journal: %w", read.Err)
 	}
 	if id == "" && read.Newer > 0 {
 		return nil, errors.New("a newer kytop has written to the journal, so the last change is not known: use that kytop, or give an id")
 	}
-	standing := lists.Filter(read.Records, func(r state.Record) bool { return r.Cluster == s.cluster.ID && state.InEffect(r) })
+	standing := lists.Filter(read.Records, func(r state.Record) bool { return r.Cluster == pl.Cluster.ID && state.InEffect(r) })
 	for _, candidate := range planIDs(standing) {
 		if id != "" && !strings.EqualFold(candidate, id) {
 			continue
 		}
-		applied, err := s.appliedSteps(ctx, standing, candidate)
+		applied, err := pl.appliedSteps(ctx, standing, candidate)
 		switch {
 		case err != nil:
 			return nil, err
 		case len(applied) > 0:
-			return s.reverse(ctx, applied, standing)
+			return pl.reverse(ctx, applied, standing)
 		}
 	}
 	if id == "" {
@@ -58,14 +59,14 @@ func planIDs(records []state.Record) []string {
 }
 
 // appliedSteps lists a plan's steps that stand. Where the journal cannot tell, after a crash or a lost reply, the object does.
-func (s *Session) appliedSteps(ctx context.Context, standing []state.Record, id string) ([]state.Record, error) {
+func (pl *Planner) appliedSteps(ctx context.Context, standing []state.Record, id string) ([]state.Record, error) {
 	var applied []state.Record
 	for _, record := range standing {
 		if record.ID != id {
 			continue
 		}
 		if state.InDoubt(record) {
-			current, err := s.client.Get(ctx, record.Step.Object, acceptForUndo(record.Step))
+			current, err := pl.Env.Client.Get(ctx, record.Step.Object, acceptForUndo(record.Step))
 			if api.Gone(err) {
 				current, err = nil, nil
 			}
@@ -94,18 +95,18 @@ func asFound(step plan.Step, current json.RawMessage) (found plan.Step, stands b
 	case plan.Patch:
 	}
 	outcome := plan.Outcome{Step: step, Status: plan.Done}
-	readBack(&outcome, current)
+	stored.ReadBack(&outcome, current)
 	changed := slices.ContainsFunc(outcome.Step.Changes, func(c plan.Change) bool { return !plan.Same(c.Before, c.After) })
 	return outcome.Step, current != nil && outcome.Status == plan.Done && changed
 }
 
-func (s *Session) reverse(ctx context.Context, applied, standing []state.Record) (*plan.Plan, error) {
+func (pl *Planner) reverse(ctx context.Context, applied, standing []state.Record) (*plan.Plan, error) {
 	last := applied[0]
 	p := &plan.Plan{Title: "Undo: " + last.Title, Undoes: last.ID, Fresh: true}
-	p.Say("%s made this change %s ago.", last.User, words.Span(s.Now().Sub(last.Time)))
+	p.Say("%s made this change %s ago.", last.User, words.Span(pl.now().Sub(last.Time)))
 	var doomed []plan.Ref
 	for _, record := range applied {
-		step, hastened, err := s.invert(ctx, p, record.Step)
+		step, hastened, err := pl.invert(ctx, p, record.Step)
 		if err != nil {
 			p.Fail(record.Step.Object, err.Error())
 			continue
@@ -117,8 +118,8 @@ func (s *Session) reverse(ctx context.Context, applied, standing []state.Record)
 		p.Steps, p.Fresh = append(p.Steps, step), p.Fresh && step.Verb == plan.Create
 	}
 	if len(p.Steps) > 0 {
-		s.guardLosses(ctx, p, doomed)
-		s.addReloads(ctx, p)
+		pl.guardLosses(ctx, p, doomed)
+		pl.addReloads(ctx, p)
 		return p, nil
 	}
 	refusal := fmt.Sprintf("cannot undo %q: %s", last.Title, p.Skipped[0].Reason)
@@ -131,16 +132,16 @@ func (s *Session) reverse(ctx context.Context, applied, standing []state.Record)
 }
 
 // invert also reports whether the inverse brings a deletion nearer.
-func (s *Session) invert(ctx context.Context, p *plan.Plan, done plan.Step) (step plan.Step, hastened bool, err error) {
+func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (step plan.Step, hastened bool, err error) {
 	if !done.Reversible() {
 		return step, false, errors.New("deleting an expired object cannot be undone")
 	}
-	current, err := s.client.Get(ctx, done.Object, acceptForUndo(done))
+	current, err := pl.Env.Client.Get(ctx, done.Object, acceptForUndo(done))
 	gone := api.Gone(err)
 	switch {
 	case done.Verb == plan.Delete && gone:
 		step = plan.Step{Verb: plan.Create, Object: done.Object, Manifest: done.Manifest, Summary: "restored"}
-		return step, false, s.unsafeToRestore(ctx, done)
+		return step, false, pl.unsafeToRestore(ctx, done)
 	case gone:
 		return step, false, errors.New("it no longer exists")
 	case err != nil:
@@ -164,11 +165,11 @@ func (s *Session) invert(ctx context.Context, p *plan.Plan, done plan.Step) (ste
 	if i := slices.IndexFunc(step.Changes, func(c plan.Change) bool { return c.Path == ttl.LabelPath }); i >= 0 {
 		var old *string
 		_ = json.Unmarshal(step.Changes[i].After, &old)
-		if err := ttl.Restore(&step, object, old, s.Now()); err != nil {
+		if err := ttl.Restore(&step, object, old, pl.now()); err != nil {
 			return step, false, err
 		}
 	}
-	s.explainPolicyEdit(ctx, p, &step, current)
+	pl.explainPolicyEdit(ctx, p, &step, current)
 	return step, hastens(object, step.ValidUntil), nil
 }
 
@@ -182,5 +183,5 @@ func acceptForUndo(done plan.Step) string {
 	if done.Verb == plan.Create {
 		return ""
 	}
-	return acceptFor(done)
+	return stored.Accept(done)
 }

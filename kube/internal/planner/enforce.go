@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 )
 
 // explainPolicyEdit guards an undo or a restore that makes a policy refuse more, as the switch to Enforce is guarded.
-func (s *Session) explainPolicyEdit(ctx context.Context, p *plan.Plan, step *plan.Step, current json.RawMessage) {
+func (pl *Planner) explainPolicyEdit(ctx context.Context, p *plan.Plan, step *plan.Step, current json.RawMessage) {
 	if !api.IsPolicy(step.Object) {
 		return
 	}
@@ -27,12 +27,12 @@ func (s *Session) explainPolicyEdit(ctx context.Context, p *plan.Plan, step *pla
 	if before.Summary() != after.Summary() {
 		step.Summary = before.Summary() + " → " + after.Summary()
 	}
-	snapshot := s.Snapshot()
+	snapshot := pl.Snapshot()
 	sameChecks := before.ChecksLike(after)
 	if !after.Blocks() || sameChecks && !enforcesMore(snapshot, before, after) {
 		return
 	}
-	impact := state.ImpactOf(s.WithObjects(ctx, after), after, state.Switch{}, s.Now())
+	impact := state.ImpactOf(pl.WithObjects(ctx, after), after, state.Switch{}, pl.now())
 	if !sameChecks {
 		impact.Unknown = "its rules change too, and reports are about the present ones"
 	}

@@ -1,4 +1,4 @@
-package kube
+package planner
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 
 // addReloads makes a plan touch each CEL policy whose exceptions it changes. Kyverno never reloads a namespaced
 // policy for an exception, and may reload a cluster-wide one before its own cache has that exception.
-func (s *Session) addReloads(ctx context.Context, p *plan.Plan) {
-	snapshot := s.Snapshot()
+func (pl *Planner) addReloads(ctx context.Context, p *plan.Plan) {
+	snapshot := pl.Snapshot()
 	var changed []*exception.Exception
 	standing := map[string]*exception.Exception{}
 	for _, e := range snapshot.Exceptions {
@@ -27,7 +27,7 @@ func (s *Session) addReloads(ctx context.Context, p *plan.Plan) {
 			continue
 		}
 		key := api.CELGroup + " " + step.Object.Key()
-		e, err := s.exceptionOf(ctx, step)
+		e, err := pl.exceptionOf(ctx, step)
 		if err != nil {
 			continue
 		}
@@ -43,7 +43,7 @@ func (s *Session) addReloads(ctx context.Context, p *plan.Plan) {
 		if !slices.ContainsFunc(changed, toTarget) {
 			continue
 		}
-		note := []string{s.Now().Format(time.RFC3339Nano)}
+		note := []string{pl.now().Format(time.RFC3339Nano)}
 		for _, key := range slices.Sorted(maps.Keys(standing)) {
 			if toTarget(standing[key]) {
 				note = append(note, standing[key].Key())
@@ -54,11 +54,11 @@ func (s *Session) addReloads(ctx context.Context, p *plan.Plan) {
 	}
 }
 
-func (s *Session) exceptionOf(ctx context.Context, step plan.Step) (*exception.Exception, error) {
+func (pl *Planner) exceptionOf(ctx context.Context, step plan.Step) (*exception.Exception, error) {
 	if step.Verb == plan.Create {
 		return exception.Decode(step.Object, step.Manifest)
 	}
-	current, err := s.client.Get(ctx, step.Object, "")
+	current, err := pl.Env.Client.Get(ctx, step.Object, "")
 	if err != nil {
 		return nil, err
 	}
