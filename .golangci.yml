@@ -14,7 +14,7 @@ linters:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> collect | planner | apply -> state -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!$test"]
@@ -35,6 +35,41 @@ linters:
             - {pkg: github.com/kytop/kytop/kube/doctor}
             - {pkg: charm.land, desc: nothing under kube draws}
             - {pkg: github.com/charmbracelet, desc: nothing under kube draws}
+        collect:
+          files: ["**/kube/internal/collect/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube$}
+            - {pkg: github.com/kytop/kytop/kube/internal/planner}
+            - {pkg: github.com/kytop/kytop/kube/internal/apply}
+        planner:
+          files: ["**/kube/internal/planner/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube$}
+            - {pkg: github.com/kytop/kytop/kube/internal/collect}
+            - {pkg: github.com/kytop/kytop/kube/internal/apply}
+        apply:
+          files: ["**/kube/internal/apply/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube$}
+            - {pkg: github.com/kytop/kytop/kube/internal/collect}
+            - {pkg: github.com/kytop/kytop/kube/internal/planner}
+        below-the-three:
+          files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!**/kube/internal/{collect,planner,apply,fixture}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube/internal/collect}
+            - {pkg: github.com/kytop/kytop/kube/internal/planner}
+            - {pkg: github.com/kytop/kytop/kube/internal/apply}
+        state:
+          files: ["**/kube/internal/state/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube$}
+            - {pkg: context, desc: state does no I/O}
+            - {pkg: net, desc: state does no I/O}
+            - {pkg: os$, desc: state does no I/O}
+        below-state:
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,feed,journal,lists,match,reach,stored}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:
           files: ["**/kube/*/*.go", "!**/kube/doctor/*.go"]
           deny:

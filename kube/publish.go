@@ -28,7 +28,7 @@ func (s *Session) publish() {
 	for {
 		began, now, feeds := time.Now(), s.Now(), Feed(s.feeds.Load())
 		snapshot := collector.Snapshot(feeds, now)
-		snapshot.Notices = s.applied.notices(snapshot, now)
+		snapshot.Notices = s.applier.Notices(snapshot, now)
 		s.latest.Store(snapshot)
 		feed.Signal(s.updates)
 		if s.options.Once && state.BasisOf(snapshot).Settled {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/apply"
 	"github.com/kytop/kytop/kube/internal/collect"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
@@ -54,10 +55,9 @@ type Session struct {
 	feeds   atomic.Uint32
 	latest  atomic.Pointer[state.Snapshot]
 	updates chan struct{}
-	applied applied
 	prober  *collect.Prober
+	applier *apply.Applier
 	planner *planner.Planner
-	rights  *feed.Questions[api.Access, bool]
 }
 
 // Connect returns at once. Everything that needs the server happens in the background.
@@ -78,8 +78,6 @@ func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session 
 		options: options, cluster: cluster, env: env, client: env.Client,
 		journal: &journal.Journal{Path: options.Journal},
 		updates: make(chan struct{}, 1),
-		applied: applied{steps: map[string]*standing{}},
-		rights:  feed.NewReviews(env),
 		prober:  collect.NewProber(env.Client),
 	}
 	s.planner = &planner.Planner{
@@ -89,6 +87,14 @@ func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session 
 		KyvernoNamespace: options.KyvernoNamespace,
 		Snapshot:         s.Snapshot,
 		Fresh:            s.fresh,
+	}
+	s.applier = &apply.Applier{
+		Env:      env,
+		Cluster:  cluster,
+		Journal:  s.journal,
+		User:     options.User,
+		Snapshot: s.Snapshot,
+		Rights:   feed.NewReviews(env),
 	}
 	s.feeds.Store(uint32(options.Feeds))
 	s.latest.Store(state.New(cluster))

@@ -42,7 +42,7 @@ func collectBacklogs(env *feed.Env) part {
 			return state.Backlog{Resource: resource, Count: first}, err
 		}
 		second, err := env.Client.Count(ctx, resource)
-		return state.Backlog{resource, second, (second - first) * int(time.Minute/apart)}, err
+		return state.Backlog{Resource: resource, Count: second, PerMinute: (second - first) * int(time.Minute/apart)}, err
 	})
 	return func(r *round) {
 		if r.note(state.Backlogs); r.wanted&state.Backlogs == 0 {
@@ -112,5 +112,5 @@ func decodeAgent(kind plan.Ref, raw []byte) (*state.Agent, error) {
 	var wire appsv1.DaemonSet
 	err := json.Unmarshal(raw, &wire)
 	pod := wire.Spec.Template.Spec
-	return &state.Agent{plan.MetaOf(kind, &wire.ObjectMeta).Ref, pod.HostNetwork || strings.HasPrefix(pod.PriorityClassName, "system-")}, err
+	return &state.Agent{Ref: plan.MetaOf(kind, &wire.ObjectMeta).Ref, Vital: pod.HostNetwork || strings.HasPrefix(pod.PriorityClassName, "system-")}, err
 }

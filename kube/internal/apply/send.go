@@ -1,4 +1,4 @@
-package kube
+package apply
 
 import (
 	"context"
@@ -17,16 +17,16 @@ import (
 )
 
 // send makes one step's request and reads the result back.
-func (s *Session) send(ctx context.Context, step plan.Step, dryRun bool) plan.Outcome {
+func (a *Applier) send(ctx context.Context, step plan.Step, dryRun bool) plan.Outcome {
 	outcome := plan.Outcome{Step: step, Status: plan.Done}
-	if !step.ValidUntil.IsZero() && !s.Now().Before(step.ValidUntil) {
+	if !step.ValidUntil.IsZero() && !a.Env.Client.Clock.Now().Before(step.ValidUntil) {
 		outcome.Status, outcome.Detail = plan.Failed, "not sent: the new deadline, "+words.Stamp(step.ValidUntil)+", has passed and would delete it at once"
 		return outcome
 	}
-	reply, err := s.client.Do(ctx, requestFor(step, dryRun))
+	reply, err := a.Env.Client.Do(ctx, requestFor(step, dryRun))
 	outcome.Warnings = reply.Warnings
 	if err != nil {
-		outcome.Status, outcome.Detail = s.explain(ctx, step, err, dryRun)
+		outcome.Status, outcome.Detail = a.explain(ctx, step, err, dryRun)
 		return outcome
 	}
 	var answer metav1.PartialObjectMetadata

@@ -1,4 +1,4 @@
-package kube
+package apply
 
 import (
 	"fmt"
@@ -11,29 +11,29 @@ import (
 
 // Unwritable says why a write to an object is not possible now, or is empty. It never waits:
 // rights not yet known count as given, and the dry run has the last word.
-func (s *Session) Unwritable(verb plan.Verb, object plan.Ref) string {
-	snapshot := s.Snapshot()
+func (a *Applier) Unwritable(verb plan.Verb, object plan.Ref) string {
+	snapshot := a.Snapshot()
 	stale := state.AnySource(snapshot, state.Policies|state.TTLs|state.Exceptions, func(status *feed.Status) bool {
 		return status.State == feed.Stale && status.Resource.Resource == object.Resource
 	})
 	switch {
-	case s.cluster.ReadOnly != "":
-		return fmt.Sprintf("read-only (%s)", s.cluster.ReadOnly)
+	case a.Cluster.ReadOnly != "":
+		return fmt.Sprintf("read-only (%s)", a.Cluster.ReadOnly)
 	case snapshot.Offline != "", stale:
 		return "the data is stale"
 	case object.Resource == "":
 		return ""
 	}
-	return s.Forbidden(verb, object)
+	return a.Forbidden(verb, object)
 }
 
 // Forbidden names the right that the user is known to lack for a write, or is empty.
-func (s *Session) Forbidden(verb plan.Verb, object plan.Ref) string {
+func (a *Applier) Forbidden(verb plan.Verb, object plan.Ref) string {
 	// The widest right is asked first, so that an administrator costs one review for each type.
 	access := api.Access{Verb: string(verb), Group: object.Group(), Resource: object.Resource}
 	for _, scope := range [][2]string{{}, {object.Home(), ""}, {object.Home(), object.Name}} {
 		access.Namespace, access.Name = scope[0], scope[1]
-		if answer := s.rights.Get(access); !answer.Known || answer.Err != nil || answer.Value {
+		if answer := a.Rights.Get(access); !answer.Known || answer.Err != nil || answer.Value {
 			return ""
 		}
 	}

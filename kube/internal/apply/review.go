@@ -1,4 +1,4 @@
-package kube
+package apply
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ type Review struct {
 	Rehearsal []plan.Outcome
 	// touches are those of the plan's that passed their dry run.
 	touches []plan.Step
-	session *Session
+	applier *Applier
 }
 
 // Passed counts the steps that the server would take.
@@ -38,20 +38,20 @@ func (r *Review) Passed() int {
 }
 
 // Rehearse dry-runs each step on the server. Progress, if set, is told how many are done.
-func (s *Session) Rehearse(ctx context.Context, p *plan.Plan, progress func(done, of int)) (*Review, error) {
-	review := &Review{Plan: p, Rehearsal: make([]plan.Outcome, len(p.Steps)), session: s}
+func (a *Applier) Rehearse(ctx context.Context, p *plan.Plan, progress func(done, of int)) (*Review, error) {
+	review := &Review{Plan: p, Rehearsal: make([]plan.Outcome, len(p.Steps)), applier: a}
 	var done atomic.Int64
-	s.env.InParallel(ctx, len(p.Steps), func(i int) {
-		review.Rehearsal[i] = s.send(ctx, p.Steps[i], true)
+	a.Env.InParallel(ctx, len(p.Steps), func(i int) {
+		review.Rehearsal[i] = a.send(ctx, p.Steps[i], true)
 		if progress != nil {
 			progress(int(done.Add(1)), len(p.Steps))
 		}
 	})
 	for _, touch := range p.Touches {
-		if outcome := s.send(ctx, touch, true); outcome.OK() {
+		if outcome := a.send(ctx, touch, true); outcome.OK() {
 			review.touches = append(review.touches, touch)
 		} else {
-			p.Warn("%s", s.untouched(outcome))
+			p.Warn("%s", a.untouched(outcome))
 		}
 	}
 	return review, ctx.Err()
@@ -60,17 +60,17 @@ func (s *Session) Rehearse(ctx context.Context, p *plan.Plan, progress func(done
 // Apply sends the steps that passed their dry run, in order, and returns an outcome for every step.
 // One failure does not stop the rest. Cancelling stops before the next step, never within one.
 func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan.Outcome, error) {
-	s := r.session
-	if reason := s.cluster.ReadOnly; reason != "" {
+	a := r.applier
+	if reason := a.Cluster.ReadOnly; reason != "" {
 		return nil, fmt.Errorf("read-only (%s)", reason)
 	}
-	if offline := s.Snapshot().Offline; offline != "" && !r.Fresh {
+	if offline := a.Snapshot().Offline; offline != "" && !r.Fresh {
 		return nil, errors.New("nothing was changed, because the data is stale: " + offline)
 	}
 	line := journal.Line{
 		Plan: strings.ToLower(rand.Text()[:8]), Title: r.Title, Undoes: r.Undoes,
-		Cluster: s.cluster.ID, Server: s.cluster.Server, Context: s.cluster.Context,
-		User: cmp.Or(s.client.WhoAmI(ctx), s.options.User),
+		Cluster: a.Cluster.ID, Server: a.Cluster.Server, Context: a.Cluster.Context,
+		User: cmp.Or(a.Env.Client.WhoAmI(ctx), a.User),
 	}
 	outcomes := make([]plan.Outcome, len(r.Steps))
 	for i, step := range r.Steps {
@@ -83,7 +83,7 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 			continue
 		}
 		line.Index = i
-		outcomes[i] = s.sendJournalled(ctx, line, step)
+		outcomes[i] = a.sendJournalled(ctx, line, step)
 		if progress != nil {
 			progress(i+1, len(r.Steps))
 		}
@@ -93,20 +93,20 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 }
 
 // sendJournalled writes the intent first, so that a crash loses no record of a write.
-func (s *Session) sendJournalled(ctx context.Context, line journal.Line, step plan.Step) plan.Outcome {
-	line.Command = step.Kubectl(s.cluster.Context)
+func (a *Applier) sendJournalled(ctx context.Context, line journal.Line, step plan.Step) plan.Outcome {
+	line.Command = step.Kubectl(a.Cluster.Context)
 	record := func(outcome plan.Outcome) error {
-		line.Time, line.Step, line.Outcome, line.Detail = s.Now(), outcome.Step, outcome.Status, outcome.Detail
-		return s.journal.Append(line)
+		line.Time, line.Step, line.Outcome, line.Detail = a.Env.Client.Clock.Now(), outcome.Step, outcome.Status, outcome.Detail
+		return a.Journal.Append(line)
 	}
 	if err := record(plan.Outcome{Step: step, Status: plan.Pending}); err != nil {
 		return plan.Outcome{Step: step, Status: plan.Failed, Detail: "not sent, because the journal cannot be written: " + err.Error()}
 	}
 	if !step.Touch {
-		s.applied.forget(step.Object)
+		a.applied.forget(step.Object)
 	}
-	outcome := s.send(context.WithoutCancel(ctx), step, false)
-	s.applied.remember(outcome)
+	outcome := a.send(context.WithoutCancel(ctx), step, false)
+	a.applied.remember(outcome)
 	if err := record(outcome); err != nil {
 		outcome.Warnings = append(outcome.Warnings, "the outcome is not in the journal: "+err.Error())
 	}
@@ -125,13 +125,13 @@ func (r *Review) touch(ctx context.Context, line journal.Line, outcomes []plan.O
 	feed.Sleep(ctx, cacheLag)
 	for i, touch := range r.touches {
 		line.Index = len(r.Steps) + i
-		if outcome := r.session.sendJournalled(ctx, line, touch); !outcome.OK() {
-			outcomes[applied].Warnings = append(outcomes[applied].Warnings, r.session.untouched(outcome))
+		if outcome := r.applier.sendJournalled(ctx, line, touch); !outcome.OK() {
+			outcomes[applied].Warnings = append(outcomes[applied].Warnings, r.applier.untouched(outcome))
 		}
 	}
 }
 
-func (s *Session) untouched(outcome plan.Outcome) string {
+func (a *Applier) untouched(outcome plan.Outcome) string {
 	return fmt.Sprintf("%s cannot be annotated (%s), so Kyverno may not notice this change until someone runs: %s",
-		outcome.Step.Object, outcome.Detail, outcome.Step.Kubectl(s.cluster.Context))
+		outcome.Step.Object, outcome.Detail, outcome.Step.Kubectl(a.Cluster.Context))
 }

@@ -1,4 +1,4 @@
-package kube
+package apply
 
 import (
 	"context"
@@ -10,11 +10,11 @@ import (
 )
 
 // Recreated waits a moment, and names the removed configurations that have come back.
-func (s *Session) Recreated(ctx context.Context, outcomes []plan.Outcome) []string {
+func (a *Applier) Recreated(ctx context.Context, outcomes []plan.Outcome) []string {
 	var names []string
 	feed.Sleep(ctx, 3*time.Second)
 	for _, outcome := range outcomes {
-		if raw, err := s.client.Get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() && !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
+		if raw, err := a.Env.Client.Get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() && !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
 			names = append(names, outcome.Step.Object.Name)
 		}
 	}

@@ -1,4 +1,4 @@
-package kube
+package apply
 
 import (
 	"cmp"
@@ -44,6 +44,9 @@ func (a *applied) remember(outcome plan.Outcome) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if step := outcome.Step; outcome.Status == plan.Done && step.Reversible() && step.Verb != plan.Create && !step.Touch {
+		if a.steps == nil {
+			a.steps = map[string]*standing{}
+		}
 		a.steps[step.Object.UID] = &standing{Step: step}
 	}
 }

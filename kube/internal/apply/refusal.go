@@ -1,4 +1,4 @@
-package kube
+package apply
 
 import (
 	"context"
@@ -16,14 +16,14 @@ import (
 const changedSince = "it changed after it was shown, so it was left alone"
 
 // explain puts the server's refusal in plain words.
-func (s *Session) explain(ctx context.Context, step plan.Step, err error, dryRun bool) (plan.Status, string) {
+func (a *Applier) explain(ctx context.Context, step plan.Step, err error, dryRun bool) (plan.Status, string) {
 	code, message := api.Code(err), err.Error()
 	if found, denied := api.DeniedBy(err); denied {
 		who := "webhook " + found.Webhook
 		if strings.Contains(found.Webhook, "kyverno") {
 			who = "Kyverno"
 		}
-		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found.Detail), state.Frozen(s.Snapshot(), step.Object))
+		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found.Detail), state.Frozen(a.Snapshot(), step.Object))
 	}
 	if found, failed := api.FailedToCall(err); failed {
 		return plan.Failed, fmt.Sprintf("webhook %s is down or unreachable, and it fails closed: nothing can write this object until it is back (%s)", found.Webhook, found.Detail)
@@ -39,7 +39,7 @@ func (s *Session) explain(ctx context.Context, step plan.Step, err error, dryRun
 		return plan.Conflict, changedSince
 	// A failed test in a JSON patch is reported without a cause, so the object is asked.
 	case code == http.StatusUnprocessableEntity && step.Verb == plan.Patch:
-		if current, err := s.client.Get(ctx, step.Object, stored.Accept(step)); err == nil && !stored.StillHolds(step, current) {
+		if current, err := a.Env.Client.Get(ctx, step.Object, stored.Accept(step)); err == nil && !stored.StillHolds(step, current) {
 			return plan.Conflict, changedSince
 		}
 	}
