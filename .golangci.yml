@@ -17,7 +17,7 @@ linters:
       # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> collect | planner | apply -> state -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
-          files: ["!**/cmd/**", "!$test"]
+          files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
           deny: [{pkg: github.com/kytop/kytop/demo}]
         tui:
           files: ["**/tui/*.go"]

@@ -26,7 +26,7 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print kytop's version", Args: cobra.NoArgs, Example: examples("kytop version"),
 		Run: func(*cobra.Command, []string) {
-			a.say(fmt.Sprintf("kytop %s, %s, %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH))
+			a.printData(fmt.Sprintf("kytop %s, %s, %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH))
 		},
 	}
 }

@@ -56,9 +56,9 @@ func (a *app) backUp(ctx context.Context, session *kube.Session, file, beside st
 		if err := maybe.WriteFile(path, text, 0o600); err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
-		a.tell(fmt.Sprintf("Saved %s to %s", words.Count(len(objects), "object"), path))
+		a.printNote(fmt.Sprintf("Saved %s to %s", words.Count(len(objects), "object"), path))
 		if _, err := backup.Parse(bytes.NewReader(text)); err != nil {
-			a.tell(fmt.Sprintf("restore will not read it (%s): use kubectl apply, or back up one namespace at a time.", err))
+			a.printNote(fmt.Sprintf("restore will not read it (%s): use kubectl apply, or back up one namespace at a time.", err))
 		}
 		return nil
 	}
@@ -73,7 +73,7 @@ func (a *app) backUp(ctx context.Context, session *kube.Session, file, beside st
 		err = write(beside, []json.RawMessage{saved.Settings})
 	}
 	for _, note := range saved.Notes {
-		a.tell(note)
+		a.printNote(note)
 	}
 	return err
 }

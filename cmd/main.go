@@ -67,15 +67,15 @@ func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 		err = errors.New("interrupted")
 	}
 	for line := range strings.Lines("kytop: " + err.Error()) {
-		a.tell(line)
+		a.printNote(line)
 	}
 	if _, unreachable := errors.AsType[*kube.ConnectError](err); unreachable {
-		a.tell("To look around without a cluster, run: kytop --demo")
+		a.printNote("To look around without a cluster, run: kytop --demo")
 	}
 	return int(failed)
 }
 
-// tell writes a line that is not data. It may quote the cluster, so it is cleaned.
-func (a *app) tell(text string) {
+// printNote writes a line that is not data. It may quote the cluster, so it is cleaned.
+func (a *app) printNote(text string) {
 	fmt.Fprintln(a.stderr, strings.TrimRight(views.Clean(text), " "))
 }

@@ -31,9 +31,9 @@ func (a *app) ownRoleCommand(name, short string) *cobra.Command {
 		Use: name, Short: short, Args: cobra.NoArgs, Example: examples("kytop rbac "+name+" | kubectl apply -f -", "kytop rbac "+name+" --all-kinds"),
 		RunE: func(*cobra.Command, []string) error {
 			if allKinds {
-				a.tell("This role can read every Secret in the cluster.")
+				a.printNote("This role can read every Secret in the cluster.")
 			} else {
-				a.tell("This role cannot read Secrets, and sees TTLs only on the types that it lists. --all-kinds covers the rest, Secrets included.")
+				a.printNote("This role cannot read Secrets, and sees TTLs only on the types that it lists. --all-kinds covers the rest, Secrets included.")
 			}
 			_, err := fmt.Fprint(a.stdout, rbac.OwnRole(name == "operator", allKinds))
 			return err
@@ -55,21 +55,21 @@ func (a *app) printCleanupRole(session *kube.Session, snapshot *kube.Snapshot) e
 	case installed && unknown != "":
 		problems = append(problems, kube.Problem{Source: "subjectaccessreviews", Reason: unknown})
 	case len(types)+len(problems) == 0:
-		a.tell("The cleanup controller has every right that it needs.")
+		a.printNote("The cleanup controller has every right that it needs.")
 	}
 	if len(types) > 0 {
 		fmt.Fprint(a.stdout, account.CleanupRole(types))
 	}
 	for _, name := range snapshot.Released(types, session.Now()) {
-		a.tell("warning: applying this releases an overdue object, which Kyverno then deletes: " + name)
+		a.printNote("warning: applying this releases an overdue object, which Kyverno then deletes: " + name)
 	}
 	for _, cleaner := range snapshot.Cleaners {
 		if slices.ContainsFunc(snapshot.Deletes(cleaner), func(resource plan.Ref) bool { return slices.Contains(types, resource) }) {
-			a.tell(fmt.Sprintf("warning: applying this lets %s delete what it matches", cleaner))
+			a.printNote(fmt.Sprintf("warning: applying this lets %s delete what it matches", cleaner))
 		}
 	}
 	for _, miss := range account.NearMisses(types) {
-		a.tell(fmt.Sprintf("near miss: %s: %s", miss.Object, miss.Reason))
+		a.printNote(fmt.Sprintf("near miss: %s: %s", miss.Object, miss.Reason))
 	}
 	return a.reportProblems(problems)
 }

@@ -73,19 +73,20 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 		return err
 	}
 	// A dry run's plan is what was asked for. Otherwise it is a question, and the outcomes are the data.
-	show := a.tell
+	show := a.printNote
 	if w.dryRun && w.format == "" {
-		show = a.say
+		show = a.printData
 	}
 	if len(p.Steps) == 0 {
 		p.Title = "Nothing to do"
 	}
 	show(p.Title)
-	for _, line := range views.Review(review, session.Snapshot().Cluster) {
-		// The manifest is about to be printed as the data.
-		if w.format == "" || len(line) == 0 || !strings.HasPrefix(line[0].Text, "+") {
-			show(line.String())
-		}
+	shown := review
+	if w.format != "" {
+		shown = withoutDiffs(*review)
+	}
+	for _, line := range views.Review(shown, session.Snapshot().Cluster) {
+		show(line.String())
 	}
 	if err := a.printManifest(p, w.format); err != nil {
 		return err
@@ -93,7 +94,7 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 	short := slices.ContainsFunc(p.Skipped, func(skip plan.Skip) bool { return skip.Failed })
 	refused := short || slices.ContainsFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() })
 	if w.dryRun || review.Passed() == 0 {
-		if a.tell("Nothing was changed."); refused {
+		if a.printNote("Nothing was changed."); refused {
 			return failed
 		}
 		return nil
@@ -108,9 +109,9 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 	lines, failures := views.Outcomes(review, outcomes)
 	for _, line := range lines {
 		if w.format == "" {
-			a.say(line.String())
+			a.printData(line.String())
 		} else {
-			a.tell(line.String())
+			a.printNote(line.String())
 		}
 	}
 	if w.after != nil {
@@ -120,6 +121,13 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 		return failed
 	}
 	return err
+}
+
+// withoutDiffs is for when the manifest is printed as the data. The rehearsal still names each step.
+func withoutDiffs(review kube.Review) *kube.Review {
+	review.Plan = new(*review.Plan)
+	review.Steps = nil
+	return &review
 }
 
 func (a *app) printManifest(p *plan.Plan, format string) (err error) {
@@ -132,8 +140,10 @@ func (a *app) printManifest(p *plan.Plan, format string) (err error) {
 	return err
 }
 
-// say writes a line of data.
-func (a *app) say(text string) { fmt.Fprintln(a.stdout, strings.TrimRight(views.Clean(text), " ")) }
+// printData writes a line of what was asked for, to stdout.
+func (a *app) printData(text string) {
+	fmt.Fprintln(a.stdout, strings.TrimRight(views.Clean(text), " "))
+}
 
 func (a *app) progress(what string) func(done, of int) {
 	if !isTerminal(a.stderr) {
@@ -170,9 +180,17 @@ func (a *app) confirm(ctx context.Context, p *plan.Plan, w *writing) error {
 	select {
 	case <-ctx.Done():
 	case answer := <-typed:
-		if answer == p.Phrase && answer != "" || p.Phrase == "" && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")) {
+		if confirms(answer, p.Phrase) {
 			return nil
 		}
 	}
 	return errors.New("not confirmed, so nothing was changed")
+}
+
+// confirms takes the phrase that a plan wants typed, or an empty one if a plain yes will do.
+func confirms(answer, phrase string) bool {
+	if phrase != "" {
+		return answer == phrase
+	}
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }

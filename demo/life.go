@@ -26,29 +26,49 @@ func (c *Cluster) Run(ctx context.Context) {
 	}
 }
 
+// The schedule, in seconds since the start. The crash and the denials repeat in each cycle.
+const (
+	renewEvery  = 3
+	rescanEvery = 600
+
+	cycle          = 90
+	crashAt        = 12
+	recoverAt      = 32
+	firstDenialAt  = 24
+	secondDenialAt = 69
+
+	experimentEvery = 25
+	experimentAt    = 8
+)
+
+// flakyReplica is the admission Pod that crashes.
+const flakyReplica = 2
+
 func (c *Cluster) tick(second int, now time.Time) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.reap(now)
-	c.rescan(second%600 == 0)
-	if second%3 == 0 {
+	c.rescan(second%rescanEvery == 0)
+	if second%renewEvery == 0 {
 		c.renew(now)
 		c.sample(now)
 	}
 	if c.frozen {
 		return
 	}
-	switch second % 90 {
-	case 12:
-		c.setReplica(2, false, second/90+1)
-	case 32:
-		c.setReplica(2, true, second/90+1)
-	case 24, 69:
+	restarts := second/cycle + 1
+	switch second % cycle {
+	case crashAt:
+		c.setReplica(flakyReplica, false, restarts)
+	case recoverAt:
+		c.setReplica(flakyReplica, true, restarts)
+	case firstDenialAt, secondDenialAt:
 		c.deny(second)
 	}
-	if second%25 == 8 {
+	if second%experimentEvery == experimentAt {
+		number := second / experimentEvery
 		faults := []string{"owner", "privileged", "no-latest limits", "registry"}
-		c.deploy(workload{Kind: "Pod", Namespace: "sandbox-blue", Name: fmt.Sprintf("experiment-%d", second/25+1), breaks: faults[second/25%len(faults)], TTL: "70s"})
+		c.deploy(workload{Kind: "Pod", Namespace: "sandbox-blue", Name: fmt.Sprintf("experiment-%d", number+1), breaks: faults[number%len(faults)], TTL: "70s"})
 	}
 }
 
@@ -56,7 +76,7 @@ func (c *Cluster) tick(second int, now time.Time) {
 func (c *Cluster) reap(now time.Time) {
 	for _, o := range c.all(func(o *object) bool { return slices.Contains(cleanable, o.resource.Plural) }) {
 		value := o.meta.Labels["cleanup.kyverno.io/ttl"]
-		deadline, _ := time.Parse("2006-01-02T150405Z", value)
+		deadline, _ := time.Parse(ttlLayout, value)
 		if length, err := strfmt.ParseDuration(value); err == nil {
 			deadline = o.meta.CreationTimestamp.Add(length)
 		}
@@ -105,7 +125,7 @@ func (c *Cluster) sample(now time.Time) {
 
 // setReplica crashes or revives one admission replica.
 func (c *Cluster) setReplica(index int, ready bool, restarts int) {
-	admission := controllers[0]
+	admission := controllerFor("admission")
 	state, condition, count := `{"waiting":{"reason":"CrashLoopBackOff"}}`, "False", 0
 	if ready {
 		state, condition = `{"running":{}}`, "True"
@@ -125,7 +145,7 @@ func (c *Cluster) setReplica(index int, ready bool, restarts int) {
 }
 
 func (c *Cluster) deny(second int) {
-	const kept = 450
+	const kept = 5 * cycle
 	load(c, "denial", second)
 	c.remove(named("Event", "default", fmt.Sprintf("pinned-images.%d", second-kept)))
 }

@@ -5,7 +5,7 @@ import "time"
 // lockout is an outage: every admission replica crash-loops behind fail-closed webhooks, and a namespace hangs on it.
 func lockout(c *Cluster) {
 	c.frozen = true
-	for i := range controllers[0].Pods {
+	for i := range controllerFor("admission").Pods {
 		c.setReplica(i, false, 7+i)
 	}
 	since := c.started.Add(-14 * time.Minute).Format(time.RFC3339)
@@ -24,7 +24,7 @@ func upgrade(c *Cluster) {
 	c.merge(crd("clusterpolicies.kyverno.io"), `{"metadata":{"annotations":{"helm.sh/resource-policy":null}}}`)
 	c.merge(named("Deployment", "kyverno", "kyverno-background-controller"),
 		`{"spec":{"template":{"spec":{"containers":[{"name":"controller","image":"registry.example.com/kyverno/background-controller:v1.16.4"}]}}}}`)
-	cleanup := controllers[3]
+	cleanup := controllerFor("cleanup")
 	for _, kind := range []string{"Deployment", "Service", "Lease"} {
 		c.remove(named(kind, "kyverno", cleanup.Name()))
 	}

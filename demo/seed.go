@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"math/big"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -25,8 +26,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"ago": func(length string) string {
 			return time.Now().Add(-must(time.ParseDuration(length))).UTC().Format(time.RFC3339)
 		},
-		"words": strings.Fields,
-		"json":  func(list []string) string { return string(must(json.Marshal(list))) },
+		"overdueBy": overdueBy,
+		"words":     strings.Fields,
+		"json":      func(list []string) string { return string(must(json.Marshal(list))) },
 	}
 	return must(template.New("").Funcs(functions).ParseFS(seedFiles, "seed/*.yaml"))
 })
@@ -73,7 +75,7 @@ func (c *Cluster) seed() {
 	}
 	load(c, "kyverno.yaml", caBundle(c.started.AddDate(0, 0, 311)))
 	load(c, "policies.yaml", "")
-	for _, w := range startingWorkloads {
+	for _, w := range startingWorkloads() {
 		c.deploy(w)
 	}
 	c.deny(0)
@@ -86,4 +88,15 @@ func caBundle(expires time.Time) string {
 	authority := &x509.Certificate{SerialNumber: big.NewInt(1), NotBefore: expires.AddDate(-1, 0, 0), NotAfter: expires, IsCA: true, BasicConstraintsValid: true}
 	der := must(x509.CreateCertificate(nil, authority, authority, private.Public(), private))
 	return base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+}
+
+func controllerFor(component string) controller {
+	return controllers[slices.IndexFunc(controllers, func(each controller) bool { return each.Component == component })]
+}
+
+const ttlLayout = "2006-01-02T150405Z"
+
+// overdueBy is a TTL that ran out some time ago.
+func overdueBy(length string) string {
+	return time.Now().Add(-must(time.ParseDuration(length))).UTC().Format(ttlLayout)
 }

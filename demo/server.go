@@ -60,8 +60,10 @@ func (c *Cluster) route(request *http.Request, body []byte) *http.Response {
 	if len(rest) > 2 && rest[0] == "namespaces" {
 		target.namespace, rest = rest[1], rest[2:]
 	}
-	rest = append(rest, "", "")
-	if target.resource, target.name = typeOf(apiVersion, rest[0]), rest[1]; !c.serves(target.resource) {
+	plural, after, _ := strings.Cut(strings.Join(rest, "/"), "/")
+	name, subresource, _ := strings.Cut(after, "/")
+	target.resource, target.name = typeOf(apiVersion, plural), name
+	if !c.serves(target.resource) {
 		return refuse(http.StatusNotFound, "the server could not find the requested resource")
 	}
 	current := c.objects[target]
@@ -72,7 +74,7 @@ func (c *Cluster) route(request *http.Request, body []byte) *http.Response {
 		return c.list(request, target)
 	case current == nil:
 		return refuse(http.StatusNotFound, target.resource.Plural+` "`+target.name+`" not found`)
-	case rest[2] == "log":
+	case subresource == "log":
 		return logs(request, current)
 	case request.Method == http.MethodPatch:
 		return c.patch(request, current, body)

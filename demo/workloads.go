@@ -17,19 +17,21 @@ type workload struct {
 	TTL              string
 }
 
-var startingWorkloads = []workload{
-	{"Deployment", "storefront", "web", 3, "owner no-latest", "", ""},
-	{"Deployment", "storefront", "web-admin", 1, "owner", "", ""},
-	{"Deployment", "storefront", "search", 2, "", "privileged", ""},
-	{"Deployment", "payments", "ledger", 2, "registry", "", ""},
-	{"Deployment", "payments", "fraud-check", 1, "", "", ""},
-	{"Deployment", "data", "ingest", 2, "privileged registry", "", ""},
-	{"CronJob", "data", "nightly-export", 0, "owner", "", "2024-06-01"},
-	{"Deployment", "monitoring", "node-probe", 1, "privileged owner", "", ""},
-	{"DaemonSet", "gke-managed-system", "disk-agent", 0, "privileged registry", "", ""},
-	{"Deployment", "sandbox-blue", "prototype", 1, "limits no-latest", "", ""},
-	{"Pod", "sandbox-blue", "shell", 0, "privileged limits", "", "90m"},
-	{"Pod", "sandbox-green", "smoke-test", 0, "", "", "45s"},
+func startingWorkloads() []workload {
+	return []workload{
+		{Kind: "Deployment", Namespace: "storefront", Name: "web", replicas: 3, breaks: "owner no-latest"},
+		{Kind: "Deployment", Namespace: "storefront", Name: "web-admin", replicas: 1, breaks: "owner"},
+		{Kind: "Deployment", Namespace: "storefront", Name: "search", replicas: 2, oldBroke: "privileged"},
+		{Kind: "Deployment", Namespace: "payments", Name: "ledger", replicas: 2, breaks: "registry"},
+		{Kind: "Deployment", Namespace: "payments", Name: "fraud-check", replicas: 1},
+		{Kind: "Deployment", Namespace: "data", Name: "ingest", replicas: 2, breaks: "privileged registry"},
+		{Kind: "CronJob", Namespace: "data", Name: "nightly-export", breaks: "owner", TTL: overdueBy("9h")},
+		{Kind: "Deployment", Namespace: "monitoring", Name: "node-probe", replicas: 1, breaks: "privileged owner"},
+		{Kind: "DaemonSet", Namespace: "gke-managed-system", Name: "disk-agent", breaks: "privileged registry"},
+		{Kind: "Deployment", Namespace: "sandbox-blue", Name: "prototype", replicas: 1, breaks: "limits no-latest"},
+		{Kind: "Pod", Namespace: "sandbox-blue", Name: "shell", breaks: "privileged limits", TTL: "90m"},
+		{Kind: "Pod", Namespace: "sandbox-green", Name: "smoke-test", TTL: "45s"},
+	}
 }
 
 type check struct {

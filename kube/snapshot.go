@@ -58,5 +58,21 @@ const (
 
 // Carries reports whether a webhook is one through which Kyverno applies a rule.
 func Carries(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
-	return reach.SameFamily(hook, p, rule) && reach.LeadsTo(hook, p)
+	return reach.IsWebhookFor(hook, p, rule)
 }
+
+// The answers in Fate.WillDelete and Effect.Effective.
+const (
+	Yes     = state.Yes
+	No      = state.No
+	Unknown = state.Unknown
+)
+
+// The verdicts in Health.Verdict, beside Unknown.
+const (
+	Blocking  = state.Blocking
+	Absent    = state.Absent
+	Bypassed  = state.Bypassed
+	Enforcing = state.Enforcing
+	Auditing  = state.Auditing
+)

@@ -26,7 +26,7 @@ var deleteKey = binding{
 }
 
 var deleteAllKey = binding{
-	name: "delete-all", keys: []string{"D"}, help: "delete every expired object in view", panes: ttlPanes,
+	name: "delete-all", overList: true, keys: []string{"D"}, help: "delete every expired object in view", panes: ttlPanes,
 	unfit: func(m *model, _ views.Target) string {
 		if len(m.expiredInView()) == 0 {
 			return "nothing in view has expired"

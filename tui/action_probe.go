@@ -14,10 +14,10 @@ var probeKey = binding{
 	panes: []string{"overview", "health", "webhooks", "doctor"},
 	run: plainly(func(m *model) tea.Cmd {
 		session, ctx := m.session, m.ctx
-		m.say(theme.Muted, "Probing the webhooks…")
+		m.notify(theme.Muted, "Probing the webhooks…")
 		return m.later(func() step {
 			shown := session.Probe(ctx)
-			return func(m *model) tea.Cmd { return m.say(theme.Plain, shown) }
+			return func(m *model) tea.Cmd { return m.notify(theme.Plain, shown) }
 		})
 	}),
 }

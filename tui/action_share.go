@@ -13,7 +13,7 @@ import (
 )
 
 var copyKey = binding{
-	name: "copy", keys: []string{"c"}, help: "copy the row, through the terminal (OSC 52), so it works over SSH", unfit: needsRow,
+	name: copyAction, keys: []string{"c"}, help: "copy the row, through the terminal (OSC 52), so it works over SSH", unfit: needsRow,
 	run: func(m *model, row views.Target) tea.Cmd { return m.copy(cmp.Or(row.Copy, row.Object.Name)) },
 }
 
@@ -23,7 +23,7 @@ func (m *model) copy(text string) tea.Cmd {
 	for i, line := range lines {
 		lines[i] = views.Clean(line)
 	}
-	m.say(theme.Good, "Sent "+words.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line")+" to the terminal's clipboard.")
+	m.notify(theme.Good, "Sent "+words.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line")+" to the terminal's clipboard.")
 	return tea.SetClipboard(strings.Join(lines, "\n"))
 }
 
@@ -52,9 +52,9 @@ func (m *model) write(file func() (string, error)) tea.Cmd {
 		name, err := file()
 		return func(m *model) tea.Cmd {
 			if err != nil {
-				return m.say(theme.Bad, "Not saved: "+err.Error())
+				return m.notify(theme.Bad, "Not saved: "+err.Error())
 			}
-			return m.say(theme.Good, "Saved "+name)
+			return m.notify(theme.Good, "Saved "+name)
 		}
 	})
 }

@@ -32,10 +32,10 @@ var sortKey = binding{
 	name: "sort", keys: []string{"s"}, help: "sort by each field in turn",
 	run: plainly(func(m *model) tea.Cmd {
 		if len(m.page.sheets) > 1 {
-			return m.say(theme.Muted, "Open a pane to sort it.")
+			return m.notify(theme.Muted, "Open a pane to sort it.")
 		}
 		next := after(m.page.sheet().Sorts, m.page.query.Sort)
-		m.say(theme.Muted, "Sorted by "+cmp.Or(next, "urgency")+".")
+		m.notify(theme.Muted, "Sorted by "+cmp.Or(next, "urgency")+".")
 		return m.requery(func(q *views.Query) { q.Sort = next })
 	}),
 }

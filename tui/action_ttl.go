@@ -66,7 +66,7 @@ func (m *model) askWhen(title string, then func(m *model, when ttl.When) tea.Cmd
 }
 
 var markKey = binding{
-	name: "mark", keys: []string{"space"}, hint: "mark", help: "mark the row, to extend or delete several at once", panes: ttlPanes,
+	name: "mark", overList: true, keys: []string{"space"}, hint: "mark", help: "mark the row, to extend or delete several at once", panes: ttlPanes,
 	unfit: func(_ *model, row views.Target) string {
 		if row.TTL == nil {
 			return "this row has no TTL"

@@ -21,7 +21,7 @@ func webhookAction(outage bool, b binding) binding {
 	b.panes = []string{"overview", "webhooks", "doctor"}
 	b.relevant = func(m *model) bool {
 		if outage {
-			return m.status.health.Verdict == "blocking" || m.status.health.Doubted
+			return m.status.health.Verdict == kube.Blocking || m.status.health.Doubted
 		}
 		return slices.ContainsFunc(m.snapshot.Webhooks, func(hook admission.Webhook) bool { return hook.Backend == admission.BackendMissing })
 	}

@@ -26,6 +26,9 @@ type binding struct {
 	relevant func(m *model) bool
 	// panes are those it works in. None means all.
 	panes []string
+	// overList means that it acts on the whole list or its marks, and so not from one row's detail.
+	// overDetail means that it works from a detail although it needs no row.
+	overList, overDetail bool
 	// unfit says why it does not apply to a row, and blocked why it cannot be done now.
 	unfit, blocked func(m *model, row views.Target) string
 	run            func(m *model, row views.Target) tea.Cmd
@@ -71,11 +74,11 @@ func (m *model) dispatch(key string) tea.Cmd {
 		return nil
 	}
 	if !b.appliesTo(m.page.pane) {
-		return m.say(theme.Muted, fmt.Sprintf("%s works in: %s", key, strings.Join(b.panes, ", ")))
+		return m.notify(theme.Muted, fmt.Sprintf("%s works in: %s", key, strings.Join(b.panes, ", ")))
 	}
 	part, unfit, blocked := b.aim(m)
 	if m.page.focus = part; unfit+blocked != "" {
-		return m.say(theme.Warn, fmt.Sprintf("%s is unavailable: %s%s", key, unfit, blocked))
+		return m.notify(theme.Warn, fmt.Sprintf("%s is unavailable: %s%s", key, unfit, blocked))
 	}
 	return b.run(m, m.page.target(part))
 }
@@ -147,3 +150,11 @@ func KeyReference(custom map[string][]string) (string, error) {
 	}
 	return table.String(), err
 }
+
+// The actions that a pager takes over, with whatever keys they have.
+const (
+	backAction   = "back"
+	quitAction   = "quit"
+	filterAction = "filter"
+	copyAction   = "copy"
+)

@@ -98,7 +98,7 @@ func (c *change) press(m *model, key tea.KeyPressMsg) tea.Cmd {
 	case c.typing() && name == "enter" && c.text() == c.review.Phrase:
 		return c.apply(m)
 	case c.typing() && name == "enter":
-		return m.say(theme.Warn, "Type "+c.review.Phrase+" to confirm, or press esc.")
+		return m.notify(theme.Warn, "Type "+c.review.Phrase+" to confirm, or press esc.")
 	case c.typing() && (key.Text != "" || !c.scroll(m, key)):
 		return c.enter(m, key)
 	case c.typing(), c.scroll(m, key):

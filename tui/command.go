@@ -66,7 +66,7 @@ func (m *model) command(verb, argument string) tea.Cmd {
 	case pane != nil:
 		return m.openPane(pane)
 	}
-	return m.say(theme.Warn, "There is no command "+verb+": try ctx, ns or a pane's name.")
+	return m.notify(theme.Warn, "There is no command "+verb+": try ctx, ns or a pane's name.")
 }
 
 func (m *model) switchNamespace(name string) tea.Cmd {
@@ -74,7 +74,7 @@ func (m *model) switchNamespace(name string) tea.Cmd {
 	case name == "all":
 		name = ""
 	case m.snapshot.Live(kube.Namespaces) && !slices.Contains(m.snapshot.NamespaceNames(), name):
-		return m.say(theme.Warn, "There is no namespace "+name+".")
+		return m.notify(theme.Warn, "There is no namespace "+name+".")
 	}
 	m.namespace = name
 	return m.rebuild()

@@ -108,7 +108,7 @@ func (m *model) follow() tea.Cmd {
 func (m *model) switchContext(name string) tea.Cmd {
 	next, err := m.dial(name)
 	if err != nil {
-		return m.say(theme.Bad, err.Error())
+		return m.notify(theme.Bad, err.Error())
 	}
 	pane := m.page.pane
 	m.disconnect()

@@ -130,7 +130,10 @@ func (d *detail) refresh(m *model) tea.Cmd {
 	whole := d.yaml.marked()
 	if at := d.yaml.failing; at >= 0 {
 		// The place at fault comes straight after the facts, where it is seen without scrolling.
-		facts := slices.IndexFunc(append(lines, nil), func(line views.Line) bool { return len(line) == 0 })
+		facts := slices.IndexFunc(lines, func(line views.Line) bool { return len(line) == 0 })
+		if facts < 0 {
+			facts = len(lines)
+		}
 		excerpt := whole[max(0, at-context):min(len(whole), at+context+1)]
 		lines = slices.Concat(lines[:facts], []views.Line{{}, views.Text(theme.Accent, "Live YAML, at the failing path")}, excerpt, lines[facts:])
 	}
@@ -138,7 +141,7 @@ func (d *detail) refresh(m *model) tea.Cmd {
 	return d.yaml.reload(m, func(m *model) { d.refresh(m) })
 }
 
-func actsOnRow(b binding) bool { return b.unfit != nil && b.name != "mark" && b.name != "delete-all" }
+func actsOnRow(b binding) bool { return b.unfit != nil && !b.overList }
 
 func (d *detail) press(m *model, key tea.KeyPressMsg) tea.Cmd {
 	command, handled := d.handle(m, d, key)
@@ -146,7 +149,7 @@ func (d *detail) press(m *model, key tea.KeyPressMsg) tea.Cmd {
 	switch {
 	case handled, !bound:
 		return command
-	case actsOnRow(b) && !d.gone, b.name == "help", b.name == "undo", views.Find(b.name) != nil && views.Find(b.name).Name == b.name:
+	case actsOnRow(b) && !d.gone, b.overDetail:
 		return m.dispatch(key.String())
 	}
 	return nil

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,13 +12,13 @@ import (
 )
 
 func helpKey() binding {
-	return binding{name: "help", keys: []string{"?"}, hint: "help", help: "list the keys, and why any is unavailable", run: plainly(openHelp)}
+	return binding{name: "help", overDetail: true, keys: []string{"?"}, hint: "help", help: "explain this pane's columns and values, and list the keys", run: plainly(openHelp)}
 }
 
 func openHelp(m *model) tea.Cmd {
 	var here, elsewhere []views.Line
 	for _, b := range m.keys {
-		keys := views.Text(theme.Accent, fmt.Sprintf("%-15s", strings.Join(b.keys, " ")))
+		keys := views.Text(theme.Accent, fmt.Sprintf("%-16s", strings.Join(b.keys, " ")))
 		if !b.appliesTo(m.page.pane) {
 			elsewhere = append(elsewhere, keys.Then(theme.Muted, b.help+" ("+strings.Join(b.panes, ", ")+")"))
 		} else if _, unfit, blocked := b.aim(m); unfit+blocked != "" {
@@ -29,10 +30,12 @@ func openHelp(m *model) tea.Cmd {
 	here = append(here, views.Line{}, views.Text(theme.Strong, "More panes"))
 	for _, pane := range views.Panes() {
 		if !pane.Numbered {
-			here = append(here, views.Text(theme.Accent, fmt.Sprintf("%-15s", ":"+pane.Name)).Then(theme.Plain, pane.Help))
+			here = append(here, views.Text(theme.Accent, fmt.Sprintf("%-16s", ":"+pane.Name)).Then(theme.Plain, pane.Help))
 		}
 	}
-	m.open(newPager("Keys", append(append(here, views.Line{}, views.Text(theme.Strong, "In other panes")), elsewhere...)))
+	heading := func(text string) []views.Line { return []views.Line{{}, views.Text(theme.Strong, text)} }
+	lines := slices.Concat(m.page.pane.Legend(), heading("Keys"), here, heading("In other panes"), elsewhere)
+	m.open(newPager("Help: "+m.page.pane.Title(), lines))
 	return nil
 }
 
@@ -41,7 +44,7 @@ var notesKey = binding{
 	run: plainly(func(m *model) tea.Cmd {
 		notes := m.page.sheet().AllNotes()
 		if len(notes) == 0 {
-			return m.say(theme.Muted, "This pane has no notes, and all its sources are live.")
+			return m.notify(theme.Muted, "This pane has no notes, and all its sources are live.")
 		}
 		m.open(newPager(m.page.sheet().Title+": notes", notes))
 		return nil

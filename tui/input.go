@@ -46,7 +46,7 @@ func (i *input) line(m *model, label string, width int) string {
 type filterBar struct{ input }
 
 var filterKey = binding{
-	name: "filter", keys: []string{"/"}, hint: "filter", help: "filter by fuzzy words and fields, such as ns:team-a !kind:Job",
+	name: filterAction, keys: []string{"/"}, hint: "filter", help: "filter by fuzzy words and fields, such as ns:team-a !kind:Job",
 	run: plainly(func(m *model) tea.Cmd {
 		m.open(&filterBar{newInput(m.page.query.Filter)})
 		return nil

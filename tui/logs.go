@@ -50,8 +50,12 @@ func (m *model) podFor(row views.Target) *admission.Pod {
 	case row.Finding != nil:
 		component = admission.Reports
 	}
-	if controller := m.snapshot.Install.Controller(component); controller != nil {
-		return append(m.snapshot.Install.PodsOf(controller), nil)[0]
+	controller := m.snapshot.Install.Controller(component)
+	if controller == nil {
+		return nil
+	}
+	if pods := m.snapshot.Install.PodsOf(controller); len(pods) > 0 {
+		return pods[0]
 	}
 	return nil
 }
@@ -118,5 +122,9 @@ func (l *logs) press(m *model, key tea.KeyPressMsg) tea.Cmd {
 }
 
 func (l *logs) hints(m *model) []hint {
-	return append(l.pager.hints(m), hint{"p", map[bool]string{false: "previous container", true: "current container"}[l.previous]})
+	other := "previous container"
+	if l.previous {
+		other = "current container"
+	}
+	return append(l.pager.hints(m), hint{"p", other})
 }

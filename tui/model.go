@@ -123,7 +123,7 @@ type notice struct {
 	until time.Time
 }
 
-func (m *model) say(role theme.Role, text string) tea.Cmd { return m.show(views.Text(role, text)) }
+func (m *model) notify(role theme.Role, text string) tea.Cmd { return m.show(views.Text(role, text)) }
 
 func (m *model) show(line views.Line) tea.Cmd {
 	m.notice = notice{line, time.Now().Add(8 * time.Second)}

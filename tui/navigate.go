@@ -63,7 +63,7 @@ func paneKeys() []binding {
 	panes := numbered()
 	var keys []binding
 	for i, pane := range panes {
-		keys = append(keys, binding{name: pane.Name, keys: []string{strconv.Itoa(i + 1)}, help: pane.Title() + ": " + pane.Help,
+		keys = append(keys, binding{name: pane.Name, overDetail: true, keys: []string{strconv.Itoa(i + 1)}, help: pane.Title() + ": " + pane.Help,
 			run: plainly(func(m *model) tea.Cmd { return m.openPane(pane) })})
 	}
 	turn := func(by int) func(*model, views.Target) tea.Cmd {
@@ -92,7 +92,7 @@ var openKey = binding{
 }
 
 var backKey = binding{
-	name: "back", keys: []string{"esc"}, help: "clear the marks, then the filter, then go back",
+	name: backAction, keys: []string{"esc"}, help: "clear the marks, then the filter, then go back",
 	run: plainly(func(m *model) tea.Cmd {
 		p := m.page
 		switch {
@@ -112,4 +112,4 @@ var backKey = binding{
 	}),
 }
 
-var quitKey = binding{name: "quit", keys: []string{"q"}, hint: "quit", help: "quit; ctrl+c always does", run: plainly(func(*model) tea.Cmd { return tea.Quit })}
+var quitKey = binding{name: quitAction, keys: []string{"q"}, hint: "quit", help: "quit; ctrl+c always does", run: plainly(func(*model) tea.Cmd { return tea.Quit })}

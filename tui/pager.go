@@ -42,15 +42,15 @@ func (p *pager) handle(m *model, self overlay, key tea.KeyPressMsg) (tea.Cmd, bo
 	}
 	switch b, _ := m.bound(name); {
 	case p.scroll(m, key):
-	case name == "esc", b.name == "back", b.name == "quit":
+	case name == "esc", b.name == backAction, b.name == quitAction:
 		m.close(self)
-	case b.name == "filter":
+	case b.name == filterAction:
 		p.search = new(newInput(""))
 	case name == "n":
 		p.find(p.match+1, 1)
 	case name == "N":
 		p.find(p.match-1, -1)
-	case b.name == "copy":
+	case b.name == copyAction:
 		return m.copy(plainText(p.source)), true
 	default:
 		return nil, false
@@ -76,7 +76,8 @@ func (p *pager) enter(m *model, message tea.Msg) tea.Cmd {
 func (p *pager) find(from, direction int) {
 	count := len(p.wrapped)
 	for i := 0; i < count && p.word != ""; i++ {
-		if at := ((from+i*direction)%count + count) % count; strings.Contains(strings.ToLower(p.wrapped[at].String()), p.word) {
+		at := wrapAround(from+i*direction, count)
+		if strings.Contains(strings.ToLower(p.wrapped[at].String()), p.word) {
 			p.match = at
 			p.reveal(at)
 			return
@@ -110,7 +111,7 @@ func (p *pager) draw(m *model, lines []string) {
 }
 
 func (p *pager) hints(m *model) []hint {
-	hints := []hint{{"esc", "back"}, {m.keyOf("filter"), "search"}, {m.keyOf("copy"), "copy"}}
+	hints := []hint{{"esc", "back"}, {m.keyOf(filterAction), "search"}, {m.keyOf(copyAction), "copy"}}
 	if p.word != "" {
 		hints = append(hints, hint{"n N", "next, previous"})
 	}
@@ -134,4 +135,13 @@ func plainText(lines []views.Line) string {
 		text.WriteString(line.String() + "\n")
 	}
 	return text.String()
+}
+
+// wrapAround brings an index back into a list, from either end.
+func wrapAround(index, length int) int {
+	index %= length
+	if index < 0 {
+		index += length
+	}
+	return index
 }

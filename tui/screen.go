@@ -56,7 +56,7 @@ func (m *model) frame() []string {
 
 func (m *model) header() string {
 	cluster, health := m.snapshot.Cluster, m.status.health
-	verdict, role := cmp.Or(health.Verdict, "unknown"), views.VerdictRole(health)
+	verdict, role := cmp.Or(health.Verdict, kube.Unknown), views.VerdictRole(health)
 	badge := " ● " + strings.ToUpper(verdict) + " "
 	var flags views.Line
 	if cluster.As != "" {
@@ -137,7 +137,7 @@ func (m *model) banner() views.Line {
 		return views.Text(theme.Bad, " ! Not live, so writes are off: "+m.snapshot.Offline)
 	case m.snapshot.Loading(kube.Verdict|kube.Proof) && !health.Doubted && role != theme.Bad:
 		return views.Text(theme.Muted, " Reading the cluster…")
-	case role == theme.Bad, health.Verdict == "unknown":
+	case role == theme.Bad, health.Verdict == kube.Unknown:
 		return views.Text(role, " ! "+health.Reason)
 	case len(warnings) > 0:
 		return views.Text(theme.Warn, " ! "+strings.Join(warnings, "; "))

@@ -16,13 +16,25 @@ import (
 var cleanup = &Pane{
 	Name: "cleanup", Help: "objects with a TTL and cleanup policies, and whether Kyverno will really delete", Numbered: true,
 	Needs: kube.TTLs | kube.Cleaners, Uses: kube.Namespaces | kube.Candidates | kube.Proof,
-	build: func(in Input) *Sheet { return buildCleanup(in, cleaners(in)) },
+	build:  func(in Input) *Sheet { return buildCleanup(in, cleaners(in)) },
+	legend: deletionLegend,
 }
 
 var ttls = &Pane{
-	Name: "ttl", Help: "objects with a TTL, soonest first",
+	Name: "ttl", title: "TTL", Help: "objects with a TTL, soonest first",
 	Needs: kube.TTLs, Uses: kube.Namespaces | kube.Proof,
-	build: func(in Input) *Sheet { return buildCleanup(in, nil) },
+	build:  func(in Input) *Sheet { return buildCleanup(in, nil) },
+	legend: deletionLegend,
+}
+
+var deletionLegend = []meaning{
+	{of: "LEFT", is: "The time until the TTL runs out or the policy runs, on the server's clock."},
+	{of: "invalid", is: "Kyverno cannot parse the label, and ignores it."},
+	{of: "WILL DELETE", is: "Whether Kyverno will really delete it, with the reason in a word."},
+	{of: "RBAC", is: "The cleanup controller has no right to delete this kind."},
+	{of: "late", is: "It may delete it, and has not done so yet."},
+	{of: "blocked", is: "A webhook that cannot be called stops the delete."},
+	{of: "misleading", is: "Kyverno reads the value differently from how it looks."},
 }
 
 var ttlCard = card(ttls, buildTTLCard)
@@ -60,7 +72,7 @@ type deletionItem struct {
 }
 
 func fateSpan(fate kube.Fate, text string) Span {
-	roles := map[string]theme.Role{"yes": theme.Muted, "no": theme.Bad}
+	roles := map[string]theme.Role{kube.Yes: theme.Muted, kube.No: theme.Bad}
 	return Span{text, cmp.Or(roles[fate.WillDelete], theme.Warn)}
 }
 
@@ -132,7 +144,10 @@ func buildCleanup(in Input, policies []deletion) *Sheet {
 		at := slices.IndexFunc(rows, func(d deletion) bool {
 			return (in.Namespace == "" || !d.ref().IsNamespace()) && (d.due(in).IsZero() || !due.IsZero() && d.due(in).After(due))
 		})
-		rows = slices.Insert(rows, (at+len(rows)+1)%(len(rows)+1), policy)
+		if at < 0 {
+			at = len(rows)
+		}
+		rows = slices.Insert(rows, at, policy)
 	}
 	sheet := t.sheet(in, rows)
 	sheet.Summary = summary
@@ -145,7 +160,7 @@ func briefFate(fate kube.Fate) Span {
 		return fateSpan(fate, fate.WillDelete)
 	}
 	span := fateSpan(fate, fate.WillDelete+": "+strings.TrimPrefix(fate.Brief, "no "))
-	if fate.WillDelete == "yes" {
+	if fate.WillDelete == kube.Yes {
 		span.Role = theme.Warn
 	}
 	return span

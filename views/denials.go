@@ -18,6 +18,10 @@ var denials = &Pane{
 	Name: "denials", Help: "requests that Kyverno blocked recently, newest first",
 	Needs: kube.Denials, Uses: kube.Policies | kube.Controllers,
 	build: buildDenials,
+	legend: []meaning{
+		{of: "TIMES", is: "How often Kyverno counted the same refusal."},
+		{of: "maybe admitted", is: "The policy has changed or gone since, so the Event cannot be verified."},
+	},
 }
 
 type denialItem struct {
@@ -56,9 +60,9 @@ func buildDenials(in Input) *Sheet {
 		id:      func(d row) uint64 { return idOf(d.Event.UID) },
 		caption: message,
 		item: func(d row) *denialItem {
-			refused := "yes"
+			refused := kube.Yes
 			if d.Doubt != "" {
-				refused = "unknown"
+				refused = kube.Unknown
 			}
 			return &denialItem{
 				Time: d.At.Truncate(time.Second), identity: identify(d.Object), Policy: d.Policy.Key(), Rule: d.Rule,
@@ -87,7 +91,6 @@ func buildDenials(in Input) *Sheet {
 	if strings.Contains(in.Install.Controller(admission.Admission).Flag("omitEvents", ""), "PolicyViolation") {
 		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so denials leave no trace"}
 	}
-	sheet.Notes = []Line{{warn("! "), muted(sheet.Caveats[0])}}
 	return sheet
 }
 

@@ -13,6 +13,12 @@ var doctorPane = &Pane{
 	// Each check says for itself what it could not read.
 	Uses:  doctor.Feeds(),
 	build: buildDoctor,
+	legend: []meaning{
+		{of: "critical", is: "Writes fail or policies are not applied, now or very soon."},
+		{of: "warning", is: "Something is fragile, or does not do what it seems to."},
+		{of: "info", is: "It is worth knowing, or a check could not see everything."},
+		{of: "CHECK", is: "The check's name. Open the row for its evidence, consequence and fix."},
+	},
 }
 
 func buildDoctor(in Input) *Sheet {
@@ -44,7 +50,7 @@ func buildDoctor(in Input) *Sheet {
 				Line{{padLabel(f.Severity), severitySpan(f.Severity).Role}, {f.Message, theme.Strong}},
 				fact("Subject", plain(f.Subject+" ("+f.Check+")")),
 				fact("Evidence", plain(f.Evidence)),
-				fact("Follows", plain(f.Consequence)),
+				fact("Consequence", plain(f.Consequence)),
 				fact("Fix", Span{f.Fix, theme.Info}),
 			)
 		},
@@ -61,9 +67,6 @@ func buildDoctor(in Input) *Sheet {
 	sheet.Total, sheet.Err, sheet.Problems, sheet.Empty, sheet.Detailed = len(rows), err, problems, clean, true
 	if !in.Uninstalled {
 		sheet.Caveats = doctor.Caveats(in.Snapshot)
-	}
-	for _, caveat := range sheet.Caveats {
-		sheet.Notes = append(sheet.Notes, Line{warn("! "), muted(caveat)})
 	}
 	sheet.Severity = func(row int) string { return shown[row].Severity }
 	sheet.Summary = Dotted(counted(counts["critical"], "critical", theme.Bad), counted(counts["warning"], "warning", theme.Warn), counted(counts["info"], "info", theme.Muted))

@@ -17,6 +17,11 @@ var exceptions = &Pane{
 	Name: "exceptions", Help: "each PolicyException: what it covers, when it ends and whether it has any effect",
 	Needs: kube.Exceptions | kube.Policies | kube.Controllers,
 	build: buildExceptions,
+	legend: []meaning{
+		{of: "EXPIRES", is: "The time until its TTL runs out."},
+		{of: "EFFECT", is: "Whether Kyverno applies it. WHY gives the reason."},
+		{of: "COVERS", is: "What it exempts."},
+	},
 }
 
 type exceptionItem struct {
@@ -35,7 +40,7 @@ func buildExceptions(in Input) *Sheet {
 	rows := slices.DeleteFunc(slices.Clone(in.Exceptions), func(e row) bool { return in.Namespace != "" && e.Namespace != in.Namespace })
 	effect := func(e row) Span {
 		switch effect := in.Effect(e, in.Now).Effective; effect {
-		case "yes":
+		case kube.Yes:
 			return good(effect)
 		default:
 			return warn(effect)

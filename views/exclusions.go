@@ -17,6 +17,13 @@ var exclusions = &Pane{
 	Name: "exclusions", Help: "which namespaces Kyverno judges, and why not", Numbered: true,
 	Needs: kube.Exclusions, Uses: kube.Policies,
 	build: buildExclusions,
+	legend: []meaning{
+		{of: "never sent", is: "Status skipped: the webhooks' selectors leave the namespace out."},
+		{of: "let through", is: "Status filtered: Kyverno gets its requests, and resourceFilters admit them."},
+		{of: "partly judged", is: "Status partial: only some webhooks or kinds are left out."},
+		{of: "IN OUTAGE", is: "Whether writes there fail while Kyverno is down."},
+		{of: "SCANNED", is: "Whether background scans still report on it."},
+	},
 }
 
 var exclusionsCard = card(exclusions, buildExclusionsCard)
@@ -41,6 +48,19 @@ var statusMeanings = map[admission.Status]string{
 	admission.Partial:  "some of its requests are judged and some are not",
 	admission.Judged:   "sent to Kyverno and judged",
 	admission.Unknown:  "cannot be told",
+}
+
+// treatments say in a word or two what becomes of a namespace's requests.
+var treatments = map[admission.Status]string{
+	admission.Skipped:  "never sent",
+	admission.Filtered: "let through",
+	admission.Partial:  "partly judged",
+	admission.Judged:   "judged",
+	admission.Unknown:  "unknown",
+}
+
+func treatmentSpan(in Input, e admission.Exclusion) Span {
+	return Span{treatments[e.Status], statusSpan(in, e).Role}
 }
 
 func exclusionTable(in Input) table[admission.Exclusion, exclusionItem] {
@@ -74,7 +94,7 @@ func exclusionRows(in Input) ([]admission.Exclusion, Line) {
 	}
 	var summary []Span
 	for _, status := range statusOrder {
-		summary = append(summary, counted(counts[status], string(status), theme.Muted))
+		summary = append(summary, counted(counts[status], treatments[status], theme.Muted))
 	}
 	return rows, Dotted(summary...)
 }
@@ -148,10 +168,11 @@ func buildExclusions(in Input) *Sheet {
 	t := exclusionTable(in)
 	t.columns = []column[admission.Exclusion]{
 		{Column{Title: "NAMESPACE", Least: 18}, func(e admission.Exclusion) Span { return plain(e.Namespace.Name) }},
-		{Column{Title: "STATUS"}, func(e admission.Exclusion) Span { return statusSpan(in, e) }},
+		{Column{Title: "STATUS", Spare: 2}, func(e admission.Exclusion) Span { return statusSpan(in, e) }},
+		{Column{Title: "REQUESTS ARE"}, func(e admission.Exclusion) Span { return treatmentSpan(in, e) }},
 		{Column{Title: "IN OUTAGE"}, outageSpan},
 		{Column{Title: "SCANNED", Wide: true, Spare: 1}, func(e admission.Exclusion) Span { return muted(yesNo(describeExclusion(in, e).Scanned)) }},
-		{Column{Title: "WHY", Least: 34, Prose: true}, func(e admission.Exclusion) Span { return exclusionWhy(in, e) }},
+		{Column{Title: "WHY", Least: 28, Prose: true}, func(e admission.Exclusion) Span { return exclusionWhy(in, e) }},
 	}
 	rows, summary := exclusionRows(in)
 	sheet := t.sheet(in, rows)
@@ -205,7 +226,7 @@ func buildExclusionsCard(in Input) *Sheet {
 			}
 			return plain(e.Namespace.Name)
 		}},
-		{Column{}, func(e admission.Exclusion) Span { return statusSpan(in, e) }},
+		{Column{}, func(e admission.Exclusion) Span { return treatmentSpan(in, e) }},
 		{Column{Spare: 1}, func(e admission.Exclusion) Span { return muted("outage: " + outageSpan(e).Text) }},
 	}
 	rows, _ := exclusionRows(in)

@@ -16,6 +16,13 @@ var health = &Pane{
 	Name: "health", Help: "the verdict, and each controller and replica", Numbered: true, Global: true,
 	Needs: kube.Verdict | kube.Pods | kube.Proof, Uses: kube.Metrics | kube.Failures | kube.Namespaces,
 	build: buildHealth,
+	legend: []meaning{
+		{of: "STATUS", is: "Ready replicas out of those wanted. The leader updates the webhooks."},
+		{of: "RESTARTS", is: "How often the container restarted, and why it last ended."},
+		{of: "CPU/REQ", is: "CPU in use, against the request. A ? means that there are no metrics."},
+		{of: "MEMORY/LIMIT", is: "Memory in use, against the limit."},
+		{of: "Last proof", is: "When a dry run last got through Kyverno's webhooks."},
+	},
 }
 
 var healthCard = card(health, buildHealthCard)
@@ -30,8 +37,8 @@ type replica struct {
 // VerdictRole is the colour of a verdict.
 func VerdictRole(health kube.Health) theme.Role {
 	role := map[string]theme.Role{
-		"enforcing": theme.Good, "auditing": theme.Info, "blocking": theme.Bad, "bypassed": theme.Bad, "absent": theme.Muted, "unknown": theme.Warn,
-	}[cmp.Or(health.Verdict, "unknown")]
+		kube.Enforcing: theme.Good, kube.Auditing: theme.Info, kube.Blocking: theme.Bad, kube.Bypassed: theme.Bad, kube.Absent: theme.Muted, kube.Unknown: theme.Warn,
+	}[cmp.Or(health.Verdict, kube.Unknown)]
 	if health.Doubted && role != theme.Bad {
 		return theme.Warn
 	}
@@ -49,7 +56,7 @@ func healthTable(in Input) table[replica, controllerItem] {
 		item:   func(r replica) *controllerItem { return r.item(in) },
 		detail: func(r replica) []Line { return r.detail(in) },
 		target: func(r replica) Target {
-			return Target{Object: r.object(), Pod: cmp.Or(append(r.pods(in), nil)...)}
+			return Target{Object: r.object(), Pod: cmp.Or(r.pods(in)...)}
 		},
 	}
 }
@@ -97,8 +104,11 @@ func buildHealth(in Input) *Sheet {
 	sheet := t.sheet(in, replicas(in, true))
 	state, warnings := in.Health(in.Now), in.Warnings(in.Now)
 	sheet.Summary = Dotted(muted(in.Install.Namespace))
-	sheet.Notes = []Line{{{strings.ToUpper(state.Verdict) + "  ", VerdictRole(state)}, plain(state.Reason)}}
-	sheet.Headline = sheet.Notes[0].String()
+	headline := Line{{strings.ToUpper(state.Verdict) + "  ", VerdictRole(state)}, plain(state.Reason)}
+	sheet.Headline = headline.String()
+	if !in.Printed {
+		sheet.Notes = []Line{headline}
+	}
 	for _, warning := range warnings {
 		sheet.Notes = append(sheet.Notes, Line{warn("! "), warn(warning)})
 	}

@@ -107,7 +107,7 @@ func buildHistory(in Input) *Sheet {
 	}.sheet(in, rows)
 	sheet.Empty = "kytop has changed nothing here."
 	if in.TornJournal != "" {
-		sheet.Caveats, sheet.Notes = []string{in.TornJournal}, []Line{{warn("! "), muted(in.TornJournal)}}
+		sheet.Caveats = []string{in.TornJournal}
 	}
 	return sheet
 }

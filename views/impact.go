@@ -44,7 +44,7 @@ func Impact(in Input, title string, impact kube.Impact) *Sheet {
 		},
 	}.show(in, impact.Refused)
 	sheet.Title, sheet.Headline, sheet.Problems = title, impact.Headline(), in.Problems(kube.ImpactFeeds|kube.Exceptions, "")
-	if sheet.Notes = []Line{Text(theme.Plain, sheet.Headline)}; impact.LeftOut.String() != "" {
+	if impact.LeftOut.String() != "" {
 		sheet.Notes = append(sheet.Notes, Text(theme.Muted, "Not counted: "+impact.LeftOut.String()+"."))
 	}
 	if impact.Unknown != "" {

@@ -5,6 +5,15 @@ import "image"
 var overview = &Pane{
 	Name: "overview", Help: "the five core panes at once", Numbered: true,
 	Cards: []*Pane{healthCard, webhooksCard, exclusionsCard, violationsCard, ttlCard},
+	legend: []meaning{
+		{of: "ENFORCING", is: "Some policy refuses requests. AUDITING means that none does."},
+		{of: "BLOCKING", is: "Kyverno cannot be called, so writes fail."},
+		{of: "BYPASSED", is: "A policy is not being applied."},
+		{of: "!2", is: "There are two warnings. Health lists them."},
+		{of: "never sent", is: "The namespace's requests do not go to Kyverno."},
+		{of: "let through", is: "They go to Kyverno, which admits them unjudged."},
+		{of: "no RBAC", is: "Kyverno has no right to delete this when it expires."},
+	},
 }
 
 // card makes the overview's form of a pane. It keeps the pane's name, which is where it opens.

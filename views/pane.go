@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,10 @@ type Pane struct {
 	// Cards are the panes that this one shows side by side, in place of a sheet of its own.
 	Cards []*Pane
 	build func(Input) *Sheet
+	// title is needed only where it is not the name with a capital.
+	title string
+	// legend explains the columns and values that do not explain themselves.
+	legend []meaning
 }
 
 // Panes lists the panes in tab order. A new one is a file and an entry here.
@@ -43,10 +48,7 @@ func Find(name string) *Pane {
 
 // Title is the pane's name as a heading.
 func (p *Pane) Title() string {
-	if p.Name == "ttl" {
-		return "TTL"
-	}
-	return strings.ToUpper(p.Name[:1]) + p.Name[1:]
+	return cmp.Or(p.title, strings.ToUpper(p.Name[:1])+p.Name[1:])
 }
 
 // Rebuild is Build, reusing the rows of the last sheet if they are still right.
@@ -78,9 +80,22 @@ func (p *Pane) Build(in Input) *Sheet {
 		sheet.Empty, sheet.Summary = "", nil
 	}
 	if !in.Printed {
+		sheet.showCaveats()
 		sheet.measure()
 	}
 	return sheet
+}
+
+// showCaveats puts the caveats above the other notes. A card has no room for them, and a command prints them apart.
+func (s *Sheet) showCaveats() {
+	if s.headless {
+		return
+	}
+	var lines []Line
+	for _, caveat := range s.Caveats {
+		lines = append(lines, Line{warn("! "), muted(caveat)})
+	}
+	s.Notes = append(lines, s.Notes...)
 }
 
 // AllNotes lists everything that stands above the rows, with no problem left out.

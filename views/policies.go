@@ -17,6 +17,14 @@ var policies = &Pane{
 	Name: "policies", Help: "each admission policy, with the mode that is in force", Numbered: true,
 	Needs: kube.Policies, Uses: kube.Reports | kube.Exclusions | kube.Denials,
 	build: buildPolicies,
+	legend: []meaning{
+		{of: "MODE", is: "Enforce refuses what violates the policy. Audit only reports it."},
+		{of: "Mixed", is: "Its rules differ. Uncertain means that kytop cannot tell."},
+		{of: "mutates", is: "It changes or generates objects, so it has no mode."},
+		{of: "(inert)", is: "Admission never calls it. The note says why."},
+		{of: "ON FAIL", is: "While Kyverno is down, Fail refuses requests and Ignore admits them."},
+		{of: "FAILING", is: "Its failing results. It is unknown if no report covers the policy."},
+	},
 }
 
 type policyItem struct {
@@ -113,20 +121,20 @@ func buildPolicies(in Input) *Sheet {
 				if in.MutationErrors(p) > 0 && p.Mode() == policy.None && !in.Printed {
 					return bad("errors")
 				}
-				if p.Mode() == policy.None && !in.Printed && len(p.Rules) > 0 {
-					return muted(string(p.Rules[0].Job))
+				if p.Mode() == policy.None {
+					return modeOrJob(p)
 				}
 				return policyModeSpan(described[p])
 			}},
 			{Column{Title: "READY"}, readySpan},
 			{Column{Title: "ON FAIL", Spare: 1}, func(p row) Span { return muted(described[p].FailurePolicy) }},
-			{Column{Title: "VIOL", Right: true}, func(p row) Span {
+			{Column{Title: "FAILING", Right: true}, func(p row) Span {
 				if count := described[p].Violations; count != nil {
 					return number(*count)
 				} else if p.Mode() == policy.None {
-					return muted("-")
+					return Span{}
 				}
-				return muted("?")
+				return muted("unknown")
 			}},
 			{Column{Title: "MANAGED BY", Wide: true, Spare: 3}, func(p row) Span { return muted(p.Manager) }},
 			{Column{Title: "NOTE", Least: 18, Prose: true}, func(p row) Span { return muted(strings.Join(described[p].Notes, "; ")) }},
@@ -142,7 +150,7 @@ func buildPolicies(in Input) *Sheet {
 	for _, mode := range []policy.Mode{policy.Enforce, policy.Mixed, policy.Uncertain, policy.Audit} {
 		sheet.Summary = append(sheet.Summary, counted(modes[mode], string(mode), modeRoles[mode]))
 	}
-	sheet.Summary = Dotted(append(sheet.Summary, counted(modes[policy.None], "without a mode", theme.Muted))...)
+	sheet.Summary = Dotted(append(sheet.Summary, counted(modes[policy.None], "mutating or generating", theme.Muted))...)
 	if sheet.Empty = "There are no admission policies. Apply one and it appears here."; !in.Served(kube.Policies) {
 		sheet.Empty = "Kyverno's policy CRDs are not installed."
 	}
@@ -191,4 +199,12 @@ func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
 		})
 	}
 	return lines
+}
+
+// modeOrJob says what a policy without a mode does instead, such as "mutates".
+func modeOrJob(p *policy.Policy) Span {
+	if p.Mode() == policy.None && len(p.Rules) > 0 {
+		return muted(string(p.Rules[0].Job))
+	}
+	return modeSpan(p.Mode())
 }

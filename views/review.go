@@ -11,56 +11,83 @@ import (
 	"github.com/kytop/kytop/theme"
 )
 
-// Review shows a plan before it is confirmed. What could surprise comes before any long list.
+// Review shows a plan before it is confirmed. A risk comes first, and what could surprise comes before any long list.
 func Review(review *kube.Review, cluster kube.Cluster) []Line {
 	lines := []Line{{muted("Context  "), {cluster.Context, theme.Strong}, muted("  " + cluster.Server)}}
 	if cluster.As != "" {
 		lines = append(lines, Line{muted("As       "), {cluster.As, theme.Strong}})
 	}
-	var targets, notes []Line
-	for _, outcome := range review.Rehearsal {
-		step := outcome.Step
-		targets = append(targets, Line{{step.Object.String() + "  ", theme.Strong}, plain(step.Summary)})
-		if outcome.Status != plan.Done {
-			notes = append(notes, Line{bad("✗ "), bad(fmt.Sprintf("Dry run, %s: %s", step.Object, outcome.Detail))})
-		}
-		for _, warning := range outcome.Warnings {
-			if line := (Line{warn("! "), warn("The server warns: " + warning)}); !slices.ContainsFunc(notes, func(l Line) bool { return slices.Equal(l, line) }) {
-				notes = append(notes, line)
-			}
-		}
-	}
-	for i := len(review.Steps) - 1; i >= 0; i-- {
-		if step := review.Steps[i]; step.Verb == plan.Patch || len(review.Steps) == 1 {
-			targets = slices.Insert(targets, i+1, diffLines(step)...)
-		}
-	}
-	for _, risk := range review.Risks {
-		notes = append(notes, Line{bad("! "), bad(risk)})
-	}
-	for _, note := range review.Notes {
-		if note.Warning {
-			notes = append(notes, Line{warn("! "), warn(note.Text)})
-		} else {
-			notes = append(notes, Line{muted("· "), plain(note.Text)})
-		}
-	}
-	var skipped []Line
-	for _, skip := range review.Skipped {
-		if text := skip.Object.String() + ": " + skip.Reason; skip.Failed {
-			notes = append(notes, Line{bad("✗ "), bad(text)})
-		} else {
-			skipped = append(skipped, Line{muted("Left alone  "), muted(text)})
-		}
-	}
+	targets, notes, rest := targetLines(review), noteLines(review), slices.Concat(serverWarnings(review), skippedLines(review))
 	const short = 9
-	sections := [][]Line{targets, notes, skipped}
-	if len(targets) > short {
-		sections = [][]Line{notes, targets, skipped}
+	sections := [][]Line{targets, notes, rest}
+	if len(targets) > short || len(review.Risks) > 0 {
+		sections = [][]Line{notes, targets, rest}
 	}
 	for _, section := range sections {
 		if len(section) > 0 {
 			lines = slices.Concat(lines, []Line{{}}, section)
+		}
+	}
+	return lines
+}
+
+// targetLines names each step. A patch shows its diff, and a lone create its manifest.
+func targetLines(review *kube.Review) []Line {
+	var lines []Line
+	for i, outcome := range review.Rehearsal {
+		lines = append(lines, Line{{outcome.Step.Object.String() + "  ", theme.Strong}, plain(outcome.Step.Summary)})
+		if i < len(review.Steps) && (review.Steps[i].Verb == plan.Patch || len(review.Steps) == 1) {
+			lines = append(lines, diffLines(review.Steps[i])...)
+		}
+	}
+	return lines
+}
+
+func noteLines(review *kube.Review) []Line {
+	var lines []Line
+	for _, outcome := range review.Rehearsal {
+		if outcome.Status != plan.Done {
+			lines = append(lines, Line{bad("✗ "), bad(fmt.Sprintf("Dry run, %s: %s", outcome.Step.Object, outcome.Detail))})
+		}
+	}
+	for _, risk := range review.Risks {
+		lines = append(lines, Line{bad("! "), bad(risk)})
+	}
+	for _, note := range review.Notes {
+		if note.Warning {
+			lines = append(lines, Line{warn("! "), warn(note.Text)})
+		} else {
+			lines = append(lines, Line{muted("· "), plain(note.Text)})
+		}
+	}
+	for _, skip := range review.Skipped {
+		if skip.Failed {
+			lines = append(lines, Line{bad("✗ "), bad(skip.Object.String() + ": " + skip.Reason)})
+		}
+	}
+	return lines
+}
+
+// serverWarnings come late, since most are notices of deprecation that say nothing about this change.
+func serverWarnings(review *kube.Review) []Line {
+	var lines []Line
+	var seen []string
+	for _, outcome := range review.Rehearsal {
+		for _, warning := range outcome.Warnings {
+			if !slices.Contains(seen, warning) {
+				seen = append(seen, warning)
+				lines = append(lines, Line{warn("! "), warn("The server warns: " + warning)})
+			}
+		}
+	}
+	return lines
+}
+
+func skippedLines(review *kube.Review) []Line {
+	var lines []Line
+	for _, skip := range review.Skipped {
+		if !skip.Failed {
+			lines = append(lines, Line{muted("Left alone  "), muted(skip.Object.String() + ": " + skip.Reason)})
 		}
 	}
 	return lines

@@ -70,11 +70,11 @@ type Target struct {
 type Sheet struct {
 	Title   string
 	Summary Line
-	// Notes stand above the rows. Caveats are those that limit what the rows prove.
+	// Notes stand above the rows. Caveats limit what the rows prove, and are among the notes unless the sheet is printed.
 	Notes    []Line
 	Caveats  []string
 	Problems []kube.Problem
-	// Headline is the first note, when that is the answer itself and so is printed with the data.
+	// Headline is the answer itself, where the pane has one. It is printed with the data.
 	Headline string
 	// Empty says why there are no rows, and what to do next.
 	Empty   string

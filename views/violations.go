@@ -14,6 +14,15 @@ var violations = &Pane{
 	Name: "violations", Help: "what violates policy, worst first", Numbered: true,
 	Needs: kube.Reports, Uses: kube.Owners | kube.Policies | kube.Exclusions,
 	build: buildViolations,
+	legend: []meaning{
+		{of: "A row", is: "One workload that breaks one rule. Its Pods' results are rolled up."},
+		{of: "MODE", is: "The rule's mode in that namespace."},
+		{of: "never refused", is: "Admission does not apply the policy to it, even in Enforce."},
+		{of: "not mutated yet", is: "A mutating policy would change it. That is no violation."},
+		{of: "new", is: "It appeared after kytop started."},
+		{of: "stale", is: "A scan should have refreshed it, so it may no longer hold."},
+		{of: "old", is: "It is on a revision with no replicas."},
+	},
 }
 
 var violationsCard = card(violations, buildViolationsCard)
@@ -39,9 +48,6 @@ func buildViolations(in Input) *Sheet {
 		sheet.Title = cmp.Or(sheet.Title, "Violations") + " › " + in.Drilled()
 	}
 	finishViolations(in, sheet, kept)
-	for _, caveat := range sheet.Caveats {
-		sheet.Notes = append(sheet.Notes, Line{warn("! "), muted(caveat)})
-	}
 	if count := len(denialsIn(in)); count > 0 && !in.Printed {
 		sheet.Notes = append(sheet.Notes, Text(theme.Muted, words.Count(count, "blocked request")+" left no report: see :denials"))
 	}
@@ -71,7 +77,7 @@ func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
 	}
 	sheet.Summary = Dotted(
 		counted(counts.Fail, "fail", theme.Bad), counted(counts.Warn, "warn", theme.Warn), counted(counts.Error, "error", theme.Bad),
-		live, counted(counts.fresh, "new", theme.Match), fixed, old, counted(counts.stale, "stale", theme.Warn), trend)
+		live, counted(counts.unmutated, "not mutated yet", theme.Muted), counted(counts.fresh, "new", theme.Match), fixed, old, counted(counts.stale, "stale", theme.Warn), trend)
 	switch {
 	case !in.Served(kube.Reports):
 		sheet.Empty, sheet.Summary = "No report API is installed, so violations are unknown.", nil

@@ -65,7 +65,7 @@ func groupTable(in Input, groups []*group) table[*group, groupItem] {
 			{Column{Title: strings.ToUpper(in.By), Least: 20}, func(g *group) Span { return plain(g.key.label(in.By)) }},
 			{Column{Title: "MODE"}, func(g *group) Span {
 				if p := target(g).Policy; p != nil {
-					return modeSpan(p.Mode())
+					return modeOrJob(p)
 				}
 				return Span{}
 			}},

@@ -30,7 +30,7 @@ type keptViolations struct {
 
 type violationCounts struct {
 	report.Tally
-	workloads, old, stale, fresh int
+	workloads, old, stale, fresh, unmutated int
 	// oldest is the time of the next result that could go stale.
 	oldest int64
 }
@@ -139,6 +139,10 @@ func countViolations(in Input, rows []finding, staleness report.Staleness, workl
 	revisions := map[string]bool{}
 	defer clear(workloads)
 	for _, f := range rows {
+		if unmutated(f) && !f.Old {
+			counts.unmutated += resultsOf(in, f)
+			continue
+		}
 		counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
 		switch {
 		case f.Old:

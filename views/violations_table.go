@@ -41,6 +41,18 @@ func modeOf(in Input, f finding) policy.Mode {
 	return p.ModeIn(in.Place(f.Subject.Namespace))
 }
 
+func findingMode(in Input, f finding) Span {
+	if p := in.PolicyOf(f.Check); p != nil && p.Mode() == policy.None {
+		return modeOrJob(p)
+	}
+	return modeSpan(modeOf(in, f))
+}
+
+// unmutated reports whether a result is a scan's "mutation is not applied", which is all that a mutating kind fails with.
+func unmutated(f finding) bool {
+	return f.Outcome == "fail" && (f.Source == "KyvernoMutatingPolicy" || f.Source == "MutatingAdmissionPolicy")
+}
+
 func findingTable(in Input) table[finding, violationItem] {
 	stale := in.Staleness(in.Now).Of
 	describe := func(f finding) *violationItem {
@@ -65,7 +77,7 @@ func findingTable(in Input) table[finding, violationItem] {
 			{Column{Title: "OBJECT", Least: 26}, func(f finding) Span { return plain(shown(in, f).Key()) }},
 			{Column{Title: "POLICY", Least: 16}, func(f finding) Span { return plain(f.Policy) }},
 			{Column{Title: "RULE", Least: 12, Spare: 3}, func(f finding) Span { return muted(ruleOf(in, f)) }},
-			{Column{Title: "MODE", Spare: 5}, func(f finding) Span { return modeSpan(modeOf(in, f)) }},
+			{Column{Title: "MODE", Spare: 5}, func(f finding) Span { return findingMode(in, f) }},
 			{Column{Title: "NOTE"}, func(f finding) Span { return findingFlags(f, describe(f)) }},
 			{Column{Title: "SOURCE", Wide: true, Spare: 7}, func(f finding) Span { return muted(f.Source) }},
 			{Column{Title: "MESSAGE", Wide: true, Least: 24, Prose: true, Spare: 6}, func(f finding) Span {
@@ -105,8 +117,10 @@ func findingFlags(f finding, item *violationItem) Span {
 	if f.Old {
 		flags = append(flags, "old")
 	}
-	if item.NotJudged {
-		flags = append(flags, "unjudged")
+	if unmutated(f) {
+		flags = append(flags, "not mutated yet")
+	} else if item.NotJudged {
+		flags = append(flags, "never refused")
 	}
 	return Span{strings.Join(flags, " "), role}
 }
@@ -123,7 +137,11 @@ func findingDetail(in Input, f finding, item *violationItem) []Line {
 		}
 	}
 	if item.NotJudged {
-		unjudged = "admission skips or filters this object, so Enforce would not refuse it"
+		unjudged = "admission does not apply this policy to it, so Enforce would not refuse it"
+	}
+	var mutation string
+	if unmutated(f) {
+		mutation = "the policy would change this object, and does so when it is next admitted. Nothing refuses it."
 	}
 	if f.Old {
 		old = "a ReplicaSet with no replicas: it runs nothing"
@@ -139,7 +157,8 @@ func findingDetail(in Input, f finding, item *violationItem) []Line {
 		fact("Policy", plain(strings.TrimSuffix(f.Policy+": "+p.Title, ": "))),
 		fact("Description", plain(strings.TrimSpace(p.Description))),
 		fact("Mode", Span{mode, modeRoles[modeOf(in, f)]}),
-		fact("Not judged", warn(unjudged)),
+		fact("No violation", plain(mutation)),
+		fact("Never refused", warn(unjudged)),
 		fact("Old revision", plain(old)),
 		fact("Reported", plain(seen)),
 		fact("Source", plain(strings.TrimSuffix(f.Source+", "+f.Category, ", "))),

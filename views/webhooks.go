@@ -1,8 +1,7 @@
 package views
 
 import (
-	"regexp"
-	"slices"
+	"fmt"
 	"strings"
 	"time"
 
@@ -18,9 +17,14 @@ var webhooks = &Pane{
 	Name: "webhooks", Help: "each webhook, and what it does when Kyverno is down", Numbered: true, Global: true,
 	Needs: kube.Webhooks | kube.Backends, Uses: kube.Namespaces | kube.Proof | kube.Failures,
 	build: buildWebhooks,
+	legend: []meaning{
+		{of: "ON FAIL", is: "The failurePolicy. It is a setting, not a count of failures."},
+		{of: "Fail", is: "Requests are refused while the webhook cannot be called."},
+		{of: "Ignore", is: "They are admitted unchecked."},
+		{of: "BACKEND", is: "Whether its Service has a ready endpoint that answers."},
+		{of: "CA", is: "The time until the certificate in its caBundle expires."},
+	},
 }
-
-var webhooksCard = card(webhooks, buildWebhooksCard)
 
 type webhookItem struct {
 	APIVersion     string            `json:"apiVersion"`
@@ -39,13 +43,17 @@ type webhookItem struct {
 
 func buildWebhooks(in Input) *Sheet {
 	type hook = admission.Webhook
-	rows := slices.Clone(in.Webhooks)
-	slices.SortStableFunc(rows, func(a, b hook) int { return min(len(b.Broken(in.Now)), 1) - min(len(a.Broken(in.Now)), 1) })
+	broken, working := splitBroken(in)
+	rows := append(broken, working...)
+	label := "WEBHOOK"
+	if in.Printed {
+		label = "CONFIGURATION"
+	}
 	sheet := table[hook, webhookItem]{
 		columns: []column[hook]{
-			{Column{Title: map[bool]string{true: "CONFIGURATION", false: "WEBHOOK"}[in.Printed], Least: 18}, func(w hook) Span { return plain(webhookLabel(in, w)) }},
+			{Column{Title: label, Least: 18}, func(w hook) Span { return plain(webhookLabel(in, w)) }},
 			{Column{Title: "NAME", Spare: 5}, func(w hook) Span { return muted(w.Name) }},
-			{Column{Title: "POLICY"}, failureSpan},
+			{Column{Title: "ON FAIL"}, failureSpan},
 			{Column{Title: "TIMEOUT", Right: true, Spare: 2}, func(w hook) Span { return muted(words.Span(w.Timeout)) }},
 			{Column{Title: "BACKEND"}, backendSpan},
 			{Column{Title: "CA", Right: true}, func(w hook) Span { return caSpan(w, in.Now) }},
@@ -74,7 +82,7 @@ func buildWebhooks(in Input) *Sheet {
 			return w.Name + ", timeout " + words.Span(w.Timeout) + ": " + strings.Join(w.Resources(), ", ")
 		},
 	}.sheet(in, rows)
-	sheet.Summary, sheet.Notes = failureCounts(in.Webhooks), facts(outageLine(in))
+	sheet.Summary, sheet.Notes = closedShare(in.Webhooks, "block requests while Kyverno is down"), facts(outageLine(in, in.DescribeBlock))
 	sheet.Empty = "There are no Kyverno webhooks, so Kyverno judges nothing and can block nothing."
 	return sheet
 }
@@ -90,12 +98,27 @@ func webhookLabel(in Input, w admission.Webhook) string {
 	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(w.Configuration.Name, "kyverno-"), "-webhook-cfg"), "-validating")
 }
 
-func whenDown(in Input, w admission.Webhook) string {
-	text := andMore.ReplaceAllString(w.WhenDown(), " +$1")
-	if in.Printed {
-		return text
+func splitBroken(in Input) (broken, working []admission.Webhook) {
+	for _, w := range in.Webhooks {
+		if w.Broken(in.Now) != "" {
+			broken = append(broken, w)
+		} else {
+			working = append(working, w)
+		}
 	}
-	return wordy.ReplaceAllString(text, "")
+	return broken, working
+}
+
+// whenDown is shorter on the screen than in print.
+func whenDown(in Input, w admission.Webhook) string {
+	resources := w.Resources()
+	if in.Printed || len(resources) < 2 {
+		return w.WhenDown()
+	}
+	if w.FailsClosed {
+		return fmt.Sprintf("blocks %d resource types", len(resources))
+	}
+	return fmt.Sprintf("admits %d resource types unchecked", len(resources))
 }
 
 func failureSpan(w admission.Webhook) Span {
@@ -127,17 +150,26 @@ func caSpan(w admission.Webhook, now time.Time) Span {
 	}
 }
 
-func failureCounts(hooks []admission.Webhook) Line {
-	closed := len(slices.DeleteFunc(slices.Clone(hooks), func(w admission.Webhook) bool { return !w.FailsClosed }))
-	return Dotted(counted(closed, "Fail", theme.Warn), counted(len(hooks)-closed, "Ignore", theme.Info))
+// closedShare says how many of the webhooks fail closed.
+func closedShare(hooks []admission.Webhook, whatTheyDo string) Line {
+	if len(hooks) == 0 {
+		return nil
+	}
+	closed := 0
+	for _, w := range hooks {
+		if w.FailsClosed {
+			closed++
+		}
+	}
+	return Text(theme.Muted, fmt.Sprintf("%d of %d %s", closed, len(hooks), whatTheyDo))
 }
 
-func outageLine(in Input) Line {
+func outageLine(in Input, describe func([]admission.Webhook) string) Line {
 	switch blocking, closed := in.Blocking(in.Now), in.FailClosed(); {
 	case len(blocking) > 0:
-		return Text(theme.Bad, "BLOCKING NOW: "+in.DescribeBlock(blocking))
+		return Text(theme.Bad, "BLOCKING NOW: "+describe(blocking))
 	case len(closed) > 0:
-		return Text(theme.Plain, "An outage would block "+in.DescribeBlock(closed))
+		return Text(theme.Plain, "An outage would block "+describe(closed))
 	case len(in.Webhooks) > 0 && in.Live(kube.Webhooks):
 		return Text(theme.Plain, "An outage would block no workload")
 	}
@@ -173,37 +205,4 @@ func webhookDetail(in Input, w admission.Webhook) []Line {
 		fact("Selects", plain(reach)),
 		fact("Only some", plain(conditional)),
 	)
-}
-
-var (
-	wordy   = regexp.MustCompile(`writes to | and \d+ more`)
-	andMore = regexp.MustCompile(` and (\d+) more`)
-)
-
-func buildWebhooksCard(in Input) *Sheet {
-	if len(in.Webhooks) == 0 {
-		return &Sheet{Empty: "No Kyverno webhooks."}
-	}
-	sheet := &Sheet{Notes: facts(failureCounts(in.Webhooks), outageLine(in))}
-	if len(sheet.Notes) > 1 {
-		outage := &sheet.Notes[1][0]
-		outage.Text = wordy.ReplaceAllString(outage.Text, "")
-	}
-	soonest := in.Webhooks[0]
-	broken := 0
-	for _, w := range in.Webhooks {
-		if soonest.CAExpires.IsZero() || !w.CAExpires.IsZero() && w.CAExpires.Before(soonest.CAExpires) {
-			soonest = w
-		}
-		broken += min(len(w.Broken(in.Now)), 1)
-	}
-	switch ca := caSpan(soonest, in.Now); {
-	case !soonest.CAExpires.IsZero() && in.Now.After(soonest.CAExpires):
-		sheet.Notes = append(sheet.Notes, Text(theme.Bad, "CA has expired"))
-	case broken > 0:
-		sheet.Notes = append(sheet.Notes, Dotted(counted(broken, "cannot be called", theme.Bad)))
-	case !soonest.CAExpires.IsZero():
-		sheet.Notes = append(sheet.Notes, Text(ca.Role, "CA expires in "+strings.TrimPrefix(ca.Text, "! ")))
-	}
-	return sheet
 }

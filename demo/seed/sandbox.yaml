@@ -21,7 +21,7 @@ metadata:
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: sandbox-red, labels: {kubernetes.io/metadata.name: sandbox-red, cleanup.kyverno.io/ttl: 1month}}}
 ---
-{apiVersion: v1, kind: Namespace, metadata: {name: preview-118, labels: {kubernetes.io/metadata.name: preview-118, cleanup.kyverno.io/ttl: "2025-02-01"}}}
+{apiVersion: v1, kind: Namespace, metadata: {name: preview-118, labels: {kubernetes.io/metadata.name: preview-118, cleanup.kyverno.io/ttl: {{overdueBy "25m"}} }}}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -30,7 +30,7 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: preview-118}}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: stress-plan, namespace: storefront, labels: {cleanup.kyverno.io/ttl: 2025-01-15T090000Z}}}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: stress-plan, namespace: storefront, labels: {cleanup.kyverno.io/ttl: {{overdueBy "3h"}} }}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: fixtures, namespace: data, labels: {cleanup.kyverno.io/ttl: 1.5d}}}
 ---

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -58,7 +59,7 @@ func (c *cluster) policiesOn(hooks []admission.Webhook) []string {
 	var names []string
 	for _, p := range c.Policies {
 		carried := slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool {
-			return slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return kube.Carries(hook, p, rule) })
+			return slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return reach.IsWebhookFor(hook, p, rule) })
 		})
 		if carried && p.Admission && !p.Native && c.FailurePolicy(p) == "Fail" && c.Inert(p) == "" {
 			names = append(names, p.Key())

@@ -15,7 +15,7 @@ var cleanupPolicy = check{
 		for _, cleaner := range c.Cleaners {
 			fate, state := c.CleanerFate(cleaner, c.now), cleaner.Run(c.now).State
 			f := Finding{
-				Object: cleaner.Ref, Message: strings.TrimSuffix("It does not work as written: "+fate.Reason, ".") + ".",
+				Object: cleaner.Ref, Message: strings.TrimSuffix(cleaner.Key()+" does not work as written: "+fate.Reason, ".") + ".",
 				Evidence:    fmt.Sprintf("Its schedule is %q, and it deletes %s.", cleaner.Schedule, strings.Join(cleaner.Matches(), ", ")),
 				Consequence: "What it should delete stays, and its status shows no error.",
 				Fix:         "Give it five cron fields that name a real date: " + c.on("kubectl", cleaner.Ref, "edit"),

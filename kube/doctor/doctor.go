@@ -67,11 +67,6 @@ func (c *cluster) report(severity string, f Finding) {
 	if f.Severity = severity; f.Object.Name != "" {
 		f.Subject, f.APIVersion = f.Object.String(), f.Object.APIVersion
 		// A narrow pane shows the message without its subject.
-		if rest, found := strings.CutPrefix(f.Message, "It "); found {
-			f.Message = f.Object.Key() + " " + rest
-		} else if rest, found := strings.CutPrefix(f.Message, "Its "); found {
-			f.Message = f.Object.Key() + "'s " + rest
-		}
 	}
 	c.findings = append(c.findings, f)
 }

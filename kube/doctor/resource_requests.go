@@ -32,7 +32,7 @@ var resourceRequests = check{
 			}
 			if len(missing) > 0 {
 				c.report(warning, Finding{
-					Object: controller.Ref, Message: "It requests no " + strings.Join(missing, " or ") + ".", Evidence: "Container " + controller.Container + " has no such request.",
+					Object: controller.Ref, Message: controller.Key() + " requests no " + strings.Join(missing, " or ") + ".", Evidence: "Container " + controller.Container + " has no such request.",
 					Consequence: consequence, Fix: "Set " + values + " in the chart's values.",
 				})
 			}

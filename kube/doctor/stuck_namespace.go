@@ -26,13 +26,13 @@ var stuckNamespace = check{
 			switch {
 			case culprit != "":
 				c.report(warning, Finding{
-					Object: ns.Ref, Message: "It is stuck in Terminating behind webhook " + culprit + ".", Evidence: evidence,
+					Object: ns.Ref, Message: ns.Name + " is stuck in Terminating behind webhook " + culprit + ".", Evidence: evidence,
 					Consequence: "Its contents cannot be deleted, or lose their finalizers, while that webhook fails.",
 					Fix:         "Mend the webhook, and it finishes by itself. If Kyverno is gone: " + c.command("kytop", "webhooks", "prune"),
 				})
 			case evidence != "":
 				c.report(info, Finding{
-					Object: ns.Ref, Message: "It is still Terminating, and no Kyverno webhook is the cause.", Evidence: evidence,
+					Object: ns.Ref, Message: ns.Name + " is still Terminating, and no Kyverno webhook is the cause.", Evidence: evidence,
 					Consequence: "It stays until what it waits for is done.", Fix: c.on("kubectl", ns.Ref, "describe"),
 				})
 			}

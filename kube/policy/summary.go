@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 )
 
@@ -91,7 +92,7 @@ func labelsFor(selector *metav1.LabelSelector, operators ...metav1.LabelSelector
 	set := map[string]string{}
 	for _, expression := range selector.MatchExpressions {
 		if slices.Contains(operators, expression.Operator) {
-			set[expression.Key] = append(slices.Clone(expression.Values), "")[0]
+			set[expression.Key] = lists.First(expression.Values)
 		}
 	}
 	return set

@@ -60,7 +60,10 @@ func ownRole(operator, allKinds bool) []rbacv1.PolicyRule {
 // OwnRole is the YAML of a ClusterRole for kytop's users. Without allKinds it cannot read Secrets,
 // and so sees TTLs only on the types that it lists.
 func OwnRole(operator, allKinds bool) string {
-	name := map[bool]string{false: "kytop-viewer", true: "kytop-operator"}[operator]
+	name := "kytop-viewer"
+	if operator {
+		name = "kytop-operator"
+	}
 	return render(rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: ownRole(operator, allKinds)})
 }
 

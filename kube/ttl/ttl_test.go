@@ -79,7 +79,6 @@ func TestTypedValuesInAnySpellingMeanTheSame(t *testing.T) {
 	}
 }
 
-// Field case 1.
 func TestExtendingAnOldObjectCountsFromItsDeadline(t *testing.T) {
 	step, err := Extend(labelled("11d"), When{By: 2 * time.Hour}, created.Add(10*day))
 	if err != nil || written(step) != "2026-03-12T140000Z" || !strings.HasPrefix(step.Summary, "24h left") {
@@ -142,7 +141,6 @@ func cleanerWith(schedule string) (*Cleaner, error) {
 	return DecodeCleaner(plan.Ref{}, fmt.Appendf(nil, `{"metadata":{"creationTimestamp":%s},"spec":{"schedule":%s}}`, plan.Value(created), plan.Value(schedule)))
 }
 
-// Field case 6.
 func TestSchedulesAreJudgedAsTheControllerRunsThem(t *testing.T) {
 	for schedule, want := range map[string]string{
 		"* * * * *": "missed never ran, about 60 runs missed", "0 3 * * *": "scheduled", "@midnight": "never", "0 0 31 2 *": "constant", "* * * * * * *": "constant",

@@ -85,7 +85,8 @@ func (p *program) peakMegabytes() float64 { return peakMegabytes(p.Process.Proce
 
 func peakMegabytes(pid int) float64 {
 	_, after, _ := strings.Cut(proc(pid, "status"), "VmHWM:")
-	kibibytes, _ := strconv.ParseFloat(append(strings.Fields(after), "")[0], 64)
+	var kibibytes float64
+	_, _ = fmt.Sscan(after, &kibibytes)
 	return kibibytes * 1024 / 1e6
 }
 

@@ -23,7 +23,6 @@ func (c *cluster) kubectl(args ...string) string {
 	return string(output)
 }
 
-// Field case 30.
 func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
 	c := private(t, plainServer).load(func(*unstructured.Unstructured) bool { return true })
 	c.create(`{apiVersion: kyverno.io/v2, kind: GlobalContextEntry, metadata: {name: nodes}, spec: {kubernetesResource: {resource: nodes}}}`)

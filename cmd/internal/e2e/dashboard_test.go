@@ -10,15 +10,15 @@ import (
 
 func TestDashboardShowsEveryPaneAndFollowsTheCluster(t *testing.T) {
 	c := sandbox(t)
-	s := c.dashboard("").see("ENFORCING", "admission ●●● 3/3", "4 Fail · 2 Ignore", "monitoring filtered", "deny-privileged", "storefront/stress-plan")
+	s := c.dashboard("").see("ENFORCING", "admission ●●● 3/3", "4 of 6 block if down", "monitoring let through", "deny-privileged", "storefront/stress-plan")
 	s.press("2").see("ready, leader", "node-2", "no metrics API", "minAvailable 1")
 	c.patch("pods kyverno/kyverno-admission-controller-6d5f7b-t5m8c", `{status: {conditions: [{type: Ready, status: "False"}],
   containerStatuses: [{name: kyverno, restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {reason: OOMKilled, exitCode: 137}}}]}}`)
 	s.see("CrashLoopBackOff 4 OOMKilled")
-	s.press("tab").see("10s ready", "blocks pods +7")
+	s.press("tab").see("10s ready", "blocks 8 resource types")
 	c.crashAdmission()
 	s.see("BLOCKING NOW", "● BLOCKING")
-	s.press("4").see("kube-system skipped survives", "monitoring filtered blocked", "system:nodes")
+	s.press("4").see("kube-system skipped never sent survives", "monitoring filtered let through blocked", "system:nodes")
 	s.press("5").see("pinned-images ClusterPolicy Mixed").filter("mmlmt").lose("pinned-images").see("memory-limits")
 	s.press("6", "enter").see("Containers must not run privileged.")
 	s.press("esc", "7").match(`01:\d\d:\d\d .*sandbox-blue/shell`)
@@ -49,7 +49,6 @@ func TestTheThreeKeysChangeTheCluster(t *testing.T) {
 	c.expect("clusterpolicies.kyverno.io require-owner", "/spec/validationFailureAction", "Enforce")
 }
 
-// Field case 33, second part.
 func TestObjectsChangedWhileTheDeleteDialogIsOpenSurvive(t *testing.T) {
 	c := kyverno(t)
 	for _, name := range []string{"extended", "recreated", "untouched", "unmarked"} {
@@ -64,7 +63,6 @@ func TestObjectsChangedWhileTheDeleteDialogIsOpenSurvive(t *testing.T) {
 	c.alive(false, "configmaps default/untouched")
 }
 
-// Field case 33, first part.
 func TestReadOnlyLetsNoWriteOut(t *testing.T) {
 	c, p := sandbox(t).proxied()
 	s := c.dashboard("--readonly").see("read-only")

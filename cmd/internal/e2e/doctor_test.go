@@ -59,7 +59,6 @@ func TestHealthyInstallHasOnlyTheRehearsal(t *testing.T) {
 	nobody.has("check=blocking", "message~could not run", "evidence~forbidden").count(0, "severity=critical").exits(3)
 }
 
-// Field case 8.
 func TestAuditOnlyOutageIsDiagnosedUnlockedAndRestored(t *testing.T) {
 	c := kyverno(t)
 	c.podPolicy("team", "", "")
@@ -82,7 +81,6 @@ func TestAuditOnlyOutageIsDiagnosedUnlockedAndRestored(t *testing.T) {
 	c.expect(validatingHooks, "/webhooks", before)
 }
 
-// Field cases 10 and 11.
 func TestOrphansAreProvenOneByOneAndWatchedForReturn(t *testing.T) {
 	c := kyverno(t)
 	p := c.examined()
@@ -130,7 +128,6 @@ func bundleExpiring(t *testing.T, lefts ...time.Duration) string {
 	return base64.StdEncoding.EncodeToString(bundle)
 }
 
-// Field cases 12, 13 and 14.
 func TestGreenPodsAreNotTakenForHealth(t *testing.T) {
 	c := kyverno(t)
 	c.write("config/kytop/config.yaml", "probe: false")
@@ -156,7 +153,7 @@ func TestGreenPodsAreNotTakenForHealth(t *testing.T) {
 	c.json("get health").says("verdict=bypassed", "reason~CA has expired")
 }
 
-// Field case 15. The proxy plays the second writer, so that the test does not depend on timing.
+// The proxy plays the second writer, so that the test does not depend on timing.
 func TestTwoWritersFighting(t *testing.T) {
 	c, proxy := kyverno(t).proxied()
 	p := c.examined()
@@ -171,7 +168,6 @@ func TestTwoWritersFighting(t *testing.T) {
 	p.develops("webhook-fight|evidence~terms that AKS adds: kubernetes.azure.com/managedby|evidence~lacks the annotation")
 }
 
-// Field case 9, and the other findings about how Kyverno is deployed.
 func TestFragileInstall(t *testing.T) {
 	c := kyverno(t)
 	agent := `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: cni, namespace: kube-system},
@@ -203,7 +199,6 @@ func TestFragileInstall(t *testing.T) {
 	c.json("get exclusions").count(6, "status=skipped").has("namespace=payments", "status=judged")
 }
 
-// Field cases 4 and 2.
 func TestTTLsThatWillNeverFire(t *testing.T) {
 	c := kyverno(t)
 	p := c.examined()
@@ -238,7 +233,6 @@ func TestTTLsThatWillNeverFire(t *testing.T) {
 	p.develops("ttl-controller")
 }
 
-// Field cases 6 and 7.
 func TestCleanupPoliciesAreJudgedByScheduleAndRights(t *testing.T) {
 	c := sandbox(t)
 	cleaner := func(name, schedule, kind string, last time.Duration) {
@@ -263,7 +257,6 @@ func TestCleanupPoliciesAreJudgedByScheduleAndRights(t *testing.T) {
 	s.press("esc", "5").filter("quota").see("quota ClusterPolicy generates").press("m").see("has no mode")
 }
 
-// Field cases 26 and 24.
 func TestBacklogIsCountedWithoutBeingListed(t *testing.T) {
 	c, proxy := kyverno(t).proxied()
 	c.podPolicy("team", "", "")
@@ -291,7 +284,6 @@ func TestBacklogIsCountedWithoutBeingListed(t *testing.T) {
 	}
 }
 
-// Field cases 29, 30 and 21.
 func TestUpgradesThatWouldFail(t *testing.T) {
 	c := private(t, plainServer).load(func(object *unstructured.Unstructured) bool { return isCRD(object) || isInstall(object) })
 	p := c.examined()

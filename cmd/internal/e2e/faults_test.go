@@ -61,7 +61,7 @@ func (c *cluster) restartUnderDashboard() screen {
 	return s
 }
 
-// Field case 31, and a change that is lost in the stall.
+// A change made during the stall must show afterwards too.
 func TestSilentStall(t *testing.T) {
 	t.Parallel()
 	for name, stalls := range map[string]func(*http.Request) bool{"of everything": func(*http.Request) bool { return true }, "of watches only": watching} {
@@ -142,7 +142,6 @@ func TestLaptopSleep(t *testing.T) {
 	}, p.heal)
 }
 
-// Field case 32.
 func TestUserConfinedToOneNamespace(t *testing.T) {
 	c := sandbox(t)
 	ada := c.as("ada", "sandbox-blue")
@@ -156,7 +155,6 @@ func TestUserConfinedToOneNamespace(t *testing.T) {
 	s.press("7").match(`›.*Namespace +sandbox-blue`).press("down", "e", "enter").see("Apply?").press("y").see("shell changed")
 }
 
-// Field case 32.
 func TestListWithoutWatchIsPolledAndChangedRightsAreNoticed(t *testing.T) {
 	c := kyverno(t)
 	c.grant("lister", "ada", "", `{apiGroups: ["", apps, discovery.k8s.io, admissionregistration.k8s.io, wgpolicyk8s.io, coordination.k8s.io], resources: ["*"], verbs: [list]}`)
@@ -191,7 +189,7 @@ func TestKyvernoInstalledAndRemovedWhileRunning(t *testing.T) {
 	s.see("ABSENT live").lose("team")
 }
 
-// Field case 27. The proxy plays reports-server, as an aggregated API would be seen through the API server.
+// The proxy plays reports-server, as an aggregated API would be seen through the API server.
 func TestReportsFromAnAggregatedAPI(t *testing.T) {
 	c, p := private(t, plainServer).load(isInstall).proxied()
 	var name atomic.Pointer[string]

@@ -125,7 +125,6 @@ func TestNoClusterGivesTheCauseAndMentionsTheDemo(t *testing.T) {
 	closed.terminal("").exits(1).see("connection refused", "--demo")
 }
 
-// Field case 16.
 func TestExcludedHasSeveralMeanings(t *testing.T) {
 	c := kyverno(t)
 	for _, name := range []string{"a", "b", "c", "d"} {

@@ -10,7 +10,6 @@ const mixedPolicy = `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: 
   {name: two, match: {resources: {kinds: [Pod]}}, verifyImages: [{imageReferences: ["*"], failureAction: Enforce}]},
   {name: three, match: {resources: {kinds: [Pod]}}, validate: {deny: {}}}]}}`
 
-// Field case 17.
 func TestTheTopLevelFieldIsNotTheMode(t *testing.T) {
 	c := kyverno(t)
 	c.create(mixedPolicy + `

@@ -53,7 +53,6 @@ func deny(message string) admissionv1.AdmissionResponse {
 	return admissionv1.AdmissionResponse{Result: &metav1.Status{Message: message}}
 }
 
-// Field case 18.
 func TestOverridesAreShownWithTheKnownBugOfOldVersions(t *testing.T) {
 	c := kyverno(t)
 	c.podPolicy("team", "", "failureAction: Enforce, failureActionOverrides: [{action: Audit, namespaces: [default]}]")
@@ -68,7 +67,7 @@ func TestOverridesAreShownWithTheKnownBugOfOldVersions(t *testing.T) {
 	c.run("policy enforce team --yes --force").exits(0, "An override remains: Audit in default", "known bug")
 }
 
-// Field cases 19 and 17: the refusal, both edits together, and an undo that restores the mix.
+// This covers the refusal, both edits together, and an undo that restores the mix.
 func TestImageRuleGoesToAuditWithMutateDigestOffAndComesBackExactly(t *testing.T) {
 	c, _ := standIn(t, "Validating", func(object string) admissionv1.AdmissionResponse {
 		if strings.Contains(object, `"failureAction":"Audit","imageReferences":["*"]}`) {
@@ -88,7 +87,6 @@ func TestImageRuleGoesToAuditWithMutateDigestOffAndComesBackExactly(t *testing.T
 	c.run("undo --yes").exits(1, "nothing to undo")
 }
 
-// Field case 20.
 func TestImpactIsShownFirstAndUnknownIsNeverZero(t *testing.T) {
 	c := sandbox(t)
 	c.json("policy impact require-owner -n payments").says("coverage=known", "leftOut~excepted:1").count(3).
@@ -111,7 +109,6 @@ func TestImpactIsShownFirstAndUnknownIsNeverZero(t *testing.T) {
 	c.run("policy enforce trusted-registry --yes").exits(1, "At least those listed", "payments: Deployment ledger").omits("workloads will")
 }
 
-// Field case 21.
 func TestKyvernosRefusalsAreExplainedAndNeverWorkedAround(t *testing.T) {
 	c, webhook := standIn(t, "Validating", func(object string) admissionv1.AdmissionResponse {
 		if strings.Contains(object, `"kind":"ClusterPolicy"`) {
@@ -129,7 +126,6 @@ func TestKyvernosRefusalsAreExplainedAndNeverWorkedAround(t *testing.T) {
 	c.expect(teamPolicy, "/spec/validationFailureAction", "Enforce")
 }
 
-// Field case 22.
 func TestGitOpsIsNamedBeforeAndItsRevertIsReportedAfter(t *testing.T) {
 	c := sandbox(t)
 	const policy = "clusterpolicies.kyverno.io pinned-images"

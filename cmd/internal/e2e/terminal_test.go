@@ -30,7 +30,6 @@ func (c *cluster) withPlugin(script string) (*cluster, *atomic.Pointer[string]) 
 const asksForCode = `printf 'MFA code %s: ' "$(wc -l <runs)" >&2; read -r code
 printf '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"token-%s"%s}}' "$code" "$EXPIRY"`
 
-// Field case 31.
 func TestCredentialPromptGetsTheTerminalAndGivesItBack(t *testing.T) {
 	c, accepted := kyverno(t).withPlugin(asksForCode)
 	s := c.terminal("").see("MFA code 1:")

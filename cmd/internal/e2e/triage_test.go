@@ -70,7 +70,6 @@ func TestNewAndFixedFaultsAreMarked(t *testing.T) {
 	s.see("1 fixed").lose("default/before")
 }
 
-// Field cases 23 and 24.
 func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
 	c := kyverno(t)
 	c.podPolicy("team", "", "")
@@ -99,7 +98,6 @@ func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
 	s.see("no reports controller is installed").lose("Clean:")
 }
 
-// Field case 25.
 func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
 	c, p := kyverno(t).proxied()
 	c.podPolicy("team", "", "")
@@ -125,7 +123,6 @@ func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
 	}
 }
 
-// Field case 28.
 func TestExceptionsThatDoNothingAreToldFromThoseThatDo(t *testing.T) {
 	c := sandbox(t)
 	c.grant("exceptions", "kyverno-cleanup-controller", "", `{apiGroups: [kyverno.io], resources: [policyexceptions], verbs: [list, watch, delete]}`)

@@ -15,7 +15,7 @@ func (c *cluster) deadline(object string) time.Time {
 	return deadline
 }
 
-// Field case 1. The ten-day-old variant is a unit test, as a server will not backdate an object.
+// The ten-day-old variant is a unit test, as a server will not backdate an object.
 func TestExtendAddsToTheDeadlineAndWritesAnAbsoluteTime(t *testing.T) {
 	c := kyverno(t)
 	c.expiring("", "trial", "11d")
@@ -38,7 +38,6 @@ func TestExtendAddsToTheDeadlineAndWritesAnAbsoluteTime(t *testing.T) {
 	c.run("ttl extend cm/missing --by 1h --yes").exits(1, "not found")
 }
 
-// Field cases 2 and 3.
 func TestWillDeleteNeedsAllThreeVerbsClusterWide(t *testing.T) {
 	c := kyverno(t)
 	c.jsonPatch("clusterroles.rbac.authorization.k8s.io kyverno:cleanup-controller",
@@ -60,7 +59,6 @@ func TestWillDeleteNeedsAllThreeVerbsClusterWide(t *testing.T) {
 	c.json("get ttl").has("name=trial", "willDelete=no", "reason~no cleanup controller")
 }
 
-// Field case 5.
 func TestPruneDeletesOnlyWhatHasPlainlyExpired(t *testing.T) {
 	c := kyverno(t)
 	for name, value := range map[string]string{"day": "1d", "weeks": "2w", "typo": "10ay", "date": "2130-01-01", "time": "2130-01-01T120000Z", "overflow": "999999d", "old": "2020-01-01", "empty": ""} {

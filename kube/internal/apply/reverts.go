@@ -68,7 +68,7 @@ func (a *applied) notices(snapshot *state.Snapshot, now time.Time) []state.Notic
 		text, seen := step.revert(snapshot, labelled[uid], now)
 		step.seen = step.seen || seen
 		if text != "" {
-			a.told = lists.AppendKeeping(a.told, state.Notice{At: now, Text: text}, noticesKept)
+			a.told = lists.AppendKeeping(a.told, state.Notice{At: now, Text: text, Until: now.Add(step.newsFor())}, noticesKept)
 			delete(a.steps, uid)
 		}
 	}
@@ -120,4 +120,12 @@ func (step standing) compare(object plan.Meta, value json.RawMessage) (text stri
 		return fmt.Sprintf("%s was reverted by %s", step.Object, writer), true
 	}
 	return fmt.Sprintf("%s was changed again by %s", step.Object, writer), true
+}
+
+// newsFor is how long a revert is worth a warning. A webhook configuration that is back is usually Kyverno recovering.
+func (step standing) newsFor() time.Duration {
+	if step.Verb == plan.Delete {
+		return 30 * time.Second
+	}
+	return 10 * time.Minute
 }

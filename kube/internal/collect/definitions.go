@@ -13,6 +13,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -59,7 +60,7 @@ func keptByHelm(meta *metav1.ObjectMeta) bool {
 			owners = append(owners, entry.Manager)
 		}
 	}
-	byHand := len(owners) > 0 && !slices.ContainsFunc(owners, func(manager string) bool { return !strings.HasPrefix(manager, "kubectl") })
+	byHand := len(owners) > 0 && lists.All(owners, func(manager string) bool { return strings.HasPrefix(manager, "kubectl") })
 	return meta.Annotations[annotation] == "keep" && (!byHand || meta.Annotations["meta.helm.sh/release-name"] == "")
 }
 

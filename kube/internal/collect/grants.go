@@ -1,13 +1,13 @@
 package collect
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
-	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -61,39 +61,62 @@ func collectGrants(env *feed.Env) part {
 	}
 }
 
+// grant records what a controller may do with a type. Where it lacks a verb, the namespaces are asked whether it has it there.
 func (r reviewer) grant(component admission.Component, resource plan.Ref, verbs, namespaces []string) {
 	key := state.GrantKeyOf(component, resource)
 	controller := r.Install.Controller(component)
 	if _, asked := r.Grants[key]; asked || controller == nil {
 		return
 	}
-	var grant state.Grant
-	allowed := func(verb, namespace string) bool {
-		answer := r.reviews.Get(api.Access{
-			User: controller.User(), UserNamespace: controller.Namespace,
-			Verb: verb, Group: key.Group, Resource: key.Resource, Namespace: namespace,
-		})
-		switch {
-		case namespace != "":
-		case !answer.Known:
-			grant.Unknown = state.CheckingRights
-		case api.Code(answer.Err) == http.StatusForbidden:
-			grant.Unknown = feed.Refusal("create", plan.Ref{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"})
-		case answer.Err != nil:
-			grant.Unknown = "the access review failed: " + answer.Err.Error()
-		}
-		return answer.Value
+	missing, unknown := r.missingVerbs(controller, key, "", verbs)
+	if unknown != "" {
+		r.Grants[key] = state.Grant{Unknown: unknown}
+		return
 	}
-	grant.Missing = lists.Without(verbs, func(verb string) bool { return allowed(verb, "") })
-	if grant.Unknown != "" {
-		grant.Missing = nil
-	}
+	grant := state.Grant{Missing: missing}
 	for _, namespace := range namespaces {
-		if namespace != "" && !slices.Contains(grant.OnlyIn, namespace) && len(grant.Missing) > 0 && !slices.ContainsFunc(grant.Missing, func(verb string) bool { return !allowed(verb, namespace) }) {
+		if len(missing) == 0 || namespace == "" || slices.Contains(grant.OnlyIn, namespace) {
+			continue
+		}
+		if missingThere, _ := r.missingVerbs(controller, key, namespace, missing); len(missingThere) == 0 {
 			grant.OnlyIn = append(grant.OnlyIn, namespace)
 		}
 	}
 	r.Grants[key] = grant
+}
+
+// missingVerbs lists the verbs that are not known to be allowed in a namespace, or cluster-wide for an empty one.
+// It also says why the server did not answer for one of them, if so.
+func (r reviewer) missingVerbs(
+	controller *admission.Controller, key state.GrantKey, namespace string, verbs []string,
+) (missing []string, unknown string) {
+	for _, verb := range verbs {
+		answer := r.reviews.Get(api.Access{
+			User:          controller.User(),
+			UserNamespace: controller.Namespace,
+			Verb:          verb,
+			Group:         key.Group,
+			Resource:      key.Resource,
+			Namespace:     namespace,
+		})
+		if !answer.Value {
+			missing = append(missing, verb)
+		}
+		unknown = cmp.Or(whyUnanswered(answer), unknown)
+	}
+	return missing, unknown
+}
+
+func whyUnanswered(answer feed.Answer[bool]) string {
+	switch {
+	case !answer.Known:
+		return state.CheckingRights
+	case api.Code(answer.Err) == http.StatusForbidden:
+		return feed.Refusal("create", plan.Ref{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"})
+	case answer.Err != nil:
+		return "the access review failed: " + answer.Err.Error()
+	}
+	return ""
 }
 
 // mostNamespacesAsked bounds the reviews spent on explaining a refusal.

@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
@@ -50,7 +51,7 @@ func collectInstall(env *feed.Env) part {
 // locate finds the installation: the one that the webhooks call, if there are several.
 func (r *round) locate(controllers *feed.Group[admission.Controller]) {
 	given := r.scope.KyvernoNamespace
-	called := append(slices.Clone(r.KyvernoNamespaces), "")[0]
+	called := lists.First(r.KyvernoNamespaces)
 	gather(r, state.Controllers, controllers, feed.Spec{Resource: api.Deployments, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
 	all := controllers.All()
 	r.Install.Namespace = given

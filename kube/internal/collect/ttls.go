@@ -8,7 +8,6 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
-	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
@@ -62,13 +61,7 @@ func collectTTLs(env *feed.Env) part {
 			}
 		}
 		if len(gather(r, state.TTLs, objects, specs...)) > 0 {
-			// Two API groups can serve the same object.
-			seen := map[string]bool{}
-			sorted = lists.Without(objects.All(), func(object *ttl.Object) bool {
-				twice := seen[object.UID]
-				seen[object.UID] = object.UID != ""
-				return twice
-			})
+			sorted = distinct(objects.All())
 		}
 		r.TTLs = sorted
 		for _, group := range slices.Sorted(maps.Keys(catalog.Unavailable)) {
@@ -77,4 +70,17 @@ func collectTTLs(env *feed.Env) part {
 			}
 		}
 	}
+}
+
+// distinct keeps one record of each object, since two API groups can serve the same one.
+func distinct(objects []*ttl.Object) []*ttl.Object {
+	seen := make(map[string]bool, len(objects))
+	kept := make([]*ttl.Object, 0, len(objects))
+	for _, object := range objects {
+		if object.UID == "" || !seen[object.UID] {
+			kept = append(kept, object)
+		}
+		seen[object.UID] = true
+	}
+	return kept
 }

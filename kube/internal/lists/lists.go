@@ -23,3 +23,11 @@ func AppendKeeping[T any](list []T, item T, limit int) []T {
 	dropped := max(0, len(list)+1-limit)
 	return append(slices.Clone(list[dropped:]), item)
 }
+
+// First is the zero value for an empty list.
+func First[T any](list []T) (first T) {
+	if len(list) > 0 {
+		first = list[0]
+	}
+	return first
+}

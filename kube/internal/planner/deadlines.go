@@ -35,7 +35,7 @@ func (pl *Planner) explainDeadlines(ctx context.Context, p *plan.Plan, objects [
 				p.Warn("%s expires sooner, at %s, and takes %s with it: this change will not save it.", holder, words.Stamp(ends), object)
 			}
 		}
-		if fate := pl.cleanupFate(ctx, snapshot, object.Ref); fate.WillDelete == "no" && !deadline.IsZero() {
+		if fate := pl.cleanupFate(ctx, snapshot, object.Ref); fate.WillDelete == state.No && !deadline.IsZero() {
 			p.Warn("Kyverno will not act on this deadline: %s.", fate.Reason)
 		}
 		if state.WarnIfManaged(p, object.Meta) && object.State(now) == ttl.Expired {
@@ -61,7 +61,7 @@ func (pl *Planner) holders(ctx context.Context, object *ttl.Object, follow bool)
 			}
 		}
 	}
-	return lists.Without(snapshot.TTLs, func(holder *ttl.Object) bool { return !holder.Valid || !slices.ContainsFunc(chain, holder.Holds) })
+	return lists.Filter(snapshot.TTLs, func(holder *ttl.Object) bool { return holder.Valid && slices.ContainsFunc(chain, holder.Holds) })
 }
 
 // cleanupFate asks the server itself about a type that the snapshot has had no reason to ask about.

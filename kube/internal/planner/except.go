@@ -80,7 +80,7 @@ func (pl *Planner) Except(ctx context.Context, ask Except) (*plan.Plan, error) {
 	if workload.Kind != ask.Object.Kind {
 		result.Say("%s belongs to %s, and its replacement would have another name, so the exception is for the owner.", ask.Object, workload)
 	}
-	if fate := pl.cleanupFate(ctx, snapshot, request.Home); fate.WillDelete == "yes" {
+	if fate := pl.cleanupFate(ctx, snapshot, request.Home); fate.WillDelete == state.Yes {
 		result.Say("It expires at %s, when Kyverno deletes it.", words.Stamp(request.Until))
 	} else {
 		result.Warn("It is due to expire at %s, but the cleanup controller may not delete it, and it applies until someone does: %s.", words.Stamp(request.Until), fate.Reason)
@@ -119,9 +119,13 @@ func rulesToExcept(s *state.Snapshot, result *plan.Plan, ask Except, workload pl
 			return nil, fmt.Errorf("%s has no rule %q", p, name)
 		}
 	}
-	rules := lists.Without(p.Rules, func(rule policy.Rule) bool {
-		return !slices.Contains(names, rule.Name) && (len(names) > 0 || !rule.Judges() && p.Mode() != policy.None)
-	})
+	covered := func(rule policy.Rule) bool {
+		if len(names) > 0 {
+			return slices.Contains(names, rule.Name)
+		}
+		return rule.Judges() || p.Mode() == policy.None
+	}
+	rules := lists.Filter(p.Rules, covered)
 	if len(names) == 0 && len(rules) > 1 {
 		result.Warn("No report shows it failing, so the exception covers all %d rules. Name one with --rule to narrow it.", len(rules))
 	}

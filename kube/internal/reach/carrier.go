@@ -48,7 +48,7 @@ func LeadsTo(hook admission.Webhook, p *policy.Policy) bool {
 func (a Admission) routed(p *policy.Policy, rule policy.Rule) []admission.Webhook {
 	var hooks []admission.Webhook
 	for _, hook := range a.Webhooks {
-		if SameFamily(hook, p, rule) && LeadsTo(hook, p) {
+		if IsWebhookFor(hook, p, rule) {
 			hooks = append(hooks, hook)
 		}
 	}
@@ -83,4 +83,9 @@ func (a Admission) FailurePolicy(p *policy.Policy, rule policy.Rule, types []pla
 	// Policies of both classes can share a path, and the one of the other class is then for another policy's sake.
 	own := slices.IndexFunc(hooks, func(hook admission.Webhook) bool { return class(hook) == p.FailurePolicy })
 	return hooks[max(own, 0)].FailurePolicy()
+}
+
+// IsWebhookFor reports whether a webhook is one through which Kyverno applies a rule, whatever its failure policy.
+func IsWebhookFor(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
+	return SameFamily(hook, p, rule) && LeadsTo(hook, p)
 }

@@ -51,7 +51,7 @@ func (s *Snapshot) pending(p *policy.Policy) bool { return p.Ready == "" && s.We
 // carriers lists the webhooks through which a rule is applied, with those that Kyverno is about to register for a pending policy.
 func (s *Snapshot) carriers(p *policy.Policy, rule policy.Rule) []admission.Webhook {
 	if s.pending(p) {
-		return lists.Without(s.Webhooks, func(hook admission.Webhook) bool { return !reach.SameFamily(hook, p, rule) })
+		return lists.Filter(s.Webhooks, func(hook admission.Webhook) bool { return reach.SameFamily(hook, p, rule) })
 	}
 	return Gates(s).Carriers(p, rule)
 }

@@ -113,14 +113,14 @@ func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 	case run.State == "scheduled":
 		return fate
 	case run.State == "never":
-		return Fate{WillDelete: "no", Brief: "never runs", Reason: run.Reason}
+		return Fate{WillDelete: No, Brief: "never runs", Reason: run.Reason}
 	case run.State == "constant":
 		return Fate{WillDelete: fate.WillDelete, Brief: "every second", Reason: reason, Cause: fate.Cause}
-	case fate.WillDelete == "no":
+	case fate.WillDelete == No:
 		fate.Reason = reason
 		return fate
 	default:
-		return Fate{WillDelete: "unknown", Brief: "missed runs", Reason: reason, Cause: fate.Cause}
+		return Fate{WillDelete: Unknown, Brief: "missed runs", Reason: reason, Cause: fate.Cause}
 	}
 }
 
@@ -136,16 +136,16 @@ func (s *Snapshot) fateOfTypes(cleaner *ttl.Cleaner) Fate {
 		}
 	}
 	if len(fates) == 0 {
-		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "its kinds are wildcards or are not served, so rights cannot be checked"}
+		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: "its kinds are wildcards or are not served, so rights cannot be checked"}
 	}
-	order := []string{"yes", "unknown", "no"}
+	order := []string{Yes, Unknown, No}
 	slices.SortStableFunc(fates, func(a, b Fate) int { return slices.Index(order, a.WillDelete) - slices.Index(order, b.WillDelete) })
 	best, worst := fates[0], fates[len(fates)-1]
 	best.Reason = strings.Join(reasons, "; ")
-	if best.WillDelete == "yes" && worst.WillDelete != "yes" {
+	if best.WillDelete == Yes && worst.WillDelete != Yes {
 		best.Brief, best.Cause = "in part", worst.Cause
 	}
-	if found := s.basis.Selected[cleaner]; best.WillDelete != "no" && found.count == 0 && found.protected > 0 {
+	if found := s.basis.Selected[cleaner]; best.WillDelete != No && found.count == 0 && found.protected > 0 {
 		return filteredFate("everything that it selects now", found.filter)
 	}
 	return best
@@ -162,12 +162,12 @@ func (s *Snapshot) fateOfType(cleaner *ttl.Cleaner, resource api.Resource) Fate 
 		grant.Missing = nil
 	}
 	fate := FateGiven(s, grant, resource.Ref)
-	if fate.WillDelete == "yes" && !Known(s, Config) {
-		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "Kyverno's resourceFilters cannot be read"}
+	if fate.WillDelete == Yes && !Known(s, Config) {
+		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: "Kyverno's resourceFilters cannot be read"}
 	}
 	return fate
 }
 
 func filteredFate(what, filter string) Fate {
-	return Fate{WillDelete: "no", Brief: "filtered", Reason: "resourceFilters " + filter + " protects " + what, Cause: ByFilter}
+	return Fate{WillDelete: No, Brief: "filtered", Reason: "resourceFilters " + filter + " protects " + what, Cause: ByFilter}
 }

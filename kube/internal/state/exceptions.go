@@ -61,21 +61,21 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	ignored := exception.Ignored(e.Legacy(), e.Namespace, controller)
 	switch {
 	case e.Empty:
-		return Effect{"no", "its match block selects nothing"}
+		return Effect{No, "its match block selects nothing"}
 	case !Known(s, Controllers), !named && !s.Live(Policies):
-		return Effect{"unknown", "Kyverno's flags or its policies cannot be read"}
+		return Effect{Unknown, "Kyverno's flags or its policies cannot be read"}
 	case controller == nil:
-		return Effect{"no", "no admission controller is installed"}
+		return Effect{No, "no admission controller is installed"}
 	case ignored != "" && !native:
-		return Effect{"no", ignored}
+		return Effect{No, ignored}
 	case !named:
-		return Effect{"no", "there is no policy " + strings.Join(e.Policies(), ", ")}
+		return Effect{No, "there is no policy " + strings.Join(e.Policies(), ", ")}
 	case len(exempted) == 0:
-		return Effect{"no", "it names none of the policy's rules"}
+		return Effect{No, "it names none of the policy's rules"}
 	case !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt):
-		return Effect{"unknown", "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
+		return Effect{Unknown, "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
 	case slices.ContainsFunc(exempted, func(p *policy.Policy) bool { return awaitsReload(e, p) }):
-		return Effect{"unknown", "Kyverno applies it only once it reloads the namespaced policy, which has not been written since"}
+		return Effect{Unknown, "Kyverno applies it only once it reloads the namespaced policy, which has not been written since"}
 	}
 	return s.effectOn(exempted, e, now)
 }
@@ -93,9 +93,9 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 	fit, reason := e.Fit(exempted[max(useful, 0)]), s.ending(e, now)
 	switch {
 	case fit.Useless && fit.Needed != "":
-		return Effect{"no", "its kinds are judged by the rule " + fit.Needed + ", which it does not name and Kyverno never implies"}
+		return Effect{No, "its kinds are judged by the rule " + fit.Needed + ", which it does not name and Kyverno never implies"}
 	case fit.Useless:
-		return Effect{"no", "the rules that it names judge none of its kinds"}
+		return Effect{No, "the rules that it names judge none of its kinds"}
 	case fit.OnlyPods:
 		reason = "it covers Pods only, so creating their Deployment or other controller would still be refused; " + reason
 	case fit.OnlyControllers:
@@ -104,7 +104,7 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 	if slices.ContainsFunc(exempted, NeedsTouch) && e.Valid {
 		reason += "; the namespaced policy must then be touched"
 	}
-	return Effect{"yes", reason}
+	return Effect{Yes, reason}
 }
 
 // exceptionsInForce lists the exceptions to a policy that admission may apply.
@@ -131,7 +131,7 @@ func (s *Snapshot) ending(e *exception.Exception, now time.Time) string {
 		return strings.TrimSuffix(words.Span(now.Sub(e.Deadline))+" overdue and still in force: "+fate.Reason, ": ")
 	}
 	again += words.Span(e.Deadline.Sub(now).Round(time.Minute))
-	if fate.WillDelete != "yes" {
+	if fate.WillDelete != Yes {
 		again += ", but only if someone deletes it: " + fate.Reason
 	}
 	return again

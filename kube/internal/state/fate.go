@@ -40,27 +40,27 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 	finalizers := strings.Join(object.Finalizers, ", ")
 	switch {
 	case object.Deleting && finalizers != "":
-		return Fate{WillDelete: "no", Brief: "finalizers", Reason: "being deleted, but held by finalizers: " + finalizers}
+		return Fate{WillDelete: No, Brief: "finalizers", Reason: "being deleted, but held by finalizers: " + finalizers}
 	case object.Deleting:
-		return Fate{WillDelete: "yes", Reason: "being deleted"}
+		return Fate{WillDelete: Yes, Reason: "being deleted"}
 	case !object.Valid:
-		return Fate{WillDelete: "no", Brief: "invalid", Reason: fmt.Sprintf("Kyverno cannot parse %q, so it ignores the label", object.Value)}
+		return Fate{WillDelete: No, Brief: "invalid", Reason: fmt.Sprintf("Kyverno cannot parse %q, so it ignores the label", object.Value)}
 	case object.IsNamespace() && slices.Contains([]string{"default", "kube-system", "kube-public"}, object.Name):
-		return Fate{WillDelete: "no", Brief: "immortal", Reason: "the API server refuses to delete this namespace"}
+		return Fate{WillDelete: No, Brief: "immortal", Reason: "the API server refuses to delete this namespace"}
 	}
-	if fate := s.CleanupFate(object.Ref); fate.WillDelete != "yes" {
+	if fate := s.CleanupFate(object.Ref); fate.WillDelete != Yes {
 		return fate
 	}
 	if hook, blocked := s.blockedBy("DELETE", object.Ref, now); blocked {
-		return Fate{WillDelete: "no", Brief: "blocked", Reason: fmt.Sprintf("webhook %s blocks the delete: %s", hook.Name, hook.Broken(now))}
+		return Fate{WillDelete: No, Brief: "blocked", Reason: fmt.Sprintf("webhook %s blocks the delete: %s", hook.Name, hook.Broken(now))}
 	}
 	switch {
 	case finalizers != "":
-		return Fate{WillDelete: "yes", Brief: "finalizers", Reason: "it goes only once its finalizers let it: " + finalizers}
+		return Fate{WillDelete: Yes, Brief: "finalizers", Reason: "it goes only once its finalizers let it: " + finalizers}
 	case now.Sub(object.Deadline) > lateAfter:
-		return Fate{WillDelete: "yes", Brief: "late", Reason: "the cleanup controller may delete it but has not: see its log"}
+		return Fate{WillDelete: Yes, Brief: "late", Reason: "the cleanup controller may delete it but has not: see its log"}
 	}
-	return Fate{WillDelete: "yes"}
+	return Fate{WillDelete: Yes}
 }
 
 // CleanupFate says whether the cleanup controller runs and may delete objects of a type.
@@ -72,23 +72,23 @@ func FateGiven(s *Snapshot, grant Grant, resource plan.Ref) Fate {
 	controller := s.Install.Controller(admission.Cleanup)
 	switch {
 	case !s.Live(Controllers):
-		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason}
+		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason}
 	case controller == nil:
-		return Fate{WillDelete: "no", Brief: "no controller", Reason: "no cleanup controller is installed"}
+		return Fate{WillDelete: No, Brief: "no controller", Reason: "no cleanup controller is installed"}
 	case len(grant.Missing) > 0:
 		reason := fmt.Sprintf("no %s on %s in the cleanup controller's RBAC", strings.Join(grant.Missing, ", "), resource.GroupResource())
 		if len(grant.OnlyIn) > 0 {
 			reason += fmt.Sprintf("; granted only in %s, must be cluster-wide", words.List(grant.OnlyIn, 3))
 		}
-		return Fate{WillDelete: "no", Brief: "no RBAC", Reason: reason, Cause: ByRBAC}
+		return Fate{WillDelete: No, Brief: "no RBAC", Reason: reason, Cause: ByRBAC}
 	case controller.Ready == 0:
-		return Fate{WillDelete: "no", Brief: "not running", Reason: "the cleanup controller has no ready replica"}
+		return Fate{WillDelete: No, Brief: "not running", Reason: "the cleanup controller has no ready replica"}
 	case s.Install.Stalled(admission.Cleanup):
-		return Fate{WillDelete: "no", Brief: "not running", Reason: "the cleanup controller has stopped renewing its lease"}
+		return Fate{WillDelete: No, Brief: "not running", Reason: "the cleanup controller has stopped renewing its lease"}
 	case grant.Unknown != "":
-		return Fate{WillDelete: "unknown", Brief: "unknown", Reason: "cannot tell the cleanup controller's rights: " + grant.Unknown}
+		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: "cannot tell the cleanup controller's rights: " + grant.Unknown}
 	}
-	return Fate{WillDelete: "yes"}
+	return Fate{WillDelete: Yes}
 }
 
 // Outlived lists what lies in the given Namespaces and would still expire before they do after an extension.
@@ -96,9 +96,10 @@ func (s *Snapshot) Outlived(objects []*ttl.Object, when ttl.When, now time.Time)
 	var contents []*ttl.Object
 	for _, holder := range objects {
 		if step, err := ttl.Extend(holder, when, now); err == nil && holder.IsNamespace() {
-			contents = append(contents, lists.Without(s.TTLs, func(object *ttl.Object) bool {
-				return object.Namespace != holder.Name || !object.Valid || object.Deleting || !object.Deadline.Before(step.ValidUntil) ||
-					slices.ContainsFunc(objects, func(chosen *ttl.Object) bool { return chosen.UID == object.UID })
+			contents = append(contents, lists.Filter(s.TTLs, func(object *ttl.Object) bool {
+				sooner := object.Valid && !object.Deleting && object.Deadline.Before(step.ValidUntil)
+				return object.Namespace == holder.Name && sooner &&
+					!slices.ContainsFunc(objects, func(chosen *ttl.Object) bool { return chosen.UID == object.UID })
 			})...)
 		}
 	}

@@ -25,7 +25,7 @@ func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode,
 		return policy.None, unloaded
 	}
 	mode = policy.None
-	for _, rule := range lists.Without(p.Rules, func(rule policy.Rule) bool { return !rule.Judges() }) {
+	for _, rule := range lists.Filter(p.Rules, func(rule policy.Rule) bool { return rule.Judges() }) {
 		verdict, next := s.reachesIn(p, rule, namespace), p.RuleModeIn(rule, place)
 		switch {
 		case verdict.Answer == match.No:

@@ -134,6 +134,6 @@ func (s *Snapshot) probeTarget(object plan.Ref) (target ProbeTarget, called bool
 
 // standsIn reports whether a webhook for policies is called just as the resource webhooks are, or would be if there were any.
 func (s *Snapshot) standsIn(hook admission.Webhook) bool {
-	resourceHooks := lists.Without(s.Webhooks, func(other admission.Webhook) bool { return !other.Configuration.ForResources() })
+	resourceHooks := lists.Filter(s.Webhooks, func(other admission.Webhook) bool { return other.Configuration.ForResources() })
 	return strings.HasPrefix(hook.Configuration.Name, "kyverno-policy-") && (len(resourceHooks) == 0 || slices.ContainsFunc(resourceHooks, hook.FailsWith))
 }

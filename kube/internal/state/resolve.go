@@ -3,7 +3,6 @@ package state
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube/internal/api"
@@ -50,28 +49,21 @@ func (s *Snapshot) FindPolicy(typed, namespace string) (*policy.Policy, error) {
 		// Reports and the panes write a namespaced policy as NAMESPACE/NAME.
 		namespace = kind
 	}
-	named := lists.Without(s.Policies, func(p *policy.Policy) bool {
-		return !strings.EqualFold(p.Name, name) || qualified && p.Kind != resource.Kind
+	named := lists.Filter(s.Policies, func(p *policy.Policy) bool {
+		return strings.EqualFold(p.Name, name) && (!qualified || p.Kind == resource.Kind)
 	})
-	found := lists.Without(named, func(p *policy.Policy) bool {
-		return p.Namespace != namespace && (p.Namespace != "" || !qualified && name != kind)
+	mayBeClusterWide := qualified || name == kind
+	found := lists.Filter(named, func(p *policy.Policy) bool {
+		return p.Namespace == namespace || p.Namespace == "" && mayBeClusterWide
 	})
-	var spelled []string
-	for _, p := range slices.Concat(found, named)[:max(len(found), len(named))] {
-		if p.Namespace != "" {
-			spelled = append(spelled, p.Kind+"/"+p.Name+" -n "+p.Namespace)
-		} else {
-			spelled = append(spelled, p.Kind+"/"+p.Name)
-		}
-	}
 	problems := s.Problems(Policies, namespace)
 	switch {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return nil, fmt.Errorf("%q could be %s: give the kind", typed, strings.Join(spelled[:len(found)], " or "))
+		return nil, fmt.Errorf("%q could be %s: give the kind", typed, strings.Join(spellOut(found), " or "))
 	case len(named) > 0:
-		return nil, fmt.Errorf("no policy %q is cluster-wide or in %s; there is %s", name, namespace, words.List(spelled, 3))
+		return nil, fmt.Errorf("no policy %q is cluster-wide or in %s; there is %s", name, namespace, words.List(spellOut(named), 3))
 	case len(problems) > 0:
 		return nil, errors.New("no policy " + typed + " could be read: " + problems[0].Reason)
 	}
@@ -92,4 +84,17 @@ func Addressable(s *Snapshot, object plan.Ref) (plan.Ref, error) {
 		return object, fmt.Errorf("the cluster does not serve %s", object)
 	}
 	return resource.In(object.Namespace, object.Name), nil
+}
+
+// spellOut gives the arguments that name each policy beyond doubt.
+func spellOut(policies []*policy.Policy) []string {
+	var spelled []string
+	for _, p := range policies {
+		text := p.Kind + "/" + p.Name
+		if p.Namespace != "" {
+			text += " -n " + p.Namespace
+		}
+		spelled = append(spelled, text)
+	}
+	return spelled
 }

@@ -33,14 +33,14 @@ func (s *Snapshot) Health(now time.Time) Health {
 
 func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 	if blocking := s.Blocking(now); len(blocking) > 0 {
-		return "blocking", s.DescribeBlock(blocking) + " fail: " + blocking[0].Broken(now)
+		return Blocking, s.DescribeBlock(blocking) + " fail: " + blocking[0].Broken(now)
 	}
 	if problems := s.Problems(Verdict, ""); len(problems) > 0 {
-		return "unknown", problems[0].String()
+		return Unknown, problems[0].String()
 	}
 	answering := slices.ContainsFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.Broken(now) == "" })
 	if len(s.Install.Controllers) == 0 && !answering {
-		return "absent", "no Kyverno controller was found in this cluster"
+		return Absent, "no Kyverno controller was found in this cluster"
 	}
 	var bypassed []string
 	var why string
@@ -54,21 +54,21 @@ func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 	}
 	switch doubt := s.Doubt(now); {
 	case len(bypassed) > 0:
-		return "bypassed", fmt.Sprintf("not enforcing %s: %s", words.List(bypassed, 2), why)
+		return Bypassed, fmt.Sprintf("not enforcing %s: %s", words.List(bypassed, 2), why)
 	case doubt != "":
-		return "unknown", doubt
+		return Unknown, doubt
 	case s.Loading(Proof):
-		return "unknown", "Kyverno's leases are still loading"
+		return Unknown, "Kyverno's leases are still loading"
 	case blocks > 0:
-		return "enforcing", fmt.Sprintf("%d of %s can refuse a request", blocks, words.Count(len(s.Policies), "policy"))
+		return Enforcing, fmt.Sprintf("%d of %s can refuse a request", blocks, words.Count(len(s.Policies), "policy"))
 	}
-	return "auditing", "no policy refuses a request"
+	return Auditing, "no policy refuses a request"
 }
 
 // FailClosed lists the resource webhooks that stop writes when they cannot be called.
 func (s *Snapshot) FailClosed() []admission.Webhook {
-	return lists.Without(s.Webhooks, func(hook admission.Webhook) bool {
-		return !hook.FailsClosed || !hook.Configuration.ForResources() || len(hook.Resources()) == 0
+	return lists.Filter(s.Webhooks, func(hook admission.Webhook) bool {
+		return hook.FailsClosed && hook.Configuration.ForResources() && len(hook.Resources()) > 0
 	})
 }
 

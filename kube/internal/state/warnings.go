@@ -9,8 +9,6 @@ import (
 	"github.com/kytop/kytop/kube/words"
 )
 
-const noticeLasts = 10 * time.Minute
-
 // Warnings lists what is wrong with Kyverno without changing the verdict.
 func (s *Snapshot) Warnings(now time.Time) []string {
 	var warnings []string
@@ -18,7 +16,7 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 		return nil
 	}
 	for _, notice := range slices.Backward(s.Notices) {
-		if now.Sub(notice.At) < noticeLasts {
+		if now.Before(notice.Until) {
 			warnings = append(warnings, notice.Text)
 		}
 	}
@@ -69,4 +67,6 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 type Notice struct {
 	At   time.Time
 	Text string
+	// Until is when it stops being a warning.
+	Until time.Time
 }
