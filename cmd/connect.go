@@ -35,7 +35,8 @@ func cleanName(typed string) string { return strings.ToLower(strings.TrimSpace(t
 // connect opens a context, or the one that the flags and kubeconfig choose if the name is empty.
 func (a *app) connect(ctx context.Context, name string, options kube.Options) (*kube.Session, error) {
 	for _, namespace := range []*string{a.kubectl.Namespace, &a.kyvernoNamespace} {
-		if *namespace = cleanName(*namespace); *namespace != "" && len(validation.IsDNS1123Label(*namespace)) > 0 {
+		*namespace = cleanName(*namespace)
+		if *namespace != "" && len(validation.IsDNS1123Label(*namespace)) > 0 {
 			return nil, fmt.Errorf("%q is not a valid namespace name", *namespace)
 		}
 	}

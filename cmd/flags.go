@@ -18,7 +18,8 @@ func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return "string" }
 
 func (c choice) Set(text string) error {
-	if text = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(c.allowed, text) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if !slices.Contains(c.allowed, text) {
 		return fmt.Errorf("choose %s", strings.Join(c.allowed, ", "))
 	}
 	*c.value = text
@@ -26,7 +27,7 @@ func (c choice) Set(text string) error {
 }
 
 func choiceFlag(command *cobra.Command, value *string, name, short, usage string, allowed ...string) {
-	command.Flags().VarP(choice{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
+	command.Flags().VarP(choice{value: value, allowed: allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
 	completeFlag(command, name, func(*cobra.Command) []string { return allowed })
 }
 

@@ -94,7 +94,8 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 	short := slices.ContainsFunc(p.Skipped, func(skip plan.Skip) bool { return skip.Failed })
 	refused := short || slices.ContainsFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() })
 	if w.dryRun || review.Passed() == 0 {
-		if a.printNote("Nothing was changed."); refused {
+		a.printNote("Nothing was changed.")
+		if refused {
 			return failed
 		}
 		return nil

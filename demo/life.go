@@ -118,7 +118,7 @@ func (c *Cluster) sample(now time.Time) {
 				controller
 				Pod         string
 				CPU, Memory int
-			}{each, suffix, 3 + int(wave*float64(60/(1+i))), 110 - 20*i + int(wave*25)})
+			}{controller: each, Pod: suffix, CPU: 3 + int(wave*float64(60/(1+i))), Memory: 110 - 20*i + int(wave*25)})
 		}
 	}
 }

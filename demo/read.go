@@ -74,7 +74,8 @@ func (c *Cluster) watch(ctx context.Context, out *io.PipeWriter, selected func(*
 			return
 		}
 		for _, e := range pending {
-			if from = e.version; selected(e.after) {
+			from = e.version
+			if selected(e.after) {
 				send(e.kind, e.after.json())
 			} else if selected(e.before) {
 				send("DELETED", e.after.json())

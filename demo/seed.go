@@ -56,10 +56,10 @@ func (c controller) Name() string { return "kyverno-" + c.Component + "-controll
 var (
 	exceptionFlags = []string{"--enablePolicyException=true", "--exceptionNamespace=policy-exceptions"}
 	controllers    = []controller{
-		{"admission", "kyverno", "kyverno", []string{"4xk2p", "9wq7n", "t5m8c"}, exceptionFlags},
-		{"background", "background-controller", "kyverno-background-controller", []string{"h6r2d"}, exceptionFlags},
-		{"reports", "reports-controller", "kyverno-reports-controller", []string{"b8n4v"}, append([]string{"--backgroundScanInterval=1h"}, exceptionFlags...)},
-		{"cleanup", "cleanup-controller", "kyverno-cleanup-controller", []string{"z3j9f"}, []string{"--ttlReconciliationInterval=1m"}},
+		{Component: "admission", Image: "kyverno", Lease: "kyverno", Pods: []string{"4xk2p", "9wq7n", "t5m8c"}, Args: exceptionFlags},
+		{Component: "background", Image: "background-controller", Lease: "kyverno-background-controller", Pods: []string{"h6r2d"}, Args: exceptionFlags},
+		{Component: "reports", Image: "reports-controller", Lease: "kyverno-reports-controller", Pods: []string{"b8n4v"}, Args: append([]string{"--backgroundScanInterval=1h"}, exceptionFlags...)},
+		{Component: "cleanup", Image: "cleanup-controller", Lease: "kyverno-cleanup-controller", Pods: []string{"z3j9f"}, Args: []string{"--ttlReconciliationInterval=1m"}},
 	}
 )
 

@@ -18,7 +18,9 @@ type key struct {
 	namespace, name string
 }
 
-func named(kind, namespace, name string) key { return key{typeOf("", kind), namespace, name} }
+func named(kind, namespace, name string) key {
+	return key{resource: typeOf("", kind), namespace: namespace, name: name}
+}
 
 // object never changes once stored.
 type object struct {
@@ -50,7 +52,8 @@ func decode(raw []byte) (*object, error) {
 		return nil, err
 	}
 	delete(o.fields, "metadata")
-	if o.key, o.meta = (key{typeOf(head.APIVersion, head.Kind), head.Namespace, head.Name}), head.ObjectMeta; o.resource == nil {
+	o.key, o.meta = (key{resource: typeOf(head.APIVersion, head.Kind), namespace: head.Namespace, name: head.Name}), head.ObjectMeta
+	if o.resource == nil {
 		return nil, fmt.Errorf("the demo does not serve %s %s", head.APIVersion, head.Kind)
 	}
 	return o, nil
@@ -69,7 +72,7 @@ const eventsKept = 1000
 func (c *Cluster) announce(kind string, before, after *object) {
 	c.version++
 	after.meta.ResourceVersion = strconv.Itoa(c.version)
-	c.events = append(c.events[max(0, len(c.events)-eventsKept):], event{kind, c.version, before, after})
+	c.events = append(c.events[max(0, len(c.events)-eventsKept):], event{kind: kind, version: c.version, before: before, after: after})
 	close(c.changed)
 	c.changed = make(chan struct{})
 }

@@ -39,12 +39,12 @@ type check struct {
 }
 
 var checks = []check{
-	{"privileged", "KyvernoValidatingPolicy", "deny-privileged", "", "critical", "Pod security", "Containers must not run privileged.", ""},
-	{"registry", "KyvernoValidatingPolicy", "trusted-registry", "", "high", "Supply chain", "Pull images from registry.example.com.", ""},
-	{"tag", "kyverno", "pinned-images", "require-tag", "high", "Supply chain", "Every image needs a tag.", "spec/containers/0/image/"},
-	{"no-latest", "kyverno", "pinned-images", "forbid-latest", "high", "Supply chain", "Pin a version instead of latest.", "spec/containers/0/image/"},
-	{"owner", "kyverno", "require-owner", "owner-label", "medium", "Ownership", "Say who owns this with an owner label.", "metadata/labels/owner/"},
-	{"limits", "kyverno", "memory-limits", "has-limit", "low", "Capacity", "Set a memory limit.", "spec/containers/0/resources/limits/"},
+	{id: "privileged", Source: "KyvernoValidatingPolicy", Policy: "deny-privileged", Rule: "", Severity: "critical", Category: "Pod security", Message: "Containers must not run privileged.", Path: ""},
+	{id: "registry", Source: "KyvernoValidatingPolicy", Policy: "trusted-registry", Rule: "", Severity: "high", Category: "Supply chain", Message: "Pull images from registry.example.com.", Path: ""},
+	{id: "tag", Source: "kyverno", Policy: "pinned-images", Rule: "require-tag", Severity: "high", Category: "Supply chain", Message: "Every image needs a tag.", Path: "spec/containers/0/image/"},
+	{id: "no-latest", Source: "kyverno", Policy: "pinned-images", Rule: "forbid-latest", Severity: "high", Category: "Supply chain", Message: "Pin a version instead of latest.", Path: "spec/containers/0/image/"},
+	{id: "owner", Source: "kyverno", Policy: "require-owner", Rule: "owner-label", Severity: "medium", Category: "Ownership", Message: "Say who owns this with an owner label.", Path: "metadata/labels/owner/"},
+	{id: "limits", Source: "kyverno", Policy: "memory-limits", Rule: "has-limit", Severity: "low", Category: "Capacity", Message: "Set a memory limit.", Path: "spec/containers/0/resources/limits/"},
 }
 
 // part is one object of a workload.
@@ -69,16 +69,17 @@ func (c *Cluster) deploy(w workload) {
 		c.scan(p)
 		return &metav1.OwnerReference{APIVersion: p.APIVersion(), Kind: p.Kind, Name: p.Name, UID: o.meta.UID}
 	}
-	top := add(part{w, w.Kind, w.Name, w.replicas, nil})
+	top := add(part{workload: w, Kind: w.Kind, Name: w.Name, Replicas: w.replicas, Owner: nil})
 	if w.Kind != "Deployment" {
 		return
 	}
-	current := add(part{w, "ReplicaSet", w.Name + "-7f9c4d", w.replicas, top})
+	current := add(part{workload: w, Kind: "ReplicaSet", Name: w.Name + "-7f9c4d", Replicas: w.replicas, Owner: top})
 	for i := range w.replicas {
-		add(part{w, "Pod", fmt.Sprintf("%s-%c2v%dq", current.Name, 'k'+i, 5+i), 0, current})
+		add(part{workload: w, Kind: "Pod", Name: fmt.Sprintf("%s-%c2v%dq", current.Name, 'k'+i, 5+i), Replicas: 0, Owner: current})
 	}
-	if w.breaks = w.oldBroke; w.breaks != "" {
-		add(part{w, "ReplicaSet", w.Name + "-5b8d21", 0, top})
+	w.breaks = w.oldBroke
+	if w.breaks != "" {
+		add(part{workload: w, Kind: "ReplicaSet", Name: w.Name + "-5b8d21", Replicas: 0, Owner: top})
 	}
 }
 
@@ -107,7 +108,8 @@ func (c *Cluster) scan(p part) {
 			r.Rule = prefix + r.Rule
 			r.Message = fmt.Sprintf("validation error: %s rule %s failed at path /%s%s", r.Message, r.Rule, template, r.Path)
 		}
-		switch r.Exception = c.excepts(p, each.Policy); {
+		r.Exception = c.excepts(p, each.Policy)
+		switch {
 		case r.Exception != "":
 			r.Outcome = "skip"
 		case p.Breaks(each.id):
@@ -122,7 +124,7 @@ func (c *Cluster) scan(p part) {
 		UID     string
 		Seconds int64
 		Results []result
-	}{p, string(o.meta.UID), time.Now().Unix(), results})
+	}{part: p, UID: string(o.meta.UID), Seconds: time.Now().Unix(), Results: results})
 }
 
 // excepts names an exception that mentions the policy, the namespace and the workload. That is as much of Kyverno as the demo needs.

@@ -45,7 +45,7 @@ func opposite(mode policy.Mode) policy.Mode {
 }
 
 func (m *model) proposeSwitch(p *policy.Policy, change kube.Switch) tea.Cmd {
-	variants := []variant{{hint{"t", "to " + string(opposite(change.To))}, func(m *model) tea.Cmd {
+	variants := []variant{{hint: hint{"t", "to " + string(opposite(change.To))}, open: func(m *model) tea.Cmd {
 		change.To = opposite(change.To)
 		return m.proposeSwitch(p, change)
 	}}}
@@ -56,7 +56,7 @@ func (m *model) proposeSwitch(p *policy.Policy, change kube.Switch) tea.Cmd {
 		}
 	}
 	if len(rules) > 1 {
-		variants = append(variants, variant{hint{"r", "one rule"}, func(m *model) tea.Cmd {
+		variants = append(variants, variant{hint: hint{"r", "one rule"}, open: func(m *model) tea.Cmd {
 			return m.choose("Switch only the rule", rules, func(m *model, name string) tea.Cmd {
 				rule, _ := p.Rule(name)
 				return m.proposeSwitch(p, kube.Switch{To: opposite(p.RuleMode(rule)), Rule: name, In: change.In})
@@ -64,7 +64,7 @@ func (m *model) proposeSwitch(p *policy.Policy, change kube.Switch) tea.Cmd {
 		}})
 	}
 	if p.Legacy() && p.Namespace == "" {
-		variants = append(variants, variant{hint{"i", "in one namespace"}, func(m *model) tea.Cmd {
+		variants = append(variants, variant{hint: hint{"i", "in one namespace"}, open: func(m *model) tea.Cmd {
 			return m.choose("Switch only in", m.snapshot.NamespaceNames(), func(m *model, name string) tea.Cmd {
 				change.In = name
 				return m.proposeSwitch(p, change)

@@ -97,7 +97,7 @@ var extendKey = binding{
 func (m *model) proposeExtend(objects []*ttl.Object, when ttl.When, contents bool) tea.Cmd {
 	var variants []variant
 	if sooner := m.snapshot.Outlived(objects, when, m.session.Now()); len(sooner) > 0 && !contents {
-		variants = append(variants, variant{hint{"a", fmt.Sprintf("also %d inside", len(sooner))}, func(m *model) tea.Cmd { return m.proposeExtend(objects, when, true) }})
+		variants = append(variants, variant{hint: hint{"a", fmt.Sprintf("also %d inside", len(sooner))}, open: func(m *model) tea.Cmd { return m.proposeExtend(objects, when, true) }})
 	}
 	return m.propose("Extend", func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
 		return session.PlanExtend(ctx, objects, when, contents)

@@ -36,7 +36,8 @@ func (n news) after(snapshot *kube.Snapshot, health kube.Health, now time.Time) 
 			break
 		}
 		if object.State(now) == ttl.Active {
-			if next.soon[object.UID] = true; !n.soon[object.UID] {
+			next.soon[object.UID] = true
+			if !n.soon[object.UID] {
 				expiring = append(expiring, fmt.Sprintf("%s expires in %s", object, words.Span(left)))
 			}
 		}
@@ -48,7 +49,8 @@ func (n news) after(snapshot *kube.Snapshot, health kube.Health, now time.Time) 
 		next.denial = cmp.Or(n.denial, &time.Time{})
 		if len(snapshot.Denials) > 0 && snapshot.Denials[0].At.After(*next.denial) {
 			denial := snapshot.Denials[0]
-			if next.denial = &denial.At; n.denial != nil {
+			next.denial = &denial.At
+			if n.denial != nil {
 				next.latest = views.Span{Text: denial.Policy.Key() + " denied " + denial.Object.String(), Role: theme.Info}
 			}
 		}
@@ -58,7 +60,8 @@ func (n news) after(snapshot *kube.Snapshot, health kube.Health, now time.Time) 
 		next.latest = views.Span{Text: next.notice.Text, Role: theme.Bad}
 	}
 	if !snapshot.Loading(kube.Verdict | kube.Proof) {
-		if next.verdict = health.Verdict; n.verdict != "" && n.verdict != next.verdict {
+		next.verdict = health.Verdict
+		if n.verdict != "" && n.verdict != next.verdict {
 			next.latest = views.Span{Text: "verdict: " + n.verdict + " → " + next.verdict, Role: views.VerdictRole(health)}
 		}
 	}
@@ -66,10 +69,11 @@ func (n news) after(snapshot *kube.Snapshot, health kube.Health, now time.Time) 
 }
 
 func (m *model) setStatus(next status) tea.Cmd {
-	if m.status = next; next.news.latest.Text == "" {
+	m.status = next
+	if next.news.latest.Text == "" {
 		return nil
 	}
-	m.announcement = notice{views.Text(next.news.latest.Role, " ● "+next.news.latest.Text+" "), time.Now().Add(10 * time.Second)}
+	m.announcement = notice{line: views.Text(next.news.latest.Role, " ● "+next.news.latest.Text+" "), until: time.Now().Add(10 * time.Second)}
 	if m.options.Bell {
 		return tea.Raw("\a")
 	}

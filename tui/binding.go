@@ -41,7 +41,8 @@ func (b binding) appliesTo(pane *views.Pane) bool {
 // aim picks the sheet that the action is for: the focused one or, on the overview, the card that it works in.
 func (b binding) aim(m *model) (part int, unfit, blocked string) {
 	p := m.page
-	if part = p.focus; !b.appliesTo(p.parts()[part]) {
+	part = p.focus
+	if !b.appliesTo(p.parts()[part]) {
 		for i, card := range p.parts() {
 			if b.appliesTo(card) {
 				part = i
@@ -77,7 +78,8 @@ func (m *model) dispatch(key string) tea.Cmd {
 		return m.notify(theme.Muted, fmt.Sprintf("%s works in: %s", key, strings.Join(b.panes, ", ")))
 	}
 	part, unfit, blocked := b.aim(m)
-	if m.page.focus = part; unfit+blocked != "" {
+	m.page.focus = part
+	if unfit+blocked != "" {
 		return m.notify(theme.Warn, fmt.Sprintf("%s is unavailable: %s%s", key, unfit, blocked))
 	}
 	return b.run(m, m.page.target(part))
@@ -92,20 +94,21 @@ func remap(custom map[string][]string) ([]binding, error) {
 	for _, name := range slices.Sorted(maps.Keys(custom)) {
 		i := slices.IndexFunc(all, func(b binding) bool { return b.name == name })
 		if i < 0 {
-			return nil, &KeyError{name, "there is no such action: see kytop keys"}
+			return nil, &KeyError{Action: name, Reason: "there is no such action: see kytop keys"}
 		}
 		all[i].keys = nil
 		for _, key := range custom[name] {
 			// Case matters only in a single letter.
 			if utf8.RuneCountInString(key) != 1 {
-				if key = strings.ToLower(key); !keyName.MatchString(key) {
-					return nil, &KeyError{name, fmt.Sprintf("%q is not a key such as x, X, ctrl+x or f2", key)}
+				key = strings.ToLower(key)
+				if !keyName.MatchString(key) {
+					return nil, &KeyError{Action: name, Reason: fmt.Sprintf("%q is not a key such as x, X, ctrl+x or f2", key)}
 				}
 			}
 			all[i].keys = append(all[i].keys, key)
 		}
 		if len(all[i].keys) == 0 {
-			return nil, &KeyError{name, "it needs at least one key"}
+			return nil, &KeyError{Action: name, Reason: "it needs at least one key"}
 		}
 	}
 	// The probe key is newer than config format 1, so it gives way to a config that already uses it.
@@ -123,7 +126,7 @@ func remap(custom map[string][]string) ([]binding, error) {
 				if custom[b.name] == nil {
 					other, b.name = b.name, other
 				}
-				return nil, &KeyError{b.name, fmt.Sprintf("%q clashes with the key of %s", key, other)}
+				return nil, &KeyError{Action: b.name, Reason: fmt.Sprintf("%q clashes with the key of %s", key, other)}
 			}
 			owners[key] = b.name
 		}

@@ -64,11 +64,13 @@ func (m *model) propose(title string, build planner, variants ...variant) tea.Cm
 		}
 		return func(*model) tea.Cmd {
 			c.set(lines)
-			if c.stage = ended; err == nil {
+			c.stage = ended
+			if err == nil {
 				if len(review.Steps) == 0 {
 					review.Title = "Nothing to do"
 				}
-				if c.review, c.title = review, review.Title; review.Passed() > 0 {
+				c.review, c.title = review, review.Title
+				if review.Passed() > 0 {
 					c.stage = confirming
 				}
 			}

@@ -44,7 +44,8 @@ func (y *liveYAML) reload(m *model, changed func(*model)) tea.Cmd {
 			text, lines = err.Error(), []views.Line{views.Text(theme.Warn, "Cannot read it: "+err.Error())}
 		}
 		return func(m *model) tea.Cmd {
-			if y.due = time.Now().Add(3 * time.Second); text != y.text {
+			y.due = time.Now().Add(3 * time.Second)
+			if text != y.text {
 				y.text, y.lines, y.failing = text, lines, failing
 				changed(m)
 			}
@@ -76,7 +77,7 @@ func needsObject(_ *model, row views.Target) string {
 var yamlKey = binding{
 	name: "yaml", keys: []string{"y"}, hint: "yaml", help: "show the object's live YAML, at the failing path if there is one", unfit: needsObject,
 	run: func(m *model, row views.Target) tea.Cmd {
-		p := &yamlPager{newPager(row.Object.String(), nil), yamlOf(row)}
+		p := &yamlPager{pager: newPager(row.Object.String(), nil), yaml: yamlOf(row)}
 		p.set(p.yaml.lines)
 		m.open(p)
 		return p.refresh(m)
@@ -91,7 +92,8 @@ func (p *yamlPager) press(m *model, key tea.KeyPressMsg) tea.Cmd {
 func (p *yamlPager) refresh(m *model) tea.Cmd {
 	first := p.yaml.text == ""
 	return p.yaml.reload(m, func(*model) {
-		if p.set(p.yaml.marked()); first {
+		p.set(p.yaml.marked())
+		if first {
 			p.seek = p.yaml.failing
 		}
 	})
@@ -117,7 +119,8 @@ func (m *model) openDetail(row views.Target) tea.Cmd {
 
 func (d *detail) refresh(m *model) tea.Cmd {
 	sheet, row := m.page.sheet(), m.page.cursor().Row
-	if d.gone = d.gone || sheet.Len == 0 || sheet.ID(row) != d.id; d.gone {
+	d.gone = d.gone || sheet.Len == 0 || sheet.ID(row) != d.id
+	if d.gone {
 		d.title = sheet.Title + ": this row is gone"
 		return nil
 	}

@@ -63,7 +63,8 @@ func (m *model) offers(wanted func(binding) bool) (offered []hint, off []string,
 		switch _, unfit, blocked := b.aim(m); {
 		case unfit != "":
 		case blocked != "":
-			if off = append(off, b.keys[0]); reason == "" {
+			off = append(off, b.keys[0])
+			if reason == "" {
 				reason = blocked
 			}
 		default:

@@ -126,6 +126,6 @@ type notice struct {
 func (m *model) notify(role theme.Role, text string) tea.Cmd { return m.show(views.Text(role, text)) }
 
 func (m *model) show(line views.Line) tea.Cmd {
-	m.notice = notice{line, time.Now().Add(8 * time.Second)}
+	m.notice = notice{line: line, until: time.Now().Add(8 * time.Second)}
 	return nil
 }

@@ -62,7 +62,8 @@ type scroller struct {
 func (s *scroller) set(lines []views.Line) { s.source, s.width = lines, 0 }
 
 func (s *scroller) fit(width, height int) {
-	if s.height = height; s.width != width {
+	s.height = height
+	if s.width != width {
 		s.width, s.wrapped, s.starts = width, nil, nil
 		for i := range s.source {
 			s.starts, s.wrapped = append(s.starts, len(s.wrapped)), append(s.wrapped, views.Wrap(s.source[i:i+1], width)...)

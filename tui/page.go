@@ -98,7 +98,8 @@ func (m *model) drill(pane *views.Pane, query views.Query) tea.Cmd {
 // requery changes what the page shows.
 func (m *model) requery(change func(*views.Query)) tea.Cmd {
 	before := m.page.query
-	if change(&m.page.query); m.page.query == before {
+	change(&m.page.query)
+	if m.page.query == before {
 		return nil
 	}
 	return m.rebuild()
@@ -120,7 +121,8 @@ func (m *model) rebuild() tea.Cmd {
 		}
 		status := statusOf(in.Snapshot, p.pane, before, in.Now)
 		return func(m *model) tea.Cmd {
-			if p.building = false; m.page != p {
+			p.building = false
+			if m.page != p {
 				return nil
 			}
 			p.accept(sheets, in.Query, in.Snapshot)

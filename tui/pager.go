@@ -93,7 +93,8 @@ func (p *pager) reveal(line int) {
 
 func (p *pager) draw(m *model, lines []string) {
 	room := m.width - 4
-	if p.fit(room, len(lines)-2); p.seek >= 0 && p.seek < len(p.starts) {
+	p.fit(room, len(lines)-2)
+	if p.seek >= 0 && p.seek < len(p.starts) {
 		p.reveal(p.starts[p.seek])
 		p.seek = -1
 	}

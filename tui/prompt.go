@@ -70,7 +70,8 @@ func (p *prompt) press(m *model, key tea.KeyPressMsg) tea.Cmd {
 		}
 		m.close(p)
 		command, err := p.submit(m, answer)
-		if p.err = err; err != nil {
+		p.err = err
+		if err != nil {
 			m.open(p)
 		}
 		return command

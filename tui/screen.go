@@ -106,7 +106,7 @@ func (m *model) tabs() string {
 	for _, spacing := range []struct {
 		before, after string
 		named         bool
-	}{{"  ", " ", true}, {" ", "", true}, {" ", "", false}} {
+	}{{before: "  ", after: " ", named: true}, {before: " ", after: "", named: true}, {before: " ", after: "", named: false}} {
 		line, m.clicks = nil, m.clicks[:0]
 		for i, pane := range numbered() {
 			start, name, role := line.Width(), spacing.after+pane.Title(), theme.Muted
@@ -120,7 +120,7 @@ func (m *model) tabs() string {
 				name = ""
 			}
 			line = append(line, views.Span{Text: number, Role: theme.Accent}, views.Span{Text: name, Role: role})
-			m.clicks = append(m.clicks, clickable{image.Rect(start, 1, line.Width(), 2), func(m *model, _ int) tea.Cmd { return m.openPane(pane) }})
+			m.clicks = append(m.clicks, clickable{area: image.Rect(start, 1, line.Width(), 2), act: func(m *model, _ int) tea.Cmd { return m.openPane(pane) }})
 		}
 		if line.Width() <= m.width {
 			break
@@ -156,8 +156,9 @@ func (m *model) body(top, height int) []string {
 		if i == p.focus {
 			m.pageRows = max(drawn.Rows, 1)
 		}
-		m.clicks = append(m.clicks, clickable{place.Add(image.Pt(0, top)), func(m *model, y int) tea.Cmd {
-			if p.focus = i; y >= drawn.RowsAt && y < drawn.RowsAt+drawn.Rows && drawn.FirstRow+y-drawn.RowsAt < p.sheet().Len {
+		m.clicks = append(m.clicks, clickable{area: place.Add(image.Pt(0, top)), act: func(m *model, y int) tea.Cmd {
+			p.focus = i
+			if y >= drawn.RowsAt && y < drawn.RowsAt+drawn.Rows && drawn.FirstRow+y-drawn.RowsAt < p.sheet().Len {
 				p.cursor().MoveTo(p.sheet(), drawn.FirstRow+y-drawn.RowsAt)
 			}
 			return nil

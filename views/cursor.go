@@ -29,7 +29,8 @@ func (c *Cursor) Follow(sheet *Sheet, loading bool) {
 
 // MoveTo selects the nearest row that exists.
 func (c *Cursor) MoveTo(sheet *Sheet, row int) {
-	if c.Row, c.id = max(0, min(row, sheet.Len-1)), 0; sheet.Len > 0 {
+	c.Row, c.id = max(0, min(row, sheet.Len-1)), 0
+	if sheet.Len > 0 {
 		c.id = sheet.ID(c.Row)
 	}
 }

@@ -146,11 +146,12 @@ func matcher[T any](fields []field[T], t term) func(T) closeness {
 			if text := fields[i].value(row); !last[i].known || last[i].text != text {
 				found, known := remembered[i][text]
 				if !known {
-					if found = fields[i].compare(t, text); !fields[i].unique {
+					found = fields[i].compare(t, text)
+					if !fields[i].unique {
 						remembered[i][text] = found
 					}
 				}
-				last[i] = judged{text, found, true}
+				last[i] = judged{text: text, found: found, known: true}
 			}
 			best = max(best, last[i].found)
 		}
@@ -164,7 +165,8 @@ func matcher[T any](fields []field[T], t term) func(T) closeness {
 func named[T any](fields []field[T], name string) ([]field[T], error) {
 	var names []string
 	for i, f := range fields {
-		if names = append(names, f.name); f.name == cmp.Or(fieldAliases[name], name) {
+		names = append(names, f.name)
+		if f.name == cmp.Or(fieldAliases[name], name) {
 			return fields[i : i+1], nil
 		}
 	}

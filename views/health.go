@@ -71,7 +71,8 @@ func replicas(in Input, withPods bool) []replica {
 		row := replica{component: component, controller: in.Install.Controller(component)}
 		rows = append(rows, row)
 		for _, pod := range row.pods(in) {
-			if row.pod = pod; withPods {
+			row.pod = pod
+			if withPods {
 				rows = append(rows, row)
 			}
 		}

@@ -44,9 +44,9 @@ func (r replica) item(in Input) *controllerItem {
 	for _, pod := range r.pods(in) {
 		r.pod = pod
 		item.Pods = append(item.Pods, podItem{
-			identify(pod.Ref), pod.Node, pod.Ready, pod.Status, pod.Restarts, pod.LastExit, r.leads(in),
-			amountItem{r.cpu(in).last(), pod.Requests.CPU, pod.Limits.CPU},
-			amountItem{r.memory(in).last(), pod.Requests.Memory, pod.Limits.Memory},
+			identity: identify(pod.Ref), Node: pod.Node, Ready: pod.Ready, Status: pod.Status, Restarts: pod.Restarts, LastTermination: pod.LastExit, Leader: r.leads(in),
+			CPU:    amountItem{Usage: r.cpu(in).last(), Request: pod.Requests.CPU, Limit: pod.Limits.CPU},
+			Memory: amountItem{Usage: r.memory(in).last(), Request: pod.Requests.Memory, Limit: pod.Limits.Memory},
 		})
 	}
 	return item

@@ -106,11 +106,11 @@ func (r replica) history(in Input, pick func(admission.Amount) int64) []int64 {
 }
 
 func (r replica) cpu(in Input) usage {
-	return usage{r.history(in, func(a admission.Amount) int64 { return a.CPU }), func(v int64) string { return fmt.Sprintf("%dm", v) }}
+	return usage{values: r.history(in, func(a admission.Amount) int64 { return a.CPU }), format: func(v int64) string { return fmt.Sprintf("%dm", v) }}
 }
 
 func (r replica) memory(in Input) usage {
-	return usage{r.history(in, func(a admission.Amount) int64 { return a.Memory }), func(v int64) string { return fmt.Sprintf("%dMi", v>>20) }}
+	return usage{values: r.history(in, func(a admission.Amount) int64 { return a.Memory }), format: func(v int64) string { return fmt.Sprintf("%dMi", v>>20) }}
 }
 
 func (u usage) last() *int64 {

@@ -36,8 +36,8 @@ type recordItem struct {
 
 func describeRecord(r *kube.Record) *recordItem {
 	item := &recordItem{
-		r.ID, r.Time.Truncate(time.Second), r.Context, r.Server, r.Cluster, r.User, r.Title, r.Step.Verb, identify(r.Step.Object),
-		map[string]json.RawMessage{}, map[string]json.RawMessage{}, r.Outcome, r.Detail, r.Command, r.Undoes, r.Undone,
+		ID: r.ID, Time: r.Time.Truncate(time.Second), Context: r.Context, Server: r.Server, Cluster: r.Cluster, User: r.User, Title: r.Title, Verb: r.Step.Verb, identity: identify(r.Step.Object),
+		Before: map[string]json.RawMessage{}, After: map[string]json.RawMessage{}, Outcome: r.Outcome, Detail: r.Detail, Command: r.Command, Undoes: r.Undoes, Undone: r.Undone,
 	}
 	for _, change := range r.Step.Changes {
 		item.Before[change.Path], item.After[change.Path] = change.Before, change.After

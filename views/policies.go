@@ -151,7 +151,8 @@ func buildPolicies(in Input) *Sheet {
 		sheet.Summary = append(sheet.Summary, counted(modes[mode], string(mode), modeRoles[mode]))
 	}
 	sheet.Summary = Dotted(append(sheet.Summary, counted(modes[policy.None], "mutating or generating", theme.Muted))...)
-	if sheet.Empty = "There are no admission policies. Apply one and it appears here."; !in.Served(kube.Policies) {
+	sheet.Empty = "There are no admission policies. Apply one and it appears here."
+	if !in.Served(kube.Policies) {
 		sheet.Empty = "Kyverno's policy CRDs are not installed."
 	}
 	if in.EffectiveIn != "" {

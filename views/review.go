@@ -113,7 +113,8 @@ func Outcome(outcome plan.Outcome) Line {
 	case step.Verb == plan.Patch:
 		text += ": " + step.Summary
 	}
-	if text = strings.TrimSuffix(text+": "+outcome.Detail, ": "); !outcome.OK() {
+	text = strings.TrimSuffix(text+": "+outcome.Detail, ": ")
+	if !outcome.OK() {
 		return Line{bad("✗ "), bad(text)}
 	}
 	return Line{good("✓ "), plain(text)}

@@ -181,5 +181,5 @@ type identity struct {
 }
 
 func identify(object plan.Ref) identity {
-	return identity{object.APIVersion, object.Kind, object.Namespace, object.Name}
+	return identity{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
 }

@@ -35,7 +35,8 @@ func (s *Sheet) layout(natural []int, room int) (widths []int, gap int) {
 		if widths[i] > 0 && !s.headless {
 			widths[i] = max(widths[i], len(column.Title))
 		}
-		if least[i] = widths[i]; column.Least > 0 {
+		least[i] = widths[i]
+		if column.Least > 0 {
 			least[i] = min(widths[i], column.Least)
 		}
 		// On a card a whole name is worth more than a spare column.
@@ -43,7 +44,8 @@ func (s *Sheet) layout(natural []int, room int) (widths []int, gap int) {
 			least[i] = max(least[i], min(widths[i], room*5/9))
 		}
 	}
-	if gap = 2; s.headless && room < 50 {
+	gap = 2
+	if s.headless && room < 50 {
 		gap = 1
 	}
 	excess := func(of []int) int {
@@ -145,7 +147,8 @@ func (s *Sheet) join(line Line, cells []Span, widths []int, gap int, words []str
 		if column.Right {
 			space, padding = space+padding, ""
 		}
-		if line = append(line, plain(space), Span{text, cell.Role}); len(words) > 0 {
+		line = append(line, plain(space), Span{text, cell.Role})
+		if len(words) > 0 {
 			line = append(line[:len(line)-1], Highlight(Span{text, cell.Role}, words, column.Least > 0 && !column.Prose)...)
 		}
 		space = padding + strings.Repeat(" ", gap)

@@ -110,7 +110,8 @@ func (l Line) fit(width int) iter.Seq[Span] {
 			if room > 0 && !yield(Span{text, span.Role}) {
 				return
 			}
-			if room -= cellsOf(text); last {
+			room -= cellsOf(text)
+			if last {
 				break
 			}
 		}

@@ -40,7 +40,8 @@ func buildViolations(in Input) *Sheet {
 	} else {
 		sheet = findingTable(in).show(in, kept.rows)
 		sheet.Severity = func(row int) string { return severityOf(kept.rows[row].Check) }
-		if sheet.Total = kept.total; in.Raw {
+		sheet.Total = kept.total
+		if in.Raw {
 			sheet.Title = "Raw results"
 		}
 	}

@@ -51,7 +51,8 @@ func groupTable(in Input, groups []*group) table[*group, groupItem] {
 		target := Target{Drill: new(in.Drill(in.By, g.key[:]...)), Copy: g.key.label(in.By)}
 		switch in.By {
 		case "policy":
-			if target.Policy = in.PolicyOf(g.first.Check); target.Policy != nil {
+			target.Policy = in.PolicyOf(g.first.Check)
+			if target.Policy != nil {
 				target.Object = target.Policy.Ref
 			}
 		case "workload":

@@ -111,7 +111,8 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 	find := func(check *report.Check, workload *plan.Ref) *group {
 		g := byCheck[check]
 		if g == nil {
-			if g = byKey[keyOf(check, workload)]; byCheckAlone {
+			g = byKey[keyOf(check, workload)]
+			if byCheckAlone {
 				byCheck[check] = g
 			}
 		}
@@ -129,7 +130,8 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		if f.Severity != g.severity && report.Rank(f.Severity) < report.Rank(g.severity) {
 			g.severity = severityOf(f.Check)
 		}
-		if g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f))); counted.add(g.id ^ f.WorkloadID) {
+		g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
+		if counted.add(g.id ^ f.WorkloadID) {
 			g.workloads++
 		}
 	}

@@ -84,7 +84,8 @@ func keepViolations(in Input) *keptViolations {
 		kept.workloads = in.kept.workloads
 	}
 	inScope, err := scope(in)
-	if kept.err = err; err != nil {
+	kept.err = err
+	if err != nil {
 		return kept
 	}
 	scoped := in.Reports.Faults

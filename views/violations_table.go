@@ -128,11 +128,13 @@ func findingFlags(f finding, item *violationItem) Span {
 func findingDetail(in Input, f finding, item *violationItem) []Line {
 	p := cmp.Or(in.PolicyOf(f.Check), &policy.Policy{})
 	var mode, seen, unjudged, old string
-	if mode = string(modeOf(in, f)); mode != "" && f.Subject.Namespace != "" {
+	mode = string(modeOf(in, f))
+	if mode != "" && f.Subject.Namespace != "" {
 		mode += " in " + f.Subject.Namespace
 	}
 	if item.Timestamp != nil {
-		if seen = words.Span(in.Now.Sub(*item.Timestamp)) + " ago"; item.Stale {
+		seen = words.Span(in.Now.Sub(*item.Timestamp)) + " ago"
+		if item.Stale {
 			seen += ": stale, since scans should have refreshed it. It may no longer be true."
 		}
 	}

@@ -72,8 +72,8 @@ func buildWebhooks(in Input) *Sheet {
 		item: func(w hook) *webhookItem {
 			config := w.Configuration
 			return &webhookItem{
-				config.APIVersion, config.Kind, config.Name, w.Name, w.FailurePolicy(), int(w.Timeout.Seconds()), w.Backend,
-				w.Service.Key(), stamp(w.CAExpires), list(w.Operations()), list(w.Resources()), w.WhenDown(),
+				APIVersion: config.APIVersion, Kind: config.Kind, Configuration: config.Name, Name: w.Name, FailurePolicy: w.FailurePolicy(), TimeoutSeconds: int(w.Timeout.Seconds()), Backend: w.Backend,
+				Service: w.Service.Key(), CAExpiresAt: stamp(w.CAExpires), Operations: list(w.Operations()), Resources: list(w.Resources()), WhenDown: w.WhenDown(),
 			}
 		},
 		detail: func(w hook) []Line { return webhookDetail(in, w) },

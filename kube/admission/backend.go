@@ -35,7 +35,7 @@ func DecodeService(kind plan.Ref, raw []byte) (*Service, error) {
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		return nil, err
 	}
-	return &Service{plan.MetaOf(kind, &wire.ObjectMeta).Key(), wire.Spec.Type == corev1.ServiceTypeExternalName}, nil
+	return &Service{key: plan.MetaOf(kind, &wire.ObjectMeta).Key(), external: wire.Spec.Type == corev1.ServiceTypeExternalName}, nil
 }
 
 // Endpoints is one EndpointSlice.
@@ -51,7 +51,7 @@ func DecodeEndpoints(_ plan.Ref, raw []byte) (*Endpoints, error) {
 		return nil, err
 	}
 	ready := slices.ContainsFunc(wire.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) })
-	return &Endpoints{wire.Namespace + "/" + wire.Labels[discoveryv1.LabelServiceName], ready}, nil
+	return &Endpoints{service: wire.Namespace + "/" + wire.Labels[discoveryv1.LabelServiceName], ready: ready}, nil
 }
 
 // BackendOf judges a Service. The flags say whether each list is complete and current:

@@ -58,7 +58,7 @@ func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
 		// Kyverno trims nothing, and takes a missing part as empty rather than as "*".
 		if parts := strings.Split(entry[1:len(entry)-1], ","); len(parts) <= 3 {
 			parts = append(parts, "", "")
-			config.filters = append(config.filters, filter{entry, match.ParseKind(parts[0]), parts[1], parts[2]})
+			config.filters = append(config.filters, filter{text: entry, kind: match.ParseKind(parts[0]), namespace: parts[1], name: parts[2]})
 		}
 	}
 	config.readWebhooks([]byte(wire.Data["webhooks"]))
@@ -69,7 +69,8 @@ func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
 func (c *Config) readExempt(list string) (exempt []string) {
 	for entry := range strings.SplitSeq(list, ",") {
 		name, negated := strings.CutPrefix(strings.TrimSpace(entry), "!")
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case name == "":
 		case negated:
 			c.Judged = append(c.Judged, name)

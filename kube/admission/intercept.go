@@ -29,7 +29,8 @@ func (w Webhook) Resources() []string {
 	var all []string
 	for _, rule := range w.rules {
 		for _, resource := range rule.Resources {
-			switch resource = strings.TrimSuffix(resource, "/*"); {
+			resource = strings.TrimSuffix(resource, "/*")
+			switch {
 			case slices.Contains(all, resource):
 			case resource == "pods":
 				all = slices.Insert(all, 0, resource)

@@ -19,7 +19,7 @@ type Amount struct {
 }
 
 func amountOf(list corev1.ResourceList) Amount {
-	return Amount{list.Cpu().MilliValue(), list.Memory().Value()}
+	return Amount{CPU: list.Cpu().MilliValue(), Memory: list.Memory().Value()}
 }
 
 // Pod is one replica of a controller.

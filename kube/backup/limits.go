@@ -39,7 +39,8 @@ func (b *budget) admitFile(text []byte) error {
 }
 
 func (b *budget) admitObjects(count int) error {
-	if b.objects += count; b.objects > mostObjects {
+	b.objects += count
+	if b.objects > mostObjects {
 		return fmt.Errorf("it is over the limit of %d objects", mostObjects)
 	}
 	return nil

@@ -23,21 +23,21 @@ const (
 )
 
 var needs = []need{
-	{0, 19, "kyverno.io", "v1", "clusterpolicies policies"},
-	{9, 10, "kyverno.io", "v2alpha1", cleaners},
-	{11, 12, "kyverno.io", "v2beta1", cleaners},
-	{13, 19, "kyverno.io", "v2", cleaners},
-	{0, 12, "kyverno.io", "v1beta1", "updaterequests"},
-	{13, latest, "kyverno.io", "v2", "updaterequests"},
-	{0, 9, "kyverno.io", "v1", "generaterequests"},
-	{0, 12, "kyverno.io", "v1alpha2", "admissionreports clusteradmissionreports backgroundscanreports clusterbackgroundscanreports"},
-	{12, 15, "kyverno.io", "v2alpha1", "globalcontextentries"},
-	{16, latest, "kyverno.io", "v2beta1 v2", "globalcontextentries"},
-	{12, latest, "reports.kyverno.io", "v1", "ephemeralreports clusterephemeralreports"},
-	{14, 15, "policies.kyverno.io", "v1alpha1", celFirst},
-	{15, 15, "policies.kyverno.io", "v1alpha1", celLater},
-	{16, latest, "policies.kyverno.io", "v1beta1 v1", celFirst + " " + celLater + " namespacedvalidatingpolicies namespacedimagevalidatingpolicies namespaceddeletingpolicies"},
-	{17, latest, "policies.kyverno.io", "v1beta1 v1", "namespacedmutatingpolicies namespacedgeneratingpolicies"},
+	{from: 0, to: 19, group: "kyverno.io", versions: "v1", resources: "clusterpolicies policies"},
+	{from: 9, to: 10, group: "kyverno.io", versions: "v2alpha1", resources: cleaners},
+	{from: 11, to: 12, group: "kyverno.io", versions: "v2beta1", resources: cleaners},
+	{from: 13, to: 19, group: "kyverno.io", versions: "v2", resources: cleaners},
+	{from: 0, to: 12, group: "kyverno.io", versions: "v1beta1", resources: "updaterequests"},
+	{from: 13, to: latest, group: "kyverno.io", versions: "v2", resources: "updaterequests"},
+	{from: 0, to: 9, group: "kyverno.io", versions: "v1", resources: "generaterequests"},
+	{from: 0, to: 12, group: "kyverno.io", versions: "v1alpha2", resources: "admissionreports clusteradmissionreports backgroundscanreports clusterbackgroundscanreports"},
+	{from: 12, to: 15, group: "kyverno.io", versions: "v2alpha1", resources: "globalcontextentries"},
+	{from: 16, to: latest, group: "kyverno.io", versions: "v2beta1 v2", resources: "globalcontextentries"},
+	{from: 12, to: latest, group: "reports.kyverno.io", versions: "v1", resources: "ephemeralreports clusterephemeralreports"},
+	{from: 14, to: 15, group: "policies.kyverno.io", versions: "v1alpha1", resources: celFirst},
+	{from: 15, to: 15, group: "policies.kyverno.io", versions: "v1alpha1", resources: celLater},
+	{from: 16, to: latest, group: "policies.kyverno.io", versions: "v1beta1 v1", resources: celFirst + " " + celLater + " namespacedvalidatingpolicies namespacedimagevalidatingpolicies namespaceddeletingpolicies"},
+	{from: 17, to: latest, group: "policies.kyverno.io", versions: "v1beta1 v1", resources: "namespacedmutatingpolicies namespacedgeneratingpolicies"},
 }
 
 var crdVersions = check{
@@ -73,9 +73,9 @@ var crdVersions = check{
 func (c *cluster) compareCRDs(minor int) (missing, stale, leftover []string) {
 	all := slices.Clone(needs)
 	if reports := c.Install.Controller(admission.Reports); reports.Enabled("openreportsEnabled", false) {
-		all = append(all, need{0, latest, "openreports.io", "v1alpha1", "reports clusterreports"})
+		all = append(all, need{from: 0, to: latest, group: "openreports.io", versions: "v1alpha1", resources: "reports clusterreports"})
 	} else if reports != nil {
-		all = append(all, need{0, latest, "wgpolicyk8s.io", "v1alpha2", "policyreports clusterpolicyreports"})
+		all = append(all, need{from: 0, to: latest, group: "wgpolicyk8s.io", versions: "v1alpha2", resources: "policyreports clusterpolicyreports"})
 	}
 	for _, n := range all {
 		for resource := range strings.FieldsSeq(n.resources) {

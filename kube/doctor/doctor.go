@@ -64,7 +64,8 @@ type cluster struct {
 }
 
 func (c *cluster) report(severity string, f Finding) {
-	if f.Severity = severity; f.Object.Name != "" {
+	f.Severity = severity
+	if f.Object.Name != "" {
 		f.Subject, f.APIVersion = f.Object.String(), f.Object.APIVersion
 		// A narrow pane shows the message without its subject.
 	}

@@ -17,7 +17,8 @@ var generateRights = check{
 		controller := c.Install.Controller(admission.Background)
 		for _, p := range c.Policies {
 			for _, lack := range c.CannotGenerate(p) {
-				if c.unreviewed(lack.Unknown); len(lack.Verbs) == 0 {
+				c.unreviewed(lack.Unknown)
+				if len(lack.Verbs) == 0 {
 					continue
 				}
 				account := rbac.Account{Namespace: controller.Namespace, Name: controller.ServiceAccount}

@@ -13,7 +13,8 @@ var orphanedWebhook = check{
 			}
 			severity, consequence, evidence := warning, "It does nothing useful, and may slow writes.", "It is empty, and no admission controller exists."
 			for _, hook := range configuration.Webhooks {
-				if evidence = "Service " + hook.Service.Key() + " and its Deployment are gone."; hook.FailsClosed {
+				evidence = "Service " + hook.Service.Key() + " and its Deployment are gone."
+				if hook.FailsClosed {
 					severity, consequence = critical, "It "+hook.WhenDown()+" until it is removed."
 				}
 			}

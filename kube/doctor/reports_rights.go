@@ -18,14 +18,16 @@ var reportsRights = check{
 		var types []plan.Ref
 		for _, p := range c.Policies {
 			for _, resource := range c.Scanned(p) {
-				if policies[resource] = append(policies[resource], p.Key()); len(policies[resource]) == 1 && controller != nil {
+				policies[resource] = append(policies[resource], p.Key())
+				if len(policies[resource]) == 1 && controller != nil {
 					types = append(types, resource)
 				}
 			}
 		}
 		for _, resource := range types {
 			grant := c.Grant(admission.Reports, resource)
-			if c.unreviewed(grant.Unknown); len(grant.Missing) == 0 {
+			c.unreviewed(grant.Unknown)
+			if len(grant.Missing) == 0 {
 				continue
 			}
 			c.report(warning, Finding{

@@ -114,7 +114,8 @@ func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
 	for _, each := range wire.Spec.MatchConditions {
 		parts = append(parts, strings.Join(strings.Fields(each.Expression), " "))
 	}
-	if e.Covers = cmp.Or(strings.Join(parts, " && "), "every resource"); e.madeFor != "" {
+	e.Covers = cmp.Or(strings.Join(parts, " && "), "every resource")
+	if e.madeFor != "" {
 		e.Covers = e.madeFor + ": " + e.Covers
 	}
 	return e, nil

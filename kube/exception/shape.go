@@ -26,7 +26,8 @@ func marks(count int) string { return strings.Repeat("?", count) }
 func generated(name string, stems []string, pattern string) shape {
 	pods := shape{kind: "Pod", pattern: regexp.QuoteMeta(name) + pattern + "([a-z0-9]{5})?"}
 	for _, stem := range stems {
-		if stem = name + stem; len(stem) > longestPrefix {
+		stem = name + stem
+		if len(stem) > longestPrefix {
 			stem = stem[:longestPrefix]
 			pods.pattern = regexp.QuoteMeta(name[:min(len(name), longestPrefix)]) + "[a-z0-9-]*"
 		}
@@ -49,11 +50,11 @@ func children(workload plan.Ref, indexed bool) []shape {
 	switch workload.Kind {
 	case "CronJob":
 		// A Job is named after its minute since 1970, which has eight digits until 2160.
-		return []shape{{"Job", []string{name + "-" + marks(8)}, quoted + "-[0-9]+"}, ofJob("-"+marks(8), "-[0-9]+")}
+		return []shape{{kind: "Job", globs: []string{name + "-" + marks(8)}, pattern: quoted + "-[0-9]+"}, ofJob("-"+marks(8), "-[0-9]+")}
 	case "Job":
 		return []shape{ofJob("", "")}
 	case "StatefulSet":
-		return []shape{{"Pod", []string{name + "-?", name + "-??", name + "-???"}, quoted + "-[0-9]+"}}
+		return []shape{{kind: "Pod", globs: []string{name + "-?", name + "-??", name + "-???"}, pattern: quoted + "-[0-9]+"}}
 	case "DaemonSet", "ReplicaSet", "ReplicationController":
 		return []shape{generated(name, []string{"-"}, "-")}
 	case "Deployment", "Rollout":

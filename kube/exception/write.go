@@ -85,7 +85,7 @@ func (r Request) Step() (plan.Step, error) {
 		manifest.Spec = r.legacySpec()
 	} else {
 		// One condition only: in a generated native policy, two would each exempt on their own.
-		manifest.Spec = spec{PolicyRefs: []target{{Kind: r.Policy.Kind, Name: r.Policy.Name}}, MatchConditions: []condition{{object.Name, r.expression()}}}
+		manifest.Spec = spec{PolicyRefs: []target{{Kind: r.Policy.Kind, Name: r.Policy.Name}}, MatchConditions: []condition{{Name: object.Name, Expression: r.expression()}}}
 	}
 	summary := "exempts " + r.Workload.String()
 	for i, child := range r.shapes() {

@@ -85,19 +85,19 @@ type operation struct {
 
 // JSONPatch is the request body of a patch step: its preconditions, then its changes.
 func (s Step) JSONPatch() json.RawMessage {
-	tests := []operation{{"test", "/metadata/uid", Value(s.Object.UID)}}
+	tests := []operation{{Op: "test", Path: "/metadata/uid", Value: Value(s.Object.UID)}}
 	if s.ResourceVersion != "" {
-		tests = append(tests, operation{"test", "/metadata/resourceVersion", Value(s.ResourceVersion)})
+		tests = append(tests, operation{Op: "test", Path: "/metadata/resourceVersion", Value: Value(s.ResourceVersion)})
 	}
 	if s.Generation != 0 {
-		tests = append(tests, operation{"test", "/metadata/generation", Value(s.Generation)})
+		tests = append(tests, operation{Op: "test", Path: "/metadata/generation", Value: Value(s.Generation)})
 	}
 	for _, anchor := range s.Anchors {
-		tests = append(tests, operation{"test", anchor.Path, anchor.Value})
+		tests = append(tests, operation{Op: "test", Path: anchor.Path, Value: anchor.Value})
 	}
 	for _, change := range s.Changes {
 		if change.Before != nil {
-			tests = append(tests, operation{"test", change.Path, change.Before})
+			tests = append(tests, operation{Op: "test", Path: change.Path, Value: change.Before})
 		}
 	}
 	return Value(append(tests, s.writes()...))
@@ -115,13 +115,13 @@ func (s Step) Preview(document json.RawMessage) (json.RawMessage, error) {
 func (s Step) writes() []operation {
 	var writes []operation
 	for _, parent := range s.Parents {
-		writes = append(writes, operation{"add", parent, json.RawMessage("{}")})
+		writes = append(writes, operation{Op: "add", Path: parent, Value: json.RawMessage("{}")})
 	}
 	for _, change := range s.Changes {
 		if change.After == nil {
 			writes = append(writes, operation{Op: "remove", Path: change.Path})
 		} else {
-			writes = append(writes, operation{"add", change.Path, change.After})
+			writes = append(writes, operation{Op: "add", Path: change.Path, Value: change.After})
 		}
 	}
 	return writes

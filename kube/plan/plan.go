@@ -63,12 +63,12 @@ func (p *Plan) Risk(text string) { p.Risks = append(p.Risks, text) }
 
 // Skip leaves a target out, with the reason.
 func (p *Plan) Skip(object Ref, reason string) {
-	p.Skipped = append(p.Skipped, Skip{object, reason, false})
+	p.Skipped = append(p.Skipped, Skip{Object: object, Reason: reason, Failed: false})
 }
 
 // Fail leaves out a target that should have been changed.
 func (p *Plan) Fail(object Ref, reason string) {
-	p.Skipped = append(p.Skipped, Skip{object, reason, true})
+	p.Skipped = append(p.Skipped, Skip{Object: object, Reason: reason, Failed: true})
 }
 
 // Verb is what a step does.

@@ -62,13 +62,14 @@ func (p *Policy) actsLike(other *Policy, except string) bool {
 	}
 	slices.Sort(questions)
 	slices.Sort(names)
-	if questions = slices.Compact(questions); len(questions) > mostQuestions {
+	questions = slices.Compact(questions)
+	if len(questions) > mostQuestions {
 		return false
 	}
 	places := []place{Namespace{}}
 	for _, name := range slices.Compact(names) {
 		for answers := range 1 << len(questions) {
-			places = append(places, imagined{name, questions, answers})
+			places = append(places, imagined{name: name, questions: questions, answers: answers})
 		}
 	}
 	for i, rule := range p.Rules {
@@ -96,7 +97,8 @@ func withoutModes(value json.RawMessage) json.RawMessage {
 	switch {
 	case json.Unmarshal(value, &fields) == nil:
 		for name, field := range fields {
-			if fields[name] = withoutModes(field); slices.Contains(modeFields, name) {
+			fields[name] = withoutModes(field)
+			if slices.Contains(modeFields, name) {
 				delete(fields, name)
 			}
 		}

@@ -28,7 +28,7 @@ func (p *Policy) Departures() []Departure {
 	var found []Departure
 	base := p.Mode()
 	try := func(name string, set map[string]string, where string) {
-		departure := Departure{p.ModeIn(Namespace{name, set}), where}
+		departure := Departure{Mode: p.ModeIn(Namespace{Name: name, Labels: set}), Where: where}
 		if departure.Mode != base && departure.Mode != None && !slices.Contains(found, departure) {
 			found = append(found, departure)
 		}
@@ -38,7 +38,7 @@ func (p *Policy) Departures() []Departure {
 		// A pattern matches its own text, so it serves as the name.
 		for _, pattern := range entry.Namespaces {
 			try(pattern, nil, pattern)
-			if selector != nil && p.ModeIn(Namespace{pattern, fitting(selector)}) != p.ModeIn(Namespace{Name: pattern}) {
+			if selector != nil && p.ModeIn(Namespace{Name: pattern, Labels: fitting(selector)}) != p.ModeIn(Namespace{Name: pattern}) {
 				try(pattern, fitting(selector), pattern+" when "+formatSelector(selector))
 			}
 		}
@@ -61,7 +61,7 @@ func (p *Policy) Dormant() []Departure {
 		if entry.NamespaceSelector != nil {
 			where = append(where, "namespaces with "+formatSelector(entry.NamespaceSelector))
 		}
-		next := Departure{modeOf(enforces(entry.Action)), cmp.Or(strings.Join(where, ", "), "every namespace")}
+		next := Departure{Mode: modeOf(enforces(entry.Action)), Where: cmp.Or(strings.Join(where, ", "), "every namespace")}
 		listed := slices.ContainsFunc(p.Departures(), func(d Departure) bool { return slices.Contains(where, d.Where) })
 		if !listed && !slices.Contains(dormant, next) {
 			dormant = append(dormant, next)

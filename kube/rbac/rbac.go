@@ -37,7 +37,7 @@ func Decode(kind plan.Ref, raw []byte) (*Object, error) {
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		return nil, err
 	}
-	return &Object{plan.MetaOf(kind, &wire.Metadata).Ref, wire.Metadata.Labels, wire.Rules, wire.AggregationRule.ClusterRoleSelectors, wire.RoleRef, wire.Subjects}, nil
+	return &Object{ref: plan.MetaOf(kind, &wire.Metadata).Ref, labels: wire.Metadata.Labels, rules: wire.Rules, aggregation: wire.AggregationRule.ClusterRoleSelectors, role: wire.RoleRef, subjects: wire.Subjects}, nil
 }
 
 // Account is a ServiceAccount among all the roles and bindings of a cluster.
@@ -84,7 +84,7 @@ func (a Account) NearMisses(wanted []plan.Ref) []Miss {
 	var misses []Miss
 	add := func(object plan.Ref, reason string) {
 		if reason != "" && !slices.ContainsFunc(misses, func(m Miss) bool { return m.Reason == reason }) {
-			misses = append(misses, Miss{object, reason})
+			misses = append(misses, Miss{Object: object, Reason: reason})
 		}
 	}
 	for _, binding := range a.bindings() {

@@ -63,7 +63,7 @@ func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
 	if err := json.Unmarshal(raw, wire, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, err
 	}
-	report := &Report{origin: d.origins.of(origin{kind.Group(), wire.producer()})}
+	report := &Report{origin: d.origins.of(origin{group: kind.Group(), foreign: wire.producer()})}
 	// A result about nothing in particular is shown against its report.
 	kind.Namespace, kind.Name = wire.Metadata.Namespace, wire.Metadata.Name
 	scope := d.subject(*cmp.Or(wire.Scope, &kind))
@@ -93,12 +93,12 @@ func (w *wireReport) producer() (name string) {
 }
 
 func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {
-	check := d.checks.of(Check{cmp.Or(from.Source, d.wire.Source), from.Policy, from.Rule, strings.ToLower(from.Severity), from.Category})
+	check := d.checks.of(Check{Source: cmp.Or(from.Source, d.wire.Source), Policy: from.Policy, Rule: from.Rule, Severity: strings.ToLower(from.Severity), Category: from.Category})
 	excepted := from.Properties.Exceptions+from.Properties.Exception != ""
 	switch outcome := strings.ToLower(from.Result); {
 	case outcome == "fail", outcome == "warn", outcome == "error", outcome == "skip" && excepted:
-		judged := d.judgements.of(judgement{check, outcome, from.Message, from.Properties.Validation})
-		report.results = append(report.results, Result{judged, subject, from.Timestamp.Seconds})
+		judged := d.judgements.of(judgement{Check: check, Outcome: outcome, Message: from.Message, Validation: from.Properties.Validation})
+		report.results = append(report.results, Result{judgement: judged, Subject: subject, At: from.Timestamp.Seconds})
 	case outcome == "pass", outcome == "skip":
 		if len(report.passes) == 0 || report.passes[len(report.passes)-1].subject != subject {
 			report.passes = append(report.passes, passes{subject: subject})
@@ -108,7 +108,7 @@ func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {
 		if outcome == "skip" {
 			list = &last.skipped
 		}
-		*list = d.lists.of(checkList{check, *list})
+		*list = d.lists.of(checkList{check: check, rest: *list})
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 type subjectKey struct{ kind, namespace, name string }
 
 func keyOf(subject *plan.Ref) subjectKey {
-	return subjectKey{subject.Kind, subject.Namespace, subject.Name}
+	return subjectKey{kind: subject.Kind, namespace: subject.Namespace, name: subject.Name}
 }
 
 type resultKey struct {
@@ -18,7 +18,7 @@ type resultKey struct {
 }
 
 func resultKeyOf(check *Check, subject *plan.Ref) resultKey {
-	return resultKey{keyOf(subject), subject.Group(), check.Source, check.Policy, check.Rule}
+	return resultKey{subject: keyOf(subject), group: subject.Group(), source: check.Source, policy: check.Policy, rule: check.Rule}
 }
 
 func (r *Report) each(visit func(check *Check, subject *plan.Ref, at int64)) {
@@ -51,7 +51,7 @@ func (w *workspace) withoutDuplicates(reports []*Report) []*Report {
 			}
 			key := resultKeyOf(check, subject)
 			if best, found := winners[key]; !found || at >= best.at {
-				winners[key] = claim{report, at}
+				winners[key] = claim{report: report, at: at}
 			}
 		})
 	}
@@ -69,7 +69,7 @@ func (w *workspace) withoutDuplicates(reports []*Report) []*Report {
 			var kept *checkList
 			for check := range passed.checks.all {
 				if !lost(check, passed.subject) {
-					kept = &checkList{check, kept}
+					kept = &checkList{check: check, rest: kept}
 				}
 			}
 			trimmed[i].passes = append(trimmed[i].passes, passes{subject: passed.subject, checks: kept, skipped: passed.skipped})

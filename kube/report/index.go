@@ -28,7 +28,7 @@ func TallyOf(result *Result) Tally {
 }
 
 func (t Tally) plus(o Tally) Tally {
-	return Tally{t.Fail + o.Fail, t.Warn + o.Warn, t.Error + o.Error, t.Pass + o.Pass, t.Excepted + o.Excepted, max(t.Newest, o.Newest)}
+	return Tally{Fail: t.Fail + o.Fail, Warn: t.Warn + o.Warn, Error: t.Error + o.Error, Pass: t.Pass + o.Pass, Excepted: t.Excepted + o.Excepted, Newest: max(t.Newest, o.Newest)}
 }
 
 // Times repeats a tally of violations.
@@ -195,7 +195,7 @@ func (x *Indexer) Index() *Index {
 		index.Fixed += s.fixed
 		maps.Copy(index.Kinds, s.kinds)
 		for check, tally := range s.tallies {
-			key := PolicyKey{check.Source, check.Policy}
+			key := PolicyKey{Source: check.Source, Policy: check.Policy}
 			index.Policies[key] = index.Policies[key].plus(tally)
 		}
 	}

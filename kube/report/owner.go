@@ -45,7 +45,7 @@ func DecodeOwner(kind plan.Ref, raw []byte) (*Owner, error) {
 		if (owner.Controller || len(wire.Metadata.Owners) == 1) && owner.Kind != "Node" {
 			retired := wire.Spec.Replicas != nil && *wire.Spec.Replicas == 0
 			parent := plan.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: wire.Metadata.Namespace, Name: owner.Name}
-			return &Owner{local{kind.Kind, wire.Metadata.Name}, parent, retired}, nil
+			return &Owner{child: local{kind: kind.Kind, name: wire.Metadata.Name}, parent: parent, retired: retired}, nil
 		}
 	}
 	return nil, nil
@@ -69,7 +69,7 @@ func (o owners) renewed(links []*Owner) owners {
 func (o owners) workload(subject *plan.Ref) (workload *plan.Ref, old bool) {
 	workload = subject
 	for range 2 {
-		link := o[local{workload.Kind, workload.Name}]
+		link := o[local{kind: workload.Kind, name: workload.Name}]
 		if link == nil || link.parent.Namespace != subject.Namespace {
 			break
 		}

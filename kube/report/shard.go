@@ -116,11 +116,11 @@ func (s *shard) place(result *Result, rules RuleNames) Finding {
 	finding := Finding{Result: result, Authored: rules.authored(result.Check, result.Subject.Kind)}
 	finding.Workload, finding.Old = s.owners.workload(result.Subject)
 	finding.rank = uint8(Rank(result.Severity)*3 + max(0, slices.Index([]string{"fail", "error", "warn"}, result.Outcome)))
-	finding.ID = maphash.Comparable(seed, identity{resultKeyOf(result.Check, result.Subject), result.Outcome, false})
+	finding.ID = maphash.Comparable(seed, identity{resultKey: resultKeyOf(result.Check, result.Subject), outcome: result.Outcome, old: false})
 	fault := resultKeyOf(result.Check, finding.Workload)
 	finding.WorkloadID = maphash.Comparable(seed, fault.subject)
 	fault.rule = finding.Authored
-	finding.FaultID = maphash.Comparable(seed, identity{fault, result.Outcome, finding.Old})
+	finding.FaultID = maphash.Comparable(seed, identity{resultKey: fault, outcome: result.Outcome, old: finding.Old})
 	return finding
 }
 

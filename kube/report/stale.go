@@ -10,5 +10,5 @@ type Staleness struct {
 
 // Of reports whether a result is stale.
 func (s Staleness) Of(result *Result) bool {
-	return result.At != 0 && result.At < s.Before && s.Scanned[PolicyKey{result.Source, result.Policy}]
+	return result.At != 0 && result.At < s.Before && s.Scanned[PolicyKey{Source: result.Source, Policy: result.Policy}]
 }

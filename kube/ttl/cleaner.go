@@ -57,15 +57,16 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 	}
 	schedule, err := cronexpr.Parse(c.Schedule)
 	if err != nil {
-		c.fault = Run{"never", fmt.Sprintf("it never runs: the controller cannot parse the schedule %q", c.Schedule)}
+		c.fault = Run{State: "never", Reason: fmt.Sprintf("it never runs: the controller cannot parse the schedule %q", c.Schedule)}
 		return c, nil
 	}
 	// The schedule is read in the zone of its input, and the controller's is UTC.
-	switch c.Due = schedule.Next(cmp.Or(c.LastRun, c.Created)); {
+	c.Due = schedule.Next(cmp.Or(c.LastRun, c.Created))
+	switch {
 	case c.Due.IsZero():
-		c.fault = Run{"constant", fmt.Sprintf("it runs about every second: %q has no next time, which the controller takes for overdue", c.Schedule)}
+		c.fault = Run{State: "constant", Reason: fmt.Sprintf("it runs about every second: %q has no next time, which the controller takes for overdue", c.Schedule)}
 	case schedule.Next(c.Due).Sub(c.Due) == time.Second:
-		c.fault = Run{"constant", fmt.Sprintf("it runs every second: %q has seven fields, and the first is seconds", c.Schedule)}
+		c.fault = Run{State: "constant", Reason: fmt.Sprintf("it runs every second: %q has seven fields, and the first is seconds", c.Schedule)}
 	}
 	return c, nil
 }
@@ -99,7 +100,7 @@ func (c *Cleaner) Run(now time.Time) Run {
 	if !c.LastRun.IsZero() {
 		last = "last ran " + words.Span(now.Sub(c.LastRun)) + " ago"
 	}
-	return Run{"missed", fmt.Sprintf("%s, about %s missed", last, words.Count(missed, "run"))}
+	return Run{State: "missed", Reason: fmt.Sprintf("%s, about %s missed", last, words.Count(missed, "run"))}
 }
 
 // Matches names what it selects.

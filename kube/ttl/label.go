@@ -27,7 +27,7 @@ type Reading struct {
 // Read parses a label value exactly as Kyverno does. A duration counts from creation.
 func Read(value string, created time.Time) Reading {
 	if length, err := strfmt.ParseDuration(value); err == nil {
-		return Reading{value, true, created.Add(length), misleading(value, length)}
+		return Reading{Value: value, Valid: true, Deadline: created.Add(length), Misleading: misleading(value, length)}
 	}
 	for _, layout := range []string{timeLayout, time.DateOnly} {
 		if deadline, err := time.Parse(layout, value); err == nil {

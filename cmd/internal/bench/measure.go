@@ -35,7 +35,7 @@ func (b *bench) measureTenth() error {
 		return err
 	}
 	defer p.Close()
-	b.tenth = cost{p.sees(loaded), p.peakMegabytes()}
+	b.tenth = cost{took: p.sees(loaded), megabytes: p.peakMegabytes()}
 	return p.err
 }
 
@@ -62,7 +62,8 @@ func (b *bench) measureFirstFrame(name string) error {
 			return err
 		}
 		times = append(times, p.sees(`1 Overview`))
-		if p.Close(); p.err != nil {
+		p.Close()
+		if p.err != nil {
 			return p.err
 		}
 	}
@@ -78,7 +79,7 @@ func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
 	defer p.Close()
 	within("Health and webhooks filled in", p.sees(`(?s)ENFORCING.*admission.*3/3.*CA expires`), time.Second)
 	within("First violations, marked as partial", p.sees(`(?s)partial: still loading.*policy-\d\d`), time.Second)
-	all := cost{p.sees(loaded), p.peakMegabytes()}
+	all := cost{took: p.sees(loaded), megabytes: p.peakMegabytes()}
 	atMost("Everything loaded, against the raw read", "%.2f times", all.took.Seconds()/raw.Seconds(), 1.25, all.took.String())
 	if tenth := b.tenth; tenth.took > 0 {
 		atMost("The same, against a tenth of the reports", "%.1f times", all.took.Seconds()/tenth.took.Seconds(), 10, tenth.took.String())
@@ -169,7 +170,8 @@ func (b *bench) measureManyCRDs() error {
 		}
 		// The column titles come straight after the pane's only when no note says that a source is loading or has failed.
 		within("Cleanup complete with 300 more CRDs, "+run, p.sees(` active .*\n│ +LEFT `), 5*time.Second)
-		if p.Close(); p.err != nil {
+		p.Close()
+		if p.err != nil {
 			return p.err
 		}
 	}

@@ -65,7 +65,8 @@ func Load(path, folder string) (Config, error) {
 		return Config{}, fmt.Errorf("%s is over the limit of 1 MiB", path)
 	}
 	config, err := parse(text)
-	if config.Path = path; err != nil {
+	config.Path = path
+	if err != nil {
 		return Config{}, fmt.Errorf("%s, %w", path, err)
 	}
 	return config, nil

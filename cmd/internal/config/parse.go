@@ -34,13 +34,13 @@ type setting struct {
 var notAPattern = regexp.MustCompile(`^$|^-|[,;|\[\]{}^$\s]|^[^.]*\.\*|\.\*$`)
 
 var settings = []setting{
-	{"version", func(_ *Config, value *yaml.Node) error {
+	{name: "version", read: func(_ *Config, value *yaml.Node) error {
 		if number, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(value.Value), "v"), 64); err != nil || number != version {
 			return fmt.Errorf("this kytop reads version %d, not %q", version, value.Value)
 		}
 		return nil
 	}},
-	{"readOnlyContexts", func(c *Config, value *yaml.Node) error {
+	{name: "readOnlyContexts", read: func(c *Config, value *yaml.Node) error {
 		return eachText(value, func(pattern string) error {
 			// These would match nothing, and so leave a context writable without a word.
 			if notAPattern.MatchString(pattern) {
@@ -50,19 +50,19 @@ var settings = []setting{
 			return nil
 		})
 	}},
-	{"theme", func(c *Config, value *yaml.Node) error {
+	{name: "theme", read: func(c *Config, value *yaml.Node) error {
 		c.Theme.Name = strings.NewReplacer("colour", "color", "-", "").Replace(strings.ToLower(strings.TrimSpace(value.Value)))
 		return theme.CheckName(c.Theme.Name)
 	}},
-	{"ascii", func(c *Config, value *yaml.Node) error { return readBool(value, &c.Theme.ASCII) }},
-	{"bell", func(c *Config, value *yaml.Node) error { return readBool(value, &c.Bell) }},
-	{"probe", func(c *Config, value *yaml.Node) error {
+	{name: "ascii", read: func(c *Config, value *yaml.Node) error { return readBool(value, &c.Theme.ASCII) }},
+	{name: "bell", read: func(c *Config, value *yaml.Node) error { return readBool(value, &c.Bell) }},
+	{name: "probe", read: func(c *Config, value *yaml.Node) error {
 		var probe bool
 		err := readBool(value, &probe)
 		c.NoProbe = !probe
 		return err
 	}},
-	{"colors", func(c *Config, value *yaml.Node) error {
+	{name: "colors", read: func(c *Config, value *yaml.Node) error {
 		c.Theme.Colors = map[string]string{}
 		return eachEntry(value, func(key, value *yaml.Node) error {
 			role := strings.ToLower(key.Value)
@@ -70,7 +70,7 @@ var settings = []setting{
 			return theme.CheckColor(role, c.Theme.Colors[role])
 		})
 	}},
-	{"keys", func(c *Config, value *yaml.Node) error {
+	{name: "keys", read: func(c *Config, value *yaml.Node) error {
 		c.Keys, c.keyLines = map[string][]string{}, map[string]int{}
 		return eachEntry(value, func(key, value *yaml.Node) error {
 			action := strings.ToLower(key.Value)
@@ -81,10 +81,11 @@ var settings = []setting{
 			})
 		})
 	}},
-	{"ttlPresets", func(c *Config, value *yaml.Node) error {
+	{name: "ttlPresets", read: func(c *Config, value *yaml.Node) error {
 		return eachText(value, func(preset string) error {
 			when, err := ttl.ParseWhen(preset)
-			if c.Presets = append(c.Presets, preset); err == nil && when.By == 0 {
+			c.Presets = append(c.Presets, preset)
+			if err == nil && when.By == 0 {
 				return fmt.Errorf("%q is a time, and a preset is a duration such as 4h", preset)
 			}
 			return err
@@ -110,7 +111,7 @@ func parse(text []byte) (Config, error) {
 		case document.Content[0].Tag == "!!null":
 			continue
 		case seen:
-			return config, &mistake{document.Line, "", "a second document starts here: the config is one"}
+			return config, &mistake{line: document.Line, key: "", reason: "a second document starts here: the config is one"}
 		}
 		seen = true
 		if err := eachEntry(document.Content[0], config.set); err != nil {
@@ -122,7 +123,8 @@ func parse(text []byte) (Config, error) {
 func (c *Config) set(key, value *yaml.Node) error {
 	var names []string
 	for _, s := range settings {
-		if names = append(names, s.name); plainKey(s.name) == plainKey(key.Value) {
+		names = append(names, s.name)
+		if plainKey(s.name) == plainKey(key.Value) {
 			return s.read(c, value)
 		}
 	}
@@ -132,9 +134,9 @@ func (c *Config) set(key, value *yaml.Node) error {
 // located gives an error a place, and adds a parent key to one that has a place already.
 func located(err error, line int, key string) error {
 	if inner, placed := errors.AsType[*mistake](err); placed {
-		return &mistake{inner.line, strings.Trim(key+"."+inner.key, "."), inner.reason}
+		return &mistake{line: inner.line, key: strings.Trim(key+"."+inner.key, "."), reason: inner.reason}
 	}
-	return &mistake{line, key, err.Error()}
+	return &mistake{line: line, key: key, reason: err.Error()}
 }
 
 func eachEntry(mapping *yaml.Node, visit func(key, value *yaml.Node) error) error {
@@ -145,7 +147,7 @@ func eachEntry(mapping *yaml.Node, visit func(key, value *yaml.Node) error) erro
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key := mapping.Content[i]
 		if first, twice := lines[plainKey(key.Value)]; twice {
-			return &mistake{key.Line, key.Value, fmt.Sprintf("it is set on line %d already", first)}
+			return &mistake{line: key.Line, key: key.Value, reason: fmt.Sprintf("it is set on line %d already", first)}
 		}
 		lines[plainKey(key.Value)] = key.Line
 		if err := visit(key, mapping.Content[i+1]); err != nil {
@@ -163,7 +165,7 @@ func eachText(value *yaml.Node, visit func(string) error) error {
 	}
 	for _, item := range items {
 		if item.Kind != yaml.ScalarNode {
-			return &mistake{item.Line, "", "expected a list of plain values"}
+			return &mistake{line: item.Line, key: "", reason: "expected a list of plain values"}
 		}
 		if err := visit(strings.TrimSpace(item.Value)); err != nil {
 			return located(err, item.Line, "")
@@ -174,7 +176,8 @@ func eachText(value *yaml.Node, visit func(string) error) error {
 
 func readBool(value *yaml.Node, into *bool) error {
 	on, known := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(value.Value)]
-	if *into = on; !known {
+	*into = on
+	if !known {
 		return fmt.Errorf("%q is neither true nor false", value.Value)
 	}
 	return nil

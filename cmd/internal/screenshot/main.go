@@ -27,7 +27,7 @@ type picture struct {
 }
 
 func main() {
-	p := picture{paper: color.RGBA{0x16, 0x19, 0x21, 0xff}, ink: color.RGBA{0xd8, 0xdc, 0xe4, 0xff}}
+	p := picture{paper: color.RGBA{R: 0x16, G: 0x19, B: 0x21, A: 0xff}, ink: color.RGBA{R: 0xd8, G: 0xdc, B: 0xe4, A: 0xff}}
 	flag.IntVar(&p.width, "width", 120, "columns")
 	flag.IntVar(&p.height, "height", 32, "rows")
 	light := flag.Bool("light", false, "use a light background")
@@ -35,7 +35,7 @@ func main() {
 	keys := flag.String("keys", "", "what to type, in bursts parted by spaces")
 	flag.Parse()
 	if *light {
-		p.paper, p.ink = color.White, color.RGBA{0x1f, 0x23, 0x28, 0xff}
+		p.paper, p.ink = color.White, color.RGBA{R: 0x1f, G: 0x23, B: 0x28, A: 0xff}
 	}
 	if flag.NArg() == 0 {
 		fmt.Fprintln(os.Stderr, "usage: screenshot [flags] KYTOP [ARG...]")

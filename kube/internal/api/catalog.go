@@ -30,7 +30,8 @@ func Builtin(apiVersion, kind, resource string, namespaced bool) Resource {
 // In names the collection in a namespace, or one object in it.
 func (r Resource) In(namespace, name string) plan.Ref {
 	ref := r.Ref
-	if ref.Name = name; r.Namespaced {
+	ref.Name = name
+	if r.Namespaced {
 		ref.Namespace = namespace
 	}
 	return ref

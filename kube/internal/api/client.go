@@ -61,7 +61,7 @@ func New(config *rest.Config, readOnly bool) (*Client, error) {
 		return nil, err
 	}
 	if readOnly {
-		transport = guard{transport, strings.TrimSuffix(base.Path, "/")}
+		transport = guard{next: transport, prefix: strings.TrimSuffix(base.Path, "/")}
 	}
 	client.http = &http.Client{Transport: transport}
 	client.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, client.http)
@@ -102,7 +102,7 @@ func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 	buffer := cmp.Or(request.Buffer, &bytes.Buffer{})
 	buffer.Reset()
 	_, err = buffer.ReadFrom(body)
-	return Reply{buffer.Bytes(), warnings}, err
+	return Reply{Body: buffer.Bytes(), Warnings: warnings}, err
 }
 
 // Open sends a request and returns its body as a stream.

@@ -80,7 +80,8 @@ func (c *Client) Each(ctx context.Context, selection Selection, visit func(raw [
 		for _, item := range page.Items {
 			visit(item)
 		}
-		if token = page.Continue; err != nil || token == "" {
+		token = page.Continue
+		if err != nil || token == "" {
 			return err
 		}
 	}

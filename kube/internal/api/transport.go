@@ -39,7 +39,7 @@ func transportFor(config *rest.Config, rotated func()) (http.RoundTripper, *Plug
 		return plugin.current.Load().certificate, nil
 	}}
 	next, err := transport.New(settings)
-	return authenticated{next, plugin}, plugin, err
+	return authenticated{next: next, plugin: plugin}, plugin, err
 }
 
 type authenticated struct {

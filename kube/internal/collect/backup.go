@@ -40,7 +40,8 @@ func ReadBackup(ctx context.Context, client *api.Client, snapshot *state.Snapsho
 		for _, raw := range raws {
 			object, decodeErr := ttl.Decode(resource.Ref, raw)
 			authored, err := backup.Authored(raw)
-			switch faults = append(faults, decodeErr, err); {
+			faults = append(faults, decodeErr, err)
+			switch {
 			case decodeErr != nil:
 			case backup.Generated(object.Labels):
 				generated++

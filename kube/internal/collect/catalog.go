@@ -50,7 +50,8 @@ func collectCatalog(env *feed.Env) part {
 			}
 		}
 		answer := discovery.Get(struct{}{})
-		if r.Catalog = answer.Value; r.Catalog == nil {
+		r.Catalog = answer.Value
+		if r.Catalog == nil {
 			r.CatalogErr = answer.Err
 		}
 	}

@@ -68,7 +68,8 @@ func collectCleaners(env *feed.Env) part {
 			var all state.Selection
 			known := len(resources) >= len(cleaner.Targets)
 			for _, resource := range resources {
-				if known = known && !api.Uncountable(resource.Ref); known {
+				known = known && !api.Uncountable(resource.Ref)
+				if known {
 					answer := counts.Get(question{cleaner: asked[spec], collection: resource.In(cleaner.Namespace, ""), filters: state.CleanupFilters(r.Snapshot)})
 					all, known = all.Plus(answer.Value), answer.Known && answer.Err == nil
 				}

@@ -77,7 +77,8 @@ func collectDefinitions(env *feed.Env) part {
 		return readDefinition(ctx, env.Client, meta.Ref)
 	})
 	return func(r *round) {
-		if gather(r, state.Definitions, names, feed.Spec{Resource: api.CRDs, MetadataOnly: true}); r.Catalog == nil {
+		gather(r, state.Definitions, names, feed.Spec{Resource: api.CRDs, MetadataOnly: true})
+		if r.Catalog == nil {
 			r.note(state.Definitions, r.catalogStatus())
 		}
 		for _, meta := range names.All() {

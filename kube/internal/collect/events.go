@@ -54,7 +54,8 @@ func collectDenials(env *feed.Env) part {
 		asked := 0
 		r.Denials = state.RealDenials(r.Snapshot, events.All(), func(denial *report.Denial) (*plan.Meta, bool) {
 			object, err := state.Addressable(r.Snapshot, denial.Object)
-			if asked++; err != nil || asked > mostObjectsAsked {
+			asked++
+			if err != nil || asked > mostObjectsAsked {
 				return nil, true
 			}
 			answer := objects.Get(question{object: object, since: denial.At})

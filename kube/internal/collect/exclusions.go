@@ -38,7 +38,7 @@ func collectExclusions(env *feed.Env) part {
 			// Only the Deployment knows the ConfigMap's name for sure.
 			r.inherit(state.Config, state.Controllers)
 		}
-		current := inputs{r.Configurations, r.Policies, r.Version(), state.Known(r.Snapshot, state.Webhooks), state.Known(r.Snapshot, state.Config)}
+		current := inputs{Configurations: r.Configurations, Policies: r.Policies, Version: r.Version(), WebhooksLive: state.Known(r.Snapshot, state.Webhooks), FiltersOK: state.Known(r.Snapshot, state.Config)}
 		if len(changed) > 0 || !reflect.DeepEqual(current, last) {
 			last, exclusions = current, nil
 			for _, ns := range namespaces.All() {

@@ -23,7 +23,7 @@ func collectGrants(env *feed.Env) part {
 		if r.rolesChanged {
 			reviews.Expire()
 		}
-		ask := reviewer{r, reviews}
+		ask := reviewer{round: r, reviews: reviews}
 		namespaces := map[plan.Ref][]string{}
 		for _, object := range r.TTLs {
 			resource := plan.Ref{APIVersion: object.APIVersion, Resource: object.Resource}

@@ -24,7 +24,8 @@ func collectInstall(env *feed.Env) part {
 	return func(r *round) {
 		r.locate(controllers)
 		within := func(spec feed.Spec) []feed.Spec {
-			if spec.Namespace = r.Install.Namespace; spec.Namespace == "" {
+			spec.Namespace = r.Install.Namespace
+			if spec.Namespace == "" {
 				return nil
 			}
 			return []feed.Spec{spec}

@@ -23,7 +23,8 @@ func collectInstallations(env *feed.Env) part {
 	})
 	return func(r *round) {
 		gather(r, state.Installations, controllers, feed.Spec{Resource: api.Deployments, Labels: admission.Selector})
-		if r.Survey.Controllers = controllers.All(); r.wanted&state.Leftovers == 0 {
+		r.Survey.Controllers = controllers.All()
+		if r.wanted&state.Leftovers == 0 {
 			return
 		}
 		if r.Catalog == nil || r.Loading(state.Installations|state.Namespaces|state.Webhooks) {

@@ -89,14 +89,16 @@ func (p *Prober) try(ctx context.Context, snapshot *state.Snapshot) (outcome sta
 			Query:  url.Values{"dryRun": {metav1.DryRunAll}},
 			Body:   target.Manifest(),
 		})
-		if outcome, failed = readProbe(err, target, snapshot.Webhooks); outcome != state.ProbeImpossible {
+		outcome, failed = readProbe(err, target, snapshot.Webhooks)
+		if outcome != state.ProbeImpossible {
 			return outcome, target.Object.String(), failed
 		}
 		inconclusive = "no webhook that it can reach fails closed, so being admitted proves nothing"
 		if err != nil {
 			inconclusive = "its dry run was stopped on the way: " + err.Error()
 		}
-		if sent++; sent == mostProbeRequests || api.Code(err) == 0 {
+		sent++
+		if sent == mostProbeRequests || api.Code(err) == 0 {
 			break
 		}
 	}

@@ -45,7 +45,8 @@ func collectBacklogs(env *feed.Env) part {
 		return state.Backlog{Resource: resource, Count: second, PerMinute: (second - first) * int(time.Minute/apart)}, err
 	})
 	return func(r *round) {
-		if r.note(state.Backlogs); r.wanted&state.Backlogs == 0 {
+		r.note(state.Backlogs)
+		if r.wanted&state.Backlogs == 0 {
 			return
 		}
 		for _, spec := range slices.Concat(

@@ -34,7 +34,8 @@ func (g *Group[T]) Want(specs ...Spec) {
 		if keep[key] {
 			continue
 		}
-		if keep[key], g.wanted = true, append(g.wanted, key); g.sources[key] == nil {
+		keep[key], g.wanted = true, append(g.wanted, key)
+		if g.sources[key] == nil {
 			g.sources[key] = start(g.env, spec, g.reduce)
 		}
 	}

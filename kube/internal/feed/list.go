@@ -56,7 +56,8 @@ func (s *source[T]) listAllowed(ctx context.Context) (list *metainternal.List, o
 	began := time.Now()
 	list, err = s.listPages(ctx, s.spec.selection(""))
 	if api.Code(err) == http.StatusForbidden && s.spec.Fallback != "" && s.spec.Namespace == "" {
-		switch only = s.spec.Fallback; {
+		only = s.spec.Fallback
+		switch {
 		case s.spec.Resource.Namespaced:
 			list, err = s.listPages(ctx, s.spec.selection(only))
 		case s.spec.Resource.IsNamespace():
@@ -78,7 +79,7 @@ func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*me
 	fetch := func(token string, limit int, buffer *bytes.Buffer) {
 		defer s.env.Recover()
 		page, err := s.env.Client.Page(ctx, selection, limit, token, buffer)
-		next <- fetched{page, err}
+		next <- fetched{Page: page, err: err}
 	}
 	list := &metainternal.List{}
 	go fetch("", firstPage, &buffers[0])
@@ -100,7 +101,8 @@ func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*me
 		for _, item := range items {
 			list.Items = append(list.Items, item)
 		}
-		if list.ResourceVersion = page.ResourceVersion; page.Continue == "" {
+		list.ResourceVersion = page.ResourceVersion
+		if page.Continue == "" {
 			return list, nil
 		}
 		s.showEarly(items)

@@ -64,7 +64,7 @@ func (q *Questions[K, V]) refresh(question K, entry *remembered[V], previous V) 
 	value, err := q.ask(q.env.ctx, question, previous)
 	leave()
 	q.mutex.Lock()
-	entry.Answer, entry.asking = Answer[V]{value, err, true}, false
+	entry.Answer, entry.asking = Answer[V]{Value: value, Err: err, Known: true}, false
 	if soon := time.Now().Add(retryQuestion); err != nil && api.Code(err) != http.StatusForbidden && soon.Before(entry.due) {
 		entry.due = soon
 	}

@@ -142,7 +142,8 @@ func (s *source[T]) settle(err error, began time.Time) (pause time.Duration) {
 			status.State, status.Reason, pause = Failed, "unavailable: "+err.Error(), -1
 		default:
 			if status.State == Live {
-				if status.Since = time.Now(); down != nil {
+				status.Since = time.Now()
+				if down != nil {
 					status.Since = heard
 				}
 			}

@@ -68,7 +68,7 @@ type specKey struct {
 }
 
 func (s Spec) key() specKey {
-	return specKey{s.Resource.In(s.Namespace, ""), s.Labels, s.Fields, s.Fallback}
+	return specKey{collection: s.Resource.In(s.Namespace, ""), labels: s.Labels, fields: s.Fields, fallback: s.Fallback}
 }
 
 func (s Spec) selection(only string) api.Selection {

@@ -44,7 +44,8 @@ func (s *store[T]) put(item *object[T]) {
 	s.dirty[key.Namespace] = true
 	switch {
 	case item.record == nil:
-		if delete(s.records[key.Namespace], key.Name); len(s.records[key.Namespace]) == 0 {
+		delete(s.records[key.Namespace], key.Name)
+		if len(s.records[key.Namespace]) == 0 {
 			delete(s.records, key.Namespace)
 		}
 	case s.records[key.Namespace] == nil:

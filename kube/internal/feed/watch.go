@@ -71,7 +71,7 @@ func (s *source[T]) watch(ctx context.Context, options metav1.ListOptions) (watc
 			_ = s.broke(ctx, err)
 		}
 	})
-	return watcher{events, cancel}, nil
+	return watcher{events: events, stop: cancel}, nil
 }
 
 // broke ends the attempt. A heartbeat that stalls speaks for every watch on the connection.

@@ -127,7 +127,7 @@ func parse(text io.Reader) (Contents, error) {
 		line := &Line{}
 		err := json.Unmarshal(raw, line)
 		line.share(texts)
-		place, seen := places[step{line.Plan, line.Index}]
+		place, seen := places[step{plan: line.Plan, index: line.Index}]
 		switch {
 		case line.Version > Version:
 			contents.Newer++
@@ -136,7 +136,7 @@ func parse(text io.Reader) (Contents, error) {
 		case seen:
 			contents.Steps[place] = line
 		default:
-			places[step{line.Plan, line.Index}] = len(contents.Steps)
+			places[step{plan: line.Plan, index: line.Index}] = len(contents.Steps)
 			contents.Steps = append(contents.Steps, line)
 		}
 	}

@@ -82,7 +82,7 @@ func ParseKind(text string) Kind {
 		parts = append([]string{"*"}, parts...)
 	}
 	parts = append(parts, "")
-	return Kind{parts[0], parts[1], parts[2], parts[3]}
+	return Kind{Group: parts[0], Version: parts[1], Kind: parts[2], Subresource: parts[3]}
 }
 
 // Matches reports whether the selector takes a kind itself, not only its subresources.

@@ -31,7 +31,8 @@ const longestReason = 4096
 
 // CheckReason says what is wrong with the reason for an exception.
 func CheckReason(reason string) error {
-	switch reason = strings.TrimSpace(reason); {
+	reason = strings.TrimSpace(reason)
+	switch {
 	case reason == "":
 		return errors.New("an exception needs a reason")
 	case len(reason) > longestReason:

@@ -106,7 +106,7 @@ func (pl *Planner) contents(ctx context.Context, namespace string) string {
 	counts := make([]held, len(resources))
 	pl.Env.InParallel(ctx, len(resources), func(i int) {
 		page, err := pl.Env.Client.Page(ctx, api.Selection{Collection: resources[i].In(namespace, ""), MetadataOnly: true}, api.PageSize, "", nil)
-		counts[i] = held{resources[i].Kind, len(page.Items) + page.Remaining, err}
+		counts[i] = held{kind: resources[i].Kind, count: len(page.Items) + page.Remaining, err: err}
 	})
 	volumes := func(h held) int { return slices.Index([]string{"VolumeSnapshot", "PersistentVolumeClaim"}, h.kind) }
 	slices.SortStableFunc(counts, func(a, b held) int { return cmp.Or(volumes(b)-volumes(a), b.count-a.count) })

@@ -31,7 +31,8 @@ func (pl *Planner) addReloads(ctx context.Context, p *plan.Plan) {
 		if err != nil {
 			continue
 		}
-		if changed, standing[key] = append(changed, e), e; step.Verb == plan.Delete {
+		changed, standing[key] = append(changed, e), e
+		if step.Verb == plan.Delete {
 			delete(standing, key)
 		}
 	}

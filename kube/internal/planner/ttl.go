@@ -75,7 +75,8 @@ func (pl *Planner) SetTTL(ctx context.Context, objects []*ttl.Object, when ttl.W
 		if !planned || !hastens(object, when.From(now)) {
 			continue
 		}
-		if doomed = append(doomed, object.Ref); object.Valid {
+		doomed = append(doomed, object.Ref)
+		if object.Valid {
 			p.Warn("This brings the deadline of %s nearer by %s.", object, words.Span(object.Deadline.Sub(when.From(now))))
 		}
 	}

@@ -74,7 +74,8 @@ func (pl *Planner) appliedSteps(ctx context.Context, standing []state.Record, id
 				return nil, fmt.Errorf("cannot tell whether %q was applied: %w", record.Title, err)
 			}
 			var stands bool
-			if record.Step, stands = asFound(record.Step, current); !stands {
+			record.Step, stands = asFound(record.Step, current)
+			if !stands {
 				continue
 			}
 		}

@@ -40,7 +40,8 @@ func (pl *Planner) Prune(ctx context.Context, outage bool) (*plan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.Steps = append(p.Steps, step); configuration.Manager != "" {
+		p.Steps = append(p.Steps, step)
+		if configuration.Manager != "" {
 			p.Warn("%s manages %s and may create it again.", configuration.Manager, configuration.Name)
 		}
 	}

@@ -96,7 +96,8 @@ func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) st
 		if cleaner.Selects(s.request(resource.In(namespace, ""))) == match.No {
 			continue
 		}
-		if filter = ProtectingFilter(CleanupFilters(s), resource.In(namespace, anyName)); filter == "" {
+		filter = ProtectingFilter(CleanupFilters(s), resource.In(namespace, anyName))
+		if filter == "" {
 			return ""
 		}
 	}

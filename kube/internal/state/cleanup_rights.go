@@ -27,7 +27,8 @@ func (s *Snapshot) Undeletable() (types []plan.Ref, unknown string) {
 		resource := plan.Ref{APIVersion: object.APIVersion, Kind: object.Kind, Resource: object.Resource}
 		grant := s.Grant(admission.Cleanup, resource)
 		lacks := slices.ContainsFunc(grant.Missing, func(verb string) bool { return needsWatch || verb != "watch" })
-		if unknown = cmp.Or(unknown, grant.Unknown); lacks && !slices.Contains(types, resource) {
+		unknown = cmp.Or(unknown, grant.Unknown)
+		if lacks && !slices.Contains(types, resource) {
 			types = append(types, resource)
 		}
 	}

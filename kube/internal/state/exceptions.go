@@ -53,7 +53,8 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	var exempted []*policy.Policy
 	for _, p := range s.Policies {
 		names, exempts := e.Exempts(p)
-		if named = named || names; exempts {
+		named = named || names
+		if exempts {
 			exempted = append(exempted, p)
 		}
 	}
@@ -61,21 +62,21 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	ignored := exception.Ignored(e.Legacy(), e.Namespace, controller)
 	switch {
 	case e.Empty:
-		return Effect{No, "its match block selects nothing"}
+		return Effect{Effective: No, Reason: "its match block selects nothing"}
 	case !Known(s, Controllers), !named && !s.Live(Policies):
-		return Effect{Unknown, "Kyverno's flags or its policies cannot be read"}
+		return Effect{Effective: Unknown, Reason: "Kyverno's flags or its policies cannot be read"}
 	case controller == nil:
-		return Effect{No, "no admission controller is installed"}
+		return Effect{Effective: No, Reason: "no admission controller is installed"}
 	case ignored != "" && !native:
-		return Effect{No, ignored}
+		return Effect{Effective: No, Reason: ignored}
 	case !named:
-		return Effect{No, "there is no policy " + strings.Join(e.Policies(), ", ")}
+		return Effect{Effective: No, Reason: "there is no policy " + strings.Join(e.Policies(), ", ")}
 	case len(exempted) == 0:
-		return Effect{No, "it names none of the policy's rules"}
+		return Effect{Effective: No, Reason: "it names none of the policy's rules"}
 	case !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt):
-		return Effect{Unknown, "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
+		return Effect{Effective: Unknown, Reason: "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
 	case slices.ContainsFunc(exempted, func(p *policy.Policy) bool { return awaitsReload(e, p) }):
-		return Effect{Unknown, "Kyverno applies it only once it reloads the namespaced policy, which has not been written since"}
+		return Effect{Effective: Unknown, Reason: "Kyverno applies it only once it reloads the namespaced policy, which has not been written since"}
 	}
 	return s.effectOn(exempted, e, now)
 }
@@ -93,9 +94,9 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 	fit, reason := e.Fit(exempted[max(useful, 0)]), s.ending(e, now)
 	switch {
 	case fit.Useless && fit.Needed != "":
-		return Effect{No, "its kinds are judged by the rule " + fit.Needed + ", which it does not name and Kyverno never implies"}
+		return Effect{Effective: No, Reason: "its kinds are judged by the rule " + fit.Needed + ", which it does not name and Kyverno never implies"}
 	case fit.Useless:
-		return Effect{No, "the rules that it names judge none of its kinds"}
+		return Effect{Effective: No, Reason: "the rules that it names judge none of its kinds"}
 	case fit.OnlyPods:
 		reason = "it covers Pods only, so creating their Deployment or other controller would still be refused; " + reason
 	case fit.OnlyControllers:
@@ -104,7 +105,7 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 	if slices.ContainsFunc(exempted, NeedsTouch) && e.Valid {
 		reason += "; the namespaced policy must then be touched"
 	}
-	return Effect{Yes, reason}
+	return Effect{Effective: Yes, Reason: reason}
 }
 
 // exceptionsInForce lists the exceptions to a policy that admission may apply.

@@ -115,7 +115,8 @@ func (s *Snapshot) addProblem(problems []Problem, status *feed.Status, namespace
 	default:
 		return problems
 	}
-	if problem.Source = status.Resource.GroupResource(); problem.Source == "" {
+	problem.Source = status.Resource.GroupResource()
+	if problem.Source == "" {
 		problem.Source = "cluster"
 	}
 	if slices.Contains(problems, problem) {
@@ -158,7 +159,8 @@ func (s *Snapshot) Confined() string {
 		only := ""
 		for status := range s.statuses(feeds) {
 			if status.Resource.Namespaced && status.State != feed.Forbidden && status.State != feed.NotInstalled {
-				if only = status.Only; only == "" {
+				only = status.Only
+				if only == "" {
 					return ""
 				}
 			}

@@ -32,15 +32,15 @@ var probeKinds = []struct {
 	resource api.Resource
 	spec     string
 }{
-	{api.ConfigMaps, ""},
-	{api.Pods, probePod},
-	{api.Services, `{"clusterIP":"None"}`},
-	{api.Deployments, fmt.Sprintf(`{"selector":{"matchLabels":%s},"template":{"metadata":{"labels":%[1]s},"spec":%s}}`, plan.Value(probeLabels), probePod)},
-	{api.Builtin("v1", "ServiceAccount", "serviceaccounts", true), ""},
-	{api.Builtin("v1", "Secret", "secrets", true), ""},
-	{api.Namespaces, ""},
-	{api.Builtin(api.LegacyGroup+"/v1", "ClusterPolicy", "clusterpolicies", false), "{}"},
-	{api.Builtin(api.CELGroup+"/v1", "ValidatingPolicy", "validatingpolicies", false), "{}"},
+	{resource: api.ConfigMaps, spec: ""},
+	{resource: api.Pods, spec: probePod},
+	{resource: api.Services, spec: `{"clusterIP":"None"}`},
+	{resource: api.Deployments, spec: fmt.Sprintf(`{"selector":{"matchLabels":%s},"template":{"metadata":{"labels":%[1]s},"spec":%s}}`, plan.Value(probeLabels), probePod)},
+	{resource: api.Builtin("v1", "ServiceAccount", "serviceaccounts", true), spec: ""},
+	{resource: api.Builtin("v1", "Secret", "secrets", true), spec: ""},
+	{resource: api.Namespaces, spec: ""},
+	{resource: api.Builtin(api.LegacyGroup+"/v1", "ClusterPolicy", "clusterpolicies", false), spec: "{}"},
+	{resource: api.Builtin(api.CELGroup+"/v1", "ValidatingPolicy", "validatingpolicies", false), spec: "{}"},
 }
 
 // ProbeTarget is one request that a Kyverno webhook is sure to be called for.
