@@ -21,7 +21,9 @@ import (
 func (a *app) backupCommand() *cobra.Command {
 	var overwrite bool
 	command := &cobra.Command{
-		Use: "backup FILE", Short: "Save every policy, exception and global context entry, and Kyverno's settings beside them", Args: cobra.ExactArgs(1),
+		Use:     "backup FILE",
+		Short:   "Save every policy, exception and global context entry, and Kyverno's settings beside them",
+		Args:    cobra.ExactArgs(1),
 		Example: examples("kytop backup kyverno.yaml"),
 		RunE: func(command *cobra.Command, args []string) error {
 			file := args[0]
@@ -82,7 +84,9 @@ func (a *app) restoreCommand() *cobra.Command {
 	var how kube.Restore
 	var entries []backup.Entry
 	command := &cobra.Command{
-		Use: "restore FILE|FOLDER", Short: "Create the policies and exceptions in a backup or in other manifests, up to 32 MiB", Args: cobra.ExactArgs(1),
+		Use:     "restore FILE|FOLDER",
+		Short:   "Create the policies and exceptions in a backup or in other manifests, up to 32 MiB",
+		Args:    cobra.ExactArgs(1),
 		Example: examples("kytop restore kyverno.yaml --dry-run", "kytop restore kyverno.yaml --migrate --yes"),
 		PreRunE: func(command *cobra.Command, args []string) (err error) {
 			if entries, err = readManifests(command.Context(), args[0]); err != nil {

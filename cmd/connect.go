@@ -109,7 +109,8 @@ func (a *app) fromKubeconfig(name string, options *kube.Options) error {
 	options.Context = cmp.Or(name, *a.kubectl.Context, raw.CurrentContext)
 	options.Config, err = loader.ClientConfig()
 	// With nothing to go on, kubectl's loader falls back to localhost:8080.
-	switch guessed := options.Context == "" && *a.kubectl.APIServer+*a.kubectl.ClusterName == "" && (err != nil || options.Config.BearerTokenFile == ""); {
+	switch guessed := options.Context == "" && *a.kubectl.APIServer+*a.kubectl.ClusterName == "" &&
+		(err != nil || options.Config.BearerTokenFile == ""); {
 	case guessed && len(raw.Contexts) > 0:
 		err = errors.New("the kubeconfig has no current context: choose one with --context")
 	case guessed:

@@ -75,6 +75,8 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 	if os.Getenv("NO_COLOR") != "" {
 		options.Theme.Name = "none"
 	}
-	options.Theme.Name, options.Theme.ASCII, options.Bell = cmp.Or(a.theme, options.Theme.Name), a.ascii || options.Theme.ASCII, a.bell || options.Bell
+	options.Theme.Name = cmp.Or(a.theme, options.Theme.Name)
+	options.Theme.ASCII = a.ascii || options.Theme.ASCII
+	options.Bell = a.bell || options.Bell
 	return tui.Run(ctx, options)
 }

@@ -41,7 +41,8 @@ func (a *app) webhooksCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&outage, "outage", false, "remove the two resource configurations instead, to unlock the cluster while Kyverno is down")
+	command.Flags().
+		BoolVar(&outage, "outage", false, "remove the two resource configurations instead, to unlock the cluster while Kyverno is down")
 	w.allowForce(command)
 	return group("webhooks", "Mend Kyverno's webhook configurations", a.writeCommand(command, w))
 }

@@ -15,7 +15,9 @@ func (a *app) exceptCommand() *cobra.Command {
 	var ask kube.Except
 	var policyName, length string
 	command := &cobra.Command{
-		Use: "except KIND/NAME --policy NAME --for DURATION --reason TEXT", Short: "Let one workload past a policy for a while", Args: cobra.ExactArgs(1),
+		Use:   "except KIND/NAME --policy NAME --for DURATION --reason TEXT",
+		Short: "Let one workload past a policy for a while",
+		Args:  cobra.ExactArgs(1),
 		Example: examples(
 			"kytop except deploy/web -n storefront --policy require-owner --for 7d --reason 'OPS-142: owner agreed for Friday'",
 			"kytop except cronjob/export -n data --policy require-owner --for 2d --reason migrating --dry-run -o yaml > exception.yaml"),

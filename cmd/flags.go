@@ -57,7 +57,8 @@ func choicesFlag(command *cobra.Command, values *[]string, name, usage string, a
 }
 
 func completeFlag(command *cobra.Command, name string, names func(*cobra.Command) []string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return names(command), cobra.ShellCompDirectiveNoFileComp
-	}))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name,
+		func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+			return names(command), cobra.ShellCompDirectiveNoFileComp
+		}))
 }

@@ -39,7 +39,9 @@ func (a *app) historyCommand() *cobra.Command {
 
 func (a *app) undoCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "undo [ID]", Short: "Reverse the last change to this cluster, or the one with an id from the history", Args: cobra.MaximumNArgs(1),
+		Use:     "undo [ID]",
+		Short:   "Reverse the last change to this cluster, or the one with an id from the history",
+		Args:    cobra.MaximumNArgs(1),
 		Example: examples("kytop undo --dry-run", "kytop undo k3mzq7ab --yes"),
 	}
 	acceptForce(command)

@@ -24,16 +24,21 @@ func (a *app) policyCommand() *cobra.Command {
 
 func (a *app) migrateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "migrate [KIND/]NAME", Short: "Move the deprecated spec.validationFailureAction into the rules, keeping every mode", Args: cobra.ExactArgs(1),
+		Use:     "migrate [KIND/]NAME",
+		Short:   "Move the deprecated spec.validationFailureAction into the rules, keeping every mode",
+		Args:    cobra.ExactArgs(1),
 		Example: examples("kytop policy migrate memory-limits --dry-run"),
 	}
-	w := &writing{feeds: kube.Verdict, plan: func(_ context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
-		p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
-		if err != nil {
-			return nil, err
-		}
-		return snapshot.PlanMigrate(p, session.Now())
-	}}
+	w := &writing{
+		feeds: kube.Verdict,
+		plan: func(_ context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
+			p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
+			if err != nil {
+				return nil, err
+			}
+			return snapshot.PlanMigrate(p, session.Now())
+		},
+	}
 	w.allowForce(command)
 	return a.writeCommand(command, w)
 }
@@ -61,28 +66,29 @@ func (a *app) impactCommand() *cobra.Command {
 		Use: "impact [KIND/]NAME", Short: "List the workloads that Enforce would refuse", Args: cobra.ExactArgs(1),
 		Example: examples("kytop policy impact require-owner", "kytop policy impact require-owner --in payments -o json"),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.once(command.Context(), kube.Options{Feeds: kube.ImpactFeeds}, func(session *kube.Session, snapshot *kube.Snapshot) error {
-				p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
-				if err != nil {
-					return err
-				}
-				in := views.Input{Snapshot: session.WithObjects(command.Context(), p), Now: session.Now(), Printed: true}
-				impact, err := in.Impact(p, change, in.Now)
-				if err = cmp.Or(err, command.Context().Err()); err != nil {
-					return err
-				}
-				err = a.print(views.Impact(in, "Impact of enforcing "+p.String(), impact), in, l)
-				switch {
-				case err != nil, failOn == "":
-					return err
-				// A gate must not pass on an answer that is not known.
-				case impact.Unknown != "":
-					return incomplete
-				case len(impact.Refused) > 0:
-					return findings
-				}
-				return nil
-			})
+			return a.once(command.Context(), kube.Options{Feeds: kube.ImpactFeeds},
+				func(session *kube.Session, snapshot *kube.Snapshot) error {
+					p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
+					if err != nil {
+						return err
+					}
+					in := views.Input{Snapshot: session.WithObjects(command.Context(), p), Now: session.Now(), Printed: true}
+					impact, err := in.Impact(p, change, in.Now)
+					if err = cmp.Or(err, command.Context().Err()); err != nil {
+						return err
+					}
+					err = a.print(views.Impact(in, "Impact of enforcing "+p.String(), impact), in, l)
+					switch {
+					case err != nil, failOn == "":
+						return err
+					// A gate must not pass on an answer that is not known.
+					case impact.Unknown != "":
+						return incomplete
+					case len(impact.Refused) > 0:
+						return findings
+					}
+					return nil
+				})
 		},
 	}
 	addSwitchFlags(command, &change)
@@ -95,7 +101,8 @@ func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {
 	change, verb := kube.Switch{To: to}, strings.ToLower(string(to))
 	command := &cobra.Command{
 		Use: verb + " [KIND/]NAME", Short: short, Args: cobra.ExactArgs(1),
-		Example: examples("kytop policy "+verb+" require-owner --dry-run", "kytop policy "+verb+" cpol/pinned-images --rule forbid-latest --in payments"),
+		Example: examples("kytop policy "+verb+" require-owner --dry-run",
+			"kytop policy "+verb+" cpol/pinned-images --rule forbid-latest --in payments"),
 	}
 	w := &writing{feeds: kube.Verdict | kube.Exclusions}
 	if to == policy.Enforce {

@@ -28,12 +28,16 @@ func (a *app) rbacCommand() *cobra.Command {
 func (a *app) ownRoleCommand(name, short string) *cobra.Command {
 	var allKinds bool
 	command := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs, Example: examples("kytop rbac "+name+" | kubectl apply -f -", "kytop rbac "+name+" --all-kinds"),
+		Use:     name,
+		Short:   short,
+		Args:    cobra.NoArgs,
+		Example: examples("kytop rbac "+name+" | kubectl apply -f -", "kytop rbac "+name+" --all-kinds"),
 		RunE: func(*cobra.Command, []string) error {
 			if allKinds {
 				a.printNote("This role can read every Secret in the cluster.")
 			} else {
-				a.printNote("This role cannot read Secrets, and sees TTLs only on the types that it lists. --all-kinds covers the rest, Secrets included.")
+				a.printNote("This role cannot read Secrets, and sees TTLs only on the types that it lists. " +
+					"--all-kinds covers the rest, Secrets included.")
 			}
 			_, err := fmt.Fprint(a.stdout, rbac.OwnRole(name == "operator", allKinds))
 			return err

@@ -17,7 +17,9 @@ func (a *app) ttlCommand() *cobra.Command {
 }
 
 // relabel makes a command that changes the TTL of the object its first argument names.
-func (a *app) relabel(command *cobra.Command, build func(context.Context, *kube.Session, []*ttl.Object, []string) (*plan.Plan, error)) *cobra.Command {
+func (a *app) relabel(
+	command *cobra.Command, build func(context.Context, *kube.Session, []*ttl.Object, []string) (*plan.Plan, error),
+) *cobra.Command {
 	return a.writeCommand(command, &writing{
 		feeds: kube.TTLs | kube.Namespaces,
 		plan: func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
@@ -40,7 +42,8 @@ func (a *app) extendCommand() *cobra.Command {
 	var when ttl.When
 	command := &cobra.Command{
 		Use: "extend KIND/NAME --by DURATION | --until TIME", Short: "Move a deadline later", Args: cobra.ExactArgs(1),
-		Example: examples("kytop ttl extend pod/debug -n sandbox-7 --by 2h", "kytop ttl extend ns/sandbox-7 --until 2030-01-31T18:00Z --contents"),
+		Example: examples("kytop ttl extend pod/debug -n sandbox-7 --by 2h",
+			"kytop ttl extend ns/sandbox-7 --until 2030-01-31T18:00Z --contents"),
 		PreRunE: func(*cobra.Command, []string) (err error) {
 			if (by == "") == (until == "") {
 				return errors.New("give either --by DURATION or --until TIME")
@@ -75,7 +78,10 @@ func (a *app) setCommand() *cobra.Command {
 
 func (a *app) removeCommand() *cobra.Command {
 	return a.relabel(&cobra.Command{
-		Use: "remove KIND/NAME", Short: "Take an object's TTL off", Args: cobra.ExactArgs(1), Example: examples("kytop ttl remove ns/sandbox-7"),
+		Use:     "remove KIND/NAME",
+		Short:   "Take an object's TTL off",
+		Args:    cobra.ExactArgs(1),
+		Example: examples("kytop ttl remove ns/sandbox-7"),
 	}, func(ctx context.Context, session *kube.Session, objects []*ttl.Object, _ []string) (*plan.Plan, error) {
 		return session.PlanRemoveTTL(ctx, objects)
 	})

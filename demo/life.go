@@ -68,7 +68,13 @@ func (c *Cluster) tick(second int, now time.Time) {
 	if second%experimentEvery == experimentAt {
 		number := second / experimentEvery
 		faults := []string{"owner", "privileged", "no-latest limits", "registry"}
-		c.deploy(workload{Kind: "Pod", Namespace: "sandbox-blue", Name: fmt.Sprintf("experiment-%d", number+1), breaks: faults[number%len(faults)], TTL: "70s"})
+		c.deploy(workload{
+			Kind:      "Pod",
+			Namespace: "sandbox-blue",
+			Name:      fmt.Sprintf("experiment-%d", number+1),
+			breaks:    faults[number%len(faults)],
+			TTL:       "70s",
+		})
 	}
 }
 
@@ -80,7 +86,8 @@ func (c *Cluster) reap(now time.Time) {
 		if length, err := strfmt.ParseDuration(value); err == nil {
 			deadline = o.meta.CreationTimestamp.Add(length)
 		}
-		if c.objects[named("Deployment", "kyverno", "kyverno-cleanup-controller")] != nil && deadline.After(c.started) && now.After(deadline) {
+		if c.objects[named("Deployment", "kyverno", "kyverno-cleanup-controller")] != nil && deadline.After(c.started) &&
+			now.After(deadline) {
 			c.remove(o.key)
 		}
 	}
@@ -105,9 +112,11 @@ func (c *Cluster) renew(now time.Time) {
 		}
 	}
 	if !c.down {
-		c.merge(named("Lease", "kyverno", "kyverno-health"), `{"metadata":{"annotations":{"kyverno.io/last-request-time":%q}}}`, now.Format(time.RFC3339))
+		c.merge(named("Lease", "kyverno", "kyverno-health"), `{"metadata":{"annotations":{"kyverno.io/last-request-time":%q}}}`,
+			now.Format(time.RFC3339))
 	}
-	c.merge(named("ClusterCleanupPolicy", "", "completed-pods"), `{"status":{"lastExecutionTime":%q}}`, now.Truncate(10*time.Minute).Format(time.RFC3339))
+	c.merge(named("ClusterCleanupPolicy", "", "completed-pods"), `{"status":{"lastExecutionTime":%q}}`,
+		now.Truncate(10*time.Minute).Format(time.RFC3339))
 }
 
 func (c *Cluster) sample(now time.Time) {
@@ -131,8 +140,10 @@ func (c *Cluster) setReplica(index int, ready bool, restarts int) {
 		state, condition = `{"running":{}}`, "True"
 	}
 	pod := func(suffix string) key { return named("Pod", "kyverno", admission.Name()+"-6d5f7b-"+suffix) }
-	c.merge(pod(admission.Pods[index]), `{"status":{"conditions":[{"type":"Ready","status":%q}],"containerStatuses":[{"name":"kyverno","ready":%t,`+
-		`"restartCount":%d,"state":%s,"lastState":{"terminated":{"reason":"OOMKilled","exitCode":137}}}]}}`, condition, ready, restarts, state)
+	c.merge(pod(admission.Pods[index]),
+		`{"status":{"conditions":[{"type":"Ready","status":%q}],"containerStatuses":[{"name":"kyverno","ready":%t,`+
+			`"restartCount":%d,"state":%s,"lastState":{"terminated":{"reason":"OOMKilled","exitCode":137}}}]}}`, condition, ready, restarts,
+		state)
 	for _, suffix := range admission.Pods {
 		if o := c.objects[pod(suffix)]; o != nil && strings.Contains(o.text("status"), `"True"`) {
 			count++
@@ -141,7 +152,8 @@ func (c *Cluster) setReplica(index int, ready bool, restarts int) {
 	c.down = count == 0
 	c.merge(named("Deployment", "kyverno", admission.Name()), `{"status":{"readyReplicas":%d}}`, count)
 	c.merge(named("PodDisruptionBudget", "kyverno", admission.Name()), `{"status":{"disruptionsAllowed":%d}}`, max(0, count-1))
-	c.merge(named("EndpointSlice", "kyverno", "kyverno-svc-1"), `{"endpoints":[{"addresses":["192.0.2.1"],"conditions":{"ready":%t}}]}`, !c.down)
+	c.merge(named("EndpointSlice", "kyverno", "kyverno-svc-1"), `{"endpoints":[{"addresses":["192.0.2.1"],"conditions":{"ready":%t}}]}`,
+		!c.down)
 }
 
 func (c *Cluster) deny(second int) {

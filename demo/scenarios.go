@@ -10,8 +10,9 @@ func lockout(c *Cluster) {
 	}
 	since := c.started.Add(-14 * time.Minute).Format(time.RFC3339)
 	c.merge(named("Lease", "kyverno", "kyverno-health"), `{"metadata":{"annotations":{"kyverno.io/last-request-time":%q}}}`, since)
-	c.merge(named("Namespace", "", "preview-118"), `{"metadata":{"deletionTimestamp":%q},"status":{"phase":"Terminating","conditions":[{"type":"NamespaceDeletionContentFailure",`+
-		`"status":"True","message":"failed calling webhook \"validate.kyverno.svc-fail\": no endpoints available for service \"kyverno-svc\""}]}}`, since)
+	c.merge(named("Namespace", "", "preview-118"),
+		`{"metadata":{"deletionTimestamp":%q},"status":{"phase":"Terminating","conditions":[{"type":"NamespaceDeletionContentFailure",`+
+			`"status":"True","message":"failed calling webhook \"validate.kyverno.svc-fail\": no endpoints available for service \"kyverno-svc\""}]}}`, since)
 }
 
 // upgrade has stopped half way: CRDs are missing or hold old versions, and the cleanup controller is gone but for its webhook.
@@ -23,7 +24,8 @@ func upgrade(c *Cluster) {
 	c.merge(crd("policyexceptions.kyverno.io"), `{"status":{"storedVersions":["v2beta1","v2"]}}`)
 	c.merge(crd("clusterpolicies.kyverno.io"), `{"metadata":{"annotations":{"helm.sh/resource-policy":null}}}`)
 	c.merge(named("Deployment", "kyverno", "kyverno-background-controller"),
-		`{"spec":{"template":{"spec":{"containers":[{"name":"controller","image":"registry.example.com/kyverno/background-controller:v1.16.4"}]}}}}`)
+		`{"spec":{"template":{"spec":{"containers":[{"name":"controller",`+
+			`"image":"registry.example.com/kyverno/background-controller:v1.16.4"}]}}}}`)
 	cleanup := controllerFor("cleanup")
 	for _, kind := range []string{"Deployment", "Service", "Lease"} {
 		c.remove(named(kind, "kyverno", cleanup.Name()))

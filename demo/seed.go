@@ -57,9 +57,27 @@ var (
 	exceptionFlags = []string{"--enablePolicyException=true", "--exceptionNamespace=policy-exceptions"}
 	controllers    = []controller{
 		{Component: "admission", Image: "kyverno", Lease: "kyverno", Pods: []string{"4xk2p", "9wq7n", "t5m8c"}, Args: exceptionFlags},
-		{Component: "background", Image: "background-controller", Lease: "kyverno-background-controller", Pods: []string{"h6r2d"}, Args: exceptionFlags},
-		{Component: "reports", Image: "reports-controller", Lease: "kyverno-reports-controller", Pods: []string{"b8n4v"}, Args: append([]string{"--backgroundScanInterval=1h"}, exceptionFlags...)},
-		{Component: "cleanup", Image: "cleanup-controller", Lease: "kyverno-cleanup-controller", Pods: []string{"z3j9f"}, Args: []string{"--ttlReconciliationInterval=1m"}},
+		{
+			Component: "background",
+			Image:     "background-controller",
+			Lease:     "kyverno-background-controller",
+			Pods:      []string{"h6r2d"},
+			Args:      exceptionFlags,
+		},
+		{
+			Component: "reports",
+			Image:     "reports-controller",
+			Lease:     "kyverno-reports-controller",
+			Pods:      []string{"b8n4v"},
+			Args:      append([]string{"--backgroundScanInterval=1h"}, exceptionFlags...),
+		},
+		{
+			Component: "cleanup",
+			Image:     "cleanup-controller",
+			Lease:     "kyverno-cleanup-controller",
+			Pods:      []string{"z3j9f"},
+			Args:      []string{"--ttlReconciliationInterval=1m"},
+		},
 	}
 )
 
@@ -85,7 +103,13 @@ func (c *Cluster) seed() {
 
 func caBundle(expires time.Time) string {
 	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	authority := &x509.Certificate{SerialNumber: big.NewInt(1), NotBefore: expires.AddDate(-1, 0, 0), NotAfter: expires, IsCA: true, BasicConstraintsValid: true}
+	authority := &x509.Certificate{
+		SerialNumber:          big.NewInt(1),
+		NotBefore:             expires.AddDate(-1, 0, 0),
+		NotAfter:              expires,
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
 	der := must(x509.CreateCertificate(nil, authority, authority, private.Public(), private))
 	return base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 }

@@ -71,7 +71,8 @@ func review(body []byte) *http.Response {
 	if asked.Spec.ResourceAttributes == nil {
 		return reply(http.StatusCreated, json.RawMessage(`{"status":{"userInfo":{"username":"demo"}}}`))
 	}
-	asked.Status.Allowed = !strings.HasSuffix(asked.Spec.User, "cleanup-controller") || slices.Contains(cleanable, asked.Spec.ResourceAttributes.Resource)
+	asked.Status.Allowed = !strings.HasSuffix(asked.Spec.User, "cleanup-controller") ||
+		slices.Contains(cleanable, asked.Spec.ResourceAttributes.Resource)
 	return reply(http.StatusCreated, asked)
 }
 

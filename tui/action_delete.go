@@ -12,7 +12,11 @@ import (
 )
 
 var deleteKey = binding{
-	name: "delete", keys: []string{"ctrl+d"}, hint: "delete", help: "delete the marked or selected objects, if they have expired", panes: ttlPanes,
+	name:  "delete",
+	keys:  []string{"ctrl+d"},
+	hint:  "delete",
+	help:  "delete the marked or selected objects, if they have expired",
+	panes: ttlPanes,
 	unfit: func(m *model, row views.Target) string {
 		if objects, marked := m.chosen(row); !marked {
 			if _, err := ttl.Delete(objects[0], false, m.session.Now()); err != nil {
@@ -42,7 +46,8 @@ func (m *model) expiredInView() []*ttl.Object {
 	var expired []*ttl.Object
 	sheet, now := m.page.sheet(), m.session.Now()
 	for row := range sheet.Len {
-		if object := sheet.Target(row).TTL; object != nil && object.State(now) == ttl.Expired && (m.scope() == "" || !object.IsNamespace()) {
+		if object := sheet.Target(row).TTL; object != nil && object.State(now) == ttl.Expired &&
+			(m.scope() == "" || !object.IsNamespace()) {
 			expired = append(expired, object)
 		}
 	}

@@ -19,7 +19,11 @@ func needsPolicy(_ *model, row views.Target) string {
 }
 
 var modeKey = binding{
-	name: "mode", keys: []string{"m"}, hint: "mode", help: "switch the policy between Audit and Enforce", panes: []string{"overview", "policies", "violations"},
+	name:  "mode",
+	keys:  []string{"m"},
+	hint:  "mode",
+	help:  "switch the policy between Audit and Enforce",
+	panes: []string{"overview", "policies", "violations"},
 	unfit: func(m *model, row views.Target) string {
 		if row.Policy != nil && row.Policy.Mode() == policy.None {
 			return m.snapshot.Unswitchable(row.Policy, m.session.Now())

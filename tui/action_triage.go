@@ -24,8 +24,12 @@ var groupKey = binding{
 }
 
 var rawKey = binding{
-	name: "raw", keys: []string{"r"}, hint: "raw", help: "show each result instead of each fault, old revisions too", panes: []string{"violations"},
-	run: plainly(func(m *model) tea.Cmd { return m.requery(func(q *views.Query) { q.Raw = !q.Raw }) }),
+	name:  "raw",
+	keys:  []string{"r"},
+	hint:  "raw",
+	help:  "show each result instead of each fault, old revisions too",
+	panes: []string{"violations"},
+	run:   plainly(func(m *model) tea.Cmd { return m.requery(func(q *views.Query) { q.Raw = !q.Raw }) }),
 }
 
 var sortKey = binding{
@@ -41,14 +45,24 @@ var sortKey = binding{
 }
 
 var toViolationsKey = binding{
-	name: "to-violations", keys: []string{"v"}, hint: "violations", help: "go to the policy's violations", panes: []string{"policies"}, unfit: needsPolicy,
+	name:  "to-violations",
+	keys:  []string{"v"},
+	hint:  "violations",
+	help:  "go to the policy's violations",
+	panes: []string{"policies"},
+	unfit: needsPolicy,
 	run: func(m *model, row views.Target) tea.Cmd {
 		return m.drill(views.Find("violations"), views.Query{}.Drill("policy", row.Policy.Key(), row.Policy.Source()))
 	},
 }
 
 var toPolicyKey = binding{
-	name: "to-policy", keys: []string{"p"}, hint: "policy", help: "go to the policy", panes: []string{"violations", "denials"}, unfit: needsPolicy,
+	name:  "to-policy",
+	keys:  []string{"p"},
+	hint:  "policy",
+	help:  "go to the policy",
+	panes: []string{"violations", "denials"},
+	unfit: needsPolicy,
 	run: func(m *model, row views.Target) tea.Cmd {
 		command := m.drill(views.Find("policies"), views.Query{})
 		m.page.cursor().Seek(row.Policy.UID)

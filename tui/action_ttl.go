@@ -66,7 +66,12 @@ func (m *model) askWhen(title string, then func(m *model, when ttl.When) tea.Cmd
 }
 
 var markKey = binding{
-	name: "mark", overList: true, keys: []string{"space"}, hint: "mark", help: "mark the row, to extend or delete several at once", panes: ttlPanes,
+	name:     "mark",
+	overList: true,
+	keys:     []string{"space"},
+	hint:     "mark",
+	help:     "mark the row, to extend or delete several at once",
+	panes:    ttlPanes,
 	unfit: func(_ *model, row views.Target) string {
 		if row.TTL == nil {
 			return "this row has no TTL"
@@ -90,14 +95,18 @@ var extendKey = binding{
 	blocked: cannot(plan.Patch),
 	run: func(m *model, row views.Target) tea.Cmd {
 		objects, _ := m.chosen(row)
-		return m.askWhen("Extend "+nameOf(objects)+" by", func(m *model, when ttl.When) tea.Cmd { return m.proposeExtend(objects, when, false) })
+		return m.askWhen("Extend "+nameOf(objects)+
+			" by", func(m *model, when ttl.When) tea.Cmd { return m.proposeExtend(objects, when, false) })
 	},
 }
 
 func (m *model) proposeExtend(objects []*ttl.Object, when ttl.When, contents bool) tea.Cmd {
 	var variants []variant
 	if sooner := m.snapshot.Outlived(objects, when, m.session.Now()); len(sooner) > 0 && !contents {
-		variants = append(variants, variant{hint: hint{"a", fmt.Sprintf("also %d inside", len(sooner))}, open: func(m *model) tea.Cmd { return m.proposeExtend(objects, when, true) }})
+		variants = append(variants, variant{
+			hint: hint{"a", fmt.Sprintf("also %d inside", len(sooner))},
+			open: func(m *model) tea.Cmd { return m.proposeExtend(objects, when, true) },
+		})
 	}
 	return m.propose("Extend", func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
 		return session.PlanExtend(ctx, objects, when, contents)
@@ -105,7 +114,11 @@ func (m *model) proposeExtend(objects []*ttl.Object, when ttl.When, contents boo
 }
 
 var setTTLKey = binding{
-	name: "set-ttl", keys: []string{"t"}, hint: "set TTL", help: "set a TTL, counted from now", panes: []string{"cleanup", "ttl", "exceptions", "exclusions"},
+	name:  "set-ttl",
+	keys:  []string{"t"},
+	hint:  "set TTL",
+	help:  "set a TTL, counted from now",
+	panes: []string{"cleanup", "ttl", "exceptions", "exclusions"},
 	unfit: func(m *model, row views.Target) string {
 		if row.Object.IsNamespace() {
 			return ""

@@ -11,8 +11,12 @@ import (
 )
 
 var undoKey = binding{
-	name: "undo", overDetail: true, keys: []string{"u"}, hint: "undo", help: "undo the last change to this cluster or, in the history, the selected one",
-	blocked: func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Patch, plan.Ref{}) },
+	name:       "undo",
+	overDetail: true,
+	keys:       []string{"u"},
+	hint:       "undo",
+	help:       "undo the last change to this cluster or, in the history, the selected one",
+	blocked:    func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Patch, plan.Ref{}) },
 	run: func(m *model, row views.Target) tea.Cmd {
 		return m.propose("Undo", func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
 			return session.PlanUndo(ctx, row.Change)

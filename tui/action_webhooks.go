@@ -12,9 +12,19 @@ import (
 	"github.com/kytop/kytop/views"
 )
 
-var pruneKey = webhookAction(false, binding{name: "prune", keys: []string{"P"}, hint: "prune orphans", help: "remove the webhook configurations that are proven orphaned"})
+var pruneKey = webhookAction(false, binding{
+	name: "prune",
+	keys: []string{"P"},
+	hint: "prune orphans",
+	help: "remove the webhook configurations that are proven orphaned",
+})
 
-var unlockKey = webhookAction(true, binding{name: "unlock", keys: []string{"O"}, hint: "unlock outage", help: "in an outage, remove the two resource webhook configurations"})
+var unlockKey = webhookAction(true, binding{
+	name: "unlock",
+	keys: []string{"O"},
+	hint: "unlock outage",
+	help: "in an outage, remove the two resource webhook configurations",
+})
 
 // webhookAction is not held back by stale data: its plan reads the cluster afresh, and is needed most when things are bad.
 func webhookAction(outage bool, b binding) binding {
@@ -23,7 +33,9 @@ func webhookAction(outage bool, b binding) binding {
 		if outage {
 			return m.status.health.Verdict == kube.Blocking || m.status.health.Doubted
 		}
-		return slices.ContainsFunc(m.snapshot.Webhooks, func(hook admission.Webhook) bool { return hook.Backend == admission.BackendMissing })
+		return slices.ContainsFunc(m.snapshot.Webhooks, func(hook admission.Webhook) bool {
+			return hook.Backend == admission.BackendMissing
+		})
 	}
 	b.blocked = func(m *model, _ views.Target) string {
 		if reason := m.snapshot.Cluster.ReadOnly; reason != "" {

@@ -73,7 +73,10 @@ func (m *model) setStatus(next status) tea.Cmd {
 	if next.news.latest.Text == "" {
 		return nil
 	}
-	m.announcement = notice{line: views.Text(next.news.latest.Role, " ● "+next.news.latest.Text+" "), until: time.Now().Add(10 * time.Second)}
+	m.announcement = notice{
+		line:  views.Text(next.news.latest.Role, " ● "+next.news.latest.Text+" "),
+		until: time.Now().Add(10 * time.Second),
+	}
 	if m.options.Bell {
 		return tea.Raw("\a")
 	}

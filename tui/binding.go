@@ -85,7 +85,8 @@ func (m *model) dispatch(key string) tea.Cmd {
 	return b.run(m, m.page.target(part))
 }
 
-var keyName = regexp.MustCompile(`^((ctrl|alt|shift)\+)*([^\sA-Z]|up|down|left|right|enter|esc|tab|space|backspace|delete|insert|home|end|pgup|pgdown|f\d\d?)$`)
+var keyName = regexp.MustCompile(`^((ctrl|alt|shift)\+)*` +
+	`([^\sA-Z]|up|down|left|right|enter|esc|tab|space|backspace|delete|insert|home|end|pgup|pgdown|f\d\d?)$`)
 
 // remap applies the user's keys, and refuses two actions on one key.
 func remap(custom map[string][]string) ([]binding, error) {
@@ -115,7 +116,9 @@ func remap(custom map[string][]string) ([]binding, error) {
 	for i, b := range all {
 		if b.name == probeKey.name && custom[b.name] == nil {
 			all[i].keys = slices.DeleteFunc(slices.Clone(b.keys), func(key string) bool {
-				return slices.ContainsFunc(all, func(other binding) bool { return other.name != b.name && slices.Contains(other.keys, key) })
+				return slices.ContainsFunc(all, func(other binding) bool {
+					return other.name != b.name && slices.Contains(other.keys, key)
+				})
 			})
 		}
 	}

@@ -8,7 +8,8 @@ func bindings() []binding {
 		[]binding{
 			filterKey, openKey,
 			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
-			exceptKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
+			exceptKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey,
+			notesKey,
 			probeKey, unlockKey, pruneKey, backKey, commandKey,
 		},
 		movementKeys(), paneKeys(),

@@ -95,7 +95,9 @@ func (m *model) follow() tea.Cmd {
 				return tea.Batch(m.follow(), m.rebuild())
 			case unreachable && m.switched:
 				m.snapshot = m.snapshot.Ended(err)
-				m.open(newPager("Not connected", []views.Line{views.Text(theme.Bad, err.Error()), {}, views.Text(theme.Plain, "Press esc, then choose a context with :ctx.")}))
+				m.open(newPager("Not connected", []views.Line{
+					views.Text(theme.Bad, err.Error()), {}, views.Text(theme.Plain, "Press esc, then choose a context with :ctx."),
+				}))
 				return m.rebuild()
 			case m.root.Err() == nil:
 				m.err = err

@@ -75,7 +75,11 @@ func needsObject(_ *model, row views.Target) string {
 }
 
 var yamlKey = binding{
-	name: "yaml", keys: []string{"y"}, hint: "yaml", help: "show the object's live YAML, at the failing path if there is one", unfit: needsObject,
+	name:  "yaml",
+	keys:  []string{"y"},
+	hint:  "yaml",
+	help:  "show the object's live YAML, at the failing path if there is one",
+	unfit: needsObject,
 	run: func(m *model, row views.Target) tea.Cmd {
 		p := &yamlPager{pager: newPager(row.Object.String(), nil), yaml: yamlOf(row)}
 		p.set(p.yaml.lines)
@@ -138,7 +142,8 @@ func (d *detail) refresh(m *model) tea.Cmd {
 			facts = len(lines)
 		}
 		excerpt := whole[max(0, at-context):min(len(whole), at+context+1)]
-		lines = slices.Concat(lines[:facts], []views.Line{{}, views.Text(theme.Accent, "Live YAML, at the failing path")}, excerpt, lines[facts:])
+		lines = slices.Concat(lines[:facts], []views.Line{{}, views.Text(theme.Accent, "Live YAML, at the failing path")}, excerpt,
+			lines[facts:])
 	}
 	d.set(slices.Concat(lines, []views.Line{{}, views.Text(theme.Accent, "Live YAML")}, whole))
 	return d.yaml.reload(m, func(m *model) { d.refresh(m) })

@@ -34,7 +34,12 @@ func demoOptions(scenario string) Options {
 			if err != nil {
 				return nil, err
 			}
-			return kube.Connect(ctx, kube.Options{Config: &rest.Config{Host: "https://demo.invalid", Transport: cluster}, Context: "demo", Home: "default", Alongside: cluster.Run})
+			return kube.Connect(ctx, kube.Options{
+				Config:    &rest.Config{Host: "https://demo.invalid", Transport: cluster},
+				Context:   "demo",
+				Home:      "default",
+				Alongside: cluster.Run,
+			})
 		},
 	}
 }
@@ -92,9 +97,18 @@ func (d *driver) pass(length time.Duration) {
 }
 
 var namedKeys = map[string]tea.Key{
-	"enter": {Code: tea.KeyEnter}, "esc": {Code: tea.KeyEscape}, "tab": {Code: tea.KeyTab}, "space": {Code: tea.KeySpace, Text: " "},
-	"up": {Code: tea.KeyUp}, "down": {Code: tea.KeyDown}, "left": {Code: tea.KeyLeft}, "right": {Code: tea.KeyRight}, "pgdown": {Code: tea.KeyPgDown},
-	"backspace": {Code: tea.KeyBackspace}, "ctrl+d": {Code: 'd', Mod: tea.ModCtrl}, "ctrl+s": {Code: 's', Mod: tea.ModCtrl},
+	"enter":     {Code: tea.KeyEnter},
+	"esc":       {Code: tea.KeyEscape},
+	"tab":       {Code: tea.KeyTab},
+	"space":     {Code: tea.KeySpace, Text: " "},
+	"up":        {Code: tea.KeyUp},
+	"down":      {Code: tea.KeyDown},
+	"left":      {Code: tea.KeyLeft},
+	"right":     {Code: tea.KeyRight},
+	"pgdown":    {Code: tea.KeyPgDown},
+	"backspace": {Code: tea.KeyBackspace},
+	"ctrl+d":    {Code: 'd', Mod: tea.ModCtrl},
+	"ctrl+s":    {Code: 's', Mod: tea.ModCtrl},
 }
 
 // keys presses named keys and types other words.

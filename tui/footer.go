@@ -15,7 +15,8 @@ type hint struct{ key, does string }
 func hintLine(hints ...hint) views.Line {
 	line := make(views.Line, 0, 2*len(hints))
 	for _, each := range hints {
-		line = append(line, views.Span{Text: " " + each.key, Role: theme.Accent}, views.Span{Text: " " + each.does + " ", Role: theme.Muted})
+		line = append(line, views.Span{Text: " " + each.key, Role: theme.Accent},
+			views.Span{Text: " " + each.does + " ", Role: theme.Muted})
 	}
 	return line
 }

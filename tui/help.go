@@ -12,7 +12,14 @@ import (
 )
 
 func helpKey() binding {
-	return binding{name: "help", overDetail: true, keys: []string{"?"}, hint: "help", help: "explain this pane's columns and values, and list the keys", run: plainly(openHelp)}
+	return binding{
+		name:       "help",
+		overDetail: true,
+		keys:       []string{"?"},
+		hint:       "help",
+		help:       "explain this pane's columns and values, and list the keys",
+		run:        plainly(openHelp),
+	}
 }
 
 func openHelp(m *model) tea.Cmd {

@@ -27,7 +27,11 @@ type logs struct {
 }
 
 var logsKey = binding{
-	name: "logs", keys: []string{"l"}, hint: "logs", panes: []string{"overview", "health", "webhooks", "policies", "violations", "cleanup"}, help: "follow the log of a Kyverno pod; p then shows the previous container's",
+	name:  "logs",
+	keys:  []string{"l"},
+	hint:  "logs",
+	panes: []string{"overview", "health", "webhooks", "policies", "violations", "cleanup"},
+	help:  "follow the log of a Kyverno pod; p then shows the previous container's",
 	unfit: func(m *model, row views.Target) string {
 		if m.podFor(row) == nil {
 			return "there is no Kyverno pod here"

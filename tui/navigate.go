@@ -29,7 +29,14 @@ func (m *model) move(by int) tea.Cmd {
 
 // distance is how many rows a movement action goes, given the height of a page.
 func distance(action string, page int) (by int, moves bool) {
-	by, moves = map[string]int{"up": -1, "down": 1, "page-up": -page, "page-down": page, "top": math.MinInt32, "bottom": math.MaxInt32}[action]
+	by, moves = map[string]int{
+		"up":        -1,
+		"down":      1,
+		"page-up":   -page,
+		"page-down": page,
+		"top":       math.MinInt32,
+		"bottom":    math.MaxInt32,
+	}[action]
 	return by, moves
 }
 
@@ -63,8 +70,9 @@ func paneKeys() []binding {
 	panes := numbered()
 	var keys []binding
 	for i, pane := range panes {
-		keys = append(keys, binding{name: pane.Name, overDetail: true, keys: []string{strconv.Itoa(i + 1)}, help: pane.Title() + ": " + pane.Help,
-			run: plainly(func(m *model) tea.Cmd { return m.openPane(pane) })})
+		keys = append(keys,
+			binding{name: pane.Name, overDetail: true, keys: []string{strconv.Itoa(i + 1)}, help: pane.Title() + ": " + pane.Help,
+				run: plainly(func(m *model) tea.Cmd { return m.openPane(pane) })})
 	}
 	turn := func(by int) func(*model, views.Target) tea.Cmd {
 		return plainly(func(m *model) tea.Cmd {
@@ -112,4 +120,10 @@ var backKey = binding{
 	}),
 }
 
-var quitKey = binding{name: quitAction, keys: []string{"q"}, hint: "quit", help: "quit; ctrl+c always does", run: plainly(func(*model) tea.Cmd { return tea.Quit })}
+var quitKey = binding{
+	name: quitAction,
+	keys: []string{"q"},
+	hint: "quit",
+	help: "quit; ctrl+c always does",
+	run:  plainly(func(*model) tea.Cmd { return tea.Quit }),
+}

@@ -30,7 +30,12 @@ func (m *model) ask(p prompt) tea.Cmd {
 }
 
 func (m *model) choose(title string, choices []string, then func(m *model, choice string) tea.Cmd) tea.Cmd {
-	return m.ask(prompt{title: title, choices: choices, closed: true, submit: func(m *model, choice string) (tea.Cmd, error) { return then(m, choice), nil }})
+	return m.ask(prompt{
+		title:   title,
+		choices: choices,
+		closed:  true,
+		submit:  func(m *model, choice string) (tea.Cmd, error) { return then(m, choice), nil },
+	})
 }
 
 func (p *prompt) offered() []string {

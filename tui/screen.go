@@ -120,7 +120,10 @@ func (m *model) tabs() string {
 				name = ""
 			}
 			line = append(line, views.Span{Text: number, Role: theme.Accent}, views.Span{Text: name, Role: role})
-			m.clicks = append(m.clicks, clickable{area: image.Rect(start, 1, line.Width(), 2), act: func(m *model, _ int) tea.Cmd { return m.openPane(pane) }})
+			m.clicks = append(m.clicks, clickable{
+				area: image.Rect(start, 1, line.Width(), 2),
+				act:  func(m *model, _ int) tea.Cmd { return m.openPane(pane) },
+			})
 		}
 		if line.Width() <= m.width {
 			break

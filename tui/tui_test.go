@@ -59,7 +59,8 @@ func TestGoldenFrames(t *testing.T) {
 
 func TestAnySizeAndAnyKeysGiveAFrameThatFits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	keys := strings.Fields("1 2 3 4 5 6 7 8 6 7 / : ? a b c D e g G i j k l m n N O p P r s t T u v x y y 日本 ns:data 2h :history :denials :exceptions :ctx " +
+	keys := strings.Fields("1 2 3 4 5 6 7 8 6 7 / : " +
+		"? a b c D e g G i j k l m n N O p P r s t T u v x y y 日本 ns:data 2h :history :denials :exceptions :ctx " +
 		"enter enter enter esc esc esc tab space up down left right pgdown backspace ctrl+d ctrl+s")
 	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
 		for step := range 700 {
@@ -142,7 +143,8 @@ func TestASCIIAndColourlessModes(t *testing.T) {
 		for _, keys := range []string{"", "2", "6 b", "7 space", "e", "enter"} {
 			d.keys(keys)
 			frame := d.View().Content
-			if strings.ContainsFunc(frame, func(r rune) bool { return r > unicode.MaxASCII }) || strings.Contains(frame, "38;") || strings.Contains(d.screen(), "??") {
+			if strings.ContainsFunc(frame, func(r rune) bool { return r > unicode.MaxASCII }) || strings.Contains(frame, "38;") ||
+				strings.Contains(d.screen(), "??") {
 				t.Errorf("after %q the frame has colour or is not ASCII:\n%s", keys, frame)
 			}
 		}
@@ -161,7 +163,10 @@ func TestKeysAreRemappedAndClashesRefused(t *testing.T) {
 		d.expect(t, "Extend CronJob")
 	})
 	for keys, want := range map[[2]string]string{
-		{"extend", "m"}: `keys.extend: "m" clashes with the key of mode`, {"yaml", "ctrl+c"}: "keys.yaml: \"ctrl+c\" clashes", {"fly", "f"}: "no such action", {"mode", "control-m"}: "is not a key",
+		{"extend", "m"}:       `keys.extend: "m" clashes with the key of mode`,
+		{"yaml", "ctrl+c"}:    "keys.yaml: \"ctrl+c\" clashes",
+		{"fly", "f"}:          "no such action",
+		{"mode", "control-m"}: "is not a key",
 	} {
 		if _, err := remap(map[string][]string{keys[0]: {keys[1]}}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%v gives %v, want %q", keys, err, want)
@@ -194,7 +199,8 @@ func TestAPanicInAnyGoroutineRestoresTheTerminal(t *testing.T) {
 		err := Run(t.Context(), options)
 		_ = keyboard.Close()
 		text := output.String()
-		if !strings.Contains(fmt.Sprint(err), "internal error: boom") || strings.LastIndex(text, ansi.SetModeAltScreenSaveCursor) > strings.LastIndex(text, ansi.ResetModeAltScreenSaveCursor) {
+		if !strings.Contains(fmt.Sprint(err), "internal error: boom") ||
+			strings.LastIndex(text, ansi.SetModeAltScreenSaveCursor) > strings.LastIndex(text, ansi.ResetModeAltScreenSaveCursor) {
 			t.Errorf("a panic on %s gave %v, and the output %q", on, err, text)
 		}
 	}

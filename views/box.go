@@ -53,7 +53,12 @@ type Drawn struct {
 
 // Draw frames the sheet's notes and its visible rows.
 func (s *Sheet) Draw(t *theme.Theme, cursor *Cursor, focused bool, width, height int) Drawn {
-	box := Box{Title: append(Text(theme.Strong, s.Title).Then(theme.Plain, "  "), s.Summary...), Role: theme.Border, Width: width, Height: height}
+	box := Box{
+		Title:  append(Text(theme.Strong, s.Title).Then(theme.Plain, "  "), s.Summary...),
+		Role:   theme.Border,
+		Width:  width,
+		Height: height,
+	}
 	if len(s.Summary) == 0 {
 		box.Title = box.Title[:1]
 	}

@@ -57,8 +57,17 @@ func (s scheduled) left(in Input) Span {
 func (s scheduled) item(in Input) *deletionItem {
 	fate := s.fate(in)
 	return &deletionItem{
-		Type: "policy", identity: identify(s.cleaner.Ref), Value: s.cleaner.Schedule, State: s.state(in), WillDelete: fate.WillDelete, Reason: fate.Reason,
-		Schedule: s.cleaner.Schedule, Matches: list(s.cleaner.Matches()), Candidates: in.Candidates(s.cleaner), LastRun: stamp(s.cleaner.LastRun), NextRun: stamp(s.cleaner.Due),
+		Type:       "policy",
+		identity:   identify(s.cleaner.Ref),
+		Value:      s.cleaner.Schedule,
+		State:      s.state(in),
+		WillDelete: fate.WillDelete,
+		Reason:     fate.Reason,
+		Schedule:   s.cleaner.Schedule,
+		Matches:    list(s.cleaner.Matches()),
+		Candidates: in.Candidates(s.cleaner),
+		LastRun:    stamp(s.cleaner.LastRun),
+		NextRun:    stamp(s.cleaner.Due),
 	}
 }
 

@@ -37,7 +37,9 @@ type denialItem struct {
 }
 
 func denialsIn(in Input) []*report.Denial {
-	return slices.DeleteFunc(slices.Clone(in.Denials), func(d *report.Denial) bool { return in.Namespace != "" && d.Object.Home() != in.Namespace })
+	return slices.DeleteFunc(slices.Clone(in.Denials), func(d *report.Denial) bool {
+		return in.Namespace != "" && d.Object.Home() != in.Namespace
+	})
 }
 
 func buildDenials(in Input) *Sheet {

@@ -56,7 +56,9 @@ func buildDoctor(in Input) *Sheet {
 		},
 	}
 	if in.Printed {
-		t.columns = append(t.columns, column[row]{Column{Title: "FIX", Wide: true}, func(f row) Span { return plain(strings.TrimSpace(f.Fix)) }})
+		t.columns = append(t.columns, column[row]{Column{Title: "FIX", Wide: true}, func(f row) Span {
+			return plain(strings.TrimSpace(f.Fix))
+		}})
 	}
 	shown, err := arrange(t.fields, rows, in.Query)
 	sheet := t.show(in, shown)
@@ -69,6 +71,7 @@ func buildDoctor(in Input) *Sheet {
 		sheet.Caveats = doctor.Caveats(in.Snapshot)
 	}
 	sheet.Severity = func(row int) string { return shown[row].Severity }
-	sheet.Summary = Dotted(counted(counts["critical"], "critical", theme.Bad), counted(counts["warning"], "warning", theme.Warn), counted(counts["info"], "info", theme.Muted))
+	sheet.Summary = Dotted(counted(counts["critical"], "critical", theme.Bad), counted(counts["warning"], "warning", theme.Warn),
+		counted(counts["info"], "info", theme.Muted))
 	return sheet
 }

@@ -74,7 +74,16 @@ func buildExceptions(in Input) *Sheet {
 		id:      func(e row) uint64 { return idOf(e.UID) },
 		caption: reason,
 		item: func(e row) *exceptionItem {
-			return &exceptionItem{identity: identify(e.Ref), Policies: list(e.Policies()), Rules: list(e.Rules()), Covers: e.Covers, ExpiresAt: stamp(cmp.Or(e.Deadline, e.ExpiresAt)), Effective: effect(e).Text, Reason: reason(e), Justification: e.Reason}
+			return &exceptionItem{
+				identity:      identify(e.Ref),
+				Policies:      list(e.Policies()),
+				Rules:         list(e.Rules()),
+				Covers:        e.Covers,
+				ExpiresAt:     stamp(cmp.Or(e.Deadline, e.ExpiresAt)),
+				Effective:     effect(e).Text,
+				Reason:        reason(e),
+				Justification: e.Reason,
+			}
 		},
 		detail: func(e row) []Line {
 			return facts(

@@ -80,7 +80,9 @@ func exclusionTable(in Input) table[admission.Exclusion, exclusionItem] {
 
 // exclusionRows puts platform namespaces that are judged first, and then those that Kyverno leaves alone.
 func exclusionRows(in Input) ([]admission.Exclusion, Line) {
-	rows := slices.DeleteFunc(slices.Clone(in.Exclusions), func(e admission.Exclusion) bool { return in.Namespace != "" && e.Namespace.Name != in.Namespace })
+	rows := slices.DeleteFunc(slices.Clone(in.Exclusions), func(e admission.Exclusion) bool {
+		return in.Namespace != "" && e.Namespace.Name != in.Namespace
+	})
 	rank := func(e admission.Exclusion) int {
 		if exposed(in, e) {
 			return -1
@@ -121,7 +123,8 @@ func describeExclusion(in Input, e admission.Exclusion) *exclusionItem {
 	}
 	// Scans ignore the webhooks' selectors, and by default the filters too.
 	reports := in.Install.Controller(admission.Reports)
-	item.Scanned = reports != nil && (reports.Enabled("skipResourceFilters", true) || !in.Config.Filters(plan.Ref{APIVersion: "v1", Kind: "Pod", Namespace: e.Namespace.Name}))
+	item.Scanned = reports != nil && (reports.Enabled("skipResourceFilters", true) ||
+		!in.Config.Filters(plan.Ref{APIVersion: "v1", Kind: "Pod", Namespace: e.Namespace.Name}))
 	for _, p := range in.Policies {
 		switch place := in.Place(e.Namespace.Name); {
 		case p.Namespace != "" && p.Namespace != place.Name:
@@ -171,7 +174,9 @@ func buildExclusions(in Input) *Sheet {
 		{Column{Title: "STATUS", Spare: 2}, func(e admission.Exclusion) Span { return statusSpan(in, e) }},
 		{Column{Title: "REQUESTS ARE"}, func(e admission.Exclusion) Span { return treatmentSpan(in, e) }},
 		{Column{Title: "IN OUTAGE"}, outageSpan},
-		{Column{Title: "SCANNED", Wide: true, Spare: 1}, func(e admission.Exclusion) Span { return muted(yesNo(describeExclusion(in, e).Scanned)) }},
+		{Column{Title: "SCANNED", Wide: true, Spare: 1}, func(e admission.Exclusion) Span {
+			return muted(yesNo(describeExclusion(in, e).Scanned))
+		}},
 		{Column{Title: "WHY", Least: 28, Prose: true}, func(e admission.Exclusion) Span { return exclusionWhy(in, e) }},
 	}
 	rows, summary := exclusionRows(in)
@@ -189,9 +194,12 @@ func buildExclusions(in Input) *Sheet {
 		fact("Never exempt", plain(judgedAnyway(config))),
 	)
 	sheet.Extra = map[string]json.RawMessage{
-		"excludedKinds": plan.Value(list(config.Kinds())), "excludedUsers": plan.Value(list(config.Users)), "excludedGroups": plan.Value(list(config.Groups)),
-		"excludedRoles": plan.Value(list(config.Roles)), "excludedClusterRoles": plan.Value(list(config.ClusterRoles)),
-		"judgedAnyway": plan.Value(list(config.Judged)),
+		"excludedKinds":        plan.Value(list(config.Kinds())),
+		"excludedUsers":        plan.Value(list(config.Users)),
+		"excludedGroups":       plan.Value(list(config.Groups)),
+		"excludedRoles":        plan.Value(list(config.Roles)),
+		"excludedClusterRoles": plan.Value(list(config.ClusterRoles)),
+		"judgedAnyway":         plan.Value(list(config.Judged)),
 	}
 	return sheet
 }
@@ -230,7 +238,8 @@ func buildExclusionsCard(in Input) *Sheet {
 		{Column{Spare: 1}, func(e admission.Exclusion) Span { return muted("outage: " + outageSpan(e).Text) }},
 	}
 	rows, _ := exclusionRows(in)
-	sheet := t.sheet(in, slices.DeleteFunc(rows, func(e admission.Exclusion) bool { return e.Status == admission.Judged && !exposed(in, e) }))
+	sheet := t.sheet(in,
+		slices.DeleteFunc(rows, func(e admission.Exclusion) bool { return e.Status == admission.Judged && !exposed(in, e) }))
 	sheet.Title, sheet.Empty = "Excluded namespaces", "None is excluded."
 	return sheet
 }

@@ -37,7 +37,12 @@ type replica struct {
 // VerdictRole is the colour of a verdict.
 func VerdictRole(health kube.Health) theme.Role {
 	role := map[string]theme.Role{
-		kube.Enforcing: theme.Good, kube.Auditing: theme.Info, kube.Blocking: theme.Bad, kube.Bypassed: theme.Bad, kube.Absent: theme.Muted, kube.Unknown: theme.Warn,
+		kube.Enforcing: theme.Good,
+		kube.Auditing:  theme.Info,
+		kube.Blocking:  theme.Bad,
+		kube.Bypassed:  theme.Bad,
+		kube.Absent:    theme.Muted,
+		kube.Unknown:   theme.Warn,
 	}[cmp.Or(health.Verdict, kube.Unknown)]
 	if health.Doubted && role != theme.Bad {
 		return theme.Warn
@@ -97,10 +102,19 @@ func buildHealth(in Input) *Sheet {
 		{Column{Title: "NODE", Least: 6, Spare: 1}, ofPod(func(r replica) Span { return orDash(r.pod.Node) })},
 		{Column{Title: "CPU/REQ", Right: true}, ofPod(func(r replica) Span { return r.cpu(in).against(r.pod.Requests.CPU, false) })},
 		{Column{Drawn: true, Spare: 3}, ofPod(func(r replica) Span { return r.cpu(in).spark(r.pod.Requests.CPU, 5) })},
-		{Column{Title: "MEMORY/LIMIT", Right: true}, ofPod(func(r replica) Span { return r.memory(in).against(r.pod.Limits.Memory, true) })},
+		{
+			Column{Title: "MEMORY/LIMIT", Right: true},
+			ofPod(func(r replica) Span { return r.memory(in).against(r.pod.Limits.Memory, true) }),
+		},
 		{Column{Drawn: true, Spare: 4}, ofPod(func(r replica) Span { return r.memory(in).spark(r.pod.Limits.Memory, 5) })},
-		{Column{Title: "CPU LIMIT", Wide: true, Right: true, Spare: 5}, ofPod(func(r replica) Span { return r.cpu(in).bound(r.pod.Limits.CPU) })},
-		{Column{Title: "MEMORY REQ", Wide: true, Right: true, Spare: 5}, ofPod(func(r replica) Span { return r.memory(in).bound(r.pod.Requests.Memory) })},
+		{
+			Column{Title: "CPU LIMIT", Wide: true, Right: true, Spare: 5},
+			ofPod(func(r replica) Span { return r.cpu(in).bound(r.pod.Limits.CPU) }),
+		},
+		{
+			Column{Title: "MEMORY REQ", Wide: true, Right: true, Spare: 5},
+			ofPod(func(r replica) Span { return r.memory(in).bound(r.pod.Requests.Memory) }),
+		},
 	}
 	sheet := t.sheet(in, replicas(in, true))
 	state, warnings := in.Health(in.Now), in.Warnings(in.Now)

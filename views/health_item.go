@@ -44,9 +44,15 @@ func (r replica) item(in Input) *controllerItem {
 	for _, pod := range r.pods(in) {
 		r.pod = pod
 		item.Pods = append(item.Pods, podItem{
-			identity: identify(pod.Ref), Node: pod.Node, Ready: pod.Ready, Status: pod.Status, Restarts: pod.Restarts, LastTermination: pod.LastExit, Leader: r.leads(in),
-			CPU:    amountItem{Usage: r.cpu(in).last(), Request: pod.Requests.CPU, Limit: pod.Limits.CPU},
-			Memory: amountItem{Usage: r.memory(in).last(), Request: pod.Requests.Memory, Limit: pod.Limits.Memory},
+			identity:        identify(pod.Ref),
+			Node:            pod.Node,
+			Ready:           pod.Ready,
+			Status:          pod.Status,
+			Restarts:        pod.Restarts,
+			LastTermination: pod.LastExit,
+			Leader:          r.leads(in),
+			CPU:             amountItem{Usage: r.cpu(in).last(), Request: pod.Requests.CPU, Limit: pod.Limits.CPU},
+			Memory:          amountItem{Usage: r.memory(in).last(), Request: pod.Requests.Memory, Limit: pod.Limits.Memory},
 		})
 	}
 	return item

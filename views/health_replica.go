@@ -106,11 +106,17 @@ func (r replica) history(in Input, pick func(admission.Amount) int64) []int64 {
 }
 
 func (r replica) cpu(in Input) usage {
-	return usage{values: r.history(in, func(a admission.Amount) int64 { return a.CPU }), format: func(v int64) string { return fmt.Sprintf("%dm", v) }}
+	return usage{
+		values: r.history(in, func(a admission.Amount) int64 { return a.CPU }),
+		format: func(v int64) string { return fmt.Sprintf("%dm", v) },
+	}
 }
 
 func (r replica) memory(in Input) usage {
-	return usage{values: r.history(in, func(a admission.Amount) int64 { return a.Memory }), format: func(v int64) string { return fmt.Sprintf("%dMi", v>>20) }}
+	return usage{
+		values: r.history(in, func(a admission.Amount) int64 { return a.Memory }),
+		format: func(v int64) string { return fmt.Sprintf("%dMi", v>>20) },
+	}
 }
 
 func (u usage) last() *int64 {
@@ -164,7 +170,8 @@ func (r replica) detail(in Input) []Line {
 	for _, pod := range r.pods(in) {
 		r.pod = pod
 		describe := func(u usage, request, limit int64) Span {
-			return plain(fmt.Sprintf("%s  request %s, limit %s  %s", cmp.Or(u.latest().Text, "unknown"), u.bound(request).Text, u.bound(limit).Text, u.spark(request, 30).Text))
+			return plain(fmt.Sprintf("%s  request %s, limit %s  %s",
+				cmp.Or(u.latest().Text, "unknown"), u.bound(request).Text, u.bound(limit).Text, u.spark(request, 30).Text))
 		}
 		lines = append(append(lines, heading(pod.Name)...), facts(
 			fact("Status", r.status(in)),

@@ -36,8 +36,22 @@ type recordItem struct {
 
 func describeRecord(r *kube.Record) *recordItem {
 	item := &recordItem{
-		ID: r.ID, Time: r.Time.Truncate(time.Second), Context: r.Context, Server: r.Server, Cluster: r.Cluster, User: r.User, Title: r.Title, Verb: r.Step.Verb, identity: identify(r.Step.Object),
-		Before: map[string]json.RawMessage{}, After: map[string]json.RawMessage{}, Outcome: r.Outcome, Detail: r.Detail, Command: r.Command, Undoes: r.Undoes, Undone: r.Undone,
+		ID:       r.ID,
+		Time:     r.Time.Truncate(time.Second),
+		Context:  r.Context,
+		Server:   r.Server,
+		Cluster:  r.Cluster,
+		User:     r.User,
+		Title:    r.Title,
+		Verb:     r.Step.Verb,
+		identity: identify(r.Step.Object),
+		Before:   map[string]json.RawMessage{},
+		After:    map[string]json.RawMessage{},
+		Outcome:  r.Outcome,
+		Detail:   r.Detail,
+		Command:  r.Command,
+		Undoes:   r.Undoes,
+		Undone:   r.Undone,
 	}
 	for _, change := range r.Step.Changes {
 		item.Before[change.Path], item.After[change.Path] = change.Before, change.After

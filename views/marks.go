@@ -93,7 +93,13 @@ func severitySpan(severity string) Span {
 	return muted(cmp.Or(severity, "-"))
 }
 
-var modeRoles = map[policy.Mode]theme.Role{policy.Enforce: theme.Good, policy.Audit: theme.Info, policy.Mixed: theme.Warn, policy.Uncertain: theme.Warn, policy.None: theme.Muted}
+var modeRoles = map[policy.Mode]theme.Role{
+	policy.Enforce:   theme.Good,
+	policy.Audit:     theme.Info,
+	policy.Mixed:     theme.Warn,
+	policy.Uncertain: theme.Warn,
+	policy.None:      theme.Muted,
+}
 
 func modeSpan(mode policy.Mode) Span { return Span{string(mode), modeRoles[mode]} }
 

@@ -12,7 +12,8 @@ import (
 func (p *Pane) Mistyped(in Input) []string {
 	var mistakes []string
 	namespaces := field[string]{whole: true}
-	if in.Namespace != "" && !p.Global && len(in.Problems(kube.Namespaces, in.Namespace)) == 0 && !slices.Contains(in.NamespaceNames(), in.Namespace) {
+	if in.Namespace != "" && !p.Global && len(in.Problems(kube.Namespaces, in.Namespace)) == 0 &&
+		!slices.Contains(in.NamespaceNames(), in.Namespace) {
 		mistakes = append(mistakes, fmt.Sprintf("there is no namespace %q", in.Namespace))
 	}
 	for _, t := range parseFilter(in.Filter) {

@@ -106,7 +106,9 @@ func policyModeSpan(item *policyItem) Span {
 
 func buildPolicies(in Input) *Sheet {
 	type row = *policy.Policy
-	rows := slices.DeleteFunc(slices.Clone(in.Policies), func(p row) bool { return in.Namespace != "" && p.Namespace != "" && p.Namespace != in.Namespace })
+	rows := slices.DeleteFunc(slices.Clone(in.Policies), func(p row) bool {
+		return in.Namespace != "" && p.Namespace != "" && p.Namespace != in.Namespace
+	})
 	described := map[row]*policyItem{}
 	modes := map[policy.Mode]int{}
 	for _, p := range rows {
@@ -158,7 +160,9 @@ func buildPolicies(in Input) *Sheet {
 	if in.EffectiveIn != "" {
 		sheet.Problems = in.Problems(kube.Exclusions, in.EffectiveIn)
 		if _, found := in.Exclusion(in.EffectiveIn); !found && len(sheet.Problems) == 0 {
-			sheet.Caveats = []string{fmt.Sprintf("namespace %q does not exist: these are the modes it would have with no labels", in.EffectiveIn)}
+			sheet.Caveats = []string{
+				fmt.Sprintf("namespace %q does not exist: these are the modes it would have with no labels", in.EffectiveIn),
+			}
 		}
 	}
 	return sheet
@@ -168,7 +172,8 @@ func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
 	tally := in.Tally(p)
 	var results, bypassed string
 	if item.Violations != nil {
-		results = fmt.Sprintf("%d fail, %d warn, %d error, %d pass, %d excepted", tally.Fail, tally.Warn, tally.Error, tally.Pass, tally.Excepted)
+		results = fmt.Sprintf("%d fail, %d warn, %d error, %d pass, %d excepted",
+			tally.Fail, tally.Warn, tally.Error, tally.Pass, tally.Excepted)
 	}
 	if in.Live(kube.Verdict) {
 		bypassed = in.Bypassed(p, in.Now)

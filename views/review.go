@@ -106,7 +106,8 @@ func diffLines(step plan.Step) []Line {
 // Outcome is the server's answer to one step.
 func Outcome(outcome plan.Outcome) Line {
 	step := outcome.Step
-	text := step.Object.String() + " " + map[plan.Verb]string{plan.Create: "created", plan.Patch: "changed", plan.Delete: "deleted"}[step.Verb]
+	text := step.Object.String() + " " +
+		map[plan.Verb]string{plan.Create: "created", plan.Patch: "changed", plan.Delete: "deleted"}[step.Verb]
 	switch {
 	case outcome.Status != plan.Done:
 		text = step.Object.String() + ": " + string(outcome.Status)

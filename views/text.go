@@ -43,7 +43,8 @@ func unsafeRune(r rune) bool {
 	if r >= ' ' && r <= '~' || r >= '─' && r <= '●' {
 		return false
 	}
-	return unicode.IsControl(r) || r == utf8.RuneError || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return unicode.IsControl(r) || r == utf8.RuneError ||
+		r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // Clean makes text from the cluster safe on one line of a terminal: white space

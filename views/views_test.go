@@ -17,12 +17,23 @@ var refFields = objectFields(func(ref *plan.Ref) *plan.Ref { return ref })
 
 func TestFilter(t *testing.T) {
 	rows := []*plan.Ref{
-		{Kind: "CronJob", Namespace: "team-ab", Name: "weekly-backup"}, {Kind: "Job", Namespace: "team-a", Name: "import"}, {Kind: "Pod", Namespace: "team-a", Name: "web"},
+		{Kind: "CronJob", Namespace: "team-ab", Name: "weekly-backup"}, {Kind: "Job", Namespace: "team-a", Name: "import"},
+		{Kind: "Pod", Namespace: "team-a", Name: "web"},
 	}
 	for filter, want := range map[string]string{
-		"": "weekly-backup import web", "web": "web weekly-backup", "IMPRT": "import", "team-a/web": "web weekly-backup", "!web": "weekly-backup import",
-		"ns:team-a": "import web", "namespace:team-*b": "weekly-backup", "!kind:job": "weekly-backup web", "kind:Pod kind:Job": "import web",
-		"kind:pod,job name:imp": "import", `"team-ab"`: "weekly-backup", "ns:": "weekly-backup import web", "zzz": "",
+		"":                      "weekly-backup import web",
+		"web":                   "web weekly-backup",
+		"IMPRT":                 "import",
+		"team-a/web":            "web weekly-backup",
+		"!web":                  "weekly-backup import",
+		"ns:team-a":             "import web",
+		"namespace:team-*b":     "weekly-backup",
+		"!kind:job":             "weekly-backup web",
+		"kind:Pod kind:Job":     "import web",
+		"kind:pod,job name:imp": "import",
+		`"team-ab"`:             "weekly-backup",
+		"ns:":                   "weekly-backup import web",
+		"zzz":                   "",
 	} {
 		found, err := arrange(refFields, rows, Query{Filter: filter})
 		var names []string
@@ -49,7 +60,11 @@ func TestMatchesAreHighlighted(t *testing.T) {
 
 func TestFailingLineGoesAsFarAsThePathExists(t *testing.T) {
 	const document = "metadata:\n  labels:\n    app.io/name: x\nspec:\n  containers:\n  - name: a\n  - name: b\n    image: c\n"
-	for path, want := range map[string]int{"/spec/containers/1/image/": 7, "/spec/containers/0/resources/limits/": 5, "/metadata/labels/app.io/name/": 2} {
+	for path, want := range map[string]int{
+		"/spec/containers/1/image/":            7,
+		"/spec/containers/0/resources/limits/": 5,
+		"/metadata/labels/app.io/name/":        2,
+	} {
 		if got := FailingLine(document, "rule x failed at path "+path); got != want {
 			t.Errorf("%s leads to line %d, want %d", path, got, want)
 		}
@@ -81,7 +96,8 @@ func BenchmarkReports(b *testing.B) {
 			var index *report.Index
 			for b.Loop() {
 				index = indexOf(b, count)
-				if rows, _ := arrange(violationFields(Input{}), index.Faults, Query{Filter: "svc42"}); len(index.Faults) != 2*count || len(rows) == 0 {
+				if rows, _ := arrange(violationFields(Input{}), index.Faults, Query{Filter: "svc42"}); len(index.Faults) != 2*count ||
+					len(rows) == 0 {
 					b.Fatalf("%d faults, %d found", len(index.Faults), len(rows))
 				}
 			}
@@ -97,8 +113,10 @@ func indexOf(b *testing.B, count int) *report.Index {
 	const namespaces = 200
 	var results []string
 	for i := range 10 {
-		results = append(results, fmt.Sprintf(`{"source":"kyverno","policy":"policy-%d","rule":"autogen-check","result":%q,"severity":"high",`+
-			`"message":"validation rule failed at path /spec/","timestamp":{"seconds":1798198573}}`, i, map[bool]string{true: "fail", false: "pass"}[i < 2]))
+		results = append(results,
+			fmt.Sprintf(`{"source":"kyverno","policy":"policy-%d","rule":"autogen-check","result":%q,"severity":"high",`+
+				`"message":"validation rule failed at path /spec/","timestamp":{"seconds":1798198573}}`, i,
+				map[bool]string{true: "fail", false: "pass"}[i < 2]))
 	}
 	var decoder report.Decoder
 	var indexer report.Indexer
@@ -106,7 +124,9 @@ func indexOf(b *testing.B, count int) *report.Index {
 	for namespace := range namespaces {
 		var reports []*report.Report
 		for i := namespace; i < count; i += namespaces {
-			raw = fmt.Appendf(raw[:0], `{"metadata":{"name":"%036d","namespace":"load-%d"},"scope":{"kind":"Deployment","name":"service-%[1]d"},"results":[%[3]s]}`, i, namespace, body)
+			raw = fmt.Appendf(raw[:0],
+				`{"metadata":{"name":"%036d","namespace":"load-%d"},"scope":{"kind":"Deployment","name":"service-%[1]d"},`+
+					`"results":[%[3]s]}`, i, namespace, body)
 			decoded, err := decoder.Decode(plan.Ref{}, raw)
 			if reports = append(reports, decoded); err != nil {
 				b.Fatal(err)

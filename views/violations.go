@@ -78,7 +78,8 @@ func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
 	}
 	sheet.Summary = Dotted(
 		counted(counts.Fail, "fail", theme.Bad), counted(counts.Warn, "warn", theme.Warn), counted(counts.Error, "error", theme.Bad),
-		live, counted(counts.unmutated, "not mutated yet", theme.Muted), counted(counts.fresh, "new", theme.Match), fixed, old, counted(counts.stale, "stale", theme.Warn), trend)
+		live, counted(counts.unmutated, "not mutated yet", theme.Muted), counted(counts.fresh, "new", theme.Match), fixed, old,
+		counted(counts.stale, "stale", theme.Warn), trend)
 	switch {
 	case !in.Served(kube.Reports):
 		sheet.Empty, sheet.Summary = "No report API is installed, so violations are unknown.", nil

@@ -76,7 +76,9 @@ func groupTable(in Input, groups []*group) table[*group, groupItem] {
 			{Column{Title: "RESULTS", Right: true}, func(g *group) Span { return number(g.Violations()) }},
 			{Column{Title: "WORKLOADS", Right: true, Spare: 1}, func(g *group) Span { return muted(strconv.Itoa(g.workloads)) }},
 			// The rate is rounded down, so that a group with a violation never reads 100%.
-			{Column{Title: "PASS", Right: true, Spare: 3}, func(g *group) Span { return muted(fmt.Sprintf("%d%%", int(100*g.passRate()))) }},
+			{Column{Title: "PASS", Right: true, Spare: 3}, func(g *group) Span {
+				return muted(fmt.Sprintf("%d%%", int(100*g.passRate())))
+			}},
 		},
 		fields: groupFields(in),
 		id:     func(g *group) uint64 { return g.id },

@@ -97,7 +97,12 @@ func findingTable(in Input) table[finding, violationItem] {
 		},
 		detail: func(f finding) []Line { return findingDetail(in, f, describe(f)) },
 		target: func(f finding) Target {
-			return Target{Object: *f.Subject, Finding: f, Policy: in.PolicyOf(f.Check), Copy: fmt.Sprintf("%s violates %s: %s", shown(in, f), f.Policy, f.Message)}
+			return Target{
+				Object:  *f.Subject,
+				Finding: f,
+				Policy:  in.PolicyOf(f.Check),
+				Copy:    fmt.Sprintf("%s violates %s: %s", shown(in, f), f.Policy, f.Message),
+			}
 		},
 	}
 }

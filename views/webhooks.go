@@ -59,7 +59,13 @@ func buildWebhooks(in Input) *Sheet {
 			{Column{Title: "CA", Right: true}, func(w hook) Span { return caSpan(w, in.Now) }},
 			{Column{Title: "WHEN KYVERNO IS DOWN", Least: 24, Prose: true}, func(w hook) Span { return plain(whenDown(in, w)) }},
 			{Column{Title: "OPERATIONS", Wide: true, Spare: 4}, func(w hook) Span { return muted(strings.Join(w.Operations(), ",")) }},
-			{Column{Title: "INTERCEPTS", Wide: true, Spare: 3, Least: 30, Prose: true}, func(w hook) Span { return muted(strings.Join(w.Resources(), ",")) }},
+			{Column{
+				Title: "INTERCEPTS",
+				Wide:  true,
+				Spare: 3,
+				Least: 30,
+				Prose: true,
+			}, func(w hook) Span { return muted(strings.Join(w.Resources(), ",")) }},
 		},
 		fields: []field[hook]{
 			{name: "name", value: func(w hook) string { return w.Name }},
@@ -72,8 +78,18 @@ func buildWebhooks(in Input) *Sheet {
 		item: func(w hook) *webhookItem {
 			config := w.Configuration
 			return &webhookItem{
-				APIVersion: config.APIVersion, Kind: config.Kind, Configuration: config.Name, Name: w.Name, FailurePolicy: w.FailurePolicy(), TimeoutSeconds: int(w.Timeout.Seconds()), Backend: w.Backend,
-				Service: w.Service.Key(), CAExpiresAt: stamp(w.CAExpires), Operations: list(w.Operations()), Resources: list(w.Resources()), WhenDown: w.WhenDown(),
+				APIVersion:     config.APIVersion,
+				Kind:           config.Kind,
+				Configuration:  config.Name,
+				Name:           w.Name,
+				FailurePolicy:  w.FailurePolicy(),
+				TimeoutSeconds: int(w.Timeout.Seconds()),
+				Backend:        w.Backend,
+				Service:        w.Service.Key(),
+				CAExpiresAt:    stamp(w.CAExpires),
+				Operations:     list(w.Operations()),
+				Resources:      list(w.Resources()),
+				WhenDown:       w.WhenDown(),
 			}
 		},
 		detail: func(w hook) []Line { return webhookDetail(in, w) },
@@ -130,7 +146,10 @@ func failureSpan(w admission.Webhook) Span {
 
 func backendSpan(w admission.Webhook) Span {
 	roles := map[admission.Backend]theme.Role{
-		admission.BackendReady: theme.Good, admission.BackendDown: theme.Bad, admission.BackendMissing: theme.Bad, admission.BackendUnknown: theme.Warn,
+		admission.BackendReady:   theme.Good,
+		admission.BackendDown:    theme.Bad,
+		admission.BackendMissing: theme.Bad,
+		admission.BackendUnknown: theme.Warn,
 	}
 	return Span{string(w.Backend), roles[w.Backend]}
 }

@@ -18,7 +18,8 @@ func YAML(text string) []Line {
 	for line := range strings.Lines(text) {
 		parts := yamlKey.FindStringSubmatch(strings.TrimRight(line, "\r\n"))
 		value := plain(parts[3])
-		if _, err := strconv.ParseFloat(value.Text, 64); err == nil || value.Text == "true" || value.Text == "false" || value.Text == "null" {
+		if _, err := strconv.ParseFloat(value.Text, 64); err == nil || value.Text == "true" || value.Text == "false" ||
+			value.Text == "null" {
 			value.Role = theme.Warn
 		}
 		lines = append(lines, Line{muted(parts[1]), {parts[2], theme.Info}, value})

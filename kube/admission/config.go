@@ -58,7 +58,12 @@ func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
 		// Kyverno trims nothing, and takes a missing part as empty rather than as "*".
 		if parts := strings.Split(entry[1:len(entry)-1], ","); len(parts) <= 3 {
 			parts = append(parts, "", "")
-			config.filters = append(config.filters, filter{text: entry, kind: match.ParseKind(parts[0]), namespace: parts[1], name: parts[2]})
+			config.filters = append(config.filters, filter{
+				text:      entry,
+				kind:      match.ParseKind(parts[0]),
+				namespace: parts[1],
+				name:      parts[2],
+			})
 		}
 	}
 	config.readWebhooks([]byte(wire.Data["webhooks"]))
@@ -122,7 +127,8 @@ func (c *Config) Selector(release string) (selector *metav1.LabelSelector, ignor
 	case "", wanted:
 		return c.settings.NamespaceSelector, ""
 	}
-	return nil, fmt.Sprintf("the ConfigMap's webhooks key is an %s and Kyverno %s reads an %s, so it is ignored", c.webhooks, release, wanted)
+	return nil, fmt.Sprintf("the ConfigMap's webhooks key is an %s and Kyverno %s reads an %s, so it is ignored",
+		c.webhooks, release, wanted)
 }
 
 // Filters reports whether Kyverno waves an object through without judging it.

@@ -54,7 +54,8 @@ func FuzzFilters(f *testing.F) {
 			t.Skip("Kyverno's wildcard matcher is exponential in the number of stars")
 		}
 		config := configWith(t, filters)
-		if whole, _ := config.filtersOf("ab"); whole != "" && !config.Filters(plan.Ref{APIVersion: "v1", Kind: "Pod", Namespace: "ab", Name: "c"}) {
+		if whole, _ := config.filtersOf("ab"); whole != "" &&
+			!config.Filters(plan.Ref{APIVersion: "v1", Kind: "Pod", Namespace: "ab", Name: "c"}) {
 			t.Fatalf("%q filters the whole namespace but not a Pod in it", filters)
 		}
 	})

@@ -94,10 +94,11 @@ func DecodeController(kind plan.Ref, raw []byte) (*Controller, error) {
 		Requests:       container.Resources.Requests,
 		PodLabels:      pod.Labels,
 		Autopilot:      wire.Annotations["autopilot.gke.io/warden-version"]+wire.Annotations["autopilot.gke.io/resource-adjustment"] != "",
-		Marketplace:    wire.Labels["olm.owner"] != "" || slices.ContainsFunc(wire.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Application" }),
-		selector:       match.Compile(wire.Spec.Selector),
-		args:           container.Args,
-		env:            map[string]string{"forceFailurePolicyIgnore": env["FLAG_FORCE_FAILURE_POLICY_IGNORE"]},
+		Marketplace: wire.Labels["olm.owner"] != "" ||
+			slices.ContainsFunc(wire.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Application" }),
+		selector: match.Compile(wire.Spec.Selector),
+		args:     container.Args,
+		env:      map[string]string{"forceFailurePolicyIgnore": env["FLAG_FORCE_FAILURE_POLICY_IGNORE"]},
 	}, nil
 }
 

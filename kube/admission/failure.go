@@ -35,7 +35,12 @@ func DecodeFailure(_ plan.Ref, raw []byte) (*Failure, error) {
 	}
 	about := event.InvolvedObject
 	at, _ := report.LastSeen(&event)
-	return &Failure{Object: plan.Ref{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}, Webhook: FailedWebhook(event.Message), Message: event.Message, At: at}, nil
+	return &Failure{
+		Object:  plan.Ref{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: about.Namespace, Name: about.Name},
+		Webhook: FailedWebhook(event.Message),
+		Message: event.Message,
+		At:      at,
+	}, nil
 }
 
 // Cause is why the API server could not call a webhook.

@@ -73,7 +73,10 @@ func DecodeConfiguration(kind plan.Ref, raw []byte) (*Configuration, error) {
 	if !named && wire.Labels["webhook.kyverno.io/managed-by"] != "kyverno" {
 		return nil, nil
 	}
-	config := &Configuration{Meta: plan.MetaOf(kind, &wire.ObjectMeta), AKSExempt: wire.Annotations["admissions.enforcer/disabled"] == "true"}
+	config := &Configuration{
+		Meta:      plan.MetaOf(kind, &wire.ObjectMeta),
+		AKSExempt: wire.Annotations["admissions.enforcer/disabled"] == "true",
+	}
 	for _, from := range wire.Webhooks {
 		hook := Webhook{
 			Configuration:     config,

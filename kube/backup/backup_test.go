@@ -27,9 +27,13 @@ spec:
 `
 
 func TestValuesAreTypedAsKubectlTypesThem(t *testing.T) {
-	const want = `{"apiVersion":"kyverno.io/v1","kind":"ClusterPolicy","metadata":{"labels":{"cleanup.kyverno.io/ttl":"2130-01-01"},"name":"team"},` +
+	const want = `{"apiVersion":"kyverno.io/v1","kind":"ClusterPolicy",` +
+		`"metadata":{"labels":{"cleanup.kyverno.io/ttl":"2130-01-01"},"name":"team"},` +
 		`"spec":{"background":false,"rules":[{"validate":{"pattern":{"mode":"0644","replicas":9007199254740993}}}]}}`
-	for _, text := range []string{formatOne, "\ufeff" + strings.ReplaceAll(formatOne, "\n", "\r\n") + "\r\n---\r\n", want, "[" + want + "]", `{"kind":"List","items":[` + want + `]}`} {
+	for _, text := range []string{
+		formatOne, "\ufeff" + strings.ReplaceAll(formatOne, "\n", "\r\n") + "\r\n---\r\n", want, "[" + want + "]",
+		`{"kind":"List","items":[` + want + `]}`,
+	} {
 		if entries, err := Parse(strings.NewReader(text)); err != nil || len(entries) != 1 || string(entries[0].Manifest) != want {
 			t.Errorf("%q gives %+v, %v", text, entries, err)
 		}

@@ -35,7 +35,8 @@ func TestWhatKubectlAcceptsIsRead(t *testing.T) {
 	for _, text := range []string{
 		fmt.Sprintf(object+"\n"+object, "one", "two"),
 		fmt.Sprintf("\ufeff"+block+"---\n\ufeff"+block, "one", "two"),
-		`{apiVersion: v1, kind: List, items: [&first {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: one}, spec: &shared {background: true}},
+		`{apiVersion: v1, kind: List, items: [&first {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: one}, ` +
+			`spec: &shared {background: true}},
   {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: two}, spec: *shared}]}`,
 	} {
 		entries, err := Parse(strings.NewReader(text))

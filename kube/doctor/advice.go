@@ -11,14 +11,16 @@ import (
 func (c *cluster) stopped(controller *admission.Controller) string {
 	switch {
 	case controller.Deleting:
-		return "Its Deployment is being deleted. Finish the uninstall, or install Kyverno again: " + c.command("kytop", "doctor", "--uninstalled")
+		return "Its Deployment is being deleted. Finish the uninstall, or install Kyverno again: " +
+			c.command("kytop", "doctor", "--uninstalled")
 	case controller.Desired > 0:
 		return ""
 	case controller.Component == admission.Admission:
 		return "The admission controller is scaled to zero replicas. Scale it up, and the webhooks come back with it:\n" +
 			c.on("kubectl", controller.Ref, "scale", "--replicas=3")
 	}
-	return fmt.Sprintf("The %s controller is scaled to zero replicas. Scale it up:\n%s", controller.Component, c.on("kubectl", controller.Ref, "scale", "--replicas=1"))
+	return fmt.Sprintf("The %s controller is scaled to zero replicas. Scale it up:\n%s",
+		controller.Component, c.on("kubectl", controller.Ref, "scale", "--replicas=1"))
 }
 
 // revive is the fix for a controller that does not do its work.
@@ -33,7 +35,8 @@ func (c *cluster) thaw() string {
 	switch controller := c.Install.Controller(admission.Admission); {
 	case controller == nil:
 	case c.byHand():
-		return "Set features.autoUpdateWebhooks.enabled: true in the chart's values, or edit the two kyverno-resource configurations yourself. " +
+		return "Set features.autoUpdateWebhooks.enabled: true in the chart's values, " +
+			"or edit the two kyverno-resource configurations yourself. " +
 			"With --autoUpdateWebhooks=false Kyverno creates them once and never updates them, whatever its ConfigMap says."
 	case controller.RollingOut:
 		return "Finish the rollout, or take it back:\n" +

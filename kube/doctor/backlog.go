@@ -21,8 +21,11 @@ var backlog = check{
 				fix = "Mend the controller that consumes them: " + c.on("kubectl", controller.Ref, "logs")
 			}
 			f := Finding{
-				Subject: name, Message: fmt.Sprintf("%d %s are piling up.", pile.Count, name), Evidence: fmt.Sprintf("Counted with a one-item list; changing by %+d a minute.", pile.PerMinute),
-				Consequence: "They fill etcd, and can take the API server down.", Fix: fix,
+				Subject:     name,
+				Message:     fmt.Sprintf("%d %s are piling up.", pile.Count, name),
+				Evidence:    fmt.Sprintf("Counted with a one-item list; changing by %+d a minute.", pile.PerMinute),
+				Consequence: "They fill etcd, and can take the API server down.",
+				Fix:         fix,
 			}
 			switch {
 			case pile.Count >= dangerous:
@@ -30,7 +33,8 @@ var backlog = check{
 			case pile.Count >= kube.LargeBacklog:
 				c.report(warning, f)
 			case pile.Count < 0:
-				f.Message, f.Evidence = "The number of "+name+" is unknown.", "The server gives no remaining count, and listing them all could harm it."
+				f.Message = "The number of " + name + " is unknown."
+				f.Evidence = "The server gives no remaining count, and listing them all could harm it."
 				f.Fix = c.command("kubectl", "get", "--raw", "/metrics") + " | grep apiserver_storage_objects"
 				c.report(info, f)
 			}

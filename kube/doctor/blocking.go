@@ -29,8 +29,9 @@ var blocking = check{
 			Message: fmt.Sprintf("BLOCKING NOW: %s fail, as %s.", c.DescribeBlock(hooks), cause),
 			Evidence: fmt.Sprintf("%s fails closed, and %s.\nWrites: %s\nNamespaces: %s\nPolicies behind it: %s", hooks[0].Name, evidence,
 				strings.Join(resources, ", "), words.List(namespaces, 30), cmp.Or(words.List(c.policiesOn(hooks), 30), "none")),
-			Consequence: "Pods cannot be created or replaced there. Audit policies block just as Enforce ones do, and cannot be edited meanwhile.",
-			Fix:         fix,
+			Consequence: "Pods cannot be created or replaced there. Audit policies block just as Enforce ones do, " +
+				"and cannot be edited meanwhile.",
+			Fix: fix,
 		})
 	},
 }
@@ -41,7 +42,8 @@ func (c *cluster) diagnose(hook admission.Webhook) (cause, fix string) {
 	case hook.Backend == admission.BackendMissing && c.NotOrphaned(hook.Configuration) == "":
 		return "the webhooks are orphaned", c.command("kytop", "webhooks", "prune")
 	case hook.CallError != "":
-		return "the API server cannot call Kyverno, though its Pods are Ready", c.mendCall(hook, admission.CauseOf(hook.CallError)) + "\n" + c.unlock()
+		return "the API server cannot call Kyverno, though its Pods are Ready", c.mendCall(hook, admission.CauseOf(hook.CallError)) +
+			"\n" + c.unlock()
 	case hook.Backend == admission.BackendDown, hook.Backend == admission.BackendMissing:
 		if controller == nil {
 			return "Kyverno is down", c.unlock()

@@ -32,8 +32,11 @@ var bypassed = check{
 			reason += ", as the admission controller is scaled to zero"
 		}
 		c.report(critical, Finding{
-			Subject: "admission", Message: fmt.Sprintf("NOT ENFORCING %s: %s.", words.Count(len(names), "policy"), reason), Evidence: words.List(names, 30),
-			Consequence: "Violating objects are admitted, however healthy the pods look.", Fix: fix,
+			Subject:     "admission",
+			Message:     fmt.Sprintf("NOT ENFORCING %s: %s.", words.Count(len(names), "policy"), reason),
+			Evidence:    words.List(names, 30),
+			Consequence: "Violating objects are admitted, however healthy the pods look.",
+			Fix:         fix,
 		})
 	},
 }

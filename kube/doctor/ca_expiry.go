@@ -22,7 +22,8 @@ var caExpiry = check{
 			}
 			c.report(severity, Finding{
 				Subject: hook.Configuration.Name, Message: message,
-				Evidence:    "The last certificate in its caBundle ends at " + words.Stamp(hook.CAExpires) + ". Kyverno renews 15 days before.",
+				Evidence: "The last certificate in its caBundle ends at " + words.Stamp(hook.CAExpires) +
+					". Kyverno renews 15 days before.",
 				Consequence: "With an expired CA the API server cannot call Kyverno: Fail webhooks block, and Ignore ones are bypassed.",
 				Fix:         "Renew it where it comes from. " + c.mendCertificates(hook),
 			})

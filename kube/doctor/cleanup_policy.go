@@ -10,7 +10,9 @@ import (
 )
 
 var cleanupPolicy = check{
-	name: "cleanup-policy", finds: "a cleanup policy that misses runs, never runs, runs every second, lacks rights or is stopped by resource filters", needs: kube.Cleaners | kube.Controllers,
+	name:  "cleanup-policy",
+	finds: "a cleanup policy that misses runs, never runs, runs every second, lacks rights or is stopped by resource filters",
+	needs: kube.Cleaners | kube.Controllers,
 	run: func(c *cluster) {
 		for _, cleaner := range c.Cleaners {
 			fate, state := c.CleanerFate(cleaner, c.now), cleaner.Run(c.now).State
@@ -28,7 +30,8 @@ var cleanupPolicy = check{
 			case fate.Cause == kube.ByRBAC:
 				f.Fix = c.command("kytop", "rbac", "cleanup")
 			case fate.Cause == kube.ByFilter:
-				f.Fix = "Take that entry out of config.resourceFilters in the chart's values, which makes admission judge those objects too. " +
+				f.Fix = "Take that entry out of config.resourceFilters in the chart's values, " +
+					"which makes admission judge those objects too. " +
 					"Or give the objects a TTL, which no filter stops."
 			case state == "missed" && controller != nil:
 				f.Fix = cmp.Or(c.stopped(controller), "A run that keeps failing is not scheduled again. "+c.revive(controller))

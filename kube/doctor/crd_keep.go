@@ -20,9 +20,12 @@ var crdKeep = check{
 		}
 		if len(names) > 0 {
 			c.report(warning, Finding{
-				Subject: "CRDs", Message: fmt.Sprintf("helm.sh/resource-policy: keep is missing on %s.", words.Count(len(names), "CRD")), Evidence: words.List(names, 6),
+				Subject:     "CRDs",
+				Message:     fmt.Sprintf("helm.sh/resource-policy: keep is missing on %s.", words.Count(len(names), "CRD")),
+				Evidence:    words.List(names, 6),
 				Consequence: "Removing the chart removes them, and every policy goes with them.",
-				Fix: "Put this in the chart's values and upgrade the release. Helm reads the annotation from its release, not from the live CRDs.\n" +
+				Fix: "Put this in the chart's values and upgrade the release. Helm reads the annotation from its release, " +
+					"not from the live CRDs.\n" +
 					keepValues(names) +
 					"Until then, keep a backup: " + c.command("kytop", "backup", "kyverno-backup.yaml"),
 			})

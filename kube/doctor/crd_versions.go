@@ -30,18 +30,38 @@ var needs = []need{
 	{from: 0, to: 12, group: "kyverno.io", versions: "v1beta1", resources: "updaterequests"},
 	{from: 13, to: latest, group: "kyverno.io", versions: "v2", resources: "updaterequests"},
 	{from: 0, to: 9, group: "kyverno.io", versions: "v1", resources: "generaterequests"},
-	{from: 0, to: 12, group: "kyverno.io", versions: "v1alpha2", resources: "admissionreports clusteradmissionreports backgroundscanreports clusterbackgroundscanreports"},
+	{
+		from:      0,
+		to:        12,
+		group:     "kyverno.io",
+		versions:  "v1alpha2",
+		resources: "admissionreports clusteradmissionreports backgroundscanreports clusterbackgroundscanreports",
+	},
 	{from: 12, to: 15, group: "kyverno.io", versions: "v2alpha1", resources: "globalcontextentries"},
 	{from: 16, to: latest, group: "kyverno.io", versions: "v2beta1 v2", resources: "globalcontextentries"},
 	{from: 12, to: latest, group: "reports.kyverno.io", versions: "v1", resources: "ephemeralreports clusterephemeralreports"},
 	{from: 14, to: 15, group: "policies.kyverno.io", versions: "v1alpha1", resources: celFirst},
 	{from: 15, to: 15, group: "policies.kyverno.io", versions: "v1alpha1", resources: celLater},
-	{from: 16, to: latest, group: "policies.kyverno.io", versions: "v1beta1 v1", resources: celFirst + " " + celLater + " namespacedvalidatingpolicies namespacedimagevalidatingpolicies namespaceddeletingpolicies"},
-	{from: 17, to: latest, group: "policies.kyverno.io", versions: "v1beta1 v1", resources: "namespacedmutatingpolicies namespacedgeneratingpolicies"},
+	{
+		from:      16,
+		to:        latest,
+		group:     "policies.kyverno.io",
+		versions:  "v1beta1 v1",
+		resources: celFirst + " " + celLater + " namespacedvalidatingpolicies namespacedimagevalidatingpolicies namespaceddeletingpolicies",
+	},
+	{
+		from:      17,
+		to:        latest,
+		group:     "policies.kyverno.io",
+		versions:  "v1beta1 v1",
+		resources: "namespacedmutatingpolicies namespacedgeneratingpolicies",
+	},
 }
 
 var crdVersions = check{
-	name: "crd-versions", finds: "a CRD that is missing, stale or left over for the running version", needs: kube.Controllers | kube.Definitions,
+	name:  "crd-versions",
+	finds: "a CRD that is missing, stale or left over for the running version",
+	needs: kube.Controllers | kube.Definitions,
 	run: func(c *cluster) {
 		if len(c.Install.Controllers) == 0 {
 			return
@@ -52,20 +72,31 @@ var crdVersions = check{
 			return
 		}
 		missing, stale, leftover := c.compareCRDs(newest.Minor())
-		apply := "Back up first (kytop backup FILE), then apply the CRDs of " + newest.Version + " with kubectl apply --server-side --force-conflicts. Do not delete the old ones."
+		apply := "Back up first (kytop backup FILE), then apply the CRDs of " + newest.Version +
+			" with kubectl apply --server-side --force-conflicts. Do not delete the old ones."
 		const loops = "The controllers crash-loop or stall at start-up, and fields that the CRD lacks are dropped silently."
 		if len(missing) > 0 {
-			c.report(critical, Finding{Subject: "missing CRDs", Message: "Kyverno " + newest.Version + " lacks CRDs: " + words.List(missing, 3) + ".",
-				Evidence: "Not served: " + strings.Join(missing, ", "), Consequence: loops, Fix: apply})
+			c.report(critical,
+				Finding{Subject: "missing CRDs", Message: "Kyverno " + newest.Version + " lacks CRDs: " + words.List(missing, 3) + ".",
+					Evidence: "Not served: " + strings.Join(missing, ", "), Consequence: loops, Fix: apply})
 		}
 		if len(stale) > 0 {
-			c.report(critical, Finding{Subject: "stale CRDs", Message: "CRDs are too old for Kyverno " + newest.Version + ": " + words.List(stale, 2) + ".",
-				Evidence: strings.Join(stale, "\n"), Consequence: loops, Fix: apply})
+			c.report(critical, Finding{
+				Subject:     "stale CRDs",
+				Message:     "CRDs are too old for Kyverno " + newest.Version + ": " + words.List(stale, 2) + ".",
+				Evidence:    strings.Join(stale, "\n"),
+				Consequence: loops,
+				Fix:         apply,
+			})
 		}
 		if len(leftover) > 0 {
-			c.report(info, Finding{Subject: "leftover CRDs", Message: "CRDs of an older Kyverno remain: " + words.List(leftover, 2) + ".",
-				Evidence: "Kyverno " + newest.Version + " no longer uses " + strings.Join(leftover, ", "), Consequence: "Their objects take room in etcd and hold nothing of yours.",
-				Fix: c.command("kubectl", append([]string{"delete", "crd"}, leftover...)...)})
+			c.report(info, Finding{
+				Subject:     "leftover CRDs",
+				Message:     "CRDs of an older Kyverno remain: " + words.List(leftover, 2) + ".",
+				Evidence:    "Kyverno " + newest.Version + " no longer uses " + strings.Join(leftover, ", "),
+				Consequence: "Their objects take room in etcd and hold nothing of yours.",
+				Fix:         c.command("kubectl", append([]string{"delete", "crd"}, leftover...)...),
+			})
 		}
 	},
 }
@@ -75,7 +106,13 @@ func (c *cluster) compareCRDs(minor int) (missing, stale, leftover []string) {
 	if reports := c.Install.Controller(admission.Reports); reports.Enabled("openreportsEnabled", false) {
 		all = append(all, need{from: 0, to: latest, group: "openreports.io", versions: "v1alpha1", resources: "reports clusterreports"})
 	} else if reports != nil {
-		all = append(all, need{from: 0, to: latest, group: "wgpolicyk8s.io", versions: "v1alpha2", resources: "policyreports clusterpolicyreports"})
+		all = append(all, need{
+			from:      0,
+			to:        latest,
+			group:     "wgpolicyk8s.io",
+			versions:  "v1alpha2",
+			resources: "policyreports clusterpolicyreports",
+		})
 	}
 	for _, n := range all {
 		for resource := range strings.FieldsSeq(n.resources) {

@@ -19,8 +19,11 @@ var deprecatedAction = check{
 		}
 		if len(names) > 0 {
 			c.report(info, Finding{
-				Subject: "policies", Message: fmt.Sprintf("The deprecated spec.validationFailureAction decides for %s.", words.Count(len(names), "policy")), Evidence: words.List(names, 60),
-				Consequence: "If the field is dropped, they fall back to Audit without a word.", Fix: "On Kyverno 1.13 or later:\n" + strings.Join(commands, "\n"),
+				Subject:     "policies",
+				Message:     fmt.Sprintf("The deprecated spec.validationFailureAction decides for %s.", words.Count(len(names), "policy")),
+				Evidence:    words.List(names, 60),
+				Consequence: "If the field is dropped, they fall back to Audit without a word.",
+				Fix:         "On Kyverno 1.13 or later:\n" + strings.Join(commands, "\n"),
 			})
 		}
 	},

@@ -26,7 +26,8 @@ var disruptionBudget = check{
 		case controller.Desired > 0 && !budget.Protects(controller.Desired):
 			finding.Message = "Admission's PodDisruptionBudget protects nothing."
 			finding.Evidence = fmt.Sprintf("%s has %s, with %s.", budget.Name, budget.Rule, words.Count(controller.Desired, "replica"))
-			finding.Fix = "Put this in the chart's values:\nadmissionController:\n  podDisruptionBudget:\n    minAvailable: 1\n    maxUnavailable: null"
+			finding.Fix = "Put this in the chart's values:\nadmissionController:\n  podDisruptionBudget:\n    minAvailable: " +
+				"1\n    maxUnavailable: null"
 		default:
 			return
 		}

@@ -136,7 +136,8 @@ func run(checks []check, snapshot *kube.Snapshot, now time.Time) (findings []Fin
 		unread, message := snapshot.Problems(each.needs, ""), "This check could not run."
 		if len(unread) == 0 {
 			each.run(c)
-			unread, message = append(slices.DeleteFunc(snapshot.Problems(each.sweeps, ""), beyondViewer), c.unread...), "This check could not see everything."
+			unread = append(slices.DeleteFunc(snapshot.Problems(each.sweeps, ""), beyondViewer), c.unread...)
+			message = "This check could not see everything."
 		}
 		var reasons []string
 		for _, problem := range unread {

@@ -21,11 +21,12 @@ var exceptionOutlived = check{
 				continue
 			}
 			c.report(warning, Finding{
-				Object:      p.Ref,
-				Message:     "Policy " + p.Key() + " may still apply an exception that is gone.",
-				Evidence:    "kytop last made Kyverno reload it while it had " + words.List(gone, 5) + ".",
-				Consequence: "Kyverno does not reload a namespaced policy when an exception is deleted, so what that covered is still admitted.",
-				Fix:         c.reload(p, p.ResourceVersion),
+				Object:   p.Ref,
+				Message:  "Policy " + p.Key() + " may still apply an exception that is gone.",
+				Evidence: "kytop last made Kyverno reload it while it had " + words.List(gone, 5) + ".",
+				Consequence: "Kyverno does not reload a namespaced policy when an exception is deleted, " +
+					"so what that covered is still admitted.",
+				Fix: c.reload(p, p.ResourceVersion),
 			})
 		}
 	},

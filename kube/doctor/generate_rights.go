@@ -23,12 +23,14 @@ var generateRights = check{
 				}
 				account := rbac.Account{Namespace: controller.Namespace, Name: controller.ServiceAccount}
 				c.report(warning, Finding{
-					Object:      p.Ref,
-					Message:     "Policy " + p.Key() + " cannot generate: " + lack.String() + ".",
-					Evidence:    "An access review for " + controller.User() + " says so. Kyverno checks this only when the policy is written.",
+					Object:  p.Ref,
+					Message: "Policy " + p.Key() + " cannot generate: " + lack.String() + ".",
+					Evidence: "An access review for " + controller.User() +
+						" says so. Kyverno checks this only when the policy is written.",
 					Consequence: "The policy stays Ready, and what it should generate never appears.",
 					// Synchronizing and cloning watch the type as well.
-					Fix: "Read and apply this:\n" + strings.TrimSpace(account.GenerateRole(lack.Resource, slices.Concat(lack.Verbs, []string{"list", "watch"}))),
+					Fix: "Read and apply this:\n" +
+						strings.TrimSpace(account.GenerateRole(lack.Resource, slices.Concat(lack.Verbs, []string{"list", "watch"}))),
 				})
 			}
 		}

@@ -10,7 +10,10 @@ import (
 )
 
 var legacyKinds = check{
-	name: "legacy-kinds", finds: "an object of a kind that Kyverno 1.20 freezes", needs: kube.Policies | kube.Cleaners | kube.Exceptions, sweeps: kube.Controllers,
+	name:   "legacy-kinds",
+	finds:  "an object of a kind that Kyverno 1.20 freezes",
+	needs:  kube.Policies | kube.Cleaners | kube.Exceptions,
+	sweeps: kube.Controllers,
 	run: func(c *cluster) {
 		var names []string
 		add := func(object plan.Ref) {
@@ -38,8 +41,12 @@ var legacyKinds = check{
 			severity = warning
 		}
 		c.report(severity, Finding{
-			Subject: "kyverno.io kinds", Message: fmt.Sprintf("Kyverno 1.20 freezes the kinds of %s.", words.Count(len(names), "object")), Evidence: words.List(names, 60),
-			Consequence: consequence, Fix: "Rewrite each as its policies.kyverno.io kind (ValidatingPolicy, MutatingPolicy, GeneratingPolicy, ImageValidatingPolicy, DeletingPolicy, PolicyException).",
+			Subject:     "kyverno.io kinds",
+			Message:     fmt.Sprintf("Kyverno 1.20 freezes the kinds of %s.", words.Count(len(names), "object")),
+			Evidence:    words.List(names, 60),
+			Consequence: consequence,
+			Fix: "Rewrite each as its policies.kyverno.io kind (ValidatingPolicy, MutatingPolicy, GeneratingPolicy, " +
+				"ImageValidatingPolicy, DeletingPolicy, PolicyException).",
 		})
 	},
 }

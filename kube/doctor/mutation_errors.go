@@ -23,7 +23,8 @@ var mutationErrors = check{
 				Message:     "Mutating policy " + p.Key() + " errors, and refuses each request on which it does.",
 				Evidence:    fmt.Sprintf("Reports and Events show %s. One is: %s", words.Count(count, "error"), c.someError(p)),
 				Consequence: "With failurePolicy Fail, an object on which it errors cannot be created or changed.",
-				Fix: "Guard the optional field in its expression, as in object.metadata.?labels.orValue({}). To admit such objects unchanged until then:\n" +
+				Fix: "Guard the optional field in its expression, as in object.metadata.?labels.orValue({}). " +
+					"To admit such objects unchanged until then:\n" +
 					c.on("kubectl", p.Ref, "patch", "--type=merge", "-p", ignoreErrors(p)),
 			})
 		}

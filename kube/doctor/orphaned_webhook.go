@@ -11,7 +11,9 @@ var orphanedWebhook = check{
 			if c.NotOrphaned(configuration) != "" {
 				continue
 			}
-			severity, consequence, evidence := warning, "It does nothing useful, and may slow writes.", "It is empty, and no admission controller exists."
+			severity := warning
+			consequence := "It does nothing useful, and may slow writes."
+			evidence := "It is empty, and no admission controller exists."
 			for _, hook := range configuration.Webhooks {
 				evidence = "Service " + hook.Service.Key() + " and its Deployment are gone."
 				if hook.FailsClosed {

@@ -9,7 +9,9 @@ import (
 )
 
 var outageRehearsal = check{
-	name: "outage-rehearsal", finds: "anything that would stop, fail open or hold if Kyverno died now", needs: kube.Verdict | kube.Namespaces,
+	name:  "outage-rehearsal",
+	finds: "anything that would stop, fail open or hold if Kyverno died now",
+	needs: kube.Verdict | kube.Namespaces,
 	run: func(c *cluster) {
 		if len(c.Install.Controllers) == 0 || len(c.Blocking(c.now)) > 0 {
 			return
@@ -31,9 +33,11 @@ var outageRehearsal = check{
 		named := func(names []string) string { return cmp.Or(words.List(names, 30), "none") }
 		c.report(info, Finding{
 			Subject: "admission", Message: message,
-			Evidence:    fmt.Sprintf("Writes: %s\nNamespaces: %s", named(resources), named(namespaces)),
-			Consequence: fmt.Sprintf("Would block: %s\nWould fail open: %s\nWould hold natively: %s", named(c.policiesOn(closed)), named(open), named(native)),
-			Fix:         cmp.Or(c.thaw(), "Give failurePolicy: Ignore to the policies that are not worth an outage, such as those that only audit."),
+			Evidence: fmt.Sprintf("Writes: %s\nNamespaces: %s", named(resources), named(namespaces)),
+			Consequence: fmt.Sprintf("Would block: %s\nWould fail open: %s\nWould hold natively: %s",
+				named(c.policiesOn(closed)), named(open), named(native)),
+			Fix: cmp.Or(c.thaw(),
+				"Give failurePolicy: Ignore to the policies that are not worth an outage, such as those that only audit."),
 		})
 	},
 }

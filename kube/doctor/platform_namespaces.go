@@ -15,7 +15,9 @@ import (
 )
 
 var platformNamespaces = check{
-	name: "platform-namespaces", finds: "a platform namespace that is sent to Kyverno and should be skipped", needs: kube.Exclusions | kube.Controllers,
+	name:  "platform-namespaces",
+	finds: "a platform namespace that is sent to Kyverno and should be skipped",
+	needs: kube.Exclusions | kube.Controllers,
 	run: func(c *cluster) {
 		var evidence []string
 		for _, exclusion := range c.exposed() {
@@ -23,7 +25,9 @@ var platformNamespaces = check{
 		}
 		if len(evidence) > 0 {
 			c.report(warning, Finding{
-				Subject: "namespaces", Message: "Platform namespaces are not skipped: " + words.List(evidence, 4) + ".", Evidence: strings.Join(evidence, ", "),
+				Subject:     "namespaces",
+				Message:     "Platform namespaces are not skipped: " + words.List(evidence, 4) + ".",
+				Evidence:    strings.Join(evidence, ", "),
 				Consequence: "They depend on Kyverno being up, even where it only filters them, and may be what it needs to come back.",
 				Fix:         c.skipping(nil),
 			})
@@ -46,7 +50,11 @@ func (c *cluster) skipping(more []string) string {
 			return term.Key == key && term.Operator == metav1.LabelSelectorOpNotIn
 		})
 		if i < 0 {
-			i, selector.MatchExpressions = len(selector.MatchExpressions), append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn})
+			i = len(selector.MatchExpressions)
+			selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{
+				Key:      key,
+				Operator: metav1.LabelSelectorOpNotIn,
+			})
 		}
 		term := &selector.MatchExpressions[i]
 		term.Values = slices.Compact(slices.Sorted(slices.Values(append(term.Values, values...))))
@@ -65,7 +73,8 @@ func (c *cluster) skipping(more []string) string {
 	if c.byHand() {
 		return c.thaw() + " Each webhook needs this namespaceSelector: " + string(plan.Value(selector))
 	}
-	return "Put this in the chart's values. It replaces the whole old selector, and a selector cannot match a prefix, so each name is listed:\n" +
+	return "Put this in the chart's values. It replaces the whole old selector, and a selector cannot match a prefix, " +
+		"so each name is listed:\n" +
 		c.chartValues(settings)
 }
 

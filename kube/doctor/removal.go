@@ -13,11 +13,17 @@ import (
 )
 
 // RemovalFeeds is what verifying a removal reads.
-const RemovalFeeds = kube.OrphanFeeds | kube.Definitions | kube.Namespaces | kube.Leftovers | kube.Reports | kube.Policies | kube.Cleaners | kube.Exceptions
+const RemovalFeeds = kube.OrphanFeeds | kube.Definitions | kube.Namespaces | kube.Leftovers | kube.Reports | kube.Policies |
+	kube.Cleaners | kube.Exceptions
 
 // removalChecks are the steps of a removal, in order. kytop prints the deletions of CRDs and namespaces, and never runs them.
 var removalChecks = []check{
-	{name: "remove-backup", finds: "a policy or exception that removing the CRDs would take along", needs: removalBasis | kube.Policies | kube.Cleaners | kube.Exceptions, run: backUpFirst},
+	{
+		name:  "remove-backup",
+		finds: "a policy or exception that removing the CRDs would take along",
+		needs: removalBasis | kube.Policies | kube.Cleaners | kube.Exceptions,
+		run:   backUpFirst,
+	},
 	{name: "remove-controllers", finds: "a controller that is still installed", needs: removalBasis, run: uninstallControllers},
 	{name: "remove-webhooks", finds: "a webhook configuration that remains", needs: removalBasis | kube.Backends, run: removeWebhooks},
 	{name: "remove-crds", finds: "a CRD that remains", needs: removalBasis | kube.Definitions | kube.Reports, run: removeCRDs},
@@ -50,7 +56,12 @@ func (c *cluster) staying() string {
 }
 
 func (c *cluster) leaveOut(subject, reason string) {
-	c.report(info, Finding{Subject: subject, Message: "Left out: " + reason + ".", Consequence: "Deleting it would break something else.", Fix: "Keep it."})
+	c.report(info, Finding{
+		Subject:     subject,
+		Message:     "Left out: " + reason + ".",
+		Consequence: "Deleting it would break something else.",
+		Fix:         "Keep it.",
+	})
 }
 
 func backUpFirst(c *cluster) {
@@ -74,7 +85,8 @@ func uninstallControllers(c *cluster) {
 		case controller.Marketplace:
 			fix = "A marketplace or an operator installed it: uninstall it there."
 		case byHelm:
-			fix = plan.Shell("helm", "uninstall", release, "-n", controller.Namespace, "--kube-context="+c.Cluster.Context) + "\nIf a cloud marketplace installed that release, uninstall it there instead."
+			fix = plan.Shell("helm", "uninstall", release, "-n", controller.Namespace, "--kube-context="+c.Cluster.Context) +
+				"\nIf a cloud marketplace installed that release, uninstall it there instead."
 		case controller.Manager != "":
 			fix = "Remove it from " + controller.Manager + ". If a cloud marketplace installed it, uninstall it there instead."
 		}
@@ -90,7 +102,8 @@ func uninstallControllers(c *cluster) {
 func removeWebhooks(c *cluster) {
 	var names []string
 	for _, configuration := range c.Configurations {
-		used := c.staying() != "" && !slices.ContainsFunc(configuration.Webhooks, func(hook admission.Webhook) bool { return hook.Service.Namespace != c.staying() })
+		used := c.staying() != "" &&
+			!slices.ContainsFunc(configuration.Webhooks, func(hook admission.Webhook) bool { return hook.Service.Namespace != c.staying() })
 		if used {
 			c.leaveOut(configuration.Name, "the installation in "+c.staying()+" uses this configuration")
 		} else {
@@ -103,8 +116,11 @@ func removeWebhooks(c *cluster) {
 	}
 	if len(names) > 0 {
 		c.report(severity, Finding{
-			Subject: "webhooks", Message: "Remove the webhook configurations.", Evidence: strings.Join(names, ", "),
-			Consequence: "Without Kyverno, those that fail closed block writes and namespace deletion.", Fix: c.command("kytop", "webhooks", "prune"),
+			Subject:     "webhooks",
+			Message:     "Remove the webhook configurations.",
+			Evidence:    strings.Join(names, ", "),
+			Consequence: "Without Kyverno, those that fail closed block writes and namespace deletion.",
+			Fix:         c.command("kytop", "webhooks", "prune"),
 		})
 	}
 }

@@ -24,8 +24,11 @@ func removeCRDs(c *cluster) {
 	}
 	if len(names) > 0 {
 		c.report(warning, Finding{
-			Subject: "CRDs", Message: "Delete the CRDs.", Evidence: words.Count(len(names), "CRD") + " remain.",
-			Consequence: "Every policy, exception and report goes with them.", Fix: c.command("kubectl", append([]string{"delete", "crd"}, names...)...),
+			Subject:     "CRDs",
+			Message:     "Delete the CRDs.",
+			Evidence:    words.Count(len(names), "CRD") + " remain.",
+			Consequence: "Every policy, exception and report goes with them.",
+			Fix:         c.command("kubectl", append([]string{"delete", "crd"}, names...)...),
 		})
 	}
 }

@@ -16,8 +16,12 @@ func removeNamespace(c *cluster) {
 		c.leaveOut("Namespace "+name, "this namespace is shared with "+words.List(c.Survey.Strangers, 5))
 	default:
 		c.report(warning, Finding{
-			Subject: "Namespace " + name, APIVersion: "v1", Message: "Delete the namespace.", Evidence: "It holds nothing but Kyverno's own objects.",
-			Consequence: "Kyverno's ConfigMap and certificates go with it.", Fix: c.command("kubectl", "delete", "namespace", name),
+			Subject:     "Namespace " + name,
+			APIVersion:  "v1",
+			Message:     "Delete the namespace.",
+			Evidence:    "It holds nothing but Kyverno's own objects.",
+			Consequence: "Kyverno's ConfigMap and certificates go with it.",
+			Fix:         c.command("kubectl", "delete", "namespace", name),
 		})
 	}
 }

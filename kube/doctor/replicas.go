@@ -10,17 +10,22 @@ import (
 )
 
 var replicas = check{
-	name: "replicas", finds: "a controller that is not ready, or fewer than three admission replicas", needs: kube.Controllers, sweeps: kube.Pods,
+	name:   "replicas",
+	finds:  "a controller that is not ready, or fewer than three admission replicas",
+	needs:  kube.Controllers,
+	sweeps: kube.Pods,
 	run: func(c *cluster) {
 		const wanted = 3
 		for _, controller := range c.Install.Controllers {
 			evidence := []string{fmt.Sprintf("%d of %d replicas are ready.", controller.Ready, controller.Desired)}
 			for _, pod := range c.Install.PodsOf(controller) {
 				if !pod.Ready {
-					evidence = append(evidence, strings.TrimSuffix(fmt.Sprintf("%s: %s, last exit %s", pod.Name, pod.Status, pod.LastExit), ", last exit "))
+					evidence = append(evidence,
+						strings.TrimSuffix(fmt.Sprintf("%s: %s, last exit %s", pod.Name, pod.Status, pod.LastExit), ", last exit "))
 				}
 			}
-			message := fmt.Sprintf("The %s controller has %d of %d replicas ready.", controller.Component, controller.Ready, controller.Desired)
+			message := fmt.Sprintf("The %s controller has %d of %d replicas ready.",
+				controller.Component, controller.Ready, controller.Desired)
 			if controller.Desired == 0 {
 				message = fmt.Sprintf("The %s controller is scaled to zero.", controller.Component)
 			}
@@ -33,8 +38,11 @@ var replicas = check{
 				})
 			case controller.Component == admission.Admission && controller.Desired < wanted:
 				c.report(warning, Finding{
-					Object: controller.Ref, Message: "Admission has fewer than three replicas.", Evidence: evidence[0],
-					Consequence: "One restart or node drain can block writes.", Fix: "Set admissionController.replicas: 3 in the chart's values.",
+					Object:      controller.Ref,
+					Message:     "Admission has fewer than three replicas.",
+					Evidence:    evidence[0],
+					Consequence: "One restart or node drain can block writes.",
+					Fix:         "Set admissionController.replicas: 3 in the chart's values.",
 				})
 			}
 		}

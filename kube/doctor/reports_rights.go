@@ -11,7 +11,9 @@ import (
 )
 
 var reportsRights = check{
-	name: "reports-rights", finds: "a kind that a policy matches and the reports controller may not read", needs: kube.Controllers | kube.Policies,
+	name:  "reports-rights",
+	finds: "a kind that a policy matches and the reports controller may not read",
+	needs: kube.Controllers | kube.Policies,
 	run: func(c *cluster) {
 		controller := c.Install.Controller(admission.Reports)
 		policies := map[plan.Ref][]string{}
@@ -31,10 +33,13 @@ var reportsRights = check{
 				continue
 			}
 			c.report(warning, Finding{
-				Subject: resource.GroupResource(), Message: "Not scanned, missing RBAC: the reports controller may not read " + resource.GroupResource() + ".",
-				Evidence:    fmt.Sprintf("%s has no %s. Matched by %s.", controller.User(), strings.Join(grant.Missing, ", "), words.List(policies[resource], 10)),
+				Subject: resource.GroupResource(),
+				Message: "Not scanned, missing RBAC: the reports controller may not read " + resource.GroupResource() + ".",
+				Evidence: fmt.Sprintf("%s has no %s. Matched by %s.",
+					controller.User(), strings.Join(grant.Missing, ", "), words.List(policies[resource], 10)),
 				Consequence: "Having no violations on this kind proves nothing.",
-				Fix: fmt.Sprintf("Add to the chart's values:\nreportsController:\n  rbac:\n    clusterRole:\n      extraResources:\n      - {apiGroups: [%q], resources: [%q]}",
+				Fix: fmt.Sprintf("Add to the chart's values:\nreportsController:\n  rbac:\n    clusterRole:\n      extraResources:\n   "+
+					"   - {apiGroups: [%q], resources: [%q]}",
 					resource.Group(), resource.Resource),
 			})
 		}

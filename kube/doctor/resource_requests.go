@@ -17,7 +17,8 @@ var resourceRequests = check{
 		wanted := []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}
 		consequence := "It is among the first to be starved or evicted."
 		if c.onAutopilot() {
-			wanted, consequence = append(wanted, corev1.ResourceEphemeralStorage), "Autopilot fills in its own values, which may be too small or cost more."
+			wanted = append(wanted, corev1.ResourceEphemeralStorage)
+			consequence = "Autopilot fills in its own values, which may be too small or cost more."
 		}
 		for _, controller := range c.Install.Controllers {
 			var missing []string
@@ -32,8 +33,11 @@ var resourceRequests = check{
 			}
 			if len(missing) > 0 {
 				c.report(warning, Finding{
-					Object: controller.Ref, Message: controller.Key() + " requests no " + strings.Join(missing, " or ") + ".", Evidence: "Container " + controller.Container + " has no such request.",
-					Consequence: consequence, Fix: "Set " + values + " in the chart's values.",
+					Object:      controller.Ref,
+					Message:     controller.Key() + " requests no " + strings.Join(missing, " or ") + ".",
+					Evidence:    "Container " + controller.Container + " has no such request.",
+					Consequence: consequence,
+					Fix:         "Set " + values + " in the chart's values.",
 				})
 			}
 		}

@@ -8,7 +8,9 @@ import (
 )
 
 var selectorDrift = check{
-	name: "selector-drift", finds: "a ConfigMap and live webhooks that disagree about which namespaces are skipped", needs: kube.Exclusions | kube.Controllers | kube.Policies,
+	name:  "selector-drift",
+	finds: "a ConfigMap and live webhooks that disagree about which namespaces are skipped",
+	needs: kube.Exclusions | kube.Controllers | kube.Policies,
 	run: func(c *cluster) {
 		var evidence []string
 		if _, ignored := c.Config.Selector(c.Version()); ignored != "" {
@@ -23,7 +25,8 @@ var selectorDrift = check{
 			c.report(warning, Finding{
 				Object: c.Config.Ref, Message: "The ConfigMap's selector is not the one in force.", Evidence: words.List(evidence, 10),
 				Consequence: "The live webhooks decide, until Kyverno next rewrites them.",
-				Fix:         cmp.Or(c.thaw(), "Correct its webhooks key. If that is right, look for a stale health lease or another writer of the configurations."),
+				Fix: cmp.Or(c.thaw(),
+					"Correct its webhooks key. If that is right, look for a stale health lease or another writer of the configurations."),
 			})
 		}
 	},

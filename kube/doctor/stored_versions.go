@@ -20,9 +20,11 @@ var storedVersions = check{
 			if old := strings.Join(definition.OldVersions(), ", "); old != "" {
 				c.report(warning, Finding{
 					Object: definition.Ref, Message: definition.Name + " still lists the stored version " + old + ".",
-					Evidence:    fmt.Sprintf("storedVersions is [%s] and the storage version %s. It has %s.", strings.Join(definition.Stored, ", "), definition.Storage, objects),
+					Evidence: fmt.Sprintf("storedVersions is [%s] and the storage version %s. It has %s.",
+						strings.Join(definition.Stored, ", "), definition.Storage, objects),
 					Consequence: "An upgrade that drops " + old + " is refused by the API server, half way through.",
-					Fix:         "With this cluster as the current context: " + plan.Shell("kyverno", "migrate", "--resource", definition.Name),
+					Fix: "With this cluster as the current context: " +
+						plan.Shell("kyverno", "migrate", "--resource", definition.Name),
 				})
 			}
 		}

@@ -28,7 +28,8 @@ var stuckNamespace = check{
 				c.report(warning, Finding{
 					Object: ns.Ref, Message: ns.Name + " is stuck in Terminating behind webhook " + culprit + ".", Evidence: evidence,
 					Consequence: "Its contents cannot be deleted, or lose their finalizers, while that webhook fails.",
-					Fix:         "Mend the webhook, and it finishes by itself. If Kyverno is gone: " + c.command("kytop", "webhooks", "prune"),
+					Fix: "Mend the webhook, and it finishes by itself. If Kyverno is gone: " +
+						c.command("kytop", "webhooks", "prune"),
 				})
 			case evidence != "":
 				c.report(info, Finding{

@@ -21,7 +21,8 @@ var stuckRollout = check{
 		evidence := []string{"It has more Pods than it wants, which Kyverno takes for a rolling update."}
 		for _, pod := range c.Install.PodsOf(controller) {
 			if !pod.Ready {
-				evidence = append(evidence, fmt.Sprintf("%s is %s, %s after its creation.", pod.Name, pod.Status, words.Span(c.now.Sub(pod.Created))))
+				evidence = append(evidence,
+					fmt.Sprintf("%s is %s, %s after its creation.", pod.Name, pod.Status, words.Span(c.now.Sub(pod.Created))))
 			}
 		}
 		c.report(warning, Finding{

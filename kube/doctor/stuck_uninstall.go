@@ -29,11 +29,13 @@ func (c *cluster) reportHeld(controller *admission.Controller) bool {
 		return false
 	}
 	held := slices.DeleteFunc(slices.Clone(controller.Finalizers), func(finalizer string) bool { return !ofKyverno(finalizer) })
-	patch := fmt.Sprintf(`[{"op":"test","path":"/metadata/finalizers","value":%s},{"op":"replace","path":"/metadata/finalizers","value":%s}]`,
+	patch := fmt.Sprintf(`[{"op":"test","path":"/metadata/finalizers","value":%s},{"op":"replace","path":"/metadata/finalizers",`+
+		`"value":%s}]`,
 		plan.Value(controller.Finalizers), plan.Value(others))
 	c.report(warning, Finding{
-		Object:      controller.Ref,
-		Message:     "Deployment " + controller.Key() + " is already being deleted, and waits for the finalizer " + strings.Join(held, ", ") + ".",
+		Object: controller.Ref,
+		Message: "Deployment " + controller.Key() + " is already being deleted, and waits for the finalizer " +
+			strings.Join(held, ", ") + ".",
 		Evidence:    fmt.Sprintf("Only its own Pods remove that, and %d are ready.", controller.Ready),
 		Consequence: "Without them the uninstall never ends, and its webhooks cannot be proven orphaned.",
 		Fix: "Remove the finalizer, then prune the webhooks:\n" +

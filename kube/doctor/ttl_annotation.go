@@ -19,8 +19,11 @@ var ttlAnnotation = check{
 				consequence += " As a label this value would delete it at " + words.Stamp(reading.Deadline) + ", or immediately after that."
 			}
 			c.report(warning, Finding{
-				Object: object.Ref, Message: object.Key() + "'s TTL is ignored: it must be a label.", Evidence: fmt.Sprintf("The annotation %s is %q.", ttl.Label, object.Annotated),
-				Consequence: consequence, Fix: "Give it a TTL that counts from now: " + c.on("kytop", object.Ref, "ttl", "set") + " DURATION",
+				Object:      object.Ref,
+				Message:     object.Key() + "'s TTL is ignored: it must be a label.",
+				Evidence:    fmt.Sprintf("The annotation %s is %q.", ttl.Label, object.Annotated),
+				Consequence: consequence,
+				Fix:         "Give it a TTL that counts from now: " + c.on("kytop", object.Ref, "ttl", "set") + " DURATION",
 			})
 		}
 	},

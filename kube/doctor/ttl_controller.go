@@ -7,7 +7,10 @@ import (
 )
 
 var ttlController = check{
-	name: "ttl-controller", finds: "a TTL or cleanup policy with no cleanup controller to act on it", needs: kube.Controllers, sweeps: kube.TTLs | kube.Cleaners,
+	name:   "ttl-controller",
+	finds:  "a TTL or cleanup policy with no cleanup controller to act on it",
+	needs:  kube.Controllers,
+	sweeps: kube.TTLs | kube.Cleaners,
 	run: func(c *cluster) {
 		controller := c.Install.Controller(admission.Cleanup)
 		if len(c.TTLs)+len(c.Cleaners) == 0 || controller != nil && controller.Ready > 0 && !c.Install.Stalled(admission.Cleanup) {
@@ -18,8 +21,11 @@ var ttlController = check{
 			message, fix = "The cleanup controller is not running.", c.revive(controller)
 		}
 		c.report(warning, Finding{
-			Subject: "cleanup", Message: message, Evidence: words.Count(len(c.TTLs), "TTL") + " and " + words.Count(len(c.Cleaners), "cleanup policy") + " wait for it.",
-			Consequence: "Nothing is deleted. When it starts, everything overdue goes at once.", Fix: fix,
+			Subject:     "cleanup",
+			Message:     message,
+			Evidence:    words.Count(len(c.TTLs), "TTL") + " and " + words.Count(len(c.Cleaners), "cleanup policy") + " wait for it.",
+			Consequence: "Nothing is deleted. When it starts, everything overdue goes at once.",
+			Fix:         fix,
 		})
 	},
 }

@@ -8,7 +8,10 @@ import (
 )
 
 var ttlRights = check{
-	name: "ttl-rights", finds: "a type with TTLs or a cleanup policy that the cleanup controller may not delete", needs: kube.Controllers, sweeps: kube.TTLs | kube.Cleaners,
+	name:   "ttl-rights",
+	finds:  "a type with TTLs or a cleanup policy that the cleanup controller may not delete",
+	needs:  kube.Controllers,
+	sweeps: kube.TTLs | kube.Cleaners,
 	run: func(c *cluster) {
 		if c.Install.Controller(admission.Cleanup) == nil {
 			return

@@ -17,9 +17,11 @@ var ttlValue = check{
 			case object.Deleting:
 				continue
 			case !object.Valid:
-				f.Message, f.Consequence = fmt.Sprintf("%s's TTL %q is invalid.", object.Key(), object.Value), "Kyverno ignores it, so the object lives for ever."
+				f.Message = fmt.Sprintf("%s's TTL %q is invalid.", object.Key(), object.Value)
+				f.Consequence = "Kyverno ignores it, so the object lives for ever."
 			case object.Misleading != "":
-				f.Message, f.Consequence = fmt.Sprintf("%s's TTL %q misleads: %s.", object.Key(), object.Value, object.Misleading), "It is due at "+words.Stamp(object.Deadline)+"."
+				f.Message = fmt.Sprintf("%s's TTL %q misleads: %s.", object.Key(), object.Value, object.Misleading)
+				f.Consequence = "It is due at " + words.Stamp(object.Deadline) + "."
 			default:
 				continue
 			}

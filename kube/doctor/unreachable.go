@@ -22,9 +22,10 @@ var unreachable = check{
 		hook := c.Webhooks[max(0, slices.IndexFunc(c.Webhooks, func(hook admission.Webhook) bool { return hook.Name == failure.Webhook }))]
 		cause := admission.CauseOf(failure.Message)
 		finding := Finding{
-			Subject:     failure.Webhook,
-			Message:     "Ready but unreachable: the API server failed to call this webhook, as " + cause.String() + ".",
-			Evidence:    fmt.Sprintf("%s ago, on %s: %s\n%s", words.Span(c.now.Sub(failure.At)), failure.Object, failure.Message, c.DescribeProbe(c.now)),
+			Subject: failure.Webhook,
+			Message: "Ready but unreachable: the API server failed to call this webhook, as " + cause.String() + ".",
+			Evidence: fmt.Sprintf("%s ago, on %s: %s\n%s",
+				words.Span(c.now.Sub(failure.At)), failure.Object, failure.Message, c.DescribeProbe(c.now)),
 			Consequence: "While that lasts, writes fail although Kyverno's pods are Ready.",
 			Fix:         c.mendCall(hook, cause),
 		}

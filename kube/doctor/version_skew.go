@@ -18,8 +18,11 @@ var versionSkew = check{
 		}
 		if len(versions) > 1 {
 			c.report(warning, Finding{
-				Subject: "controllers", Message: "The controllers run different versions.", Evidence: strings.Join(each, ", "),
-				Consequence: "They may expect different CRDs and judge policies differently.", Fix: "Finish the upgrade, and remove any image.tag pinned in the chart's values.",
+				Subject:     "controllers",
+				Message:     "The controllers run different versions.",
+				Evidence:    strings.Join(each, ", "),
+				Consequence: "They may expect different CRDs and judge policies differently.",
+				Fix:         "Finish the upgrade, and remove any image.tag pinned in the chart's values.",
 			})
 		}
 	},

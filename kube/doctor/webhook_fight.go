@@ -22,7 +22,8 @@ var webhookFight = check{
 				continue
 			}
 			evidence := fmt.Sprintf("Its generation rose by %d in %s.", rewrites, kube.RewriteWindow)
-			fix := "Find the other writer in its managedFields, and stop it: " + c.on("kubectl", configuration.Ref, "get", "-o", "yaml", "--show-managed-fields")
+			fix := "Find the other writer in its managedFields, and stop it: " +
+				c.on("kubectl", configuration.Ref, "get", "-o", "yaml", "--show-managed-fields")
 			if terms := aksTerms(configuration); len(terms) > 0 {
 				evidence += " Its selector has terms that AKS adds: " + strings.Join(terms, ", ") + "."
 			}

@@ -10,7 +10,8 @@ import (
 	"github.com/kytop/kytop/kube/report"
 )
 
-// Applies reports whether the exception lets a request of a workload past a rule. The rule has the name that Kyverno gives it for that kind.
+// Applies reports whether the exception lets a request of a workload past a rule.
+// The rule has the name that Kyverno gives it for that kind.
 func (e *Exception) Applies(p *policy.Policy, rule string, request match.Request, workload plan.Ref) match.Answer {
 	if !e.names(p, rule) {
 		return match.No
@@ -68,7 +69,8 @@ type Fit struct {
 func (e *Exception) Fit(p *policy.Policy) Fit {
 	var fit Fit
 	kinds := e.spec.Match.Kinds()
-	everyKind := len(kinds) == 0 || slices.ContainsFunc(kinds, func(text string) bool { return match.IsPattern(match.ParseKind(text).Kind) })
+	everyKind := len(kinds) == 0 ||
+		slices.ContainsFunc(kinds, func(text string) bool { return match.IsPattern(match.ParseKind(text).Kind) })
 	if !e.Legacy() || everyKind {
 		return fit
 	}

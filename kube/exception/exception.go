@@ -123,7 +123,8 @@ func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
 
 func describeTerm(term match.Term) string {
 	resources := term.Resources
-	text := strings.TrimSpace(cmp.Or(strings.Join(resources.Kinds, ","), "any kind") + " " + strings.Join(resources.Names, ",") + resources.Name)
+	text := strings.TrimSpace(cmp.Or(strings.Join(resources.Kinds, ","), "any kind") + " " + strings.Join(resources.Names, ",") +
+		resources.Name)
 	if len(resources.Namespaces) > 0 {
 		text += " in " + strings.Join(resources.Namespaces, ",")
 	}

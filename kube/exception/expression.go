@@ -23,7 +23,8 @@ func (r Request) expression() string {
 		if child.kind == "Pod" {
 			name = `(has(it.metadata.name) ? it.metadata.name : has(it.metadata.generateName) ? it.metadata.generateName : "")`
 		}
-		alternatives = append(alternatives, ofKind(child.kind, append([]string{name + ".matches(" + quote("^"+child.pattern+"$") + ")"}, hasLabels(labels)...)...))
+		alternatives = append(alternatives,
+			ofKind(child.kind, append([]string{name + ".matches(" + quote("^"+child.pattern+"$") + ")"}, hasLabels(labels)...)...))
 	}
 	if run, covered := r.manualRun(); covered {
 		alternatives = append(alternatives, run.alternatives(r.Workload)...)
@@ -43,7 +44,8 @@ func ofKind(kind string, tests ...string) string {
 func hasLabels(labels map[string]string) []string {
 	var tests []string
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		tests = append(tests, fmt.Sprintf("has(it.metadata.labels) && %s in it.metadata.labels && it.metadata.labels[%[1]s] == %s", quote(key), quote(labels[key])))
+		tests = append(tests, fmt.Sprintf("has(it.metadata.labels) && %s in it.metadata.labels && it.metadata.labels[%[1]s] == %s",
+			quote(key), quote(labels[key])))
 	}
 	return tests
 }

@@ -33,7 +33,8 @@ type Request struct {
 	// Home is the exception's type and namespace.
 	Home   plan.Ref
 	Reason string
-	// Until becomes a TTL. The newer kind's expiresAt is not used: it has no timer, only 1.19 knows it, and extending the TTL would miss it.
+	// Until becomes a TTL. The newer kind's expiresAt is not used: it has no timer,
+	// only 1.19 knows it, and extending the TTL would miss it.
 	Until time.Time
 }
 
@@ -54,7 +55,8 @@ func (r Request) shapes() []shape {
 	for _, rule := range r.Rules {
 		for _, target := range rule.Targets {
 			for _, child := range shapes {
-				if match.Name(match.ParseKind(target.Kind).Kind, child.kind) || match.Name(target.Resource, strings.ToLower(child.kind)+"s") {
+				if match.Name(match.ParseKind(target.Kind).Kind, child.kind) ||
+					match.Name(target.Resource, strings.ToLower(child.kind)+"s") {
 					return shapes
 				}
 			}
@@ -85,7 +87,10 @@ func (r Request) Step() (plan.Step, error) {
 		manifest.Spec = r.legacySpec()
 	} else {
 		// One condition only: in a generated native policy, two would each exempt on their own.
-		manifest.Spec = spec{PolicyRefs: []target{{Kind: r.Policy.Kind, Name: r.Policy.Name}}, MatchConditions: []condition{{Name: object.Name, Expression: r.expression()}}}
+		manifest.Spec = spec{
+			PolicyRefs:      []target{{Kind: r.Policy.Kind, Name: r.Policy.Name}},
+			MatchConditions: []condition{{Name: object.Name, Expression: r.expression()}},
+		}
 	}
 	summary := "exempts " + r.Workload.String()
 	for i, child := range r.shapes() {
@@ -121,7 +126,14 @@ func (r Request) ruleNames() []string {
 
 func (r Request) legacySpec() spec {
 	term := func(kind string, names []string, selector *metav1.LabelSelector) match.Term {
-		return match.Term{Resources: match.Resources{Kinds: []string{kind}, Namespaces: strings.Fields(r.Workload.Namespace), Names: names, Selector: selector}}
+		return match.Term{
+			Resources: match.Resources{
+				Kinds:      []string{kind},
+				Namespaces: strings.Fields(r.Workload.Namespace),
+				Names:      names,
+				Selector:   selector,
+			},
+		}
 	}
 	kind, name := r.Workload.Kind, r.Workload.Name
 	if strings.Contains(r.Workload.Group(), ".") {

@@ -31,10 +31,15 @@ func TestUndoNoticesThatRulesWereReordered(t *testing.T) {
 func TestManagerIsTheToolThatWouldRevert(t *testing.T) {
 	helm := map[string]string{"app.kubernetes.io/managed-by": "Helm"}
 	for want, meta := range map[string]metav1.ObjectMeta{
-		"Argo CD application shop":    {Labels: helm, Annotations: map[string]string{"argocd.argoproj.io/tracking-id": "shop:apps/Deployment:a/b"}},
-		"Helm release guard":          {Labels: helm, Annotations: map[string]string{"meta.helm.sh/release-name": "guard"}},
-		"Flux (kustomize-controller)": {ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "kubectl"}, {Manager: "kustomize-controller"}}},
-		"":                            {Labels: helm, OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet"}}},
+		"Argo CD application shop": {
+			Labels:      helm,
+			Annotations: map[string]string{"argocd.argoproj.io/tracking-id": "shop:apps/Deployment:a/b"},
+		},
+		"Helm release guard": {Labels: helm, Annotations: map[string]string{"meta.helm.sh/release-name": "guard"}},
+		"Flux (kustomize-controller)": {
+			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "kubectl"}, {Manager: "kustomize-controller"}},
+		},
+		"": {Labels: helm, OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet"}}},
 	} {
 		if got := managerOf(&meta); got != want {
 			t.Errorf("got %q, want %q", got, want)

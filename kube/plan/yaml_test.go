@@ -13,7 +13,8 @@ func TestAnyTextReadsBackAsKubectlReadsIt(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.checks", "2000")
 	pieces := rapid.SampledFrom([]string{
-		"a", "no", "~", "1", "1e3", "0644", "2026-01-01", "1m", " ", "\t", "\n", "\r", ": ", " #", "- ", "---", "<<", "<a", "?*", "=", "'", `"`, `\`,
+		"a", "no", "~", "1", "1e3", "0644", "2026-01-01", "1m", " ", "\t", "\n", "\r", ": ", " #", "- ", "---", "<<", "<a", "?*", "=", "'",
+		`"`, `\`,
 		"\x00", "\x1b", "\u0080", "\u0085", "\u00a0", "\u2028", "\u202e", "\ufeff", "\uffff", "\U0001F600",
 	})
 	rapid.Check(t, func(t *rapid.T) {

@@ -161,7 +161,12 @@ func readRule(from wireRule) (Rule, error) {
 
 func (p *Policy) readCEL(wire *wirePolicy) {
 	spec, status := wire.Spec, wire.Status.ConditionStatus
-	jobs := map[string]Job{"ValidatingPolicy": Validates, "ImageValidatingPolicy": Verifies, "MutatingPolicy": Mutates, "GeneratingPolicy": Generates}
+	jobs := map[string]Job{
+		"ValidatingPolicy":      Validates,
+		"ImageValidatingPolicy": Verifies,
+		"MutatingPolicy":        Mutates,
+		"GeneratingPolicy":      Generates,
+	}
 	p.Conditional = len(spec.MatchConditions) > 0
 	p.Rules = []Rule{{
 		Job:     jobs[p.Family()],

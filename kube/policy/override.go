@@ -18,7 +18,8 @@ func (p *Policy) overrideIn(step *plan.Step, rules []int, request Request) error
 	case p.Namespace != "":
 		return fmt.Errorf("%s applies only in %s", p, p.Namespace)
 	case !p.Legacy():
-		return fmt.Errorf("a %s has no per-namespace overrides: switch the whole policy, or split it in two with namespace selectors", p.Kind)
+		return fmt.Errorf("a %s has no per-namespace overrides: switch the whole policy, or split it in two with namespace selectors",
+			p.Kind)
 	}
 	wrong := slices.DeleteFunc(slices.Clone(rules), func(i int) bool { return p.ruleMode(p.Rules[i], ns) == to })
 	if len(wrong) == 0 {
@@ -43,7 +44,8 @@ func (p *Policy) overrideIn(step *plan.Step, rules []int, request Request) error
 	if refusal != nil {
 		return refusal
 	}
-	return fmt.Errorf("no override gives %s in %s alone: Kyverno's two resolvers read this policy's overrides differently, so another namespace or rule would change too", to, ns.Name)
+	return fmt.Errorf("no override gives %s in %s alone: Kyverno's two resolvers read this policy's overrides differently, "+
+		"so another namespace or rule would change too", to, ns.Name)
 }
 
 func (p *Policy) overrideSpec(step *plan.Step, _ []int, request Request) error {

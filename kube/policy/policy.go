@@ -140,7 +140,12 @@ func (p *Policy) Excludes(ns Namespace) bool {
 // Route says how Kyverno names the webhooks that carry a rule: their name prefix,
 // and whether they are mutating ones.
 func (p *Policy) Route(rule Rule) (prefix string, mutating bool) {
-	prefixes := map[string]string{"ValidatingPolicy": "vpol", "ImageValidatingPolicy": "ivpol", "MutatingPolicy": "mpol", "GeneratingPolicy": "gpol"}
+	prefixes := map[string]string{
+		"ValidatingPolicy":      "vpol",
+		"ImageValidatingPolicy": "ivpol",
+		"MutatingPolicy":        "mpol",
+		"GeneratingPolicy":      "gpol",
+	}
 	if p.Legacy() {
 		return "", rule.Job == Verifies || rule.Job == Mutates && !rule.mutatesExisting
 	}

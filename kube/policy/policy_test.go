@@ -45,7 +45,9 @@ func clusterPolicy(t *testing.T, spec string) *Policy {
 	return decode(t, raw)
 }
 
-var namespaces = []Namespace{{"dev", nil}, {"qa", nil}, {"prod", map[string]string{"tier": "prod"}}, {"demo", map[string]string{"tier": "prod"}}, {}}
+var namespaces = []Namespace{
+	{"dev", nil}, {"qa", nil}, {"prod", map[string]string{"tier": "prod"}}, {"demo", map[string]string{"tier": "prod"}}, {},
+}
 
 func TestModesAgreeWithEveryObservedVerdict(t *testing.T) {
 	if os.Getenv("KYTOP_LAB") == "" {
@@ -74,14 +76,26 @@ func TestBothResolversMustSayEnforce(t *testing.T) {
 	const prod = `namespaceSelector: {matchLabels: {tier: prod}}`
 	for _, c := range []struct{ spec, rule, summary string }{
 		{`validationFailureAction: enforce`, ``, "Enforce"},
-		{`validationFailureAction: Enforce, validationFailureActionOverrides: [{action: Audit, namespaces: [sandbox-*]}]`, ``, "Enforce, except Audit in sandbox-*"},
-		{`validationFailureActionOverrides: [{action: Audit, namespaces: [dev]}]`, `failureAction: Enforce`, "Enforce, except Audit in dev"},
+		{
+			`validationFailureAction: Enforce, validationFailureActionOverrides: [{action: Audit, namespaces: [sandbox-*]}]`, ``,
+			"Enforce, except Audit in sandbox-*",
+		},
+		{
+			`validationFailureActionOverrides: [{action: Audit, namespaces: [dev]}]`, `failureAction: Enforce`,
+			"Enforce, except Audit in dev",
+		},
 		{`validationFailureActionOverrides: [{action: Enforce, namespaces: [dev]}]`, `failureAction: Audit`, "Audit"},
 		{`validationFailureActionOverrides: [{action: Enforce, ` + prod + `}]`, ``, "Audit, except Uncertain in namespaces with tier=prod"},
-		{`background: true`, `failureActionOverrides: [{action: Enforce, namespaces: [dev], ` + prod + `}]`, "Audit, except Enforce in dev when tier=prod"},
+		{
+			`background: true`, `failureActionOverrides: [{action: Enforce, namespaces: [dev], ` + prod + `}]`,
+			"Audit, except Enforce in dev when tier=prod",
+		},
 		{`validationFailureAction: Enforce, validationFailureActionOverrides: [{action: Audit}]`, ``, "Audit"},
 		// With match conditions the cache is skipped, and the engine lets the rule's action win.
-		{`webhookConfiguration: {matchConditions: [{}]}, validationFailureActionOverrides: [{action: Audit, namespaces: [dev]}]`, `failureAction: Enforce`, "Enforce"},
+		{
+			`webhookConfiguration: {matchConditions: [{}]}, validationFailureActionOverrides: [{action: Audit, namespaces: [dev]}]`,
+			`failureAction: Enforce`, "Enforce",
+		},
 	} {
 		if got := clusterPolicy(t, c.spec+`, rules: [{name: r, validate: {deny: {}, `+c.rule+`}}]`).Summary(); got != c.summary {
 			t.Errorf("spec {%s} and rule {%s} give %q, want %q", c.spec, c.rule, got, c.summary)
@@ -94,8 +108,10 @@ func TestBothResolversMustSayEnforce(t *testing.T) {
 }
 
 func TestOverrideThatKyvernoWouldRejectIsRefused(t *testing.T) {
-	p := clusterPolicy(t, `rules: [{name: r, validate: {deny: {}, failureAction: Enforce, failureActionOverrides: [{action: Audit, namespaces: [de*]}]}}]`)
-	if _, _, err := p.Switch(Request{To: Enforce, In: &namespaces[0]}); err == nil || !strings.Contains(err.Error(), "narrow that pattern") {
+	p := clusterPolicy(t,
+		`rules: [{name: r, validate: {deny: {}, failureAction: Enforce, failureActionOverrides: [{action: Audit, namespaces: [de*]}]}}]`)
+	if _, _, err := p.Switch(Request{To: Enforce, In: &namespaces[0]}); err == nil ||
+		!strings.Contains(err.Error(), "narrow that pattern") {
 		t.Errorf("got %v, want a refusal that names the pattern", err)
 	}
 }
@@ -109,7 +125,9 @@ func maybe(t *rapid.T, into map[string]json.RawMessage, field string, values ...
 
 func anyOverrides(t *rapid.T) string {
 	return string(plan.Value(rapid.SliceOfN(rapid.Custom(func(t *rapid.T) map[string]json.RawMessage {
-		entry := map[string]json.RawMessage{"action": plan.Value(rapid.SampledFrom([]string{"Audit", "Enforce", "enforce"}).Draw(t, "action"))}
+		entry := map[string]json.RawMessage{
+			"action": plan.Value(rapid.SampledFrom([]string{"Audit", "Enforce", "enforce"}).Draw(t, "action")),
+		}
 		maybe(t, entry, "namespaces", `["dev"]`, `["de*"]`, `["qa","prod"]`)
 		maybe(t, entry, "namespaceSelector", `{"matchLabels":{"tier":"prod"}}`, "", "")
 		return entry

@@ -48,7 +48,9 @@ func (p *Policy) ScanFit(rule Rule) ScanFit {
 func skipsCreate(scope match.Scope) bool {
 	omitsCreate := func(operations []string) bool { return len(operations) > 0 && !match.AnyName(operations, match.Create) }
 	if scope.Constraints != nil {
-		return slices.ContainsFunc(scope.Constraints.ResourceRules, func(rule match.ResourceRule) bool { return omitsCreate(rule.Operations) })
+		return slices.ContainsFunc(scope.Constraints.ResourceRules, func(rule match.ResourceRule) bool {
+			return omitsCreate(rule.Operations)
+		})
 	}
 	excludesOnlyCreate := func(term match.Term) bool {
 		return slices.Contains(term.Resources.Operations, match.Create) && !slices.Contains(term.Resources.Operations, match.Update)

@@ -125,7 +125,8 @@ func (p *Policy) Field(path string) json.RawMessage { return plan.Lookup(p.docum
 
 // After is the policy that a step's changes to its spec lead to.
 func (p *Policy) After(step plan.Step) (*Policy, error) {
-	step.Parents, step.Changes = nil, slices.DeleteFunc(slices.Clone(step.Changes), func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/spec") })
+	step.Parents = nil
+	step.Changes = slices.DeleteFunc(slices.Clone(step.Changes), func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/spec") })
 	document, err := step.Preview(p.document)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be patched: %w", p, err)

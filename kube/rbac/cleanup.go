@@ -38,7 +38,10 @@ func (a Account) CleanupRole(wanted []plan.Ref) string {
 			}
 		}
 	}
-	role := rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: cleanupRole, Labels: a.aggregationLabels()}}
+	role := rbacv1.ClusterRole{
+		TypeMeta:   kind("ClusterRole"),
+		ObjectMeta: metav1.ObjectMeta{Name: cleanupRole, Labels: a.aggregationLabels()},
+	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		slices.Sort(groups[group])
 		role.Rules = append(role.Rules, rule(group, strings.Join(slices.Compact(groups[group]), " "), "list watch delete"))

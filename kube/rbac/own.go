@@ -47,7 +47,8 @@ func ownRole(operator, allKinds bool) []rbacv1.PolicyRule {
 		rules = append(rules, each)
 	}
 	rules = append(rules,
-		rule("kyverno.io", "clusterpolicies policies policyexceptions cleanuppolicies clustercleanuppolicies globalcontextentries", "create patch delete"),
+		rule("kyverno.io", "clusterpolicies policies policyexceptions cleanuppolicies clustercleanuppolicies globalcontextentries",
+			"create patch delete"),
 		rule("policies.kyverno.io", "*", "create patch delete"),
 		rule("admissionregistration.k8s.io", webhooks, "create delete"),
 	)
@@ -64,7 +65,11 @@ func OwnRole(operator, allKinds bool) string {
 	if operator {
 		name = "kytop-operator"
 	}
-	return render(rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: ownRole(operator, allKinds)})
+	return render(rbacv1.ClusterRole{
+		TypeMeta:   kind("ClusterRole"),
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Rules:      ownRole(operator, allKinds),
+	})
 }
 
 // ViewerLists reports whether the viewer role, without all kinds, lets its user list a type such as "cronjobs.batch".

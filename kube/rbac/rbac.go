@@ -37,7 +37,14 @@ func Decode(kind plan.Ref, raw []byte) (*Object, error) {
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		return nil, err
 	}
-	return &Object{ref: plan.MetaOf(kind, &wire.Metadata).Ref, labels: wire.Metadata.Labels, rules: wire.Rules, aggregation: wire.AggregationRule.ClusterRoleSelectors, role: wire.RoleRef, subjects: wire.Subjects}, nil
+	return &Object{
+		ref:         plan.MetaOf(kind, &wire.Metadata).Ref,
+		labels:      wire.Metadata.Labels,
+		rules:       wire.Rules,
+		aggregation: wire.AggregationRule.ClusterRoleSelectors,
+		role:        wire.RoleRef,
+		subjects:    wire.Subjects,
+	}, nil
 }
 
 // Account is a ServiceAccount among all the roles and bindings of a cluster.
@@ -68,7 +75,8 @@ func (a Account) find(kind, namespace, name string) *Object {
 // sources lists the roles whose rules a role holds: itself, or those that it aggregates.
 func (a Account) sources(role *Object) []*Object {
 	found := slices.DeleteFunc(slices.Clone(a.Objects), func(o *Object) bool {
-		return o.ref.Kind != "ClusterRole" || !slices.ContainsFunc(role.aggregation, func(s metav1.LabelSelector) bool { return match.Labels(&s, o.labels) })
+		return o.ref.Kind != "ClusterRole" ||
+			!slices.ContainsFunc(role.aggregation, func(s metav1.LabelSelector) bool { return match.Labels(&s, o.labels) })
 	})
 	return append(found, role)
 }
@@ -121,7 +129,8 @@ func miss(rule rbacv1.PolicyRule, wanted plan.Ref, namespace string) string {
 	case !named:
 		return fmt.Sprintf("it names %q, but the resource is %q", rule.Resources[misspelt], wanted.Resource)
 	case !has(rule.APIGroups, wanted.Group()) && misspelt >= 0:
-		return fmt.Sprintf("it has %s in the API group %q, but they are in %q", wanted.Resource, strings.Join(rule.APIGroups, ", "), wanted.Group())
+		return fmt.Sprintf("it has %s in the API group %q, but they are in %q",
+			wanted.Resource, strings.Join(rule.APIGroups, ", "), wanted.Group())
 	case !has(rule.APIGroups, wanted.Group()):
 	case len(rule.ResourceNames) > 0:
 		return fmt.Sprintf("its grant on %s is limited by resourceNames, and Kyverno asks for all of them", wanted.Resource)

@@ -84,7 +84,8 @@ func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
 func (w *wireReport) producer() (name string) {
 	if by := w.Metadata.Labels.ManagedBy; by != "kyverno" {
 		for _, from := range append(w.Results, wireResult{}) {
-			if source := cmp.Or(from.Source, w.Source, by); !strings.HasPrefix(strings.ToLower(source), "kyverno") && !strings.HasSuffix(source, "AdmissionPolicy") {
+			if source := cmp.Or(from.Source, w.Source, by); !strings.HasPrefix(strings.ToLower(source), "kyverno") &&
+				!strings.HasSuffix(source, "AdmissionPolicy") {
 				name = cmp.Or(name, source)
 			}
 		}
@@ -93,7 +94,13 @@ func (w *wireReport) producer() (name string) {
 }
 
 func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {
-	check := d.checks.of(Check{Source: cmp.Or(from.Source, d.wire.Source), Policy: from.Policy, Rule: from.Rule, Severity: strings.ToLower(from.Severity), Category: from.Category})
+	check := d.checks.of(Check{
+		Source:   cmp.Or(from.Source, d.wire.Source),
+		Policy:   from.Policy,
+		Rule:     from.Rule,
+		Severity: strings.ToLower(from.Severity),
+		Category: from.Category,
+	})
 	excepted := from.Properties.Exceptions+from.Properties.Exception != ""
 	switch outcome := strings.ToLower(from.Result); {
 	case outcome == "fail", outcome == "warn", outcome == "error", outcome == "skip" && excepted:

@@ -50,7 +50,8 @@ func DecodeDenial(kind plan.Ref, raw []byte) (*Denial, error) {
 		Errored: part("result") == "error",
 	}
 	// A mutation that errors refuses the request too, though its Event says "Resource Passed".
-	failedMutation := denial.Errored && strings.HasSuffix(denial.Policy.Kind, "MutatingPolicy") && event.ReportingController == "kyverno-admission"
+	failedMutation := denial.Errored && strings.HasSuffix(denial.Policy.Kind, "MutatingPolicy") &&
+		event.ReportingController == "kyverno-admission"
 	if part("blocked") == "" && event.Action != "Resource Blocked" && !failedMutation {
 		return nil, nil
 	}

@@ -28,7 +28,14 @@ func TallyOf(result *Result) Tally {
 }
 
 func (t Tally) plus(o Tally) Tally {
-	return Tally{Fail: t.Fail + o.Fail, Warn: t.Warn + o.Warn, Error: t.Error + o.Error, Pass: t.Pass + o.Pass, Excepted: t.Excepted + o.Excepted, Newest: max(t.Newest, o.Newest)}
+	return Tally{
+		Fail:     t.Fail + o.Fail,
+		Warn:     t.Warn + o.Warn,
+		Error:    t.Error + o.Error,
+		Pass:     t.Pass + o.Pass,
+		Excepted: t.Excepted + o.Excepted,
+		Newest:   max(t.Newest, o.Newest),
+	}
 }
 
 // Times repeats a tally of violations.

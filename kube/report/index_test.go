@@ -30,7 +30,8 @@ func (c *randomCluster) change() {
 		delete(c.links, n)
 	case 2:
 		c.links[n], err = DecodeOwner(plan.Ref{Kind: "ReplicaSet"}, fmt.Appendf(nil,
-			`{"metadata":{"name":"set-%d","namespace":"a","ownerReferences":[{"kind":"Deployment","name":%q}]},"spec":{"replicas":%d}}`, n, c.pick("web", "db"), c.IntN(2)))
+			`{"metadata":{"name":"set-%d","namespace":"a","ownerReferences":[{"kind":"Deployment","name":%q}]},"spec":{"replicas":%d}}`,
+			n, c.pick("web", "db"), c.IntN(2)))
 	default:
 		result := func(policy string) string {
 			return fmt.Sprintf(`{"policy":%q,"result":%q,"severity":%q,"message":%q,"timestamp":{"seconds":%d}}`,

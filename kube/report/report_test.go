@@ -26,7 +26,8 @@ func TestAutogenNamesAreMappedForwards(t *testing.T) {
 
 func TestOneReportLeavesNothingInTheNext(t *testing.T) {
 	var decoder Decoder
-	_, _ = decoder.Decode(plan.Ref{}, []byte(`{"scope":{"name":"a"},"results":[{"result":"fail","severity":"high","resources":[{"name":"x"}]}]}`))
+	_, _ = decoder.Decode(plan.Ref{},
+		[]byte(`{"scope":{"name":"a"},"results":[{"result":"fail","severity":"high","resources":[{"name":"x"}]}]}`))
 	second, err := decoder.Decode(plan.Ref{}, []byte(`{"metadata":{"name":"b"},"results":[{"result":"warn"}]}`))
 	if err != nil || len(second.results) != 1 || second.results[0].Severity != "" || second.results[0].Subject.Name != "b" {
 		t.Errorf("got %+v, %v", second.results, err)
@@ -34,12 +35,14 @@ func TestOneReportLeavesNothingInTheNext(t *testing.T) {
 }
 
 func FuzzAReportReadTwiceCountsOnce(f *testing.F) {
-	f.Add(`{"scope":{"kind":"Pod","name":"a"},"results":[{"result":"fail","policy":"p"},{"result":"FAIL","policy":"p","message":"m"},{"result":"pass","resources":[{}]}]}`)
+	f.Add(`{"scope":{"kind":"Pod","name":"a"},"results":[{"result":"fail","policy":"p"},{"result":"FAIL","policy":"p",` +
+		`"message":"m"},{"result":"pass","resources":[{}]}]}`)
 	f.Fuzz(func(t *testing.T, raw string) {
 		var decoder Decoder
 		var once, twice Indexer
 		first, err := decoder.Decode(plan.Ref{APIVersion: "a/v1"}, []byte(raw))
-		if err != nil || !strings.Contains(raw, `"scope":{"kind"`) || first.results == nil || first.results[0].Subject.APIVersion == "a/v1" {
+		if err != nil || !strings.Contains(raw, `"scope":{"kind"`) || first.results == nil ||
+			first.results[0].Subject.APIVersion == "a/v1" {
 			return
 		}
 		second, _ := decoder.Decode(plan.Ref{APIVersion: "b/v1"}, []byte(raw))

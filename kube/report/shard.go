@@ -116,7 +116,11 @@ func (s *shard) place(result *Result, rules RuleNames) Finding {
 	finding := Finding{Result: result, Authored: rules.authored(result.Check, result.Subject.Kind)}
 	finding.Workload, finding.Old = s.owners.workload(result.Subject)
 	finding.rank = uint8(Rank(result.Severity)*3 + max(0, slices.Index([]string{"fail", "error", "warn"}, result.Outcome)))
-	finding.ID = maphash.Comparable(seed, identity{resultKey: resultKeyOf(result.Check, result.Subject), outcome: result.Outcome, old: false})
+	finding.ID = maphash.Comparable(seed, identity{
+		resultKey: resultKeyOf(result.Check, result.Subject),
+		outcome:   result.Outcome,
+		old:       false,
+	})
 	fault := resultKeyOf(result.Check, finding.Workload)
 	finding.WorkloadID = maphash.Comparable(seed, fault.subject)
 	fault.rule = finding.Authored
@@ -135,7 +139,8 @@ func compareFindings(a, b Finding) int {
 		}
 		return 1
 	}
-	return cmp.Or(strings.Compare(a.Workload.Kind, b.Workload.Kind), strings.Compare(a.Policy, b.Policy), strings.Compare(a.Authored, b.Authored),
+	return cmp.Or(strings.Compare(a.Workload.Kind, b.Workload.Kind), strings.Compare(a.Policy, b.Policy),
+		strings.Compare(a.Authored, b.Authored),
 		cmp.Compare(a.FaultID, b.FaultID), inherited(a)-inherited(b), strings.Compare(a.Subject.Name, b.Subject.Name),
 		cmp.Compare(a.ID, b.ID), strings.Compare(a.Message, b.Message))
 }

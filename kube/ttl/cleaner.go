@@ -46,8 +46,12 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 	}
 	spec := wire.Spec
 	c := &Cleaner{
-		Meta: plan.MetaOf(kind, &wire.Metadata), Schedule: spec.Schedule, LastRun: wire.Status.LastExecutionTime.UTC(),
-		Targets: slices.Concat(spec.Match.Targets(), spec.MatchConstraints.Targets()), block: spec.Match, selector: spec.MatchConstraints.ObjectSelector,
+		Meta:     plan.MetaOf(kind, &wire.Metadata),
+		Schedule: spec.Schedule,
+		LastRun:  wire.Status.LastExecutionTime.UTC(),
+		Targets:  slices.Concat(spec.Match.Targets(), spec.MatchConstraints.Targets()),
+		block:    spec.Match,
+		selector: spec.MatchConstraints.ObjectSelector,
 	}
 	c.scope = match.Scope{Match: spec.Match, Exclude: spec.Exclude}
 	if len(spec.MatchConstraints.ResourceRules) > 0 {
@@ -64,9 +68,15 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 	c.Due = schedule.Next(cmp.Or(c.LastRun, c.Created))
 	switch {
 	case c.Due.IsZero():
-		c.fault = Run{State: "constant", Reason: fmt.Sprintf("it runs about every second: %q has no next time, which the controller takes for overdue", c.Schedule)}
+		c.fault = Run{
+			State:  "constant",
+			Reason: fmt.Sprintf("it runs about every second: %q has no next time, which the controller takes for overdue", c.Schedule),
+		}
 	case schedule.Next(c.Due).Sub(c.Due) == time.Second:
-		c.fault = Run{State: "constant", Reason: fmt.Sprintf("it runs every second: %q has seven fields, and the first is seconds", c.Schedule)}
+		c.fault = Run{
+			State:  "constant",
+			Reason: fmt.Sprintf("it runs every second: %q has seven fields, and the first is seconds", c.Schedule),
+		}
 	}
 	return c, nil
 }
@@ -120,10 +130,13 @@ func (c *Cleaner) Selects(request match.Request) match.Answer { return c.scope.S
 func (c *Cleaner) MaySelect(object *Object) bool {
 	fits := func(term match.Term) bool {
 		r := term.Resources
-		return (len(r.Kinds) == 0 || slices.ContainsFunc(r.Kinds, func(kind string) bool { return match.Name(match.ParseKind(kind).Kind, object.Kind) })) &&
-			(len(r.Namespaces) == 0 || match.AnyName(r.Namespaces, object.Home())) && (len(r.Names) == 0 || match.AnyName(r.Names, object.Name)) &&
+		return (len(r.Kinds) == 0 ||
+			slices.ContainsFunc(r.Kinds, func(kind string) bool { return match.Name(match.ParseKind(kind).Kind, object.Kind) })) &&
+			(len(r.Namespaces) == 0 || match.AnyName(r.Namespaces, object.Home())) &&
+			(len(r.Names) == 0 || match.AnyName(r.Names, object.Name)) &&
 			(r.Selector == nil || match.WildLabels(r.Selector, object.Labels))
 	}
-	return (c.selector == nil || match.Labels(c.selector, object.Labels)) && (len(c.block.Any) == 0 || slices.ContainsFunc(c.block.Any, fits)) &&
+	return (c.selector == nil || match.Labels(c.selector, object.Labels)) &&
+		(len(c.block.Any) == 0 || slices.ContainsFunc(c.block.Any, fits)) &&
 		!slices.ContainsFunc(c.block.All, func(term match.Term) bool { return !fits(term) })
 }

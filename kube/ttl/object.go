@@ -63,7 +63,12 @@ func Decode(kind plan.Ref, raw []byte) (*Object, error) {
 		object.Propagation = policy
 	}
 	for _, owner := range wire.OwnerReferences {
-		object.Owners = append(object.Owners, plan.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: string(owner.UID)})
+		object.Owners = append(object.Owners, plan.Ref{
+			APIVersion: owner.APIVersion,
+			Kind:       owner.Kind,
+			Name:       owner.Name,
+			UID:        string(owner.UID),
+		})
 	}
 	return object, nil
 }

@@ -22,7 +22,8 @@ func Extend(object *Object, when When, now time.Time) (plan.Step, error) {
 	case !object.Valid:
 		return plan.Step{}, fmt.Errorf("its TTL %q is invalid, so it has no deadline to extend: set a TTL instead", object.Value)
 	case when.By == 0 && when.At.After(now) && !when.At.After(object.Deadline):
-		return plan.Step{}, fmt.Errorf("%s is not after its deadline, %s: set the TTL to shorten it", words.Stamp(when.At), words.Stamp(object.Deadline))
+		return plan.Step{}, fmt.Errorf("%s is not after its deadline, %s: set the TTL to shorten it",
+			words.Stamp(when.At), words.Stamp(object.Deadline))
 	}
 	from := now
 	if object.Deadline.After(now) {
@@ -66,7 +67,8 @@ func relabel(object *Object, deadline, now time.Time) (plan.Step, error) {
 	after := Read(Format(deadline), object.Created)
 	switch {
 	case !deadline.After(now):
-		return plan.Step{}, fmt.Errorf("%s is in the past, so Kyverno would delete it at once: type a later time, or a duration such as 2h", words.Stamp(deadline))
+		return plan.Step{}, fmt.Errorf("%s is in the past, so Kyverno would delete it at once: type a later time, "+
+			"or a duration such as 2h", words.Stamp(deadline))
 	case !after.Valid:
 		return plan.Step{}, errors.New("the deadline would overflow the year 9999: remove the TTL instead")
 	}

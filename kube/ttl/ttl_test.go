@@ -38,11 +38,14 @@ func TestLabelsAreReadAsKyvernoReadsThem(t *testing.T) {
 		misleading string
 	}{
 		{"10s", 10 * time.Second, ""}, {"10S", 10 * time.Second, ""}, {"20sec", 20 * time.Second, ""}, {"0d15s", 15 * time.Second, ""},
-		{"0", 0, ""}, {"1.5h", 90 * time.Minute, ""}, {"2w", 14 * day, ""}, {"2026-03-02", 12 * time.Hour, ""}, {"2026-03-01T130000Z", time.Hour, ""},
-		{"1M", time.Minute, "not months"}, {"1y20s", 20 * time.Second, `"y" is dropped`}, {"1.5d", 5 * day, "dot"}, {"1d12", day, `"12" is dropped`},
+		{"0", 0, ""}, {"1.5h", 90 * time.Minute, ""}, {"2w", 14 * day, ""}, {"2026-03-02", 12 * time.Hour, ""},
+		{"2026-03-01T130000Z", time.Hour, ""},
+		{"1M", time.Minute, "not months"}, {"1y20s", 20 * time.Second, `"y" is dropped`}, {"1.5d", 5 * day, "dot"},
+		{"1d12", day, `"12" is dropped`},
 	} {
 		got := Read(c.value, created)
-		if !got.Valid || got.Deadline.Sub(created) != c.after || !strings.Contains(got.Misleading, c.misleading) || (c.misleading == "") != (got.Misleading == "") {
+		if !got.Valid || got.Deadline.Sub(created) != c.after || !strings.Contains(got.Misleading, c.misleading) ||
+			(c.misleading == "") != (got.Misleading == "") {
 			t.Errorf("%q is read as %+v, want %s and %q", c.value, got, c.after, c.misleading)
 		}
 	}
@@ -61,7 +64,10 @@ func TestTypedValuesInAnySpellingMeanTheSame(t *testing.T) {
 	for want, spellings := range map[When][]string{
 		{By: 36 * time.Hour}: {"36h", "36H", " 1d 12h\r\n", "1.5d", "+36 hours", "1 Day 12 Hours", "2160min"},
 		{At: time.Date(2030, 1, 31, 0, 0, 0, 0, time.UTC)}: {"2030-01-31", "2030/1/31", "31 Jan 2030", "January 31, 2030"},
-		evening: {"2030-01-31T18:00:00Z", "2030-01-31t180000z", "2030-01-31 18:00 UTC", "2030-01-31T19:00+01:00", "2030-01-31 13:00:00 -0500", "2030-01-31T18:00:00.000Z"},
+		evening: {
+			"2030-01-31T18:00:00Z", "2030-01-31t180000z", "2030-01-31 18:00 UTC", "2030-01-31T19:00+01:00", "2030-01-31 13:00:00 -0500",
+			"2030-01-31T18:00:00.000Z",
+		},
 	} {
 		for _, text := range spellings {
 			if got, err := ParseWhen(text); err != nil || got.By != want.By || !got.At.Equal(want.At) {
@@ -70,8 +76,19 @@ func TestTypedValuesInAnySpellingMeanTheSame(t *testing.T) {
 		}
 	}
 	for text, cause := range map[string]string{
-		"1M": "ambiguous", "2 months": "ambiguous", "1y": "ambiguous", "01/02/2030": "day and month", "2030-01-31 18:00": "no time zone",
-		"30": "no unit", "-2h": "neither", "": "neither", "0s": "at least", "999999d": "overflow", "3 fortnights": "unknown unit", "2030-02-31": "not a valid date", "1,5h": "neither",
+		"1M":               "ambiguous",
+		"2 months":         "ambiguous",
+		"1y":               "ambiguous",
+		"01/02/2030":       "day and month",
+		"2030-01-31 18:00": "no time zone",
+		"30":               "no unit",
+		"-2h":              "neither",
+		"":                 "neither",
+		"0s":               "at least",
+		"999999d":          "overflow",
+		"3 fortnights":     "unknown unit",
+		"2030-02-31":       "not a valid date",
+		"1,5h":             "neither",
 	} {
 		if _, err := ParseWhen(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, want an error that says %q", text, err, cause)
@@ -112,7 +129,13 @@ func TestExtendingNeverBringsADeadlineNearer(t *testing.T) {
 
 func TestOnlyAnExpiredObjectIsEverDeleted(t *testing.T) {
 	now := created.Add(time.Hour)
-	for value, want := range map[string]string{"59m": "true true", "1h": "false false", "1M": "true false", "999999d": "true false", "1month": "false false"} {
+	for value, want := range map[string]string{
+		"59m":     "true true",
+		"1h":      "false false",
+		"1M":      "true false",
+		"999999d": "true false",
+		"1month":  "false false",
+	} {
 		_, alone := Delete(labelled(value), false, now)
 		_, inBulk := Delete(labelled(value), true, now)
 		if got := fmt.Sprint(alone == nil, inBulk == nil); got != want {
@@ -138,12 +161,17 @@ func FuzzParseWhen(f *testing.F) {
 }
 
 func cleanerWith(schedule string) (*Cleaner, error) {
-	return DecodeCleaner(plan.Ref{}, fmt.Appendf(nil, `{"metadata":{"creationTimestamp":%s},"spec":{"schedule":%s}}`, plan.Value(created), plan.Value(schedule)))
+	return DecodeCleaner(plan.Ref{},
+		fmt.Appendf(nil, `{"metadata":{"creationTimestamp":%s},"spec":{"schedule":%s}}`, plan.Value(created), plan.Value(schedule)))
 }
 
 func TestSchedulesAreJudgedAsTheControllerRunsThem(t *testing.T) {
 	for schedule, want := range map[string]string{
-		"* * * * *": "missed never ran, about 60 runs missed", "0 3 * * *": "scheduled", "@midnight": "never", "0 0 31 2 *": "constant", "* * * * * * *": "constant",
+		"* * * * *":     "missed never ran, about 60 runs missed",
+		"0 3 * * *":     "scheduled",
+		"@midnight":     "never",
+		"0 0 31 2 *":    "constant",
+		"* * * * * * *": "constant",
 	} {
 		cleaner, err := cleanerWith(schedule)
 		if err != nil {

@@ -76,7 +76,8 @@ func parseUnit(count, unit string) (time.Duration, error) {
 	case unit == "M":
 		return 0, fmt.Errorf("%sM is ambiguous: type %[1]sm for minutes, or days such as 30d for a month", count)
 	case strings.HasPrefix(lower, "mo"), strings.HasPrefix(lower, "y"):
-		return 0, fmt.Errorf("%s%s is ambiguous, as months and years differ in length: type days such as 30d or 365d, or a date", count, unit)
+		return 0, fmt.Errorf("%s%s is ambiguous, as months and years differ in length: type days such as 30d or 365d, or a date",
+			count, unit)
 	}
 	for length, names := range units {
 		if slices.Contains(names, lower) {
@@ -103,7 +104,8 @@ func parseMoment(text string) (time.Time, error) {
 				}
 			}
 			if at, err := time.Parse(date+clock, clean); err == nil {
-				return time.Time{}, fmt.Errorf("%q has no time zone: type %s for UTC, or end it with an offset such as +01:00", text, at.Format(time.RFC3339))
+				return time.Time{}, fmt.Errorf("%q has no time zone: type %s for UTC, or end it with an offset such as +01:00",
+					text, at.Format(time.RFC3339))
 			}
 		}
 	}

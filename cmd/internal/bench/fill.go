@@ -62,13 +62,17 @@ func (b *bench) report(i int) error {
 		if j < 2 {
 			outcome, ending = "fail", "failed at path /spec/template/spec/containers/0/resources/limits/"
 		}
-		results[j] = fmt.Sprintf(`{"source":"kyverno","policy":"policy-%02d","rule":"autogen-check","result":%q,"severity":%q,"category":"Baseline","scored":true,`+
-			`"message":"validation rule 'autogen-check' of policy-%02[1]d %[4]s","timestamp":{"seconds":%d,"nanos":0},"properties":{"process":"background scan"}}`,
+		results[j] = fmt.Sprintf(`{"source":"kyverno","policy":"policy-%02d","rule":"autogen-check","result":%q,"severity":%q,`+
+			`"category":"Baseline","scored":true,`+
+			`"message":"validation rule 'autogen-check' of policy-%02[1]d %[4]s","timestamp":{"seconds":%d,`+
+			`"nanos":0},"properties":{"process":"background scan"}}`,
 			policy, outcome, []string{"critical", "high", "medium", "low"}[policy/10], ending, time.Now().Unix())
 	}
 	namespace, name := place(i)
-	return b.create(`{"apiVersion":"wgpolicyk8s.io/v1alpha2","kind":"PolicyReport","metadata":{"name":%q,"namespace":%q,"labels":{"app.kubernetes.io/managed-by":"kyverno"}},`+
-		`"scope":{"apiVersion":"apps/v1","kind":"Deployment","namespace":%[2]q,"name":"service-%d","uid":%[1]q},"summary":{"pass":8,"fail":2},"results":[%[4]s]}`,
+	return b.create(`{"apiVersion":"wgpolicyk8s.io/v1alpha2","kind":"PolicyReport",`+
+		`"metadata":{"name":%q,"namespace":%q,"labels":{"app.kubernetes.io/managed-by":"kyverno"}},`+
+		`"scope":{"apiVersion":"apps/v1","kind":"Deployment","namespace":%[2]q,"name":"service-%d","uid":%[1]q},"summary":{"pass":8,`+
+		`"fail":2},"results":[%[4]s]}`,
 		name, namespace, i, strings.Join(results, ","))
 }
 
@@ -79,7 +83,8 @@ func (b *bench) fill(from, to int) error {
 			return err
 		}
 		namespace, _ := place(i / 10)
-		return b.create(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"scratch-%d","namespace":%q,"labels":{"cleanup.kyverno.io/ttl":"%dm"}},"data":{"payload":%q}}`,
+		return b.create(`{"apiVersion":"v1","kind":"ConfigMap",`+
+			`"metadata":{"name":"scratch-%d","namespace":%q,"labels":{"cleanup.kyverno.io/ttl":"%dm"}},"data":{"payload":%q}}`,
 			i, namespace, 30+i/10%2880, strings.Repeat("x", 2000))
 	})
 }
@@ -101,7 +106,8 @@ func (b *bench) churn(perSecond, among int) (stop func() float64) {
 			writers.Go(func() error {
 				namespace, name := place(i * 7919 % among)
 				patch := fmt.Appendf(nil, `[{"op":"replace","path":"/results/0/message","value":"failed at %d"}]`, time.Now().UnixNano())
-				if b.server.Raw.Patch(types.JSONPatchType).AbsPath(reportsAPI, "namespaces", namespace, "policyreports", name).Body(patch).Do(ctx).Error() == nil {
+				if b.server.Raw.Patch(types.JSONPatchType).AbsPath(reportsAPI, "namespaces", namespace, "policyreports", name).Body(patch).
+					Do(ctx).Error() == nil {
 					written.Add(1)
 				}
 				return nil

@@ -83,7 +83,8 @@ func (b *bench) run(soak time.Duration) (err error) {
 	if soak > 0 {
 		return inTurn(append(steps, func() error { return b.soak(soak) })...)
 	}
-	return inTurn(append(steps, b.measureTenth, func() error { return b.fill(b.reports/10, b.reports) }, b.measureAll, b.measureManyCRDs)...)
+	return inTurn(append(steps, b.measureTenth, func() error { return b.fill(b.reports/10, b.reports) }, b.measureAll,
+		b.measureManyCRDs)...)
 }
 
 func inTurn(steps ...func() error) error {

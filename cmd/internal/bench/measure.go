@@ -49,7 +49,9 @@ func (b *bench) measureAll() error {
 	if err != nil {
 		return err
 	}
-	return inTurn(b.measureKeysWhileLoading, func() error { return b.measureFirstFrame("First frame") }, func() error { return b.measureK9s(peak) })
+	return inTurn(b.measureKeysWhileLoading, func() error {
+		return b.measureFirstFrame("First frame")
+	}, func() error { return b.measureK9s(peak) })
 }
 
 func (b *bench) measureFirstFrame(name string) error {
@@ -83,7 +85,8 @@ func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
 	atMost("Everything loaded, against the raw read", "%.2f times", all.took.Seconds()/raw.Seconds(), 1.25, all.took.String())
 	if tenth := b.tenth; tenth.took > 0 {
 		atMost("The same, against a tenth of the reports", "%.1f times", all.took.Seconds()/tenth.took.Seconds(), 10, tenth.took.String())
-		atMost("Memory to load, against a tenth", "%.1f times", all.megabytes/tenth.megabytes, 10, fmt.Sprintf("%.0f and %.0f MB", all.megabytes, tenth.megabytes))
+		atMost("Memory to load, against a tenth", "%.1f times",
+			all.megabytes/tenth.megabytes, 10, fmt.Sprintf("%.0f and %.0f MB", all.megabytes, tenth.megabytes))
 	}
 	time.Sleep(3 * time.Second)
 	atMost("CPU when idle, countdowns ticking", "%.1f%%", p.busy(30*time.Second), 2, "")
@@ -126,7 +129,8 @@ func (b *bench) measureKeysWhileLoading() error {
 	}
 	defer p.Close()
 	p.sees(`load-0`)
-	percentileWithin("Key to frame, p99, while loading", p.keyToFrame(func(int) bool { return strings.Contains(p.Screen(), "loading") }), 99, frame)
+	percentileWithin("Key to frame, p99, while loading", p.keyToFrame(func(int) bool { return strings.Contains(p.Screen(), "loading") }),
+		99, frame)
 	return p.err
 }
 
@@ -138,7 +142,8 @@ func (b *bench) measureK9s(kytopPeak float64) error {
 	if err := os.WriteFile(filepath.Join(b.home, "config.yaml"), []byte("k9s:\n  skipLatestRevCheck: true\n"), 0o600); err != nil {
 		return err
 	}
-	p, err := b.start(b.k9s, "--readonly", "--splashless", "--all-namespaces", "--command", "policyreports", "--logFile", filepath.Join(b.home, "k9s.log"))
+	p, err := b.start(b.k9s, "--readonly", "--splashless", "--all-namespaces", "--command", "policyreports", "--logFile",
+		filepath.Join(b.home, "k9s.log"))
 	if err != nil {
 		return err
 	}
@@ -154,7 +159,8 @@ func (b *bench) measureK9s(kytopPeak float64) error {
 func (b *bench) measureManyCRDs() error {
 	const more = 300
 	err := b.each(0, more, func(i int) error {
-		return b.create(`{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"things.g%d.example.com"},`+
+		return b.create(`{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition",`+
+			`"metadata":{"name":"things.g%d.example.com"},`+
 			`"spec":{"group":"g%[1]d.example.com","scope":"Namespaced","names":{"kind":"Thing","plural":"things"},`+
 			`"versions":[{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"type":"object"}}}]}}`, i)
 	})

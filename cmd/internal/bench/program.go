@@ -24,7 +24,9 @@ type program struct {
 
 func (b *bench) start(path string, args ...string) (*program, error) {
 	command := exec.Command(path, args...)
-	command.Env = []string{"HOME=" + b.home, "K9S_CONFIG_DIR=" + b.home, "KUBECONFIG=" + b.kubeconfig, "TERM=xterm-256color", "LANG=C.UTF-8", "USER=bench"}
+	command.Env = []string{
+		"HOME=" + b.home, "K9S_CONFIG_DIR=" + b.home, "KUBECONFIG=" + b.kubeconfig, "TERM=xterm-256color", "LANG=C.UTF-8", "USER=bench",
+	}
 	started := time.Now()
 	terminal, err := testcluster.Open(command, 120, 36)
 	return &program{Terminal: terminal, bench: b, started: started}, err

@@ -25,7 +25,8 @@ func (b *bench) rawRead() (time.Duration, error) {
 	}
 	began := time.Now()
 	for token := ""; ; {
-		response, err := client.Get(strings.TrimSuffix(b.server.Config.Host, "/") + reportsAPI + "/policyreports?limit=500&continue=" + url.QueryEscape(token))
+		response, err := client.Get(strings.TrimSuffix(b.server.Config.Host, "/") + reportsAPI + "/policyreports?limit=500&continue=" +
+			url.QueryEscape(token))
 		if err != nil {
 			return 0, err
 		}

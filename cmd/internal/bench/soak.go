@@ -37,7 +37,8 @@ func (b *bench) soak(length time.Duration) error {
 	go func() { _, _ = io.Copy(io.Discard, keyboard) }()
 	ended := make(chan int)
 	go func() {
-		ended <- cmd.Main([]string{"kytop", "--kubeconfig", b.kubeconfig, "--config", os.DevNull, "--readonly"}, terminal, terminal, os.Stderr)
+		ended <- cmd.Main([]string{"kytop", "--kubeconfig", b.kubeconfig, "--config", os.DevNull, "--readonly"}, terminal, terminal,
+			os.Stderr)
 	}()
 	stop := b.churn(50, b.reports/10)
 	const samples = 10
@@ -72,7 +73,8 @@ func (b *bench) soak(length time.Duration) error {
 
 func (b *bench) tour(keyboard io.Writer) error {
 	name := fmt.Sprintf("passing-%d", time.Now().UnixNano())
-	err := b.create(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":%q,"namespace":"default","labels":{"cleanup.kyverno.io/ttl":"1m"}}}`, name)
+	err := b.create(`{"apiVersion":"v1","kind":"ConfigMap",`+
+		`"metadata":{"name":%q,"namespace":"default","labels":{"cleanup.kyverno.io/ttl":"1m"}}}`, name)
 	for _, keys := range []string{"2", "3", "4", "5", "6b", "j", "7", "8", ":history\r", "", "", "j", "1", "", "", ""} {
 		_, _ = io.WriteString(keyboard, keys)
 		err = cmp.Or(err, b.stampSweeper())

@@ -25,7 +25,10 @@ func (b *bench) writeLongHistory() error {
 		return err
 	}
 	xdg.Reload()
-	extend := []string{"kytop", "--kubeconfig", b.kubeconfig, "--config", os.DevNull, "ttl", "extend", "configmap/scratch-0", "-n", "load-000", "--by", "1h", "--yes"}
+	extend := []string{
+		"kytop", "--kubeconfig", b.kubeconfig, "--config", os.DevNull, "ttl", "extend", "configmap/scratch-0", "-n", "load-000", "--by",
+		"1h", "--yes",
+	}
 	if status := cmd.Main(extend, os.Stdin, os.Stderr, os.Stderr); status != 0 {
 		return fmt.Errorf("kytop exited %d", status)
 	}
@@ -54,5 +57,6 @@ func (b *bench) addSweeper() error {
 // stampSweeper writes the status as Kyverno does after each run.
 func (b *bench) stampSweeper() error {
 	patch := fmt.Appendf(nil, `{"status":{"lastExecutionTime":%q}}`, time.Now().UTC().Format(time.RFC3339))
-	return b.server.Raw.Patch(types.MergePatchType).AbsPath("/apis/kyverno.io/v2/clustercleanuppolicies/sweeper").Body(patch).Do(b.ctx).Error()
+	return b.server.Raw.Patch(types.MergePatchType).AbsPath("/apis/kyverno.io/v2/clustercleanuppolicies/sweeper").Body(patch).Do(b.ctx).
+		Error()
 }

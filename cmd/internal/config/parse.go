@@ -44,7 +44,8 @@ var settings = []setting{
 		return eachText(value, func(pattern string) error {
 			// These would match nothing, and so leave a context writable without a word.
 			if notAPattern.MatchString(pattern) {
-				return fmt.Errorf("%q is not one pattern: list each on its own, with only * and ? as wildcards (? also stands for a space or a dot)", pattern)
+				return fmt.Errorf("%q is not one pattern: list each on its own, "+
+					"with only * and ? as wildcards (? also stands for a space or a dot)", pattern)
 			}
 			c.readOnlyContexts = append(c.readOnlyContexts, pattern)
 			return nil
@@ -175,7 +176,14 @@ func eachText(value *yaml.Node, visit func(string) error) error {
 }
 
 func readBool(value *yaml.Node, into *bool) error {
-	on, known := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(value.Value)]
+	on, known := map[string]bool{
+		"true":  true,
+		"yes":   true,
+		"on":    true,
+		"false": false,
+		"no":    false,
+		"off":   false,
+	}[strings.ToLower(value.Value)]
 	*into = on
 	if !known {
 		return fmt.Errorf("%q is neither true nor false", value.Value)

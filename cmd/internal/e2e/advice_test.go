@@ -49,7 +49,8 @@ func TestWebhooksManagedByHandAreNotMendedByARestart(t *testing.T) {
 	c.celPolicy("labels", "Deny", "")
 	p := c.examined()
 	c.jsonPatch(admissionDeployment, `[{op: add, path: /spec/template/spec/containers/0/args/-, value: --autoUpdateWebhooks=false}]`)
-	c.jsonPatch(validatingHooks, `[{op: remove, path: /webhooks/2}, {op: remove, path: /webhooks/1}, {op: remove, path: /webhooks/0/namespaceSelector}]`)
+	c.jsonPatch(validatingHooks,
+		`[{op: remove, path: /webhooks/2}, {op: remove, path: /webhooks/1}, {op: remove, path: /webhooks/0/namespaceSelector}]`)
 	p.develops("bypassed|message~--autoUpdateWebhooks=false|fix~never updates them", "manual-webhooks").omits("rollout restart", "config:")
 }
 
@@ -67,8 +68,10 @@ func TestFinalizerThatHoldsUpTheUninstallIsRemoved(t *testing.T) {
 func TestGeneratePolicyWithoutRightsGetsARole(t *testing.T) {
 	c := kyverno(t)
 	p := c.examined()
-	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: pull-secret}, spec: {rules: [{name: copy, match: {any: [{resources: {kinds: [Namespace]}}]},
-  generate: {apiVersion: v1, kind: Secret, name: pull, namespace: "{{request.object.metadata.name}}", synchronize: true, clone: {namespace: default, name: pull}}}]}}`)
+	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: pull-secret},
+  spec: {rules: [{name: copy, match: {any: [{resources: {kinds: [Namespace]}}]},
+  generate: {apiVersion: v1, kind: Secret, name: pull, namespace: "{{request.object.metadata.name}}", synchronize: true,
+  clone: {namespace: default, name: pull}}}]}}`)
 	finding := p.develops("generate-rights|message~no get, create, update, delete on secrets").matching("check=generate-rights")[0]
 	c.json("get policies").has("notes~cannot generate")
 	_, role, _ := strings.Cut(finding["fix"].(string), "\n")
@@ -99,7 +102,8 @@ func TestSecondEntryOfTheWebhooksListIsIgnored(t *testing.T) {
 	c := kyverno(t)
 	c.runVersion(admissionDeployment, "v1.13.0")
 	p := c.examined()
-	c.patch("configmaps kyverno/kyverno", `{data: {webhooks: '[{"namespaceSelector": {"matchLabels": {"first": "a"}}}, {"objectSelector": {"matchLabels": {"second": "b"}}}]'}}`)
+	c.patch("configmaps kyverno/kyverno",
+		`{data: {webhooks: '[{"namespaceSelector": {"matchLabels": {"first": "a"}}}, {"objectSelector": {"matchLabels": {"second": "b"}}}]'}}`)
 	p.develops("ignored-selector|evidence~only the first entry|evidence~second|fix~first: a|fix~second: b")
 	c.run("get exclusions").exits(0, "only the first entry")
 }

@@ -25,11 +25,13 @@ func (c *cluster) kubectl(args ...string) string {
 
 func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
 	c := private(t, plainServer).load(func(*unstructured.Unstructured) bool { return true })
-	c.create(`{apiVersion: kyverno.io/v2, kind: GlobalContextEntry, metadata: {name: nodes}, spec: {kubernetesResource: {resource: nodes}}}`)
+	c.create(`{apiVersion: kyverno.io/v2, kind: GlobalContextEntry, metadata: {name: nodes},
+  spec: {kubernetesResource: {resource: nodes}}}`)
 	const exception = "policyexceptions.kyverno.io policy-exceptions/node-probe-owner"
 	specs := map[string]string{}
 	for _, object := range []string{exception, "globalcontextentries.kyverno.io nodes", "clustercleanuppolicies.kyverno.io completed-pods",
-		"clusterpolicies.kyverno.io memory-limits", "clusterpolicies.kyverno.io pinned-images", "validatingpolicies.policies.kyverno.io deny-privileged"} {
+		"clusterpolicies.kyverno.io memory-limits", "clusterpolicies.kyverno.io pinned-images",
+		"validatingpolicies.policies.kyverno.io deny-privileged"} {
 		specs[object] = c.field(object, "/spec")
 	}
 	due := c.json("get ttl").matching("name=node-probe-owner")[0]["expiresAt"].(string)
@@ -54,7 +56,8 @@ func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
 		return ""
 	})
 	c.kubectl("apply", "--dry-run=server", "-f", "saved.yaml")
-	if out := c.run("restore saved.yaml --yes").exits(0, "11 of 11").stdout; strings.Index(out, "PolicyException") > strings.Index(out, "ClusterPolicy") {
+	if out := c.run("restore saved.yaml --yes").exits(0, "11 of 11").stdout; strings.Index(out,
+		"PolicyException") > strings.Index(out, "ClusterPolicy") {
 		t.Errorf("a policy was restored before its exception:\n%s", out)
 	}
 	for object, spec := range specs {
@@ -84,12 +87,15 @@ func TestRestoreReadsKubectlListingsMapsVersionsAndMigrates(t *testing.T) {
 	for _, format := range []string{"yaml", "json"} {
 		listed := strings.ReplaceAll(c.kubectl("get", "clusterpolicies", "-o", format), "kyverno.io/v1", "kyverno.io/v2beta1")
 		c.remove(teamPolicy)
-		c.run("restore --yes", c.write("listed", "\ufeff"+strings.ReplaceAll(listed, "\n", "\r\n"))).exits(0, "kyverno.io/v2beta1 is not served")
+		c.run("restore --yes", c.write("listed", "\ufeff"+strings.ReplaceAll(listed, "\n", "\r\n"))).
+			exits(0, "kyverno.io/v2beta1 is not served")
 		c.expect(teamPolicy, "/spec", spec)
 	}
 	c.run("undo --yes").exits(0)
 	c.alive(false, teamPolicy)
-	c.run("restore --yes", c.write("broken", "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}}\n---\nkind: Policy\n\tname: x\n")).exits(1, "line 4", "nothing was changed")
+	c.run("restore --yes",
+		c.write("broken", "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}}\n---\nkind: Policy\n\tname: x\n")).
+		exits(1, "line 4", "nothing was changed")
 	c.alive(false, teamPolicy)
 	c.run("restore listed --migrate --yes").exits(0, "migrated")
 	c.expect(teamPolicy, "/spec/validationFailureActionOverrides", "")
@@ -120,7 +126,8 @@ func TestPrintedRolesSuffice(t *testing.T) {
 		return as
 	}
 	viewer, everything, operator := user("viewer", "viewer"), user("everything", "viewer --all-kinds"), user("operator", "operator")
-	for _, line := range []string{"get health", "get webhooks", "get exclusions", "get policies", "get violations --by workload", "get denials", "get exceptions",
+	for _, line := range []string{"get health", "get webhooks", "get exclusions", "get policies", "get violations --by workload",
+		"get denials", "get exceptions",
 		"policy impact require-owner", "backup viewer.yaml", "rbac viewer"} {
 		viewer.run(line).exits(0)
 	}
@@ -129,8 +136,10 @@ func TestPrintedRolesSuffice(t *testing.T) {
 	viewer.run("ttl extend pod/shell -n sandbox-blue --by 1h --yes").exits(1, "forbidden")
 	everything.json("get ttl").has("name=login").exits(0)
 	everything.run("doctor").exits(0)
-	for _, line := range []string{"ttl extend pod/shell -n sandbox-blue --by 1h", "ttl prune -n storefront --kind cm", "policy audit memory-limits", "restore viewer.yaml --overwrite",
-		"policy enforce deny-privileged --force", "except deploy/web -n storefront --policy require-owner --for 1h --reason r", "undo", "webhooks prune --outage --force", "undo"} {
+	for _, line := range []string{"ttl extend pod/shell -n sandbox-blue --by 1h", "ttl prune -n storefront --kind cm",
+		"policy audit memory-limits", "restore viewer.yaml --overwrite",
+		"policy enforce deny-privileged --force", "except deploy/web -n storefront --policy require-owner --for 1h --reason r", "undo",
+		"webhooks prune --outage --force", "undo"} {
 		operator.run(line+" --yes").exits(0, "✓")
 	}
 }

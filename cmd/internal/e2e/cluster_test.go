@@ -260,14 +260,16 @@ func (c *cluster) crashAdmission() {
 }
 
 func (c *cluster) runVersion(deployment, version string) {
-	c.jsonPatch(deployment, `[{op: replace, path: /spec/template/spec/containers/0/image, value: "registry.example.com/kyverno/kyverno:`+version+`"}]`)
+	c.jsonPatch(deployment,
+		`[{op: replace, path: /spec/template/spec/containers/0/image, value: "registry.example.com/kyverno/kyverno:`+version+`"}]`)
 }
 
 // podPolicy creates a ready ClusterPolicy with one validate rule on Pods. Both arguments are extra YAML fields.
 func (c *cluster) podPolicy(name, spec, validate string) {
 	c.t.Helper()
 	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: %s},
-  spec: {rules: [{name: check, match: {any: [{resources: {kinds: [Pod]}}]}, validate: {pattern: {metadata: {labels: {team: "?*"}}}, %s}}], %s},
+  spec: {rules: [{name: check, match: {any: [{resources: {kinds: [Pod]}}]},
+  validate: {pattern: {metadata: {labels: {team: "?*"}}}, %s}}], %s},
   status: {conditions: [{type: Ready, status: "True"}]}}`, name, validate, spec)
 }
 

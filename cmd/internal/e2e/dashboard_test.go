@@ -10,10 +10,12 @@ import (
 
 func TestDashboardShowsEveryPaneAndFollowsTheCluster(t *testing.T) {
 	c := sandbox(t)
-	s := c.dashboard("").see("ENFORCING", "admission ●●● 3/3", "4 of 6 block if down", "monitoring let through", "deny-privileged", "storefront/stress-plan")
+	s := c.dashboard("").
+		see("ENFORCING", "admission ●●● 3/3", "4 of 6 block if down", "monitoring let through", "deny-privileged", "storefront/stress-plan")
 	s.press("2").see("ready, leader", "node-2", "no metrics API", "minAvailable 1")
 	c.patch("pods kyverno/kyverno-admission-controller-6d5f7b-t5m8c", `{status: {conditions: [{type: Ready, status: "False"}],
-  containerStatuses: [{name: kyverno, restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {reason: OOMKilled, exitCode: 137}}}]}}`)
+  containerStatuses: [{name: kyverno, restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}},
+  lastState: {terminated: {reason: OOMKilled, exitCode: 137}}}]}}`)
 	s.see("CrashLoopBackOff 4 OOMKilled")
 	s.press("tab").see("10s ready", "blocks 8 resource types")
 	c.crashAdmission()
@@ -36,7 +38,8 @@ func TestTheThreeKeysChangeTheCluster(t *testing.T) {
 	c.deadline("pods sandbox-blue/shell")
 	s.press("ctrl+d").see("ctrl+d is unavailable: it has")
 
-	s.filter("stress").press("ctrl+d").see("Delete ConfigMap storefront/stress-plan", "cannot be undone").press("y").see("stress-plan deleted", "Nothing matches")
+	s.filter("stress").press("ctrl+d").see("Delete ConfigMap storefront/stress-plan", "cannot be undone").press("y").
+		see("stress-plan deleted", "Nothing matches")
 	c.alive(false, "configmaps storefront/stress-plan")
 	s.press("esc", "D").see("Delete 2 objects", "takes its contents with it: 1 PersistentVolumeClaim, 1 ConfigMap", "Type preview-118")
 	s.press("y", "enter").see("or press esc")
@@ -44,7 +47,8 @@ func TestTheThreeKeysChangeTheCluster(t *testing.T) {
 	s.press("ctrl+u", "preview-118", "enter").see("2 of 2 changes done")
 	c.alive(false, "namespaces preview-118", "cronjobs.batch data/nightly-export")
 
-	s.press("enter", "5").filter("require-owner").press("m").see("- validationFailureAction: Audit", "+ validationFailureAction: Enforce").press("y")
+	s.press("enter", "5").filter("require-owner").press("m").see("- validationFailureAction: Audit", "+ validationFailureAction: Enforce").
+		press("y")
 	s.see("require-owner ClusterPolicy Enforce")
 	c.expect("clusterpolicies.kyverno.io require-owner", "/spec/validationFailureAction", "Enforce")
 }

@@ -9,8 +9,10 @@ import (
 func (c *cluster) blocked(event, kind, policy, pod string) {
 	c.t.Helper()
 	apiVersion := map[string]string{"ClusterPolicy": "kyverno.io/v1", "ValidatingPolicy": "policies.kyverno.io/v1beta1"}[kind]
-	c.create(`{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: default}, type: Warning, reason: PolicyViolation, action: Resource Blocked,
-  lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: %s, name: %s}, related: {apiVersion: v1, kind: Pod, namespace: payments, name: %s},
+	c.create(`{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: default}, type: Warning, reason: PolicyViolation,
+  action: Resource Blocked,
+  lastTimestamp: %q, involvedObject: {apiVersion: %s, kind: %s, name: %s},
+  related: {apiVersion: v1, kind: Pod, namespace: payments, name: %s},
   message: "Pod payments/%[6]s: fail (blocked); It needs labels."}`, event, time.Now().Format(time.RFC3339), apiVersion, kind, policy, pod)
 }
 
@@ -37,7 +39,8 @@ func TestOnlyWhatWasRefusedIsListedAndOnlyOnce(t *testing.T) {
 func TestMutationThatErrorsIsNotHarmless(t *testing.T) {
 	c := kyverno(t)
 	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: stamp},
-  spec: {rules: [{name: add, match: {any: [{resources: {kinds: [Pod]}}]}, mutate: {patchStrategicMerge: {metadata: {labels: {a: "{{request.object.spec.missing}}"}}}}}]},
+  spec: {rules: [{name: add, match: {any: [{resources: {kinds: [Pod]}}]},
+  mutate: {patchStrategicMerge: {metadata: {labels: {a: "{{request.object.spec.missing}}"}}}}}]},
   status: {conditions: [{type: Ready, status: "True"}]}}`)
 	c.json("get policies").has("notes=[refuses a request if its mutation errors]")
 	p := c.examined()

@@ -65,7 +65,8 @@ func TestAuditOnlyOutageIsDiagnosedUnlockedAndRestored(t *testing.T) {
 	p := c.examined()
 	c.run("webhooks prune --outage --yes").exits(1, "No outage was found")
 	c.crashAdmission()
-	p.develops("blocking|severity=critical|message~BLOCKING NOW: writes to pods|evidence~Policies behind it: team|fix~prune --outage", "replicas|message~0 of 3").
+	p.develops("blocking|severity=critical|message~BLOCKING NOW: writes to pods|evidence~Policies behind it: team|fix~prune --outage",
+		"replicas|message~0 of 3").
 		count(0, "check=orphaned-webhook")
 	c.run("policy enforce team --yes --force").exits(1, "refuses every policy edit")
 	c.run("webhooks prune --yes").exits(0, "its Service exists", "--outage")
@@ -89,7 +90,8 @@ func TestOrphansAreProvenOneByOneAndWatchedForReturn(t *testing.T) {
 	c.remove(admissionDeployment)
 	client, name := c.find("namespaces payments")
 	check(t, client.Delete(t.Context(), name, metav1.DeleteOptions{}))
-	p.develops("orphaned-webhook|subject~resource-validating|severity=critical", "stuck-namespace|subject=Namespace payments|message~validate.kyverno.svc-fail",
+	p.develops("orphaned-webhook|subject~resource-validating|severity=critical",
+		"stuck-namespace|subject=Namespace payments|message~validate.kyverno.svc-fail",
 		"blocking|message~orphaned").count(3, "check=orphaned-webhook")
 
 	c.grant("hooks", "ada", "", `{apiGroups: [admissionregistration.k8s.io, apps], resources: ["*"], verbs: ["*"]}`)
@@ -100,7 +102,8 @@ func TestOrphansAreProvenOneByOneAndWatchedForReturn(t *testing.T) {
 
 	via, proxy := c.proxied()
 	proxy.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if next.ServeHTTP(w, r); r.Method == http.MethodDelete && !r.URL.Query().Has("dryRun") && strings.Contains(r.URL.Path, "policy-validating") {
+		if next.ServeHTTP(w, r); r.Method == http.MethodDelete && !r.URL.Query().Has("dryRun") &&
+			strings.Contains(r.URL.Path, "policy-validating") {
 			c.load(func(object *unstructured.Unstructured) bool {
 				return strings.Contains(object.GetName(), "policy-validating")
 			})
@@ -139,11 +142,14 @@ func TestGreenPodsAreNotTakenForHealth(t *testing.T) {
 	setCA(-day, 20*day)
 	p := c.examined()
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
-	c.create(`{apiVersion: v1, kind: Event, metadata: {name: e, namespace: default}, reason: FailedCreate, involvedObject: {kind: ReplicaSet, namespace: default, name: web},
+	c.create(`{apiVersion: v1, kind: Event, metadata: {name: e, namespace: default}, reason: FailedCreate,
+  involvedObject: {kind: ReplicaSet, namespace: default, name: web},
   message: 'Error creating: failed calling webhook "mutate.kyverno.svc-fail": context deadline exceeded'}`)
-	c.patch("leases.coordination.k8s.io kyverno/kyverno-health", `{metadata: {annotations: {kyverno.io/last-request-time: "2020-01-01T00:00:00Z"}}}`)
+	c.patch("leases.coordination.k8s.io kyverno/kyverno-health",
+		`{metadata: {annotations: {kyverno.io/last-request-time: "2020-01-01T00:00:00Z"}}}`)
 	setCA(3 * day)
-	p.develops("bypassed|severity=critical|message~NOT ENFORCING", "unreachable|severity=critical|message~Ready but unreachable", "health-lease", "ca-expiry|severity=warning")
+	p.develops("bypassed|severity=critical|message~NOT ENFORCING", "unreachable|severity=critical|message~Ready but unreachable",
+		"health-lease", "ca-expiry|severity=warning")
 	c.json("get health").says("verdict=bypassed", "warnings~failed to call mutate.kyverno.svc-fail")
 	setCA(-day)
 	p.develops("ca-expiry|severity=critical", "blocking|message~CA has expired")
@@ -158,7 +164,8 @@ func TestTwoWritersFighting(t *testing.T) {
 	c, proxy := kyverno(t).proxied()
 	p := c.examined()
 	c.jsonPatch(mutatingHooks, `[{op: remove, path: /metadata/annotations},
-  {op: add, path: /webhooks/0/namespaceSelector/matchExpressions/-, value: {key: kubernetes.azure.com/managedby, operator: NotIn, values: [aks]}}]`)
+  {op: add, path: /webhooks/0/namespaceSelector/matchExpressions/-,
+  value: {key: kubernetes.azure.com/managedby, operator: NotIn, values: [aks]}}]`)
 	proxy.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		for i := 0; i < 6 && strings.HasSuffix(r.URL.Path, "/mutatingwebhookconfigurations"); i++ {
 			c.jsonPatch(mutatingHooks, fmt.Sprintf(`[{op: replace, path: /webhooks/0/timeoutSeconds, value: %d}]`, i+1))
@@ -180,16 +187,20 @@ func TestFragileInstall(t *testing.T) {
 	c.jsonPatch(reportsDeployment, `[{op: remove, path: /spec/template/spec/containers/0/resources}]`)
 	c.runVersion(cleanupDeployment, "v1.18.2")
 	c.remove("pods kyverno/kyverno-admission-controller-6d5f7b-9wq7n", "pods kyverno/kyverno-admission-controller-6d5f7b-t5m8c")
-	c.create(`{apiVersion: v1, kind: Pod, metadata: {name: second, namespace: kyverno, labels: {app.kubernetes.io/component: admission-controller, app.kubernetes.io/instance: kyverno}},
+	c.create(`{apiVersion: v1, kind: Pod, metadata: {name: second, namespace: kyverno,
+  labels: {app.kubernetes.io/component: admission-controller, app.kubernetes.io/instance: kyverno}},
   spec: {nodeName: node-0, containers: [{name: kyverno, image: kyverno}]}}`)
-	p.develops("cold-start|message~these DaemonSets cannot start: kube-system/cni", "replicas|message~fewer than three", "disruption-budget", "one-node",
-		"resource-requests|message~no cpu or memory", "version-skew|evidence~cleanup v1.18.2", "selector-drift|evidence~kube-system: the ConfigMap skips it")
+	p.develops("cold-start|message~these DaemonSets cannot start: kube-system/cni", "replicas|message~fewer than three",
+		"disruption-budget", "one-node",
+		"resource-requests|message~no cpu or memory", "version-skew|evidence~cleanup v1.18.2",
+		"selector-drift|evidence~kube-system: the ConfigMap skips it")
 
 	c.patch(admissionDeployment, `{metadata: {annotations: {autopilot.gke.io/warden-version: "3"}}}`)
 	c.create(`{apiVersion: v1, kind: Namespace, metadata: {name: gke-managed-cim}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: ingress, labels: {resourceset.fluxcd.controlplane.io/namespace: flux-system}}}`)
-	found := p.develops("platform-namespaces|evidence~gke-managed-cim is judged", "resource-requests|subject~admission|message~ephemeral-storage")
+	found := p.develops("platform-namespaces|evidence~gke-managed-cim is judged",
+		"resource-requests|subject~admission|message~ephemeral-storage")
 	_, values, _ := strings.Cut(found.matching("check=platform-namespaces")[0]["fix"].(string), "\n")
 	selector := plan.Lookup(must(yaml.YAMLToJSON([]byte(values))), "/config/webhooks")
 	c.patch("configmaps kyverno/kyverno", `{data: {webhooks: '%s'}}`, selector)
@@ -205,20 +216,25 @@ func TestTTLsThatWillNeverFire(t *testing.T) {
 	c.create(`{apiVersion: v1, kind: Namespace, metadata: {name: noted, annotations: {%s: "0"}}}
 ---
 {apiVersion: batch/v1, kind: CronJob, metadata: {name: old, namespace: default, labels: {%[1]s: "2020-01-01"}},
-  spec: {schedule: "0 0 * * *", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}`, ttlLabel)
+  spec: {schedule: "0 0 * * *", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}`,
+		ttlLabel)
 	c.expiring("default", "typo", "1month")
-	p.develops("ttl-annotation|subject=Namespace noted|message~must be a label|consequence~delete it immediately", "ttl-value|message~invalid",
+	p.develops("ttl-annotation|subject=Namespace noted|message~must be a label|consequence~delete it immediately",
+		"ttl-value|message~invalid",
 		"ttl-rights|subject=cronjobs.batch|consequence~CronJob default/old")
 	const verbs = "verbs: [list, watch, delete]"
-	c.grant("wrong", "kyverno-cleanup-controller", "", `{apiGroups: [""], resources: [cronjobs], `+verbs+`}, {apiGroups: [batch], resources: [CronJob], `+verbs+`},
+	c.grant("wrong", "kyverno-cleanup-controller", "",
+		`{apiGroups: [""], resources: [cronjobs], `+verbs+`}, {apiGroups: [batch], resources: [CronJob], `+verbs+`},
   {apiGroups: [batch], resources: [cronjobs], resourceNames: [old], `+verbs+`}`)
 	c.grant("local", "kyverno-cleanup-controller", "default", `{apiGroups: [batch], resources: [cronjobs], `+verbs+`}`)
 	c.grant("dangling", "kyverno-cleanup-controller", "", "")
 	c.remove("clusterroles.rbac.authorization.k8s.io dangling")
-	p.develops("rbac-near-miss|message~they are in \"batch\"", "rbac-near-miss|message~names \"CronJob\"", "rbac-near-miss|message~resourceNames",
+	p.develops("rbac-near-miss|message~they are in \"batch\"", "rbac-near-miss|message~names \"CronJob\"",
+		"rbac-near-miss|message~resourceNames",
 		"rbac-near-miss|message~only in default", "rbac-near-miss|message~does not exist")
 
-	printed := c.run("rbac cleanup").exits(0, "rbac.kyverno.io/aggregate-to-cleanup-controller", "releases an overdue object, which Kyverno then deletes: CronJob default/old")
+	printed := c.run("rbac cleanup").exits(0, "rbac.kyverno.io/aggregate-to-cleanup-controller",
+		"releases an overdue object, which Kyverno then deletes: CronJob default/old")
 	rules := plan.Lookup(must(yaml.YAMLToJSON([]byte(printed.stdout))), "/rules")
 	if want := `[{"apiGroups":["batch"],"resources":["cronjobs"],"verbs":["list","watch","delete"]}]`; string(rules) != want {
 		t.Errorf("the rules are %s, want %s", rules, want)
@@ -236,7 +252,8 @@ func TestTTLsThatWillNeverFire(t *testing.T) {
 func TestCleanupPoliciesAreJudgedByScheduleAndRights(t *testing.T) {
 	c := sandbox(t)
 	cleaner := func(name, schedule, kind string, last time.Duration) {
-		c.create(`{apiVersion: kyverno.io/v2, kind: ClusterCleanupPolicy, metadata: {name: %s}, spec: {schedule: %q, match: {any: [{resources: {kinds: [%s], namespaces: [payments]}}]}},
+		c.create(`{apiVersion: kyverno.io/v2, kind: ClusterCleanupPolicy, metadata: {name: %s},
+  spec: {schedule: %q, match: {any: [{resources: {kinds: [%s], namespaces: [payments]}}]}},
   status: {lastExecutionTime: %q}}`, name, schedule, kind, time.Now().Add(-last).UTC().Format(time.RFC3339))
 	}
 	c.remove("clustercleanuppolicies.kyverno.io completed-pods")
@@ -249,9 +266,11 @@ func TestCleanupPoliciesAreJudgedByScheduleAndRights(t *testing.T) {
   spec: {schedule: "0 0 1 1 *", matchConstraints: {resourceRules: [{apiGroups: [batch], resources: [jobs]}]}}}
 ---
 {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: quota}, spec: {rules: [{name: make, generate: {kind: ResourceQuota}}]}}`)
-	p.develops("cleanup-policy|subject~stuck|message~runs missed", "cleanup-policy|message~never runs", "cleanup-policy|message~every second",
+	p.develops("cleanup-policy|subject~stuck|message~runs missed", "cleanup-policy|message~never runs",
+		"cleanup-policy|message~every second",
 		"cleanup-policy|subject~jobs|message~no list, delete on jobs.batch").count(4, "check=cleanup-policy")
-	c.json("get cleanup").count(5, "type=policy").has("name=yearly", "willDelete=yes", "matches=[Pod]", "nextRun~-01-01T00:00:00Z", "candidates~at most 3 objects")
+	c.json("get cleanup").count(5, "type=policy").
+		has("name=yearly", "willDelete=yes", "matches=[Pod]", "nextRun~-01-01T00:00:00Z", "candidates~at most 3 objects")
 	c.json("get ttl").count(0, "type=policy")
 	s := c.dashboard("--pane cleanup").filter("yearly").press("enter").see("DELETES", "Next run", "at most 3 objects")
 	s.press("esc", "5").filter("quota").see("quota ClusterPolicy generates").press("m").see("has no mode")
@@ -274,11 +293,13 @@ func TestBacklogIsCountedWithoutBeingListed(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	})
-	p.develops("backlog|severity=critical|message~800000 ephemeralreports|evidence~+1500 a minute", "backlog|message~updaterequests.kyverno.io is unknown",
+	p.develops("backlog|severity=critical|message~800000 ephemeralreports|evidence~+1500 a minute",
+		"backlog|message~updaterequests.kyverno.io is unknown",
 		"reports-rights|subject=ingresses.networking.k8s.io", "reports-stopped|message~frozen for 6h")
 	c.dashboard("")
 	for _, r := range proxy.seen() {
-		if (strings.Contains(r.url, "ephemeralreports?") || strings.Contains(r.url, "updaterequests?")) && !strings.HasSuffix(r.url, "?limit=1") {
+		if (strings.Contains(r.url, "ephemeralreports?") || strings.Contains(r.url, "updaterequests?")) &&
+			!strings.HasSuffix(r.url, "?limit=1") {
 			t.Errorf("a backlog was listed or watched: %s", r.url)
 		}
 	}
@@ -292,7 +313,8 @@ func TestUpgradesThatWouldFail(t *testing.T) {
 	c.jsonPatch(crds+"policyexceptions.kyverno.io", `[{op: replace, path: /spec/versions/0/storage, value: false},
   {op: add, path: /spec/versions/-, value: {name: v2beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}}]`)
 	c.patch(crds+"policies.kyverno.io", `{metadata: {annotations: {helm.sh/resource-policy: null}}}`)
-	p.develops("stored-versions|evidence~It has 1 object|fix~kyverno migrate --resource policyexceptions.kyverno.io", "crd-keep|evidence=policies.kyverno.io",
+	p.develops("stored-versions|evidence~It has 1 object|fix~kyverno migrate --resource policyexceptions.kyverno.io",
+		"crd-keep|evidence=policies.kyverno.io",
 		"legacy-kinds|evidence~ClusterPolicy team", "deprecated-action|fix~policy migrate").omits("delete crd")
 	c.remove(crds+"clusterpolicies.kyverno.io", crds+"policies.kyverno.io")
 	c.jsonPatch(crds+"policyexceptions.kyverno.io", `[{op: replace, path: /spec/versions/0/served, value: false}]`)
@@ -300,7 +322,8 @@ func TestUpgradesThatWouldFail(t *testing.T) {
 		return c.field(crds+"clusterpolicies.kyverno.io", "/metadata/name") + c.field(crds+"policies.kyverno.io", "/metadata/name")
 	})
 	c.soon("doctor", "evidence=Not served: clusterpolicies.kyverno.io, policies.kyverno.io")
-	p.develops("crd-versions|severity=critical|subject=missing CRDs|fix~--server-side", "crd-versions|evidence~policyexceptions.kyverno.io does not serve v2")
+	p.develops("crd-versions|severity=critical|subject=missing CRDs|fix~--server-side",
+		"crd-versions|evidence~policyexceptions.kyverno.io does not serve v2")
 }
 
 func TestRemovalStepsComeInOrderAndSpareWhatIsShared(t *testing.T) {
@@ -310,7 +333,9 @@ func TestRemovalStepsComeInOrderAndSpareWhatIsShared(t *testing.T) {
 	c.podPolicy("team", "", "")
 	c.patch(admissionDeployment, `{metadata: {annotations: {meta.helm.sh/release-name: guard}}}`)
 	steps := c.json("doctor --uninstalled --fail-on warning").count(5)
-	for i, fix := range []string{"kytop backup", "helm uninstall guard", "webhooks prune", "policyreports.wgpolicyk8s.io", "delete namespace kyverno"} {
+	for i, fix := range []string{
+		"kytop backup", "helm uninstall guard", "webhooks prune", "policyreports.wgpolicyk8s.io", "delete namespace kyverno",
+	} {
 		if !fits(steps.items[i], []string{fmt.Sprintf("message~Step %d", i+1), "fix~" + fix}) {
 			t.Errorf("step %d is %v, want %q", i+1, steps.items[i], fix)
 		}
@@ -318,7 +343,10 @@ func TestRemovalStepsComeInOrderAndSpareWhatIsShared(t *testing.T) {
 	steps.exits(2)
 	c.create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: billing, namespace: kyverno}}
 ---
-{apiVersion: wgpolicyk8s.io/v1alpha2, kind: PolicyReport, metadata: {name: scan, namespace: default}, results: [{source: scanner, policy: p, result: pass}]}`)
-	c.json("doctor --uninstalled").count(2, "message~scanner uses this CRD").has("message~shared with ConfigMap billing").count(0, "fix~wgpolicy").count(0, "fix~delete namespace")
-	c.json("doctor --uninstalled --kyverno-namespace default").has("message~belongs to the cluster").has("message~the installation in kyverno uses the CRDs").count(0, "severity=warning")
+{apiVersion: wgpolicyk8s.io/v1alpha2, kind: PolicyReport, metadata: {name: scan, namespace: default},
+  results: [{source: scanner, policy: p, result: pass}]}`)
+	c.json("doctor --uninstalled").count(2, "message~scanner uses this CRD").has("message~shared with ConfigMap billing").
+		count(0, "fix~wgpolicy").count(0, "fix~delete namespace")
+	c.json("doctor --uninstalled --kyverno-namespace default").has("message~belongs to the cluster").
+		has("message~the installation in kyverno uses the CRDs").count(0, "severity=warning")
 }

@@ -15,7 +15,8 @@ func TestExceptionThatErrorsOnADeleteIsFoundAndMended(t *testing.T) {
 	c.run("except pod/api -n payments --policy labels --for 1d --reason agreed --yes").exits(0)
 	c.json("doctor").count(0, "check=exception-errors")
 	// This is the condition that the released kytop wrote.
-	c.create(`{apiVersion: policies.kyverno.io/v1, kind: PolicyException, metadata: {name: old, namespace: policy-exceptions, annotations: {kytop/target: Pod payments/web}},
+	c.create(`{apiVersion: policies.kyverno.io/v1, kind: PolicyException,
+  metadata: {name: old, namespace: policy-exceptions, annotations: {kytop/target: Pod payments/web}},
   spec: {policyRefs: [{kind: ValidatingPolicy, name: labels}], matchConditions: [{name: old,
     expression: 'object != null && request.namespace == "payments" && ((request.kind.kind == "Pod" && has(object.metadata.name) && object.metadata.name == "web"))'}]}}`)
 	c.follow(p.develops("exception-errors|severity=critical|subject~old"), "exception-errors")
@@ -51,7 +52,9 @@ func TestExceptionMustNameTheGeneratedRule(t *testing.T) {
 	c.podPolicy("team", "", "")
 	for _, kind := range []string{"Deployment", "Pod"} {
 		c.create(`{apiVersion: kyverno.io/v2, kind: PolicyException, metadata: {name: %s, namespace: policy-exceptions},
-  spec: {exceptions: [{policyName: team, ruleNames: [check]}], match: {any: [{resources: {kinds: [%s], names: ["web*"]}}]}}}`, strings.ToLower(kind), kind)
+  spec: {exceptions: [{policyName: team, ruleNames: [check]}], match: {any: [{resources: {kinds: [%s], names: ["web*"]}}]}}}`,
+			strings.ToLower(kind), kind)
 	}
-	c.json("get exceptions").has("name=deployment", "effective=no", "reason~autogen-check").has("name=pod", "effective=yes", "reason~would still be refused")
+	c.json("get exceptions").has("name=deployment", "effective=no", "reason~autogen-check").
+		has("name=pod", "effective=yes", "reason~would still be refused")
 }

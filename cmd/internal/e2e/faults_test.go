@@ -64,7 +64,10 @@ func (c *cluster) restartUnderDashboard() screen {
 // A change made during the stall must show afterwards too.
 func TestSilentStall(t *testing.T) {
 	t.Parallel()
-	for name, stalls := range map[string]func(*http.Request) bool{"of everything": func(*http.Request) bool { return true }, "of watches only": watching} {
+	for name, stalls := range map[string]func(*http.Request) bool{
+		"of everything":   func(*http.Request) bool { return true },
+		"of watches only": watching,
+	} {
 		t.Run(name, func(t *testing.T) {
 			c, p := kyverno(t).proxied()
 			c.expiring("default", "ghost", "1h")
@@ -110,7 +113,8 @@ func TestWatchThatGets410IsListedAgain(t *testing.T) {
 			select {
 			case <-expire:
 				expired.Store(true)
-				fmt.Fprintln(w, `{"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired","message":"too old resource version"}}`)
+				fmt.Fprintln(w,
+					`{"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired","message":"too old resource version"}}`)
 			case <-r.Context().Done():
 			}
 			return
@@ -145,7 +149,8 @@ func TestLaptopSleep(t *testing.T) {
 func TestUserConfinedToOneNamespace(t *testing.T) {
 	c := sandbox(t)
 	ada := c.as("ada", "sandbox-blue")
-	c.grant("blue", "ada", "sandbox-blue", `{apiGroups: ["", apps, batch, wgpolicyk8s.io], resources: [pods, replicasets, jobs, policyreports], verbs: ["*"]}`)
+	c.grant("blue", "ada", "sandbox-blue",
+		`{apiGroups: ["", apps, batch, wgpolicyk8s.io], resources: [pods, replicasets, jobs, policyreports], verbs: ["*"]}`)
 	ada.soon("get ttl", "name=shell", "willDelete=unknown").count(1).exits(3, "only sandbox-blue is read", "cannot list namespaces")
 	ada.json("get violations -n sandbox-blue").count(8).exits(0)
 	ada.json("get health").says("verdict=unknown").exits(3)
@@ -157,7 +162,9 @@ func TestUserConfinedToOneNamespace(t *testing.T) {
 
 func TestListWithoutWatchIsPolledAndChangedRightsAreNoticed(t *testing.T) {
 	c := kyverno(t)
-	c.grant("lister", "ada", "", `{apiGroups: ["", apps, discovery.k8s.io, admissionregistration.k8s.io, wgpolicyk8s.io, coordination.k8s.io], resources: ["*"], verbs: [list]}`)
+	c.grant("lister", "ada", "",
+		`{apiGroups: ["", apps, discovery.k8s.io, admissionregistration.k8s.io, wgpolicyk8s.io, coordination.k8s.io],
+  resources: ["*"], verbs: [list]}`)
 	ada := c.as("ada", "")
 	ada.soon("get webhooks", "backend=ready")
 	s := ada.dashboard("--pane violations").see(" polling ")
@@ -201,17 +208,22 @@ func TestReportsFromAnAggregatedAPI(t *testing.T) {
 			r.Header.Set("Accept", "application/json")
 			groups := httptest.NewRecorder()
 			next.ServeHTTP(groups, r)
-			const group = `{"name":"%s","versions":[{"groupVersion":"%[1]s/%s","version":"%[2]s"}],"preferredVersion":{"groupVersion":"%[1]s/%[2]s","version":"%[2]s"}},`
+			const group = `{"name":"%s","versions":[{"groupVersion":"%[1]s/%s","version":"%[2]s"}],` +
+				`"preferredVersion":{"groupVersion":"%[1]s/%[2]s","version":"%[2]s"}},`
 			more := fmt.Sprintf(group, "wgpolicyk8s.io", "v1alpha2") + fmt.Sprintf(group, "metrics.k8s.io", "v1beta1")
 			fmt.Fprint(w, strings.Replace(groups.Body.String(), `"groups":[`, `"groups":[`+more, 1))
 		case strings.HasPrefix(path, "/apis/metrics"), strings.HasPrefix(path, "/apis/wgpolicy") && *name.Load() == "":
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case path == "/apis/wgpolicyk8s.io/v1alpha2":
-			fmt.Fprint(w, `{"groupVersion":"wgpolicyk8s.io/v1alpha2","resources":[{"name":"policyreports","kind":"PolicyReport","namespaced":true,"verbs":["list","watch"]}]}`)
+			fmt.Fprint(w,
+				`{"groupVersion":"wgpolicyk8s.io/v1alpha2",`+
+					`"resources":[{"name":"policyreports","kind":"PolicyReport","namespaced":true,"verbs":["list","watch"]}]}`)
 		case strings.HasPrefix(path, "/apis/wgpolicy") && watching(r):
 			t.Error("a watch was started without a version")
 		case strings.HasPrefix(path, "/apis/wgpolicy"):
-			fmt.Fprintf(w, `{"metadata":{"resourceVersion":""},"items":[{"metadata":{"name":%q,"namespace":"default"},"results":[{"policy":"p","result":"fail"}]},
+			fmt.Fprintf(w,
+				`{"metadata":{"resourceVersion":""},`+
+					`"items":[{"metadata":{"name":%q,"namespace":"default"},"results":[{"policy":"p","result":"fail"}]},
   {"metadata":{"name":"malformed","namespace":"default"},"results":"none"}]}`, *name.Load())
 		default:
 			next.ServeHTTP(w, r)
@@ -239,7 +251,8 @@ func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
 	})
 	c.write("config/kytop/config.yaml", "readOnlyContexts: prod")
 	c.kubeconfig = filepath.Join(c.home, "both")
-	check(t, testcluster.WriteKubeconfig(c.kubeconfig, testcluster.Context{Name: "dev", Config: old.config}, testcluster.Context{Name: "prod", Config: next.config},
+	check(t, testcluster.WriteKubeconfig(c.kubeconfig, testcluster.Context{Name: "dev", Config: old.config},
+		testcluster.Context{Name: "prod", Config: next.config},
 		testcluster.Context{Name: "dead", Config: &rest.Config{Host: "https://127.0.0.1:1", BearerToken: "x"}}))
 	s := c.dashboard("--pane cleanup").filter("stress").press("space").see("1 marked")
 	s.press(":", "ctx prod", "enter").see("kytop prod", "read-only", "sandbox-blue/shell").loaded().lose("stress").lose("marked")

@@ -77,14 +77,17 @@ func TestReadyPolicyWhoseKindNoWebhookInterceptsIsBypassed(t *testing.T) {
 func TestKyvernoIsFoundUnderAnyName(t *testing.T) {
 	c := bare(t)
 	c.json("get health").says("verdict=absent").count(4, "installed=false").exits(0)
-	deployment := `{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: %s, labels: {app.kubernetes.io/component: admission-controller}},
-  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: sidecar, image: "mesh:9"}, %s]}}}}`
+	deployment := `{apiVersion: apps/v1, kind: Deployment,
+  metadata: {name: %s, namespace: %s, labels: {app.kubernetes.io/component: admission-controller}},
+  spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: sidecar, image: "mesh:9"}, %s]}}}}`
 	c.create(deployment, "autoscaler", "default", `{name: main, image: "vpa:1.2"}`)
 	c.json("get health").says("verdict=absent")
 	c.create(`{apiVersion: v1, kind: Namespace, metadata: {name: guard}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: acme-settings, namespace: guard}, data: {resourceFilters: "[*,default,*]"}}`)
-	c.create(deployment, "acme", "guard", `{name: engine, image: "mirror.example.com:5000/engine:v1.11.5@sha256:`+strings.Repeat("0", 64)+`",
+	c.create(deployment, "acme", "guard",
+		`{name: engine, image: "mirror.example.com:5000/engine:v1.11.5@sha256:`+strings.Repeat("0", 64)+`",
   env: [{name: KYVERNO_NAMESPACE}, {name: INIT_CONFIG, value: acme-settings}]}`)
 	c.json("get health").has("component=admission", "namespace=guard", "version=v1.11.5").has("component=cleanup", "installed=false")
 	c.json("get exclusions").has("namespace=default", "status=filtered")
@@ -95,7 +98,8 @@ func TestClusterWithOnlyTheNewPolicyKindsOrNoneAtAll(t *testing.T) {
 	c.json("get health").says("verdict=absent").exits(0)
 	c.json("get violations").count(0).says("caveats~no report API").exits(0)
 	c.load(func(object *unstructured.Unstructured) bool {
-		return isCRD(object) && !strings.HasSuffix(object.GetName(), "policies.kyverno.io") && strings.Contains(object.GetName(), "wgpolicy") ||
+		return isCRD(object) && !strings.HasSuffix(object.GetName(), "policies.kyverno.io") &&
+			strings.Contains(object.GetName(), "wgpolicy") ||
 			isCRD(object) && strings.Count(object.GetName(), ".") == 3 || isInstall(object) || object.GetKind() == "ValidatingPolicy"
 	})
 	c.json("get policies").count(3).has("name=no-external-ips", "mode=Enforce", "native=true").exits(0)
@@ -111,7 +115,8 @@ func TestForbiddenSourceNamesTheRightAndSparesTheOthers(t *testing.T) {
 	ada.soon("get violations", "policy=deny-privileged").exits(0)
 	ada.json("get health").says("verdict=unknown").count(0).exits(3, "cannot list deployments (API group apps)")
 	ada.json("get policies").exits(3, "cannot list clusterpolicies (API group kyverno.io)")
-	ada.dashboard("").see("UNKNOWN", "deny-privileged").press("3").see("cannot list validatingwebhookconfigurations (API group admissionregistration.k8s.io)")
+	ada.dashboard("").see("UNKNOWN", "deny-privileged").press("3").
+		see("cannot list validatingwebhookconfigurations (API group admissionregistration.k8s.io)")
 }
 
 func TestNoClusterGivesTheCauseAndMentionsTheDemo(t *testing.T) {
@@ -132,10 +137,12 @@ func TestExcludedHasSeveralMeanings(t *testing.T) {
 	}
 	c.patch("configmaps kyverno/kyverno", `{data: {resourceFilters: "[*/*,a,*] [Pod,d,*] [*, c, *]", excludeUsernames: "ci, deploy"}}`)
 	for _, hook := range []string{validatingHooks + " 0", validatingHooks + " 1", validatingHooks + " 2", mutatingHooks + " 0"} {
-		c.jsonPatch(hook[:len(hook)-2], `[{op: add, path: /webhooks/`+hook[len(hook)-1:]+`/namespaceSelector/matchExpressions/0/values/-, value: b}]`)
+		c.jsonPatch(hook[:len(hook)-2],
+			`[{op: add, path: /webhooks/`+hook[len(hook)-1:]+`/namespaceSelector/matchExpressions/0/values/-, value: b}]`)
 	}
 	c.podPolicy("team", "", "")
-	c.jsonPatch("clusterpolicies.kyverno.io team", `[{op: add, path: /spec/rules/0/exclude, value: {any: [{resources: {namespaces: [c]}}]}}]`)
+	c.jsonPatch("clusterpolicies.kyverno.io team",
+		`[{op: add, path: /spec/rules/0/exclude, value: {any: [{resources: {namespaces: [c]}}]}}]`)
 	c.json("get exclusions").says("excludedUsers=[ci deploy]", "excludedGroups=[system:nodes]").
 		has("namespace=a", "status=filtered", "blockedInOutage=true", "scanned=true").
 		has("namespace=b", "status=skipped", "blockedInOutage=false", "drift~the ConfigMap does not").
@@ -144,7 +151,8 @@ func TestExcludedHasSeveralMeanings(t *testing.T) {
 
 	c.patch(mutatingHooks, `{webhooks: []}`)
 	c.patch(validatingHooks, `{webhooks: []}`)
-	selector := `{"namespaceSelector": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["c"]}]}}`
+	selector := `{"namespaceSelector": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn",
+  "values": ["c"]}]}}`
 	c.patch("configmaps kyverno/kyverno", `{data: {webhooks: '%s'}}`, selector)
 	c.json("get exclusions").has("namespace=c", "status=skipped").has("namespace=b", "status=judged")
 	c.patch("configmaps kyverno/kyverno", `{data: {webhooks: '[%s]'}}`, selector)
@@ -157,16 +165,19 @@ func TestResultsFromBothReportGroupsAreNotCountedTwice(t *testing.T) {
 	c := private(t, plainServer).load(isCRD)
 	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: reports.openreports.io},
   spec: {group: openreports.io, scope: Namespaced, names: {kind: Report, plural: reports},
-    versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+    versions: [{name: v1alpha1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
 	for _, pod := range []string{"same", "mended"} {
 		c.failing("Pod", "default", pod, "team", "check", time.Hour)
 	}
 	for pod, result := range map[string]string{"same": "fail", "mended": "pass"} {
-		c.create(`{apiVersion: openreports.io/v1alpha1, kind: Report, metadata: {name: %s, namespace: default}, scope: {apiVersion: v1, kind: Pod, namespace: default, name: %[1]s},
+		c.create(`{apiVersion: openreports.io/v1alpha1, kind: Report, metadata: {name: %s, namespace: default},
+  scope: {apiVersion: v1, kind: Pod, namespace: default, name: %[1]s},
   results: [{source: kyverno, policy: team, rule: check, result: %s, timestamp: {seconds: %d}}]}`, pod, result, time.Now().Unix())
 	}
 	c.create(`{apiVersion: openreports.io/v1alpha1, kind: Report, metadata: {name: scan, namespace: default}, source: scanner,
-  results: [{policy: CVE-1, result: error, severity: critical, resources: [{apiVersion: v1, kind: Pod, name: one}, {apiVersion: v1, kind: Pod, name: two}]}]}`)
+  results: [{policy: CVE-1, result: error, severity: critical,
+  resources: [{apiVersion: v1, kind: Pod, name: one}, {apiVersion: v1, kind: Pod, name: two}]}]}`)
 	l := c.json("get violations").count(3).has("name=same").count(2, "source=scanner", "namespace=default")
 	if l.items[2]["name"] != "same" {
 		t.Errorf("the worst does not come first: %s", l.result)

@@ -58,7 +58,8 @@ func TestSwitchingContextKeepsTheImpersonatedUser(t *testing.T) {
 	c := sandbox(t)
 	c.viewer("ada")
 	c.kubeconfig = filepath.Join(c.home, "both")
-	check(t, testcluster.WriteKubeconfig(c.kubeconfig, testcluster.Context{Name: "dev", Config: c.server.Config}, testcluster.Context{Name: "prod", Config: c.server.Config}))
+	check(t, testcluster.WriteKubeconfig(c.kubeconfig, testcluster.Context{Name: "dev", Config: c.server.Config},
+		testcluster.Context{Name: "prod", Config: c.server.Config}))
 	s := c.dashboard("--pane policies --as ada").filter("pinned").see("as ada", "disabled: forbidden")
 	s.press(":", "ctx prod", "enter").see("kytop prod", "as ada").loaded().filter("pinned").see("disabled: forbidden")
 	c.grant("writer", "ada", "", `{apiGroups: [kyverno.io], resources: ["*"], verbs: [patch]}`)

@@ -31,7 +31,8 @@ func TestCoverageIsPerRuleAndEffectsFollowAllowExistingViolations(t *testing.T) 
   status: {conditions: [{type: Ready, status: "True"}]}}`, pattern)
 	c.failing("Deployment", "payments", "api", "team", "lenient", 0)
 	c.failing("StatefulSet", "payments", "db", "team", "strict", 0)
-	c.json("policy impact team").says("coverage=unknown").has("name=api", "effect=recreation").has("name=db", "effect=updates").exits(0, "rule on-update")
+	c.json("policy impact team").says("coverage=unknown").has("name=api", "effect=recreation").has("name=db", "effect=updates").
+		exits(0, "rule on-update")
 	c.json("policy impact team --rule lenient").says("coverage=known").count(1)
 	c.run("policy enforce team --rule lenient --dry-run").exits(0, "only if made anew").omits("cannot be changed")
 }
@@ -44,6 +45,7 @@ func TestTheWebhooksSelectorsAndConditionsDecideTheImpact(t *testing.T) {
 	c.json("policy impact team").says("coverage=known").count(2)
 	c.jsonPatch(validatingHooks, `[{op: add, path: /webhooks/0/namespaceSelector/matchExpressions/0/values/-, value: storefront}]`)
 	c.json("policy impact team").says("coverage=known").count(1).has("name=api")
-	c.jsonPatch(validatingHooks, `[{op: add, path: /webhooks/0/matchConditions, value: [{name: not-ci, expression: "request.userInfo.username != 'ci'"}]}]`)
+	c.jsonPatch(validatingHooks,
+		`[{op: add, path: /webhooks/0/matchConditions, value: [{name: not-ci, expression: "request.userInfo.username != 'ci'"}]}]`)
 	c.json("policy impact team").says("coverage=unknown").exits(0, "not-ci")
 }

@@ -29,16 +29,23 @@ func TestWorksAsAKubectlPluginAndFromTheK9sPluginFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.env = []string{"PATH=" + c.home}
-	if out := c.kubectl("kytop", "get", "health", "--context", "test") + c.kubectl("kytop", "--help"); !strings.Contains(out, "ENFORCING") || !strings.Contains(out, "kubectl kytop [command]") {
+	if out := c.kubectl("kytop", "get", "health", "--context", "test") +
+		c.kubectl("kytop", "--help"); !strings.Contains(out, "ENFORCING") || !strings.Contains(out, "kubectl kytop [command]") {
 		t.Errorf("as a plugin it printed:\n%s", out)
 	}
 	var file struct {
 		Plugins map[string]struct{ Args []string }
 	}
 	check(t, yaml.Unmarshal(must(os.ReadFile("../../../docs/k9s-plugin.yaml")), &file))
-	for namespace, want := range map[string]string{"data": "test · data ·", "": "all namespaces", "all": "all namespaces", "-": "all namespaces"} {
+	for namespace, want := range map[string]string{
+		"data": "test · data ·",
+		"":     "all namespaces",
+		"all":  "all namespaces",
+		"-":    "all namespaces",
+	} {
 		args := strings.Join(file.Plugins["kytop"].Args, "\x00")
-		command := exec.Command("sh", strings.Split(strings.NewReplacer("$CONTEXT", "test", "$NAMESPACE", namespace, "$KUBECONFIG", c.kubeconfig).Replace(args), "\x00")...)
+		command := exec.Command("sh", strings.Split(strings.NewReplacer("$CONTEXT", "test", "$NAMESPACE", namespace, "$KUBECONFIG",
+			c.kubeconfig).Replace(args), "\x00")...)
 		command.Env = append(c.command().Env, "PATH="+buildFolder)
 		terminal, err := testcluster.Open(command, 120, 36)
 		check(t, err)
@@ -74,7 +81,8 @@ func TestRehearsalScenarios(t *testing.T) {
 	c := nowhere(t)
 	c.json("--demo=lockout doctor --fail-on critical").has("check=blocking").has("check=stuck-namespace").exits(2)
 	c.run("--demo=lockout webhooks prune --outage --yes").exits(0, "2 of 2")
-	c.json("--demo=upgrade doctor").has("subject=missing CRDs").has("check=stored-versions").has("check=orphaned-webhook").has("check=version-skew").exits(0)
+	c.json("--demo=upgrade doctor").has("subject=missing CRDs").has("check=stored-versions").has("check=orphaned-webhook").
+		has("check=version-skew").exits(0)
 	c.run("--demo=upgrade webhooks prune --yes").exits(0, "ttl-validating-webhook-cfg deleted")
 	c.json("--demo doctor").count(0, "severity=critical").exits(0)
 }

@@ -37,7 +37,8 @@ func workloadYAML(object string) string {
 	case "CronJob":
 		apiVersion, spec = "batch/v1", `{schedule: "0 0 * * *", jobTemplate: {spec: `+job+`}}`
 	}
-	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {namespace: %s, name: %s, %s}\nspec: %s", apiVersion, parts[0], parts[1], parts[2], labels, spec)
+	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {namespace: %s, name: %s, %s}\nspec: %s",
+		apiVersion, parts[0], parts[1], parts[2], labels, spec)
 }
 
 // judged gives the real Kyverno CLI's result for each object.
@@ -49,7 +50,8 @@ func (c *cluster) judged(cli, policy, exception string, objects []string) map[st
 	}
 	block, err := yaml.JSONToYAML(must(yaml.YAMLToJSON([]byte(policy))))
 	check(c.t, err)
-	command := exec.Command(cli, "apply", c.write("policy.yaml", string(block)), "--resource", c.write("objects.yaml", strings.Join(documents, "\n---\n")),
+	command := exec.Command(cli, "apply", c.write("policy.yaml", string(block)), "--resource",
+		c.write("objects.yaml", strings.Join(documents, "\n---\n")),
 		"--exception", c.write("exception.yaml", exception), "--policy-report", "--output-format", "json")
 	command.Env = []string{"HOME=" + c.home, "KUBECONFIG=" + c.write("none", "")}
 	output, _ := command.CombinedOutput()
@@ -87,25 +89,39 @@ func TestKyvernoCLIExemptsTheTargetAndNotItsNeighbour(t *testing.T) {
 	for _, each := range []struct{ covered, neighbours []string }{
 		{
 			[]string{"Deployment default/web web", "ReplicaSet default/web-5d4f8b7c96 web", "Pod default/web-5d4f8b7c96-x7k2p web"},
-			[]string{"Deployment default/web-admin admin", "ReplicaSet default/web-admin-5d4f8b7c96 admin", "Pod default/web-admin-x7k2p admin", "Deployment payments/web web"},
+			[]string{
+				"Deployment default/web-admin admin", "ReplicaSet default/web-admin-5d4f8b7c96 admin", "Pod default/web-admin-x7k2p admin",
+				"Deployment payments/web web",
+			},
 		},
 		{ // These neighbours carry the very same labels.
 			[]string{"Deployment default/api api", "ReplicaSet default/api-6b7c9d api", "Pod default/api-84f8b7c96-x7k2p api"},
-			[]string{"Deployment default/api-admin api", "ReplicaSet default/api-admin-6b7c9d api", "Pod default/api-admin-6b7c9d-x7k2p api", "Pod default/api-debug api"},
+			[]string{
+				"Deployment default/api-admin api", "ReplicaSet default/api-admin-6b7c9d api", "Pod default/api-admin-6b7c9d-x7k2p api",
+				"Pod default/api-debug api",
+			},
 		},
 		{
 			[]string{"CronJob default/nightly job", "Job default/nightly-29970120 job", "Pod default/nightly-29970120-x7k2p job"},
-			[]string{"CronJob default/nightly-archiver job", "Job default/nightly-archiver-29970120 job", "Pod default/nightly-archiver-29970120-x7k2p job"},
+			[]string{
+				"CronJob default/nightly-archiver job", "Job default/nightly-archiver-29970120 job",
+				"Pod default/nightly-archiver-29970120-x7k2p job",
+			},
 		},
-		{[]string{"StatefulSet default/db db", "Pod default/db-10 db"}, []string{"StatefulSet default/db-backup db", "Pod default/db-backup-0 db"}},
-		{[]string{"DaemonSet default/agent a", "Pod default/agent-x7k2p a"}, []string{"DaemonSet default/agent-gpu a", "Pod default/agent-gpu-x7k2p a"}},
+		{[]string{
+			"StatefulSet default/db db", "Pod default/db-10 db",
+		}, []string{"StatefulSet default/db-backup db", "Pod default/db-backup-0 db"}},
+		{[]string{
+			"DaemonSet default/agent a", "Pod default/agent-x7k2p a",
+		}, []string{"DaemonSet default/agent-gpu a", "Pod default/agent-gpu-x7k2p a"}},
 		{[]string{"Deployment default/" + long + " l", "Pod default/" + long + "-5dx7k2p l"}, []string{"Pod default/other l"}},
 		{[]string{"Pod default/debug d"}, []string{"Pod default/debug-2 d", "Deployment default/debug d"}},
 	} {
 		c.create("%s", workloadYAML(each.covered[0])+"\n---\n"+workloadYAML(each.neighbours[0]))
 		target := strings.Fields(strings.Replace(each.covered[0], " default/", "/", 1))[0]
 		for name, policy := range map[string]string{"legacy": legacyJudge, "cel": celJudge} {
-			manifest := c.run("except "+target+" --for 1d --dry-run -o yaml --policy "+name, "--reason", `it's "urgent": {{x}}`).exits(0).stdout
+			manifest := c.run("except "+target+" --for 1d --dry-run -o yaml --policy "+name, "--reason", `it's "urgent": {{x}}`).
+				exits(0).stdout
 			objects := slices.Concat(each.covered, each.neighbours)
 			results := c.judged(cli, policy, manifest, objects)
 			for i, object := range objects {

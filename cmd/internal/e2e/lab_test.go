@@ -81,7 +81,8 @@ func TestLabImpactAgreesWithWhatKyvernoRefused(t *testing.T) {
 
 func TestLabKyverno112PrunesPerRuleActions(t *testing.T) {
 	c := lab(t, "crds", "kyverno-1.12")
-	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {rules: [{name: check, match: {resources: {kinds: [Pod]}}, validate: {message: m}}]}}`)
+	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team},
+  spec: {rules: [{name: check, match: {resources: {kinds: [Pod]}}, validate: {message: m}}]}}`)
 	c.run("policy enforce team --rule check --yes --force").exits(1, "CRD is too old")
 	c.run("policy enforce team --yes --force").exits(0)
 	c.json("get policies").has("mode=Enforce")
@@ -100,7 +101,8 @@ func TestLabPrintedCleanupRoleIsAggregatedAndMendsTheTTLs(t *testing.T) {
 
 func TestLabKyverno19CanBeExaminedAndBackedUp(t *testing.T) {
 	c := lab(t, "crds", "kyverno-1.9").load(isInstall)
-	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {validationFailureAction: enforce, rules: [{name: check, match: {resources: {kinds: [Pod]}}, validate: {message: m}}]}}`)
+	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {validationFailureAction: enforce,
+  rules: [{name: check, match: {resources: {kinds: [Pod]}}, validate: {message: m}}]}}`)
 	c.json("doctor").has("subject=stale CRDs", "severity=critical", "evidence~has no failureAction").has("subject=missing CRDs").
 		has("subject=leftover CRDs", "evidence~generaterequests").count(0, "subject=leftover CRDs", "evidence~updaterequests")
 	c.remove(reportsDeployment, cleanupDeployment, "deployments.apps kyverno/kyverno-background-controller")

@@ -40,7 +40,8 @@ var binary = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(buildFolder, "kytop")
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if output, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-o", path, "github.com/kytop/kytop").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-o", path, "github.com/kytop/kytop").
+		CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
 	return path, nil

@@ -36,7 +36,9 @@ func (c *cluster) viewer(user string) *cluster {
 }
 
 func probes(p *proxy) []request {
-	return slices.DeleteFunc(p.seen(), func(r request) bool { return r.method != http.MethodPost || !strings.Contains(r.body, "kytop-probe") })
+	return slices.DeleteFunc(p.seen(), func(r request) bool {
+		return r.method != http.MethodPost || !strings.Contains(r.body, "kytop-probe")
+	})
 }
 
 func TestCrashBehindReadyPodsIsProvedByADryRun(t *testing.T) {
@@ -55,7 +57,9 @@ func TestCrashBehindReadyPodsIsProvedByADryRun(t *testing.T) {
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]}`, client)
 	viewer := c.viewer("ada")
 	eventually(t, func() string {
-		if health := c.json("get health --probe"); !fits(health.top, []string{"verdict=enforcing", "probe~Kyverno refused a dry run of Pod"}) {
+		if health := c.json("get health --probe"); !fits(health.top, []string{
+			"verdict=enforcing", "probe~Kyverno refused a dry run of Pod",
+		}) {
 			return health.String()
 		}
 		return ""
@@ -104,7 +108,8 @@ func TestUnusableCABundleIsAnOutage(t *testing.T) {
 	c := kyverno(t)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	for _, change := range []string{
-		`{op: replace, path: /webhooks/0/clientConfig/caBundle, value: ` + base64.StdEncoding.EncodeToString([]byte("no certificate")) + `}`,
+		`{op: replace, path: /webhooks/0/clientConfig/caBundle, value: ` + base64.StdEncoding.EncodeToString([]byte("no certificate")) +
+			`}`,
 		`{op: remove, path: /webhooks/0/clientConfig/caBundle}`,
 	} {
 		c.jsonPatch(validatingHooks, "["+change+"]")
@@ -116,7 +121,8 @@ func TestUnusableCABundleIsAnOutage(t *testing.T) {
 func TestCertificateErrorIsNotBlamedOnTheNetwork(t *testing.T) {
 	c := kyverno(t)
 	c.failedCall("tls", "tls: failed to verify certificate: x509: certificate signed by unknown authority")
-	c.json("doctor").has("check=unreachable", "fix~does not chain to the webhook's caBundle", "fix~kyverno-tls-pair").omits("firewall", "NetworkPolic", "time out")
+	c.json("doctor").has("check=unreachable", "fix~does not chain to the webhook's caBundle", "fix~kyverno-tls-pair").
+		omits("firewall", "NetworkPolic", "time out")
 }
 
 func TestViewerRoleRunsTheWholeDoctor(t *testing.T) {

@@ -45,7 +45,9 @@ func TestFailurePolicyIsThatOfTheLiveWebhook(t *testing.T) {
 func TestForcedIgnoreLeavesANativePolicyAlone(t *testing.T) {
 	c := sandbox(t)
 	c.jsonPatch(admissionDeployment, `[{op: add, path: /spec/template/spec/containers/0/args/-, value: --forceFailurePolicyIgnore=true}]`)
-	c.jsonPatch(validatingHooks, `[{op: replace, path: /webhooks/0/name, value: validate.kyverno.svc-ignore}, {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}]`)
+	c.jsonPatch(validatingHooks,
+		`[{op: replace, path: /webhooks/0/name, value: validate.kyverno.svc-ignore},
+  {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}]`)
 	c.json("get policies").has("native=true", "failurePolicy=Fail").has("name=memory-limits", "failurePolicy=Ignore", "inert=")
 }
 
@@ -84,7 +86,8 @@ func TestModeInANamespaceThatThePolicyDoesNotReachIsNone(t *testing.T) {
 		"listed":   `match: {any: [{resources: {kinds: [Pod], namespaces: [payments]}}]}`,
 		"excluded": `match: {any: [{resources: {kinds: [Pod]}}]}, exclude: {any: [{resources: {namespaces: [storefront]}}]}`,
 	} {
-		c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: %s}, spec: {rules: [{name: check, %s, validate: {failureAction: Enforce, deny: {}}}]}}`, name, terms)
+		c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: %s},
+  spec: {rules: [{name: check, %s, validate: {failureAction: Enforce, deny: {}}}]}}`, name, terms)
 	}
 	c.celPolicy("labelled", "Deny", "namespaceSelector: {matchLabels: {opted: in}}")
 	c.json("get policies --effective-in storefront").count(3, "mode=None", "notes~leaves storefront out")
@@ -93,14 +96,18 @@ func TestModeInANamespaceThatThePolicyDoesNotReachIsNone(t *testing.T) {
 
 func TestNegatedExclusionIsShownApart(t *testing.T) {
 	c := kyverno(t)
-	c.patch("configmaps kyverno/kyverno", `{data: {excludeGroups: "system:serviceaccounts:ci", excludeUsernames: "!system:serviceaccount:ci:deployer"}}`)
-	c.json("get exclusions").says("excludedUsers=[]", "excludedGroups=[system:serviceaccounts:ci]", "judgedAnyway=[system:serviceaccount:ci:deployer]")
+	c.patch("configmaps kyverno/kyverno",
+		`{data: {excludeGroups: "system:serviceaccounts:ci", excludeUsernames: "!system:serviceaccount:ci:deployer"}}`)
+	c.json("get exclusions").
+		says("excludedUsers=[]", "excludedGroups=[system:serviceaccounts:ci]", "judgedAnyway=[system:serviceaccount:ci:deployer]")
 }
 
 func TestFiltersAndPartialRightsDecideWhatACleanupPolicyDeletes(t *testing.T) {
 	c := kyverno(t)
-	c.grant("sweep", "kyverno-cleanup-controller", "", `{apiGroups: ["", apps], resources: [replicasets, pods], verbs: [get, list, watch, delete]}`)
-	const sweeper = `{apiVersion: kyverno.io/v2, kind: %s, metadata: {name: %s, namespace: %q}, spec: {schedule: "0 4 1 1 *", match: {any: [{resources: {kinds: [%s]}}]}}}`
+	c.grant("sweep", "kyverno-cleanup-controller", "",
+		`{apiGroups: ["", apps], resources: [replicasets, pods], verbs: [get, list, watch, delete]}`)
+	const sweeper = `{apiVersion: kyverno.io/v2, kind: %s, metadata: {name: %s, namespace: %q},
+  spec: {schedule: "0 4 1 1 *", match: {any: [{resources: {kinds: [%s]}}]}}}`
 	c.create(sweeper, "ClusterCleanupPolicy", "revisions", "", "ReplicaSet")
 	c.create(sweeper, "CleanupPolicy", "own-pods", "kyverno", "Pod")
 	c.create(sweeper, "CleanupPolicy", "two-kinds", "payments", "Pod, Secret")

@@ -84,7 +84,8 @@ func (c *cluster) json(line string, more ...string) listing {
 	c.t.Helper()
 	l := listing{result: c.run(line+" -o json", more...)}
 	var shape struct{ Items, Problems []map[string]any }
-	if json.Unmarshal([]byte(l.stdout), &l.top) != nil || json.Unmarshal([]byte(l.stdout), &shape) != nil || shape.Items == nil || shape.Problems == nil {
+	if json.Unmarshal([]byte(l.stdout), &l.top) != nil || json.Unmarshal([]byte(l.stdout), &shape) != nil || shape.Items == nil ||
+		shape.Problems == nil {
 		c.t.Fatalf("want JSON with the arrays items and problems: %s", l.result)
 	}
 	l.items = shape.Items

@@ -39,7 +39,8 @@ func standIn(t *testing.T, kind string, judge func(object string) admissionv1.Ad
 	bundle := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	c.create(`{apiVersion: admissionregistration.k8s.io/v1, kind: %sWebhookConfiguration, metadata: {name: stand-in}, webhooks: [{
   name: validate-policy.kyverno.svc, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s},
-  rules: [{apiGroups: [kyverno.io, ""], apiVersions: [v1], operations: [UPDATE], resources: [clusterpolicies, configmaps]}]}]}`, kind, server.URL, bundle)
+  rules: [{apiGroups: [kyverno.io, ""], apiVersions: [v1], operations: [UPDATE], resources: [clusterpolicies, configmaps]}]}]}`,
+		kind, server.URL, bundle)
 	eventually(t, func() string {
 		if c.patch("configmaps kyverno/kyverno", `{data: {probe: "%d"}}`, time.Now().UnixNano()); !called.Load() {
 			return "the API server does not call the webhook"
@@ -94,7 +95,8 @@ func TestImpactIsShownFirstAndUnknownIsNeverZero(t *testing.T) {
 	c.json("policy impact deny-privileged").count(3).says("leftOut~oldRevisions:1", "leftOut~excluded:1")
 	c.json("policy impact memory-limits").count(0).says("coverage=known", "leftOut~stayAudit:2")
 	c.json("policy impact require-owner --in data").count(1)
-	c.run("policy enforce require-owner --yes").exits(1, "3 workloads will be unable to create Pods", "storefront: Deployment web, Deployment web-admin", "--force")
+	c.run("policy enforce require-owner --yes").
+		exits(1, "3 workloads will be unable to create Pods", "storefront: Deployment web, Deployment web-admin", "--force")
 	c.expect("clusterpolicies.kyverno.io require-owner", "/spec/validationFailureAction", "Audit")
 	c.run("policy enforce require-owner --in payments --yes").exits(0, "No existing workload", "blocks everything")
 
@@ -119,7 +121,8 @@ func TestKyvernosRefusalsAreExplainedAndNeverWorkedAround(t *testing.T) {
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	uid := c.field(teamPolicy, "/metadata/uid")
 	c.runVersion(admissionDeployment, "v1.20.0")
-	c.run("policy audit team --yes").exits(1, "Kyverno refused: legacy policy kinds can no longer be changed", "move it to a policies.kyverno.io kind")
+	c.run("policy audit team --yes").
+		exits(1, "Kyverno refused: legacy policy kinds can no longer be changed", "move it to a policies.kyverno.io kind")
 	webhook.Close()
 	c.run("policy audit team --yes").exits(1, "is down or unreachable, and it fails closed")
 	c.expect(teamPolicy, "/metadata/uid", uid)
@@ -139,14 +142,17 @@ func TestGitOpsIsNamedBeforeAndItsRevertIsReportedAfter(t *testing.T) {
 	c.jsonPatch(policy, `[{op: replace, path: /spec/rules/1/validate/failureAction, value: Audit}]`)
 	s.see("pinned-images was reverted by Flux Kustomization")
 
-	c.patch("configmaps storefront/stress-plan", `{metadata: {annotations: {argocd.argoproj.io/tracking-id: "shop:/ConfigMap:storefront/stress-plan"}}}`)
-	c.run("ttl extend cm/stress-plan -n storefront --by 1h --dry-run").exits(0, "Argo CD application shop manages", "Kyverno deletes ConfigMap storefront/stress-plan at once")
+	c.patch("configmaps storefront/stress-plan",
+		`{metadata: {annotations: {argocd.argoproj.io/tracking-id: "shop:/ConfigMap:storefront/stress-plan"}}}`)
+	c.run("ttl extend cm/stress-plan -n storefront --by 1h --dry-run").
+		exits(0, "Argo CD application shop manages", "Kyverno deletes ConfigMap storefront/stress-plan at once")
 }
 
 func TestPolicyChangedWhileTheDialogIsOpenIsNotOverwritten(t *testing.T) {
 	c := sandbox(t)
 	const policy = "clusterpolicies.kyverno.io pinned-images"
-	s := c.dashboard("--pane policies").filter("pinned").press("m", "r", "require", "enter").see("Switch rule require-tag", "to Audit", "Apply?")
+	s := c.dashboard("--pane policies").filter("pinned").press("m", "r", "require", "enter").
+		see("Switch rule require-tag", "to Audit", "Apply?")
 	c.jsonPatch(policy, `[{op: add, path: /spec/background, value: false}]`)
 	s.press("y").see("changed after it was shown")
 	c.expect(policy, "/spec/rules/0/validate/failureAction", "Enforce")
@@ -167,8 +173,10 @@ func TestOneNamespaceGetsAnOverrideOrARefusal(t *testing.T) {
 func TestFieldThatAnOldCRDPrunesIsNoticed(t *testing.T) {
 	c := private(t, plainServer)
 	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusterpolicies.kyverno.io},
-  spec: {group: kyverno.io, scope: Cluster, names: {kind: ClusterPolicy, plural: clusterpolicies}, versions: [{name: v1, served: true, storage: true,
-    schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {validationFailureAction: {type: string}, rules: {type: array,
+  spec: {group: kyverno.io, scope: Cluster, names: {kind: ClusterPolicy, plural: clusterpolicies},
+  versions: [{name: v1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object,
+  properties: {spec: {type: object, properties: {validationFailureAction: {type: string}, rules: {type: array,
       items: {type: object, properties: {name: {type: string}, validate: {type: object, properties: {message: {type: string}}}}}}}}}}}}]}}
 ---
 {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {rules: [{name: check, validate: {message: m}}]}}`)
@@ -182,7 +190,11 @@ func TestLabelThatAMutatingPolicyRewritesIsNoticed(t *testing.T) {
 		if !strings.Contains(object, ttlLabel) {
 			return admissionv1.AdmissionResponse{Allowed: true}
 		}
-		return admissionv1.AdmissionResponse{Allowed: true, PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: []byte(`[{"op":"add","path":"` + ttlPath + `","value":"1s"}]`)}
+		return admissionv1.AdmissionResponse{
+			Allowed:   true,
+			PatchType: new(admissionv1.PatchTypeJSONPatch),
+			Patch:     []byte(`[{"op":"add","path":"` + ttlPath + `","value":"1s"}]`),
+		}
 	})
 	c.expiring("default", "notes", "1h")
 	c.run("ttl extend cm/notes --by 1h --yes").exits(1, `as "1s"`, "mutating policy")

@@ -22,7 +22,9 @@ func (c *cluster) withPlugin(script string) (*cluster, *atomic.Pointer[string]) 
 	p.authorizes.Store(new(func(header string) bool { return header == "Bearer token-"+*accepted.Load() }))
 	config := rest.CopyConfig(p.config)
 	config.BearerToken, config.ExecProvider = "", &clientcmdapi.ExecConfig{
-		APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode, Command: c.write("plugin", "#!/bin/sh\necho run >>runs\n"+script),
+		APIVersion:      "client.authentication.k8s.io/v1",
+		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
+		Command:         c.write("plugin", "#!/bin/sh\necho run >>runs\n"+script),
 	}
 	return c.using(config, ""), &accepted
 }
@@ -65,7 +67,9 @@ func TestCredentialPluginMayGiveAClientCertificate(t *testing.T) {
 		"status": {"clientCertificateData": string(c.server.Config.CertData), "clientKeyData": string(c.server.Config.KeyData)},
 	})))
 	config.ExecProvider = &clientcmdapi.ExecConfig{
-		APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.NeverExecInteractiveMode, Command: c.write("plugin", "#!/bin/sh\ncat credential"),
+		APIVersion:      "client.authentication.k8s.io/v1",
+		InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+		Command:         c.write("plugin", "#!/bin/sh\ncat credential"),
 	}
 	c.using(config, "").json("get health").says("verdict=auditing").exits(0)
 	c.write("credential", `{"status":{"clientCertificateData":"x","clientKeyData":"hunter2"}}`)
@@ -87,6 +91,7 @@ func TestSignalsLeaveTheTerminalSane(t *testing.T) {
 	check(t, err)
 	t.Cleanup(terminal.Close)
 	s = screen{t, terminal}.see("prompt>").press(kytop.Path+" --demo", "enter").loaded().press("ctrl+z").see("Stopped")
-	s.press("stty -a | grep -o ' icanon'; echo seen-$?", "enter").see("seen-0").press("fg", "enter").see("1 Overview").press("q").lose("1 Overview")
+	s.press("stty -a | grep -o ' icanon'; echo seen-$?", "enter").see("seen-0").press("fg", "enter").see("1 Overview").press("q").
+		lose("1 Overview")
 	s.press("exit", "enter").exits(0)
 }

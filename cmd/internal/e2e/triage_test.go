@@ -14,7 +14,8 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 	s.press("b", "b").see("Violations by namespace").match(`storefront +\S+ +\d+ +2 +\d+%`)
 	s.filter("ns:storefront").press("enter").see("Violations › storefront", "storefront/web-admin").lose("data/ingest")
 	s.press("ctrl+s", "enter").see("Saved kytop-violations-storefront.md")
-	if ticket := c.read("kytop-violations-storefront.md"); strings.Count(ticket, "| storefront/web") != 3 || strings.Contains(ticket, "ingest") {
+	if ticket := c.read("kytop-violations-storefront.md"); strings.Count(ticket, "| storefront/web") != 3 ||
+		strings.Contains(ticket, "ingest") {
 		t.Errorf("the team's list is wrong:\n%s", ticket)
 	}
 	s.press("esc").see("Violations by namespace").match(`›.*storefront`).press("esc", "b", "b", "b", "b", "b")
@@ -24,7 +25,8 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 	s.press("x", "enter").see("needs a reason").press("OPS-1: team moves on Friday", "enter", "2d", "enter")
 	s.see("with its ReplicaSets and Pods", "may not delete it", "Apply?").press("ctrl+s").see("Saved storefront-web-require-owner")
 	s.press("y").see("created")
-	made := c.json("get exceptions").has("name~storefront-web-", "namespace=policy-exceptions", "effective=yes", "justification~OPS-1", "rules=[owner-label autogen-owner-label]")
+	made := c.json("get exceptions").has("name~storefront-web-", "namespace=policy-exceptions", "effective=yes", "justification~OPS-1",
+		"rules=[owner-label autogen-owner-label]")
 	name := made.matching("name~storefront")[0]["name"].(string)
 	if saved := c.read(name + ".yaml"); !strings.Contains(saved, "kind: PolicyException") {
 		t.Errorf("the saved manifest is %s", saved)
@@ -36,15 +38,18 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 
 func TestFiveMinuteTriageOnTheLab(t *testing.T) {
 	c := lab(t, "sandbox")
-	s := c.dashboard("--pane violations").see("63 fail · 12 warn").press("b", "b", "b").see("Violations by workload", "Deployment team-a/web")
+	s := c.dashboard("--pane violations").see("63 fail · 12 warn").press("b", "b", "b").
+		see("Violations by workload", "Deployment team-a/web")
 	for _, team := range []string{"team-a", "team-b"} {
 		s.press(":", "ns "+team, "enter", "ctrl+s", "csv", "enter").see("Saved kytop-violations-" + team + ".csv")
 	}
 	if list := c.read("kytop-violations-team-b.csv"); !strings.Contains(list, "worker") || strings.Contains(list, "team-a") {
 		t.Errorf("team-b's list is wrong:\n%s", list)
 	}
-	s.filter("worker").press("enter").filter("privileged").press("x", "needs the GPU driver", "enter", "enter").see("Apply?").press("y").see("created")
-	c.json("get exceptions").has("name~worker", "apiVersion=policies.kyverno.io/v1", "effective=yes").has("name=wrong-namespace", "effective=no")
+	s.filter("worker").press("enter").filter("privileged").press("x", "needs the GPU driver", "enter", "enter").see("Apply?").press("y").
+		see("created")
+	c.json("get exceptions").has("name~worker", "apiVersion=policies.kyverno.io/v1", "effective=yes").
+		has("name=wrong-namespace", "effective=no")
 	c.json("get denials").count(2, "name=oops", "namespace=team-b")
 }
 
@@ -102,8 +107,10 @@ func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
 	c, p := kyverno(t).proxied()
 	c.podPolicy("team", "", "")
 	for i := range 9 {
-		c.create(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web-%d, namespace: default, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, uid: u, controller: true}]},
-  spec: {replicas: 0, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`, i)
+		c.create(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web-%d, namespace: default,
+  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, uid: u, controller: true}]},
+  spec: {replicas: 0, selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`, i)
 		c.failing("ReplicaSet", "default", fmt.Sprint("web-", i), "team", "autogen-check", 0)
 	}
 	s := c.dashboard("--pane violations").see("0 live workloads · 9 old revisions").press("r").see("default/web-8", "autogen-check")
@@ -111,7 +118,8 @@ func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
 	c.patch("replicasets.apps default/web-3", `{spec: {replicas: 1}}`)
 	s.press("r").see("Deployment default/web team check", "8 old revisions").press(":", "denials", "enter").see("No denial")
 	for name, verdict := range map[string]string{"denied": "fail (blocked)", "audited": "fail"} {
-		c.create(`{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: default}, reason: PolicyViolation, involvedObject: {kind: ClusterPolicy, name: team},
+		c.create(`{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: default}, reason: PolicyViolation,
+  involvedObject: {kind: ClusterPolicy, name: team},
   message: "Pod payments/%[1]s: [check] %s; no team"}`, name, verdict)
 	}
 	s.see("Pod payments/denied team check")
@@ -125,11 +133,17 @@ func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
 
 func TestExceptionsThatDoNothingAreToldFromThoseThatDo(t *testing.T) {
 	c := sandbox(t)
-	c.grant("exceptions", "kyverno-cleanup-controller", "", `{apiGroups: [kyverno.io], resources: [policyexceptions], verbs: [list, watch, delete]}`)
-	for name, place := range map[string][3]string{"astray": {"data", "require-owner", "*"}, "valid": {"policy-exceptions", "require-owner", "autogen-*"},
-		"orphan": {"policy-exceptions", "gone", "*"}, "typo": {"policy-exceptions", "require-owner", "owner"}} {
+	c.grant("exceptions", "kyverno-cleanup-controller", "",
+		`{apiGroups: [kyverno.io], resources: [policyexceptions], verbs: [list, watch, delete]}`)
+	for name, place := range map[string][3]string{
+		"astray": {"data", "require-owner", "*"},
+		"valid":  {"policy-exceptions", "require-owner", "autogen-*"},
+		"orphan": {"policy-exceptions", "gone", "*"},
+		"typo":   {"policy-exceptions", "require-owner", "owner"},
+	} {
 		c.create(`{apiVersion: kyverno.io/v2, kind: PolicyException, metadata: {name: %s, namespace: %s, labels: {%s: 2h}},
-  spec: {exceptions: [{policyName: %s, ruleNames: [%q]}], match: {any: [{resources: {kinds: [Job], namespaces: [data]}}]}}}`, name, place[0], ttlLabel, place[1], place[2])
+  spec: {exceptions: [{policyName: %s, ruleNames: [%q]}], match: {any: [{resources: {kinds: [Job], namespaces: [data]}}]}}}`,
+			name, place[0], ttlLabel, place[1], place[2])
 	}
 	c.json("get exceptions").has("name=astray", "effective=no", "reason~outside the allowed namespace").
 		has("name=valid", "effective=yes", "covers=Job in data", "reason~policy require-owner applies again in 1").
@@ -138,7 +152,8 @@ func TestExceptionsThatDoNothingAreToldFromThoseThatDo(t *testing.T) {
 	const except = "except deploy/web -n storefront --policy require-owner --for 1d --reason why --yes"
 	c.run(except).exits(0, "when Kyverno deletes it")
 	c.run(except).exits(1, "already exists")
-	c.jsonPatch(admissionDeployment, `[{op: replace, path: /spec/template/spec/containers/0/args, value: ["--enablePolicyException", "--exceptionNamespace=*"]}]`)
+	c.jsonPatch(admissionDeployment,
+		`[{op: replace, path: /spec/template/spec/containers/0/args, value: ["--enablePolicyException", "--exceptionNamespace=*"]}]`)
 	c.run(except).exits(0, "PolicyException storefront/", "Reports will still show the failure")
 	c.jsonPatch(admissionDeployment, `[{op: remove, path: /spec/template/spec/containers/0/args}]`)
 	c.run(except).exits(1, "exceptions are off", "features.policyExceptions.enabled=true")
@@ -147,8 +162,10 @@ func TestExceptionsThatDoNothingAreToldFromThoseThatDo(t *testing.T) {
 
 func TestHostileTextStaysTextEverywhere(t *testing.T) {
 	c := kyverno(t)
-	hostile := "=HYPERLINK(\"x\") \x1b[2J\x1b]0;owned\x07\u009b31m\u202e 日本語 | <b>@all</b>\nsecond " + strings.Repeat("長い", 17_000) + " THE-END"
-	c.create(`{apiVersion: wgpolicyk8s.io/v1alpha2, kind: PolicyReport, metadata: {name: evil, namespace: default}, scope: {kind: Pod, name: "-1+2"},
+	hostile := "=HYPERLINK(\"x\") \x1b[2J\x1b]0;owned\x07\u009b31m\u202e 日本語 | <b>@all</b>\nsecond " + strings.Repeat("長い", 17_000) +
+		" THE-END"
+	c.create(`{apiVersion: wgpolicyk8s.io/v1alpha2, kind: PolicyReport, metadata: {name: evil, namespace: default},
+  scope: {kind: Pod, name: "-1+2"},
   results: [{policy: "@cmd\e[31m", rule: "+r", result: fail, message: %+q}]}`, hostile)
 	for _, format := range []string{"table", "wide", "json", "yaml", "csv", "markdown"} {
 		c.run("get violations -o "+format).exits(0).omits("\x1b", "\x07", "\u009b", "\u202e")
@@ -162,7 +179,8 @@ func TestHostileTextStaysTextEverywhere(t *testing.T) {
 		}
 	}
 	c.run("get violations -o markdown").exits(0, `\| \<b\>\@all`)
-	s := c.dashboard("--pane violations").see(`@cmd\x1b[31m`).press("enter").see("=HYPERLINK", "日本語").press("/", "the-end", "enter").see("THE-END", "2 Health")
+	s := c.dashboard("--pane violations").see(`@cmd\x1b[31m`).press("enter").see("=HYPERLINK", "日本語").press("/", "the-end", "enter").
+		see("THE-END", "2 Health")
 	if strings.Contains(s.Raw(), "]0;owned\x07") {
 		t.Error("an escape sequence from the cluster reached the terminal")
 	}

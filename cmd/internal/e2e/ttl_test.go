@@ -32,7 +32,8 @@ func TestExtendAddsToTheDeadlineAndWritesAnAbsoluteTime(t *testing.T) {
 	c.expiring("default", "overdue", "2020-01-01")
 	before := time.Now().Truncate(time.Second)
 	c.run("ttl extend cm/overdue --by 1h --yes").exits(0)
-	if deadline := c.deadline("configmaps default/overdue"); deadline.Before(before.Add(time.Hour)) || deadline.After(time.Now().Add(time.Hour+time.Second)) {
+	if deadline := c.deadline("configmaps default/overdue"); deadline.Before(before.Add(time.Hour)) ||
+		deadline.After(time.Now().Add(time.Hour+time.Second)) {
 		t.Errorf("an overdue object was extended to %s, want an hour from now", deadline)
 	}
 	c.run("ttl extend cm/missing --by 1h --yes").exits(1, "not found")
@@ -44,7 +45,8 @@ func TestWillDeleteNeedsAllThreeVerbsClusterWide(t *testing.T) {
 		`[{op: replace, path: /rules, value: [{apiGroups: [""], resources: [namespaces], verbs: [get, list, delete]}]}]`)
 	c.grant("pods", "kyverno-cleanup-controller", "default", `{apiGroups: [""], resources: [pods], verbs: [get, list, watch, delete]}`)
 	c.expiring("", "trial", time.Now().UTC().Add(-55*time.Minute).Format(labelTime))
-	c.create(`{apiVersion: v1, kind: Pod, metadata: {name: old, namespace: default, labels: {%s: "2020-01-01"}}, spec: {containers: [{name: a, image: a}]}}`, ttlLabel)
+	c.create(`{apiVersion: v1, kind: Pod, metadata: {name: old, namespace: default, labels: {%s: "2020-01-01"}},
+  spec: {containers: [{name: a, image: a}]}}`, ttlLabel)
 	c.soon("get ttl", "name=old", "willDelete=no", "reason~granted only in default, must be cluster-wide").
 		has("name=trial", "state=expired", "willDelete=no", "reason~no watch on namespaces")
 	c.run("get ttl").exits(0, "m overdue")
@@ -61,7 +63,16 @@ func TestWillDeleteNeedsAllThreeVerbsClusterWide(t *testing.T) {
 
 func TestPruneDeletesOnlyWhatHasPlainlyExpired(t *testing.T) {
 	c := kyverno(t)
-	for name, value := range map[string]string{"day": "1d", "weeks": "2w", "typo": "10ay", "date": "2130-01-01", "time": "2130-01-01T120000Z", "overflow": "999999d", "old": "2020-01-01", "empty": ""} {
+	for name, value := range map[string]string{
+		"day":      "1d",
+		"weeks":    "2w",
+		"typo":     "10ay",
+		"date":     "2130-01-01",
+		"time":     "2130-01-01T120000Z",
+		"overflow": "999999d",
+		"old":      "2020-01-01",
+		"empty":    "",
+	} {
 		c.expiring("storefront", name, value)
 	}
 	c.expiring("payments", "elsewhere", "2020-01-01")
@@ -69,7 +80,8 @@ func TestPruneDeletesOnlyWhatHasPlainlyExpired(t *testing.T) {
 		c.patch("namespaces "+name, `{metadata: {labels: {%s: "2020-01-01"}}}`, ttlLabel)
 	}
 	c.expiring("", "kube-extra", "2020-01-01")
-	c.json("get ttl").count(2, "state=invalid", "expiresAt=<nil>", "willDelete=no").has("name=date", "expiresAt=2130-01-01T00:00:00Z").has("name=overflow", "misleading~overflows")
+	c.json("get ttl").count(2, "state=invalid", "expiresAt=<nil>", "willDelete=no").has("name=date", "expiresAt=2130-01-01T00:00:00Z").
+		has("name=overflow", "misleading~overflows")
 
 	c.run("ttl prune --yes").exits(1, "-n NAMESPACE or -A")
 	c.run("ttl prune -A --yes -l", "").exits(1, "is empty")
@@ -91,7 +103,9 @@ func TestPruneHonoursPropagationAndGoesOnAfterAFailure(t *testing.T) {
 		c.expiring("default", name, "2020-01-01")
 	}
 	c.patch("configmaps default/c", `{metadata: {annotations: {cleanup.kyverno.io/propagation-policy: Foreground}}}`)
-	c.grant("ada", "ada", "", `{apiGroups: ["*"], resources: ["*"], verbs: [list]}, {apiGroups: [""], resources: [configmaps], resourceNames: [b, c], verbs: [delete]}`)
+	c.grant("ada", "ada", "",
+		`{apiGroups: ["*"], resources: ["*"], verbs: [list]}, {apiGroups: [""], resources: [configmaps], resourceNames: [b, c],
+  verbs: [delete]}`)
 	ada := c.as("ada", "")
 	ada.soon("get ttl", "name=a", "willDelete=unknown", "reason~cannot create subjectaccessreviews")
 	ada.run("ttl prune -A --yes").exits(1, "2 of 3 changes done", "default/a: failed", "default/b deleted")
@@ -113,7 +127,8 @@ func TestSecretValuesNeverLeaveTheCluster(t *testing.T) {
 		}
 	}
 	s := via.dashboard("--pane cleanup").press("y").see("password: <masked>")
-	if all := s.Raw() + c.read("state/kytop/journal.jsonl"); strings.Contains(all, secret) || strings.Contains(all, encoded) || strings.Contains(all, "test-token") {
+	if all := s.Raw() + c.read("state/kytop/journal.jsonl"); strings.Contains(all, secret) || strings.Contains(all, encoded) ||
+		strings.Contains(all, "test-token") {
 		t.Error("a secret reached the screen or the journal")
 	}
 }
@@ -121,8 +136,10 @@ func TestSecretValuesNeverLeaveTheCluster(t *testing.T) {
 func TestCustomResourcesInstalledLaterAreWatchedAndNoCRDGoesInBulk(t *testing.T) {
 	c := private(t, plainServer)
 	s := c.dashboard("--pane cleanup").see("Nothing has the label")
-	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com, labels: {%s: "2020-01-01"}},
-  spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}
+	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: widgets.example.com, labels: {%s: "2020-01-01"}},
+  spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}
 ---
 {apiVersion: example.com/v1, kind: Widget, metadata: {name: gizmo, labels: {%[1]s: 1h}}}`, ttlLabel)
 	s.see("Widget gizmo")

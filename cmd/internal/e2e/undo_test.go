@@ -17,7 +17,13 @@ func TestSetRemoveAndUndoWalkBackExactly(t *testing.T) {
 	c := kyverno(t)
 	const notes = "configmaps default/notes"
 	c.create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: notes, namespace: default}}`)
-	for typed, advice := range map[string]string{"1M": "1m for minutes", "1month": "30d", "999999d": "overflow", "2020-01-01": "in the past", "30": "30m"} {
+	for typed, advice := range map[string]string{
+		"1M":         "1m for minutes",
+		"1month":     "30d",
+		"999999d":    "overflow",
+		"2020-01-01": "in the past",
+		"30":         "30m",
+	} {
 		c.run("ttl set cm/notes --yes "+typed).exits(1, advice)
 	}
 	c.run("ttl set ns/kyverno 1h --yes").exits(1, "never deletes")
@@ -115,9 +121,11 @@ func TestExtendWarnsOfWhatExpiresSoonerAndOffersANamespacesContents(t *testing.T
 	s := c.dashboard("--pane cleanup").filter("kind:Namespace blue").press("e", "enter").see("1 object will still expire sooner")
 	s.press("a").see("and its contents", "Apply?").press("y").see("2 of 2 changes done")
 	c.expect("pods sandbox-blue/shell", ttlPath, c.field("namespaces sandbox-blue", ttlPath))
-	s.press("enter", ":", "history", "enter").see("Pod sandbox-blue/shell done").press("u").see("Undo: Extend", "takes its contents with it").press("sandbox-blue", "enter").see("2 of 2 changes done")
+	s.press("enter", ":", "history", "enter").see("Pod sandbox-blue/shell done").press("u").
+		see("Undo: Extend", "takes its contents with it").press("sandbox-blue", "enter").see("2 of 2 changes done")
 	c.expect("pods sandbox-blue/shell", ttlPath, "90m")
-	s.press("enter").see("undone").press("7").filter("sandbox-red").press("t", "2h", "enter").see("takes its contents with it").press("sandbox-red", "enter").see("sandbox-red changed").lose("1month")
+	s.press("enter").see("undone").press("7").filter("sandbox-red").press("t", "2h", "enter").see("takes its contents with it").
+		press("sandbox-red", "enter").see("sandbox-red changed").lose("1month")
 	s.press("T").see("no TTL", "Apply?").press("y").see("Nothing matches")
 	c.expect("namespaces sandbox-red", ttlPath, "")
 }

@@ -64,8 +64,11 @@ func hex(c color.Color) string {
 
 func (p picture) svg(terminal *testcluster.Terminal) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="14.95" xml:space="preserve">`+
-		"\n"+`<rect width="100%%" height="100%%" rx="6" fill="%s"/>`+"\n", p.width*cellWidth+2*margin, p.height*cellHeight+2*margin, hex(p.paper))
+	fmt.Fprintf(&out,
+		`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" `+
+			`font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="14.95" xml:space="preserve">`+
+			"\n"+`<rect width="100%%" height="100%%" rx="6" fill="%s"/>`+"\n", p.width*cellWidth+2*margin, p.height*cellHeight+2*margin,
+		hex(p.paper))
 	for y := range p.height {
 		for x := 0; x < p.width; {
 			first, text, cells := terminal.Cell(x, y), "", 0
@@ -93,7 +96,8 @@ func (p picture) run(out *strings.Builder, style uv.Style, text string, x, y, wi
 		weight = "bold"
 	}
 	if paper != nil {
-		fmt.Fprintf(out, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n", x, y, width, cellHeight, hex(paper))
+		fmt.Fprintf(out, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n", x, y, width,
+			cellHeight, hex(paper))
 	}
 	if strings.TrimSpace(text) != "" {
 		fmt.Fprintf(out, `<text x="%d" y="%d" textLength="%d" fill="%s" font-weight="%s">%s</text>`+"\n",

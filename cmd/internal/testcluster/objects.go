@@ -105,7 +105,8 @@ func (s *Server) Load(objects []unstructured.Unstructured) error {
 func Remove(client dynamic.ResourceInterface, name string) error {
 	ctx := context.Background()
 	background := metav1.DeletePropagationBackground
-	if err := client.Delete(ctx, name, metav1.DeleteOptions{GracePeriodSeconds: new(int64), PropagationPolicy: &background}); err != nil && !apierrors.IsConflict(err) {
+	if err := client.Delete(ctx, name, metav1.DeleteOptions{GracePeriodSeconds: new(int64), PropagationPolicy: &background}); err != nil &&
+		!apierrors.IsConflict(err) {
 		return ignoreGone(err)
 	}
 	left, err := client.Get(ctx, name, metav1.GetOptions{})
@@ -132,9 +133,10 @@ func (s *Server) Wipe() error {
 		list, err := s.Client.Resource(resource).List(context.Background(), metav1.ListOptions{})
 		for i := 0; err == nil && i < len(list.Items); i++ {
 			object := list.Items[i]
-			builtIn := len(object.GetManagedFields()) == 0 || slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-				return entry.Manager == "kube-apiserver" || strings.HasPrefix(entry.Manager, "api-priority")
-			})
+			builtIn := len(object.GetManagedFields()) == 0 ||
+				slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+					return entry.Manager == "kube-apiserver" || strings.HasPrefix(entry.Manager, "api-priority")
+				})
 			if !builtIn || object.GetNamespace() != "" && object.GetNamespace() != "kube-system" && object.GetName() != "kubernetes" {
 				err = Remove(s.Client.Resource(resource).Namespace(object.GetNamespace()), object.GetName())
 			}

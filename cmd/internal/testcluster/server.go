@@ -89,7 +89,13 @@ func Attach(config *rest.Config) (*Server, error) {
 		return nil, err
 	}
 	cached := memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(config))
-	return &Server{Config: config, Client: client, Raw: cached.RESTClient(), discovery: cached, mapper: restmapper.NewDeferredDiscoveryRESTMapper(cached)}, nil
+	return &Server{
+		Config:    config,
+		Client:    client,
+		Raw:       cached.RESTClient(),
+		discovery: cached,
+		mapper:    restmapper.NewDeferredDiscoveryRESTMapper(cached),
+	}, nil
 }
 
 // Stop ends both processes.
@@ -120,15 +126,16 @@ func (s *Server) User(name string) (*rest.Config, error) {
 func (s *Server) Resource(name, namespace string) (dynamic.ResourceInterface, error) {
 	resource, group, _ := strings.Cut(strings.ToLower(name), ".")
 	var found dynamic.ResourceInterface
-	err := wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
-		all, err := s.mapper.ResourcesFor(schema.GroupVersionResource{Group: group, Resource: resource})
-		if i := slices.IndexFunc(all, func(r schema.GroupVersionResource) bool { return r.Group == group }); err == nil && i >= 0 {
-			found = s.Client.Resource(all[i]).Namespace(namespace)
-		} else {
-			s.mapper.Reset()
-		}
-		return found != nil, nil
-	})
+	err := wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, 30*time.Second, true,
+		func(context.Context) (bool, error) {
+			all, err := s.mapper.ResourcesFor(schema.GroupVersionResource{Group: group, Resource: resource})
+			if i := slices.IndexFunc(all, func(r schema.GroupVersionResource) bool { return r.Group == group }); err == nil && i >= 0 {
+				found = s.Client.Resource(all[i]).Namespace(namespace)
+			} else {
+				s.mapper.Reset()
+			}
+			return found != nil, nil
+		})
 	if err != nil {
 		return nil, fmt.Errorf("%s is not served: %w", name, err)
 	}
@@ -147,7 +154,11 @@ func WriteKubeconfig(path string, contexts ...Context) error {
 	file.CurrentContext = contexts[0].Name
 	for _, each := range contexts {
 		config := each.Config
-		file.Clusters[each.Name] = &clientcmdapi.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData, CertificateAuthority: config.CAFile}
+		file.Clusters[each.Name] = &clientcmdapi.Cluster{
+			Server:                   config.Host,
+			CertificateAuthorityData: config.CAData,
+			CertificateAuthority:     config.CAFile,
+		}
 		file.AuthInfos[each.Name] = &clientcmdapi.AuthInfo{
 			ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken, Exec: config.ExecProvider,
 		}

@@ -38,7 +38,13 @@ func OpenOn(background color.Color, command *exec.Cmd, width, height int) (*Term
 	if err != nil {
 		return nil, err
 	}
-	t := &Terminal{Process: command, Pty: file, Drew: make(chan struct{}, 1), Exited: make(chan struct{}), screen: vt.NewEmulator(width, height)}
+	t := &Terminal{
+		Process: command,
+		Pty:     file,
+		Drew:    make(chan struct{}, 1),
+		Exited:  make(chan struct{}),
+		screen:  vt.NewEmulator(width, height),
+	}
 	t.screen.SetBackgroundColor(background)
 	// The emulator answers the program's queries, as a terminal would.
 	go func() {

@@ -125,8 +125,10 @@ func (c *Catalog) FindKind(apiVersion, kind string) (Resource, bool) {
 func (c *Catalog) Resolve(typed string) (Resource, bool) {
 	versioned, plain := schema.ParseResourceArg(strings.ToLower(typed))
 	return c.first(func(r Resource) bool {
-		inVersion := versioned != nil && r.Group() == versioned.Group && c.served[[2]string{versioned.GroupVersion().String(), r.Kind}].Kind != ""
-		return slices.Contains(r.aliases, plain.Resource) && (inVersion || strings.HasPrefix(r.Group()+".", plain.Group+".") || plain.Group == "")
+		inVersion := versioned != nil && r.Group() == versioned.Group &&
+			c.served[[2]string{versioned.GroupVersion().String(), r.Kind}].Kind != ""
+		return slices.Contains(r.aliases, plain.Resource) &&
+			(inVersion || strings.HasPrefix(r.Group()+".", plain.Group+".") || plain.Group == "")
 	})
 }
 

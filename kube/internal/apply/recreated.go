@@ -14,7 +14,8 @@ func (a *Applier) Recreated(ctx context.Context, outcomes []plan.Outcome) []stri
 	var names []string
 	feed.Sleep(ctx, 3*time.Second)
 	for _, outcome := range outcomes {
-		if raw, err := a.Env.Client.Get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() && !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
+		if raw, err := a.Env.Client.Get(ctx, outcome.Step.Object, api.MetadataOnly); err == nil && outcome.OK() &&
+			!plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(outcome.Step.Object.UID)) {
 			names = append(names, outcome.Step.Object.Name)
 		}
 	}

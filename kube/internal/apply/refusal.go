@@ -26,7 +26,8 @@ func (a *Applier) explain(ctx context.Context, step plan.Step, err error, dryRun
 		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found.Detail), state.Frozen(a.Snapshot(), step.Object))
 	}
 	if found, failed := api.FailedToCall(err); failed {
-		return plan.Failed, fmt.Sprintf("webhook %s is down or unreachable, and it fails closed: nothing can write this object until it is back (%s)", found.Webhook, found.Detail)
+		return plan.Failed, fmt.Sprintf("webhook %s is down or unreachable, and it fails closed: "+
+			"nothing can write this object until it is back (%s)", found.Webhook, found.Detail)
 	}
 	switch {
 	case code == 0 && !dryRun && !errors.Is(err, api.ErrReadOnly), code == http.StatusGatewayTimeout:

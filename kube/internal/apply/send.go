@@ -20,7 +20,8 @@ import (
 func (a *Applier) send(ctx context.Context, step plan.Step, dryRun bool) plan.Outcome {
 	outcome := plan.Outcome{Step: step, Status: plan.Done}
 	if !step.ValidUntil.IsZero() && !a.Env.Client.Clock.Now().Before(step.ValidUntil) {
-		outcome.Status, outcome.Detail = plan.Failed, "not sent: the new deadline, "+words.Stamp(step.ValidUntil)+", has passed and would delete it at once"
+		outcome.Status = plan.Failed
+		outcome.Detail = "not sent: the new deadline, " + words.Stamp(step.ValidUntil) + ", has passed and would delete it at once"
 		return outcome
 	}
 	reply, err := a.Env.Client.Do(ctx, requestFor(step, dryRun))

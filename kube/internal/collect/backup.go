@@ -72,7 +72,8 @@ func readSettings(ctx context.Context, client *api.Client, snapshot *state.Snaps
 		return nil, errors.New("Kyverno's ConfigMap: " + problems[0].Reason)
 	}
 	// Helm keeps the ConfigMap when Kyverno is uninstalled, so it is looked for even then.
-	raw, err := client.Get(ctx, cmp.Or(snapshot.Config.Ref, api.ConfigMaps.In(cmp.Or(snapshot.Install.Namespace, "kyverno"), "kyverno")), "")
+	raw, err := client.Get(ctx, cmp.Or(snapshot.Config.Ref, api.ConfigMaps.In(cmp.Or(snapshot.Install.Namespace, "kyverno"), "kyverno")),
+		"")
 	switch {
 	case api.Gone(err):
 		return nil, nil

@@ -52,7 +52,8 @@ func collectCleaners(env *feed.Env) part {
 	var asked map[version]*ttl.Cleaner
 	return func(r *round) {
 		template := feed.Spec{Fallback: r.scope.Home}
-		gather(r, state.Cleaners, cleaners, append(r.served(state.Cleaners, template, api.LegacyGroup, api.LegacyCleaners...), r.served(state.Cleaners, template, api.CELGroup, api.CELCleaners...)...)...)
+		gather(r, state.Cleaners, cleaners, append(r.served(state.Cleaners, template, api.LegacyGroup, api.LegacyCleaners...),
+			r.served(state.Cleaners, template, api.CELGroup, api.CELCleaners...)...)...)
 		r.Cleaners = cleaners.All()
 		if r.wanted&state.Candidates == 0 || r.Loading(state.Config) {
 			return
@@ -70,7 +71,11 @@ func collectCleaners(env *feed.Env) part {
 			for _, resource := range resources {
 				known = known && !api.Uncountable(resource.Ref)
 				if known {
-					answer := counts.Get(question{cleaner: asked[spec], collection: resource.In(cleaner.Namespace, ""), filters: state.CleanupFilters(r.Snapshot)})
+					answer := counts.Get(question{
+						cleaner:    asked[spec],
+						collection: resource.In(cleaner.Namespace, ""),
+						filters:    state.CleanupFilters(r.Snapshot),
+					})
 					all, known = all.Plus(answer.Value), answer.Known && answer.Err == nil
 				}
 			}

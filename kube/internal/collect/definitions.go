@@ -35,9 +35,10 @@ func readDefinition(ctx context.Context, client *api.Client, ref plan.Ref) (stat
 	}
 	d := state.Definition{
 		Meta: plan.MetaOf(ref, &wire.Metadata), Stored: wire.Status.StoredVersions,
-		Kept:           keptByHelm(&wire.Metadata),
-		PartOf:         cmp.Or(wire.Metadata.Labels["app.kubernetes.io/part-of"], wire.Metadata.Annotations["meta.helm.sh/release-name"]),
-		PerRuleActions: bytes.Contains(reply.Body, []byte(`"failureAction"`)) || !bytes.Contains(reply.Body, []byte(`"validationFailureAction"`)),
+		Kept:   keptByHelm(&wire.Metadata),
+		PartOf: cmp.Or(wire.Metadata.Labels["app.kubernetes.io/part-of"], wire.Metadata.Annotations["meta.helm.sh/release-name"]),
+		PerRuleActions: bytes.Contains(reply.Body, []byte(`"failureAction"`)) ||
+			!bytes.Contains(reply.Body, []byte(`"validationFailureAction"`)),
 	}
 	for _, version := range wire.Spec.Versions {
 		if version.Storage {
@@ -67,15 +68,18 @@ func keptByHelm(meta *metav1.ObjectMeta) bool {
 func collectDefinitions(env *feed.Env) part {
 	names := feed.NewGroup(env, func(kind plan.Ref, raw []byte) (*plan.Meta, error) {
 		meta, err := api.DecodeMeta(kind, raw)
-		if !slices.ContainsFunc([]string{".kyverno.io", ".wgpolicyk8s.io", ".openreports.io"}, func(group string) bool { return strings.HasSuffix(meta.Name, group) }) {
+		if !slices.ContainsFunc([]string{
+			".kyverno.io", ".wgpolicyk8s.io", ".openreports.io",
+		}, func(group string) bool { return strings.HasSuffix(meta.Name, group) }) {
 			return nil, err
 		}
 		return meta, err
 	}, nil)
 	// A CRD runs to a megabyte, so each is read only when its version changes.
-	details := feed.NewQuestions(env, 10*time.Minute, func(ctx context.Context, meta plan.Meta, _ state.Definition) (state.Definition, error) {
-		return readDefinition(ctx, env.Client, meta.Ref)
-	})
+	details := feed.NewQuestions(env, 10*time.Minute,
+		func(ctx context.Context, meta plan.Meta, _ state.Definition) (state.Definition, error) {
+			return readDefinition(ctx, env.Client, meta.Ref)
+		})
 	return func(r *round) {
 		gather(r, state.Definitions, names, feed.Spec{Resource: api.CRDs, MetadataOnly: true})
 		if r.Catalog == nil {

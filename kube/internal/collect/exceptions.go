@@ -11,7 +11,8 @@ func collectExceptions(env *feed.Env) part {
 	exceptions := feed.NewGroup(env, exception.Decode, nil)
 	return func(r *round) {
 		template := feed.Spec{Fallback: r.scope.Home}
-		gather(r, state.Exceptions, exceptions, append(r.served(state.Exceptions, template, api.LegacyGroup, "policyexceptions"), r.served(state.Exceptions, template, api.CELGroup, "policyexceptions")...)...)
+		gather(r, state.Exceptions, exceptions, append(r.served(state.Exceptions, template, api.LegacyGroup, "policyexceptions"),
+			r.served(state.Exceptions, template, api.CELGroup, "policyexceptions")...)...)
 		r.Exceptions = exceptions.All()
 	}
 }

@@ -38,14 +38,22 @@ func collectExclusions(env *feed.Env) part {
 			// Only the Deployment knows the ConfigMap's name for sure.
 			r.inherit(state.Config, state.Controllers)
 		}
-		current := inputs{Configurations: r.Configurations, Policies: r.Policies, Version: r.Version(), WebhooksLive: state.Known(r.Snapshot, state.Webhooks), FiltersOK: state.Known(r.Snapshot, state.Config)}
+		current := inputs{
+			Configurations: r.Configurations,
+			Policies:       r.Policies,
+			Version:        r.Version(),
+			WebhooksLive:   state.Known(r.Snapshot, state.Webhooks),
+			FiltersOK:      state.Known(r.Snapshot, state.Config),
+		}
 		if len(changed) > 0 || !reflect.DeepEqual(current, last) {
 			last, exclusions = current, nil
 			for _, ns := range namespaces.All() {
 				exclusion := state.Gates(r.Snapshot).Exclusion(ns, r.Policies, current.Version)
 				// A skipped namespace is skipped whatever the ConfigMap says.
 				if !current.WebhooksLive || !current.FiltersOK && exclusion.Status != admission.Skipped {
-					exclusion.Status, exclusion.Reasons, exclusion.Drift = admission.Unknown, []string{"the webhooks or Kyverno's ConfigMap cannot be read"}, ""
+					exclusion.Status = admission.Unknown
+					exclusion.Reasons = []string{"the webhooks or Kyverno's ConfigMap cannot be read"}
+					exclusion.Drift = ""
 				}
 				exclusions = append(exclusions, exclusion)
 			}

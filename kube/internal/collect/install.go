@@ -53,7 +53,12 @@ func collectInstall(env *feed.Env) part {
 func (r *round) locate(controllers *feed.Group[admission.Controller]) {
 	given := r.scope.KyvernoNamespace
 	called := lists.First(r.KyvernoNamespaces)
-	gather(r, state.Controllers, controllers, feed.Spec{Resource: api.Deployments, Namespace: given, Labels: admission.Selector, Fallback: cmp.Or(called, "kyverno")})
+	gather(r, state.Controllers, controllers, feed.Spec{
+		Resource:  api.Deployments,
+		Namespace: given,
+		Labels:    admission.Selector,
+		Fallback:  cmp.Or(called, "kyverno"),
+	})
 	all := controllers.All()
 	r.Install.Namespace = given
 	for _, prefer := range []func(*admission.Controller) bool{

@@ -18,9 +18,10 @@ import (
 // collectInstallations looks in every namespace, even when the user has named Kyverno's.
 func collectInstallations(env *feed.Env) part {
 	controllers := feed.NewGroup(env, admission.DecodeController, nil)
-	strangers := feed.NewQuestions(env, time.Minute, func(ctx context.Context, collection plan.Ref, _ []*ttl.Object) ([]*ttl.Object, error) {
-		return scan(ctx, env.Client, collection, isStranger)
-	})
+	strangers := feed.NewQuestions(env, time.Minute,
+		func(ctx context.Context, collection plan.Ref, _ []*ttl.Object) ([]*ttl.Object, error) {
+			return scan(ctx, env.Client, collection, isStranger)
+		})
 	return func(r *round) {
 		gather(r, state.Installations, controllers, feed.Spec{Resource: api.Deployments, Labels: admission.Selector})
 		r.Survey.Controllers = controllers.All()
@@ -46,7 +47,8 @@ func collectInstallations(env *feed.Env) part {
 // leaving prefers what a removal has left behind to an installation that still runs, which may be its successor.
 func (r *round) leaving() string {
 	vacant := func(namespace string) bool {
-		return namespace != "" && !slices.ContainsFunc(r.Survey.Controllers, func(c *admission.Controller) bool { return c.Namespace == namespace })
+		return namespace != "" &&
+			!slices.ContainsFunc(r.Survey.Controllers, func(c *admission.Controller) bool { return c.Namespace == namespace })
 	}
 	candidates := slices.Clone(r.KyvernoNamespaces)
 	if _, exists := r.Exclusion("kyverno"); exists {
@@ -60,7 +62,8 @@ func (r *round) leaving() string {
 
 // isStranger reports whether an object is neither Kyverno's nor something that every namespace has.
 func isStranger(object *ttl.Object) bool {
-	marks := object.Name + " " + object.Labels["app.kubernetes.io/part-of"] + " " + object.Labels["app.kubernetes.io/name"] + " " + object.Labels["name"]
+	marks := object.Name + " " + object.Labels["app.kubernetes.io/part-of"] + " " + object.Labels["app.kubernetes.io/name"] + " " +
+		object.Labels["name"]
 	standard := object.Name == "kube-root-ca.crt" || object.Kind == "ServiceAccount" && object.Name == "default"
 	return !standard && len(object.Owners) == 0 && !strings.Contains(marks, "kyverno")
 }

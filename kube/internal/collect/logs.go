@@ -12,7 +12,12 @@ import (
 
 // FollowLogs passes on a Kyverno pod's log lines until it ends or the context does.
 func FollowLogs(ctx context.Context, client *api.Client, pod *admission.Pod, previous bool, line func(string)) error {
-	query := url.Values{"container": {pod.Container}, "tailLines": {"500"}, "previous": {strconv.FormatBool(previous)}, "follow": {strconv.FormatBool(!previous)}}
+	query := url.Values{
+		"container": {pod.Container},
+		"tailLines": {"500"},
+		"previous":  {strconv.FormatBool(previous)},
+		"follow":    {strconv.FormatBool(!previous)},
+	}
 	body, _, err := client.Open(ctx, api.Request{Path: pod.Path() + "/log", Query: query, Accept: "*/*"})
 	if err != nil {
 		return err

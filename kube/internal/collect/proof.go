@@ -35,7 +35,12 @@ func collectProof(env *feed.Env, prober *Prober) part {
 		}
 		wanted := state.NeedsProbe(r.Snapshot, r.now) || r.scope.Probing == state.ProbeAlways && len(r.Webhooks) > 0
 		if wanted && r.scope.Probing != state.ProbeNever && prober.due() {
-			basis.Store(&state.Snapshot{Cluster: r.Cluster, Webhooks: slices.Clone(r.Webhooks), Exclusions: r.Exclusions, Failures: r.Failures})
+			basis.Store(&state.Snapshot{
+				Cluster:    r.Cluster,
+				Webhooks:   slices.Clone(r.Webhooks),
+				Exclusions: r.Exclusions,
+				Failures:   r.Failures,
+			})
 			runs.Get(struct{}{})
 		}
 		switch {

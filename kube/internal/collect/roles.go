@@ -13,7 +13,9 @@ func collectRoles(env *feed.Env) part {
 	roles := feed.NewGroup(env, rbac.Decode, nil)
 	var specs []feed.Spec
 	for _, kind := range []string{"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"} {
-		specs = append(specs, feed.Spec{Resource: api.Builtin("rbac.authorization.k8s.io/v1", kind, strings.ToLower(kind)+"s", !strings.HasPrefix(kind, "Cluster"))})
+		specs = append(specs, feed.Spec{
+			Resource: api.Builtin("rbac.authorization.k8s.io/v1", kind, strings.ToLower(kind)+"s", !strings.HasPrefix(kind, "Cluster")),
+		})
 	}
 	return func(r *round) {
 		r.rolesChanged = len(gather(r, state.Roles, roles, specs...)) > 0

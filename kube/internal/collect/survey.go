@@ -77,20 +77,21 @@ func collectAnnotated(env *feed.Env) part {
 }
 
 func collectRewrites(env *feed.Env) part {
-	rewrites := feed.NewQuestions(env, 15*time.Second, func(ctx context.Context, resource plan.Ref, _ map[string]int) (map[string]int, error) {
-		before, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
-		if len(before) == 0 || !feed.Sleep(ctx, state.RewriteWindow) {
-			return nil, err
-		}
-		after, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
-		changes := map[string]int{}
-		for _, now := range after {
-			if i := slices.IndexFunc(before, func(c *admission.Configuration) bool { return c.UID == now.UID }); i >= 0 {
-				changes[now.Name] = int(now.Generation - before[i].Generation)
+	rewrites := feed.NewQuestions(env, 15*time.Second,
+		func(ctx context.Context, resource plan.Ref, _ map[string]int) (map[string]int, error) {
+			before, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
+			if len(before) == 0 || !feed.Sleep(ctx, state.RewriteWindow) {
+				return nil, err
 			}
-		}
-		return changes, err
-	})
+			after, err := api.ListAll(ctx, env.Client, resource, admission.DecodeConfiguration)
+			changes := map[string]int{}
+			for _, now := range after {
+				if i := slices.IndexFunc(before, func(c *admission.Configuration) bool { return c.UID == now.UID }); i >= 0 {
+					changes[now.Name] = int(now.Generation - before[i].Generation)
+				}
+			}
+			return changes, err
+		})
 	return func(r *round) {
 		if r.wanted&state.Rewrites != 0 {
 			r.Survey.Rewrites = map[string]int{}
@@ -113,5 +114,8 @@ func decodeAgent(kind plan.Ref, raw []byte) (*state.Agent, error) {
 	var wire appsv1.DaemonSet
 	err := json.Unmarshal(raw, &wire)
 	pod := wire.Spec.Template.Spec
-	return &state.Agent{Ref: plan.MetaOf(kind, &wire.ObjectMeta).Ref, Vital: pod.HostNetwork || strings.HasPrefix(pod.PriorityClassName, "system-")}, err
+	return &state.Agent{
+		Ref:   plan.MetaOf(kind, &wire.ObjectMeta).Ref,
+		Vital: pod.HostNetwork || strings.HasPrefix(pod.PriorityClassName, "system-"),
+	}, err
 }

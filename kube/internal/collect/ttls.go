@@ -65,7 +65,8 @@ func collectTTLs(env *feed.Env) part {
 		}
 		r.TTLs = sorted
 		for _, group := range slices.Sorted(maps.Keys(catalog.Unavailable)) {
-			if resource := api.Builtin(group+"/", "", "*", true); !strings.HasSuffix(group, "metrics.k8s.io") && !api.Uncountable(resource.Ref) {
+			if resource := api.Builtin(group+"/", "", "*", true); !strings.HasSuffix(group, "metrics.k8s.io") &&
+				!api.Uncountable(resource.Ref) {
 				r.note(state.TTLs, feed.Status{Resource: resource, State: feed.Failed, Reason: catalog.Unavailable[group]})
 			}
 		}

@@ -28,7 +28,8 @@ func collectWebhooks(env *feed.Env) part {
 	services := feed.NewGroup(env, admission.DecodeService, nil)
 	endpoints := feed.NewGroup(env, admission.DecodeEndpoints, nil)
 	return func(r *round) {
-		gather(r, state.Webhooks, configurations, feed.Spec{Resource: api.ValidatingConfigurations, Renew: feed.Heartbeat}, feed.Spec{Resource: api.MutatingConfigurations})
+		gather(r, state.Webhooks, configurations, feed.Spec{Resource: api.ValidatingConfigurations, Renew: feed.Heartbeat},
+			feed.Spec{Resource: api.MutatingConfigurations})
 		r.Configurations = configurations.All()
 		var serviceSpecs, endpointSpecs []feed.Spec
 		for _, configuration := range r.Configurations {
@@ -50,7 +51,8 @@ func collectWebhooks(env *feed.Env) part {
 				})
 			}
 			if hook.Service.Name != "" {
-				r.Webhooks[i].Backend = admission.BackendOf(hook.Service, services.All(), live(services.Statuses()), endpoints.All(), live(endpoints.Statuses()))
+				r.Webhooks[i].Backend = admission.BackendOf(hook.Service, services.All(), live(services.Statuses()), endpoints.All(),
+					live(endpoints.Statuses()))
 			}
 		}
 	}

@@ -22,7 +22,14 @@ type Group[T any] struct {
 
 // NewGroup makes a group with no sources. Without an order, records come by namespace, source and name.
 func NewGroup[T any](env *Env, reduce Reducer[T], order func(a, b *T) int) *Group[T] {
-	return &Group[T]{env: env, reduce: reduce, order: order, sources: map[specKey]*source[T]{}, held: map[string][]*T{}, touched: map[string]bool{}}
+	return &Group[T]{
+		env:     env,
+		reduce:  reduce,
+		order:   order,
+		sources: map[specKey]*source[T]{},
+		held:    map[string][]*T{},
+		touched: map[string]bool{},
+	}
 }
 
 // Want starts and stops sources until they are exactly those given.

@@ -27,7 +27,8 @@ const warmUpTries = 5
 func (s *source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	list, only, err := s.listAllowed(ctx)
 	for range warmUpTries {
-		if asked, _ := apierrors.SuggestsClientDelay(err); api.Code(err) != http.StatusTooManyRequests || asked > 1 || s.snapshot().State != Loading {
+		if asked, _ := apierrors.SuggestsClientDelay(err); api.Code(err) != http.StatusTooManyRequests || asked > 1 ||
+			s.snapshot().State != Loading {
 			break
 		}
 		Sleep(ctx, time.Second)

@@ -72,5 +72,10 @@ func (s Spec) key() specKey {
 }
 
 func (s Spec) selection(only string) api.Selection {
-	return api.Selection{Collection: s.Resource.In(cmp.Or(only, s.Namespace), ""), Labels: s.Labels, Fields: s.Fields, MetadataOnly: s.MetadataOnly}
+	return api.Selection{
+		Collection:   s.Resource.In(cmp.Or(only, s.Namespace), ""),
+		Labels:       s.Labels,
+		Fields:       s.Fields,
+		MetadataOnly: s.MetadataOnly,
+	}
 }

@@ -26,7 +26,8 @@ func (s *store[T]) edit(change func()) {
 	change()
 	now := &s.status
 	now.Malformed = len(s.malformed)
-	if len(s.dirty) > 0 || state != now.State || reason != now.Reason || only != now.Only || polled != now.Polled || malformed != now.Malformed {
+	if len(s.dirty) > 0 || state != now.State || reason != now.Reason || only != now.Only || polled != now.Polled ||
+		malformed != now.Malformed {
 		Signal(s.changed)
 	}
 }

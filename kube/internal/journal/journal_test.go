@@ -22,7 +22,12 @@ func TestWritersShareAFileAndATornLineHidesNothing(t *testing.T) {
 		writers.Go(func() {
 			own := &Journal{Path: path}
 			for i := range 20 {
-				if err := own.Append(Line{Plan: fmt.Sprint(writer), Index: i / 2, Outcome: []plan.Status{plan.Pending, plan.Done}[i%2], Detail: strings.Repeat("x", 9000)}); err != nil {
+				if err := own.Append(Line{
+					Plan:    fmt.Sprint(writer),
+					Index:   i / 2,
+					Outcome: []plan.Status{plan.Pending, plan.Done}[i%2],
+					Detail:  strings.Repeat("x", 9000),
+				}); err != nil {
 					t.Error(err)
 				}
 			}
@@ -42,9 +47,11 @@ func TestWritersShareAFileAndATornLineHidesNothing(t *testing.T) {
 
 // This line is format 1 as released. It must stay readable, whole, in every later release.
 const formatOne = `{"version":1,"time":"2026-12-25T13:00:00Z","plan":"abcd2345","index":0,"title":"Extend","cluster":"0011223344556677",` +
-	`"server":"https://k8s.example.com","context":"dev","user":"admin","step":{"verb":"patch","object":{"apiVersion":"v1","kind":"Pod","resource":"pods",` +
+	`"server":"https://k8s.example.com","context":"dev","user":"admin","step":{"verb":"patch",` +
+	`"object":{"apiVersion":"v1","kind":"Pod","resource":"pods",` +
 	`"namespace":"a","name":"b","uid":"u"},"summary":"s","manager":"Helm","resourceVersion":"7","generation":2,"anchors":[{"path":"/n","value":"r"}],` +
-	`"validUntil":"2030-01-01T00:00:00Z","parents":["/p"],"changes":[{"path":"/x","before":"1h","after":"2h"}],"manifest":{},"propagation":"Orphan"},` +
+	`"validUntil":"2030-01-01T00:00:00Z","parents":["/p"],"changes":[{"path":"/x","before":"1h",` +
+	`"after":"2h"}],"manifest":{},"propagation":"Orphan"},` +
 	`"command":"kubectl","outcome":"done","detail":"d"}`
 
 func TestFormatOneOpensWholeHoweverItWasSaved(t *testing.T) {

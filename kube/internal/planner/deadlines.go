@@ -41,7 +41,8 @@ func (pl *Planner) explainDeadlines(ctx context.Context, p *plan.Plan, objects [
 		if state.WarnIfManaged(p, object.Meta) && object.State(now) == ttl.Expired {
 			p.Warn("If it puts the old TTL %s back, Kyverno deletes %s at once.", object.Value, object)
 		} else if object.Manager != "" && object.Valid {
-			p.Warn("If it puts the old TTL %s back after %s, Kyverno deletes %s at once.", object.Value, words.Stamp(object.Deadline), object)
+			p.Warn("If it puts the old TTL %s back after %s, Kyverno deletes %s at once.",
+				object.Value, words.Stamp(object.Deadline), object)
 		}
 	}
 }
@@ -73,7 +74,13 @@ func (pl *Planner) cleanupFate(ctx context.Context, snapshot *state.Snapshot, re
 	}
 	var grant state.Grant
 	for _, verb := range state.CleanupVerbs {
-		allowed, err := pl.Env.Client.Allowed(ctx, api.Access{User: controller.User(), UserNamespace: controller.Namespace, Verb: verb, Group: key.Group, Resource: key.Resource})
+		allowed, err := pl.Env.Client.Allowed(ctx, api.Access{
+			User:          controller.User(),
+			UserNamespace: controller.Namespace,
+			Verb:          verb,
+			Group:         key.Group,
+			Resource:      key.Resource,
+		})
 		if err != nil {
 			grant = state.Grant{Unknown: err.Error()}
 			break

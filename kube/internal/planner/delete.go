@@ -46,7 +46,9 @@ func (pl *Planner) Delete(ctx context.Context, objects []*ttl.Object, bulk bool)
 	p.Title = titleFor("Delete", p.Steps)
 	pl.guardLosses(ctx, p, doomed)
 	for _, step := range namespaces {
-		living := lists.Filter(pl.Snapshot().TTLs, func(o *ttl.Object) bool { return o.Namespace == step.Object.Name && o.State(now) == ttl.Active })
+		living := lists.Filter(pl.Snapshot().TTLs, func(o *ttl.Object) bool {
+			return o.Namespace == step.Object.Name && o.State(now) == ttl.Active
+		})
 		if len(living) > 0 {
 			p.Warn("That includes %s whose own TTL has not run out, such as %s.", words.Count(len(living), "object"), living[0])
 		}

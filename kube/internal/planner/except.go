@@ -79,12 +79,14 @@ func (pl *Planner) Except(ctx context.Context, ask Except) (*plan.Plan, error) {
 	}
 	result.Steps = []plan.Step{step}
 	if workload.Kind != ask.Object.Kind {
-		result.Say("%s belongs to %s, and its replacement would have another name, so the exception is for the owner.", ask.Object, workload)
+		result.Say("%s belongs to %s, and its replacement would have another name, so the exception is for the owner.",
+			ask.Object, workload)
 	}
 	if fate := pl.cleanupFate(ctx, snapshot, request.Home); fate.WillDelete == state.Yes {
 		result.Say("It expires at %s, when Kyverno deletes it.", words.Stamp(request.Until))
 	} else {
-		result.Warn("It is due to expire at %s, but the cleanup controller may not delete it, and it applies until someone does: %s.", words.Stamp(request.Until), fate.Reason)
+		result.Warn("It is due to expire at %s, but the cleanup controller may not delete it, and it applies until someone does: %s.",
+			words.Stamp(request.Until), fate.Reason)
 	}
 	if reports := snapshot.Install.Controller(admission.Reports); reports != nil && p.Legacy() {
 		if reason := exception.Ignored(true, request.Home.Namespace, reports); reason != "" {

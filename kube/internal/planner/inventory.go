@@ -24,7 +24,8 @@ func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Sna
 	var types []plan.Ref
 	for _, rule := range p.Rules {
 		for _, resource := range state.JudgedTypes(snapshot, rule) {
-			if collection := resource.In(p.Namespace, ""); rule.Judges() && state.Revisited(p) && !api.Uncountable(collection) && !slices.Contains(types, collection) {
+			if collection := resource.In(p.Namespace, ""); rule.Judges() && state.Revisited(p) && !api.Uncountable(collection) &&
+				!slices.Contains(types, collection) {
 				types = append(types, collection)
 			}
 		}

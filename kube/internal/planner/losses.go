@@ -105,7 +105,8 @@ func (pl *Planner) contents(ctx context.Context, namespace string) string {
 	resources := slices.DeleteFunc(catalog.Sweepable(), func(resource api.Resource) bool { return !resource.Namespaced })
 	counts := make([]held, len(resources))
 	pl.Env.InParallel(ctx, len(resources), func(i int) {
-		page, err := pl.Env.Client.Page(ctx, api.Selection{Collection: resources[i].In(namespace, ""), MetadataOnly: true}, api.PageSize, "", nil)
+		page, err := pl.Env.Client.Page(ctx, api.Selection{Collection: resources[i].In(namespace, ""), MetadataOnly: true}, api.PageSize,
+			"", nil)
 		counts[i] = held{kind: resources[i].Kind, count: len(page.Items) + page.Remaining, err: err}
 	})
 	volumes := func(h held) int { return slices.Index([]string{"VolumeSnapshot", "PersistentVolumeClaim"}, h.kind) }

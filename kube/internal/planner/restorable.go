@@ -26,7 +26,8 @@ func (pl *Planner) unsafeToRestore(ctx context.Context, removed plan.Step) error
 		}
 		if hook.Service.Name != "" {
 			services, servicesErr := api.ListAll(ctx, pl.Env.Client, api.Services.In(hook.Service.Namespace, ""), admission.DecodeService)
-			endpoints, endpointsErr := api.ListAll(ctx, pl.Env.Client, api.EndpointSlices.In(hook.Service.Namespace, ""), admission.DecodeEndpoints)
+			endpoints, endpointsErr := api.ListAll(ctx, pl.Env.Client, api.EndpointSlices.In(hook.Service.Namespace, ""),
+				admission.DecodeEndpoints)
 			hook.Backend = admission.BackendOf(hook.Service, services, servicesErr == nil, endpoints, endpointsErr == nil)
 		}
 		if probe := state.BasisOf(remaining).Probe; probe.Outcome == state.ProbeFailed && hook.FailsWith(*probe.Failed) {

@@ -40,7 +40,9 @@ func (pl *Planner) Extend(ctx context.Context, objects []*ttl.Object, when ttl.W
 	var sooner []string
 	for _, object := range snapshot.Outlived(objects, when, now) {
 		sooner = append(sooner, object.String())
-		holder := p.Steps[slices.IndexFunc(p.Steps, func(step plan.Step) bool { return step.Object.IsNamespace() && step.Object.Name == object.Namespace })]
+		holder := p.Steps[slices.IndexFunc(p.Steps, func(step plan.Step) bool {
+			return step.Object.IsNamespace() && step.Object.Name == object.Namespace
+		})]
 		if step, err := ttl.Extend(object, ttl.When{At: holder.ValidUntil}, now); err == nil && contents {
 			p.Steps = append(p.Steps, step)
 		}

@@ -127,7 +127,8 @@ func (pl *Planner) reverse(ctx context.Context, applied, standing []state.Record
 	first := slices.IndexFunc(standing, func(r state.Record) bool { return r.ID == last.ID })
 	if i := slices.IndexFunc(standing[first:], func(r state.Record) bool { return r.ID != last.ID }); i >= 0 {
 		before := standing[first+i]
-		refusal += fmt.Sprintf("\nThe change before it was %q. To undo that: kytop undo %s, or u on it in :history", before.Title, before.ID)
+		refusal += fmt.Sprintf("\nThe change before it was %q. To undo that: kytop undo %s, or u on it in :history",
+			before.Title, before.ID)
 	}
 	return nil, errors.New(refusal)
 }

@@ -61,7 +61,12 @@ func (pl *Planner) Prune(ctx context.Context, outage bool) (*plan.Plan, error) {
 }
 
 func (pl *Planner) removal(ctx context.Context, configuration *admission.Configuration, outage bool) (plan.Step, error) {
-	step := plan.Step{Verb: plan.Delete, Object: configuration.Ref, ResourceVersion: configuration.ResourceVersion, Summary: "orphaned → removed"}
+	step := plan.Step{
+		Verb:            plan.Delete,
+		Object:          configuration.Ref,
+		ResourceVersion: configuration.ResourceVersion,
+		Summary:         "orphaned → removed",
+	}
 	if outage {
 		// Two writers may be rewriting it several times a second, and that must not keep a cluster locked.
 		step.ResourceVersion, step.Summary = "", words.Count(len(configuration.Webhooks), "webhook")+" → removed"

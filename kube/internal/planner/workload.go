@@ -58,21 +58,27 @@ func (pl *Planner) crowded(ctx context.Context, workload plan.Ref, selector *met
 			}
 		}
 	}
-	for _, kind := range []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "cronjobs.batch", "jobs.batch", "pods"} {
+	for _, kind := range []string{
+		"deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "cronjobs.batch", "jobs.batch", "pods",
+	} {
 		resource, served := state.BasisOf(pl.Snapshot()).Catalog.Resolve(kind)
 		if !served {
 			continue
 		}
-		found, err := api.ListAll(ctx, pl.Env.Client, resource.In(workload.Namespace, ""), func(_ plan.Ref, raw []byte) (*neighbour, error) {
-			other := &neighbour{}
-			return other, json.Unmarshal(raw, other)
-		})
+		found, err := api.ListAll(ctx, pl.Env.Client, resource.In(workload.Namespace, ""),
+			func(_ plan.Ref, raw []byte) (*neighbour, error) {
+				other := &neighbour{}
+				return other, json.Unmarshal(raw, other)
+			})
 		if err != nil || slices.ContainsFunc(found, func(other *neighbour) bool {
-			sets := []map[string]string{other.Metadata.Labels, other.Spec.Template.Metadata.Labels, other.Spec.JobTemplate.Spec.Template.Metadata.Labels}
+			sets := []map[string]string{
+				other.Metadata.Labels, other.Spec.Template.Metadata.Labels, other.Spec.JobTemplate.Spec.Template.Metadata.Labels,
+			}
 			// What has an owner is judged by that owner, which is in one of these lists too.
 			owner := metav1.GetControllerOfNoCopy(&other.Metadata)
 			standsAlone := owner == nil || owner.Name != workload.Name && !slices.Contains([]string{"ReplicaSet", "Job"}, owner.Kind)
-			near := strings.HasPrefix(other.Metadata.Name, workload.Name+"-") || other.Metadata.Name == workload.Name && resource.Kind != workload.Kind
+			near := strings.HasPrefix(other.Metadata.Name, workload.Name+"-") ||
+				other.Metadata.Name == workload.Name && resource.Kind != workload.Kind
 			return standsAlone && near && slices.ContainsFunc(sets, func(set map[string]string) bool { return match.Labels(selector, set) })
 		}) {
 			return true

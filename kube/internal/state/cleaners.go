@@ -55,7 +55,8 @@ func (s *Snapshot) Candidates(cleaner *ttl.Cleaner) string {
 	}
 	text := "none"
 	if found.count > 0 {
-		text = "at most " + words.Count(found.count, "object") + ", as conditions and exclusions are not evaluated: " + strings.Join(found.names, ", ")
+		text = "at most " + words.Count(found.count, "object") + ", as conditions and exclusions are not evaluated: " +
+			strings.Join(found.names, ", ")
 	}
 	if unnamed := found.count - len(found.names); unnamed > 0 {
 		text += fmt.Sprintf(" and %d more", unnamed)

@@ -51,7 +51,8 @@ func (s *Snapshot) Undeletable() (types []plan.Ref, unknown string) {
 func (s *Snapshot) Released(types []plan.Ref, now time.Time) []string {
 	var names []string
 	for _, object := range s.TTLs {
-		if object.State(now) == ttl.Expired && slices.ContainsFunc(types, func(t plan.Ref) bool { return t.GroupResource() == object.GroupResource() }) {
+		if object.State(now) == ttl.Expired &&
+			slices.ContainsFunc(types, func(t plan.Ref) bool { return t.GroupResource() == object.GroupResource() }) {
 			names = append(names, object.String())
 		}
 	}

@@ -40,7 +40,8 @@ func RealDenials(s *Snapshot, events []*report.Denial, find LookUp) []*report.De
 	}
 	// A request that one policy surely refused needs no other to explain it.
 	kept = slices.DeleteFunc(kept, func(denial *report.Denial) bool {
-		return denial.Doubt != "" && slices.ContainsFunc(refused[denial.Object], func(at time.Time) bool { return at.Sub(denial.At).Abs() < sameRequest })
+		return denial.Doubt != "" &&
+			slices.ContainsFunc(refused[denial.Object], func(at time.Time) bool { return at.Sub(denial.At).Abs() < sameRequest })
 	})
 	for i, denial := range kept {
 		// The old kinds call nothing blocked that was admitted, so there the doubt was only about the rule.
@@ -79,7 +80,8 @@ func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find LookUp
 	case p == nil, event.At.Before(p.Created) && !legacy:
 		return match.Maybe, "the policy is gone or cannot be read, so its mode at that time is unknown"
 	case legacy:
-		if rule, found := p.Rule(p.Authored(event.Rule, event.Object.Kind)); found && !event.Errored && p.RuleModeIn(rule, s.Place(event.Object.Namespace)) == policy.Audit {
+		if rule, found := p.Rule(p.Authored(event.Rule, event.Object.Kind)); found && !event.Errored &&
+			p.RuleModeIn(rule, s.Place(event.Object.Namespace)) == policy.Audit {
 			return match.Maybe, "the rule only audits"
 		}
 		return match.Yes, ""

@@ -34,8 +34,9 @@ func (s *Snapshot) ExceptionHome(p *policy.Policy, workload plan.Ref) (plan.Ref,
 	}
 	// A native policy has its exceptions built in, whatever the flags.
 	if reason := exception.Ignored(p.Legacy(), namespace, controller); reason != "" && !p.Native {
-		return plan.Ref{}, fmt.Errorf("%s. In Kyverno's Helm values set features.policyExceptions.enabled=true and features.policyExceptions.namespace"+
-			" to one namespace or to \"*\" (the flags --enablePolicyException and --exceptionNamespace)", reason)
+		return plan.Ref{},
+			fmt.Errorf("%s. In Kyverno's Helm values set features.policyExceptions.enabled=true and features.policyExceptions.namespace"+
+				" to one namespace or to \"*\" (the flags --enablePolicyException and --exceptionNamespace)", reason)
 	}
 	return resource.In(namespace, ""), nil
 }
@@ -76,7 +77,10 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	case !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt):
 		return Effect{Effective: Unknown, Reason: "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
 	case slices.ContainsFunc(exempted, func(p *policy.Policy) bool { return awaitsReload(e, p) }):
-		return Effect{Effective: Unknown, Reason: "Kyverno applies it only once it reloads the namespaced policy, which has not been written since"}
+		return Effect{
+			Effective: Unknown,
+			Reason:    "Kyverno applies it only once it reloads the namespaced policy, which has not been written since",
+		}
 	}
 	return s.effectOn(exempted, e, now)
 }
@@ -94,7 +98,10 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 	fit, reason := e.Fit(exempted[max(useful, 0)]), s.ending(e, now)
 	switch {
 	case fit.Useless && fit.Needed != "":
-		return Effect{Effective: No, Reason: "its kinds are judged by the rule " + fit.Needed + ", which it does not name and Kyverno never implies"}
+		return Effect{
+			Effective: No,
+			Reason:    "its kinds are judged by the rule " + fit.Needed + ", which it does not name and Kyverno never implies",
+		}
 	case fit.Useless:
 		return Effect{Effective: No, Reason: "the rules that it names judge none of its kinds"}
 	case fit.OnlyPods:

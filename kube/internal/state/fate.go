@@ -72,7 +72,11 @@ func FateGiven(s *Snapshot, grant Grant, resource plan.Ref) Fate {
 	controller := s.Install.Controller(admission.Cleanup)
 	switch {
 	case !s.Live(Controllers):
-		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason}
+		return Fate{
+			WillDelete: Unknown,
+			Brief:      "unknown",
+			Reason:     "cannot see the cleanup controller: " + s.Problems(Controllers, "")[0].Reason,
+		}
 	case controller == nil:
 		return Fate{WillDelete: No, Brief: "no controller", Reason: "no cleanup controller is installed"}
 	case len(grant.Missing) > 0:

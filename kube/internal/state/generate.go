@@ -44,7 +44,8 @@ func (s *Snapshot) CannotGenerate(p *policy.Policy) []Lack {
 		for _, resource := range TypesOf(s, rule.Generates.Targets) {
 			grant := s.Grant(admission.Background, resource)
 			verbs := lists.Filter(grant.Missing, func(verb string) bool { return slices.Contains(needed, verb) })
-			grantedThere := slices.ContainsFunc(GeneratesIn(p, rule), func(namespace string) bool { return slices.Contains(grant.OnlyIn, namespace) })
+			grantedThere := slices.ContainsFunc(GeneratesIn(p,
+				rule), func(namespace string) bool { return slices.Contains(grant.OnlyIn, namespace) })
 			if len(verbs) > 0 && !grantedThere || grant.Unknown != "" {
 				lacks = append(lacks, Lack{Resource: resource, Verbs: verbs, Unknown: grant.Unknown})
 			}

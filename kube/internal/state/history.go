@@ -102,6 +102,7 @@ func SetHistory(s *Snapshot, read Journal) {
 	}
 	s.History, s.basis.Sources[History] = read.Records, []feed.Status{status}
 	if damaged := read.Damaged; len(damaged) > 0 {
-		s.TornJournal = fmt.Sprintf("skipped %s of the journal, the first at line %d", words.Count(len(damaged), "damaged line"), damaged[0])
+		s.TornJournal = fmt.Sprintf("skipped %s of the journal, the first at line %d",
+			words.Count(len(damaged), "damaged line"), damaged[0])
 	}
 }

@@ -71,7 +71,8 @@ func (t *trial) unscanned(fit policy.ScanFit) string {
 	if len(waiting) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the scan is not whole: no current result for %s, such as %s", words.Count(len(waiting), "object"), slices.Min(waiting))
+	return fmt.Sprintf("the scan is not whole: no current result for %s, such as %s",
+		words.Count(len(waiting), "object"), slices.Min(waiting))
 }
 
 // awaitsScan reports whether an object that admission would judge has no result since the rule last changed, nor has its workload.
@@ -86,7 +87,8 @@ func (t *trial) awaitsScan(object *Existing, fit policy.ScanFit, young bool) boo
 	if s.reaches(t.policy, t.rule, request).Answer == match.No {
 		return false
 	}
-	promised := !fit.Sparse && reach.Selects(t.policy, t.rule, request).Answer == match.Yes && s.reportsOutcome("pass") && s.reportsOutcome("skip")
+	promised := !fit.Sparse && reach.Selects(t.policy, t.rule, request).Answer == match.Yes && s.reportsOutcome("pass") &&
+		s.reportsOutcome("skip")
 	// Where no result is promised, only time can tell that the scan has passed by.
 	return promised || young || t.now.Sub(object.Created) < firstScanTakes
 }

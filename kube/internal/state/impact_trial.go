@@ -106,7 +106,8 @@ func (t *trial) judge(findings []*report.Finding) ruling {
 		}
 	}
 	workload := findings[0].Workload
-	hasPods := t.passingPods[KeyOf(workload)] || slices.ContainsFunc(findings, func(f *report.Finding) bool { return f.Subject.Kind == "Pod" })
+	hasPods := t.passingPods[KeyOf(workload)] ||
+		slices.ContainsFunc(findings, func(f *report.Finding) bool { return f.Subject.Kind == "Pod" })
 	for _, f := range findings {
 		request := t.snapshot.request(*f.Subject).With(match.Create)
 		if KeyOf(f.Subject) != KeyOf(workload) {

@@ -86,7 +86,8 @@ func (s *Snapshot) reachesIn(p *policy.Policy, rule policy.Rule, namespace strin
 		}
 		// The catalog has one version of each type, and the rule may name another.
 		object.APIVersion = namedVersion(rule, object)
-		if verdict := s.reaches(p, rule, s.request(object)); verdict.Answer > best.Answer || best.Step == reach.PolicyScope && best.Answer == match.No {
+		if verdict := s.reaches(p, rule, s.request(object)); verdict.Answer > best.Answer ||
+			best.Step == reach.PolicyScope && best.Answer == match.No {
 			best = verdict
 		}
 	}
@@ -114,7 +115,8 @@ func (s *Snapshot) reachesVaguely(p *policy.Policy, rule policy.Rule, namespace 
 	case exclusion.Status == admission.Filtered:
 		return reach.Verdict{Answer: match.No, Step: reach.ResourceFilter, Detail: s.Config.FilterOf(anything.AsPod().Ref, "")}
 	}
-	if p.Conditional || slices.ContainsFunc(Gates(s).Carriers(p, rule), func(hook admission.Webhook) bool { return reach.Conditional(hook, anything) != "" }) {
+	if p.Conditional || slices.ContainsFunc(Gates(s).
+		Carriers(p, rule), func(hook admission.Webhook) bool { return reach.Conditional(hook, anything) != "" }) {
 		return reach.Verdict{Answer: match.Maybe, Step: reach.MatchCondition, Detail: "the policy or its webhook has one"}
 	}
 	return reach.Verdict{Answer: match.Yes}

@@ -35,7 +35,11 @@ var probeKinds = []struct {
 	{resource: api.ConfigMaps, spec: ""},
 	{resource: api.Pods, spec: probePod},
 	{resource: api.Services, spec: `{"clusterIP":"None"}`},
-	{resource: api.Deployments, spec: fmt.Sprintf(`{"selector":{"matchLabels":%s},"template":{"metadata":{"labels":%[1]s},"spec":%s}}`, plan.Value(probeLabels), probePod)},
+	{
+		resource: api.Deployments,
+		spec: fmt.Sprintf(`{"selector":{"matchLabels":%s},"template":{"metadata":{"labels":%[1]s},"spec":%s}}`,
+			plan.Value(probeLabels), probePod),
+	},
 	{resource: api.Builtin("v1", "ServiceAccount", "serviceaccounts", true), spec: ""},
 	{resource: api.Builtin("v1", "Secret", "secrets", true), spec: ""},
 	{resource: api.Namespaces, spec: ""},
@@ -135,5 +139,6 @@ func (s *Snapshot) probeTarget(object plan.Ref) (target ProbeTarget, called bool
 // standsIn reports whether a webhook for policies is called just as the resource webhooks are, or would be if there were any.
 func (s *Snapshot) standsIn(hook admission.Webhook) bool {
 	resourceHooks := lists.Filter(s.Webhooks, func(other admission.Webhook) bool { return other.Configuration.ForResources() })
-	return strings.HasPrefix(hook.Configuration.Name, "kyverno-policy-") && (len(resourceHooks) == 0 || slices.ContainsFunc(resourceHooks, hook.FailsWith))
+	return strings.HasPrefix(hook.Configuration.Name, "kyverno-policy-") &&
+		(len(resourceHooks) == 0 || slices.ContainsFunc(resourceHooks, hook.FailsWith))
 }

@@ -94,7 +94,8 @@ func (s *Snapshot) whyUnscanned(p *policy.Policy) string {
 	for _, resource := range s.Scanned(p) {
 		// Results for the kind show that it is read, whatever the review says now.
 		if missing := s.Grant(admission.Reports, resource).Missing; len(missing) > 0 && !s.Reports.Kinds[resource.Kind] {
-			return fmt.Sprintf("missing RBAC: the reports controller has no %s on %s", strings.Join(missing, ", "), resource.GroupResource())
+			return fmt.Sprintf("missing RBAC: the reports controller has no %s on %s",
+				strings.Join(missing, ", "), resource.GroupResource())
 		}
 	}
 	return ""

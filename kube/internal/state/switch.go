@@ -25,7 +25,8 @@ func (s *Snapshot) Unswitchable(p *policy.Policy, now time.Time) string {
 		return fmt.Sprintf("%s has no mode: it %s", p.Key(), p.Summary())
 	}
 	if hook, blocked := s.blockedBy("UPDATE", p.Ref, now); blocked {
-		return fmt.Sprintf("Kyverno is down, and its own webhook %s refuses every policy edit until it is back: %s", hook.Name, hook.Broken(now))
+		return fmt.Sprintf("Kyverno is down, and its own webhook %s refuses every policy edit until it is back: %s",
+			hook.Name, hook.Broken(now))
 	}
 	return ""
 }
@@ -110,7 +111,8 @@ func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change
 // PlanMigrate moves a policy's deprecated action and overrides into its rules.
 func (s *Snapshot) PlanMigrate(p *policy.Policy, now time.Time) (*plan.Plan, error) {
 	if minor := s.Install.Controller(admission.Admission).Minor(); minor != 0 && minor < 13 {
-		return nil, fmt.Errorf("Kyverno %s has no per-rule actions: upgrade to 1.13 or later first, or use restore --migrate afterwards", s.Version())
+		return nil, fmt.Errorf("Kyverno %s has no per-rule actions: upgrade to 1.13 or later first, or use restore --migrate afterwards",
+			s.Version())
 	}
 	if reason := s.Unswitchable(p, now); reason != "" {
 		return nil, errors.New(reason)

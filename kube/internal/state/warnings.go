@@ -49,7 +49,8 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 		}
 	}
 	if lease := s.Install.HealthLease(); lease != nil && lease.Stale(now) {
-		warnings = append(warnings, fmt.Sprintf("the health lease is %s old, so webhooks are not being updated", words.Span(now.Sub(lease.Renewed))))
+		warnings = append(warnings,
+			fmt.Sprintf("the health lease is %s old, so webhooks are not being updated", words.Span(now.Sub(lease.Renewed))))
 	}
 	var leaderless []string
 	for _, controller := range s.Install.Controllers {

@@ -14,7 +14,8 @@ import (
 
 // Accept asks for no more than reading back needs: the object may be a Secret.
 func Accept(step plan.Step) string {
-	if step.Verb == plan.Delete || slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/metadata/") }) {
+	if step.Verb == plan.Delete ||
+		slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !strings.HasPrefix(c.Path, "/metadata/") }) {
 		return ""
 	}
 	return api.MetadataOnly
@@ -32,7 +33,8 @@ func ReadBack(outcome *plan.Outcome, object json.RawMessage) {
 		outcome.Status = plan.Altered
 		outcome.Detail = fmt.Sprintf("the server stores %s as %s: a mutating policy or webhook rewrites it", change.Field(), actual)
 		if actual == nil {
-			outcome.Detail = fmt.Sprintf("the server drops %s: its CRD is too old to have that field, or a mutating policy removes it", change.Field())
+			outcome.Detail = fmt.Sprintf("the server drops %s: its CRD is too old to have that field, or a mutating policy removes it",
+				change.Field())
 		}
 	}
 }
