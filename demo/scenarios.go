@@ -12,7 +12,8 @@ func lockout(c *Cluster) {
 	c.merge(named("Lease", "kyverno", "kyverno-health"), `{"metadata":{"annotations":{"kyverno.io/last-request-time":%q}}}`, since)
 	c.merge(named("Namespace", "", "preview-118"),
 		`{"metadata":{"deletionTimestamp":%q},"status":{"phase":"Terminating","conditions":[{"type":"NamespaceDeletionContentFailure",`+
-			`"status":"True","message":"failed calling webhook \"validate.kyverno.svc-fail\": no endpoints available for service \"kyverno-svc\""}]}}`, since)
+			`"status":"True","message":"failed calling webhook \"validate.kyverno.svc-fail\": `+
+			`no endpoints available for service \"kyverno-svc\""}]}}`, since)
 }
 
 // upgrade has stopped half way: CRDs are missing or hold old versions, and the cleanup controller is gone but for its webhook.

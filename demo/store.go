@@ -88,7 +88,8 @@ func (c *Cluster) put(o *object) *object {
 		}
 	} else {
 		o.meta.UID, o.meta.CreationTimestamp, o.meta.Generation = before.meta.UID, before.meta.CreationTimestamp, before.meta.Generation
-		if o.fields["spec"] != nil && !jsonpatch.Equal(o.fields["spec"], before.fields["spec"]) {
+		spec, specBefore := o.fields["spec"], before.fields["spec"]
+		if spec != nil && (specBefore == nil || !jsonpatch.Equal(spec, specBefore)) {
 			o.meta.Generation++
 		}
 	}

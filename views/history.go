@@ -12,7 +12,15 @@ import (
 	"github.com/kytop/kytop/theme"
 )
 
-var history = &Pane{Name: "history", Help: "the changes that kytop has made, newest first", Needs: kube.History, build: buildHistory}
+var history = &Pane{
+	Name: "history", Help: "the changes that kytop has made, newest first", Needs: kube.History, build: buildHistory,
+	legend: []meaning{
+		{of: "done", is: "The server applied the step. Undone means that it was reversed later."},
+		{of: "pending", is: "There was no answer, so it may have been applied. Unknown means the same."},
+		{of: "conflict", is: "The object had changed, so it was left alone."},
+		{of: "altered", is: "The server stored something other than what was sent."},
+	},
+}
 
 type recordItem struct {
 	ID      string    `json:"id"`

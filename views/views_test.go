@@ -136,3 +136,11 @@ func indexOf(b *testing.B, count int) *report.Index {
 	}
 	return indexer.Index()
 }
+
+func TestEveryPaneHasALegend(t *testing.T) {
+	for _, pane := range Panes() {
+		if len(pane.Legend()) < 2 {
+			t.Errorf("%s explains no column", pane.Name)
+		}
+	}
+}

@@ -49,3 +49,12 @@ func TestMutationThatErrorsIsNotHarmless(t *testing.T) {
 	c.follow(p.develops("mutation-errors|message~refuses each request"), "mutation-errors")
 	c.expect("clusterpolicies.kyverno.io stamp", "/spec/failurePolicy", "Ignore")
 }
+
+func TestAnUnappliedMutationIsNoViolation(t *testing.T) {
+	c := kyverno(t)
+	c.failing("Pod", "payments", "api", "team", "check", 0)
+	c.failing("Pod", "payments", "web", "stamp", "add", 0)
+	c.jsonPatch("policyreports.wgpolicyk8s.io payments/pod-web-stamp",
+		`[{op: replace, path: /results/0/source, value: KyvernoMutatingPolicy}]`)
+	c.dashboard("--pane violations").see("1 fail · 1 live workload · 1 not mutated yet").press("?").see("That is no violation")
+}
