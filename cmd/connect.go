@@ -92,7 +92,9 @@ func (a *app) fromDemo(name string, options *kube.Options) error {
 	}
 	options.Alongside = cluster.Run
 	options.Config = &rest.Config{Host: "https://demo.invalid", Transport: cluster}
-	options.Context, options.User, options.Home = "demo-"+strings.ToLower(scenario), "demo", cmp.Or(*a.kubectl.Namespace, "default")
+	options.Context = "demo-" + strings.ToLower(scenario)
+	options.User = "demo"
+	options.Home = cmp.Or(*a.kubectl.Namespace, "default")
 	return nil
 }
 

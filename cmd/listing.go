@@ -64,7 +64,9 @@ func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 	}
 	return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
 		in := views.Input{Snapshot: snapshot, Query: l.query, Now: session.Now(), Printed: true}
-		in.Namespace, in.Raw, in.EffectiveIn = a.scope(), l.query.By == "", cleanName(in.EffectiveIn)
+		in.Namespace = a.scope()
+		in.Raw = l.query.By == ""
+		in.EffectiveIn = cleanName(in.EffectiveIn)
 		for _, mistake := range a.mistyped(pane, in) {
 			if l.gates() {
 				return errors.New(mistake + ", so --fail-on would pass whatever the cluster holds")

@@ -24,8 +24,9 @@ func (a *app) pruneCommand() *cobra.Command {
 		Example: examples("kytop ttl prune -n sandbox-7 --dry-run", "kytop ttl prune -A --kind pod,job -l team=data --yes"),
 		PreRunE: func(command *cobra.Command, _ []string) (err error) {
 			flags := command.Flags()
+			oneNamespace := strings.TrimSpace(*a.kubectl.Namespace) != ""
 			switch {
-			case (strings.TrimSpace(*a.kubectl.Namespace) == "") != a.allNamespaces:
+			case oneNamespace == a.allNamespaces:
 				return errors.New("say where to prune: either -n NAMESPACE or -A")
 			// An unset shell variable must not widen a delete.
 			case flags.Changed("selector") && strings.TrimSpace(selectorText) == "", flags.Changed("kind") && len(kinds) == 0:
@@ -51,13 +52,19 @@ func (a *app) pruneCommand() *cobra.Command {
 		}
 		wanted := func(resource string) bool { return resources == nil || slices.Contains(resources, resource) }
 		w.problems = slices.DeleteFunc(snapshot.Problems(kube.TTLs, a.scope()), func(problem kube.Problem) bool {
-			return problem.Source != "cluster" && !wanted(problem.Source) || problem.Source == "namespaces" && a.scope() != ""
+			otherKind := problem.Source != "cluster" && !wanted(problem.Source)
+			outOfScope := problem.Source == "namespaces" && a.scope() != ""
+			return otherKind || outOfScope
 		})
 		now := session.Now()
-		expired := slices.DeleteFunc(slices.Clone(snapshot.TTLs), func(object *ttl.Object) bool {
-			return object.State(now) != ttl.Expired || a.scope() != "" && object.Namespace != a.scope() ||
-				!wanted(object.GroupResource()) || !selector.Matches(labels.Set(object.Labels))
-		})
+		var expired []*ttl.Object
+		for _, object := range snapshot.TTLs {
+			inScope := a.scope() == "" || object.Namespace == a.scope()
+			selected := wanted(object.GroupResource()) && selector.Matches(labels.Set(object.Labels))
+			if inScope && selected && object.State(now) == ttl.Expired {
+				expired = append(expired, object)
+			}
+		}
 		return session.PlanDelete(ctx, expired, true)
 	}
 	return a.writeCommand(command, w)

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,11 +46,14 @@ func (a *app) extendCommand() *cobra.Command {
 		Example: examples("kytop ttl extend pod/debug -n sandbox-7 --by 2h",
 			"kytop ttl extend ns/sandbox-7 --until 2030-01-31T18:00Z --contents"),
 		PreRunE: func(*cobra.Command, []string) (err error) {
-			if (by == "") == (until == "") {
+			hasBy, hasUntil := by != "", until != ""
+			if hasBy == hasUntil {
 				return errors.New("give either --by DURATION or --until TIME")
 			}
-			if when, err = ttl.ParseWhen(by + until); err == nil && (by != "") != (when.By != 0) {
-				return fmt.Errorf("--by takes a duration and --until a time, so %q belongs to the other flag", by+until)
+			typed := cmp.Or(by, until)
+			when, err = ttl.ParseWhen(typed)
+			if isDuration := when.By != 0; err == nil && isDuration != hasBy {
+				return fmt.Errorf("--by takes a duration and --until a time, so %q belongs to the other flag", typed)
 			}
 			return err
 		},

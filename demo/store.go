@@ -87,7 +87,9 @@ func (c *Cluster) put(o *object) *object {
 			o.meta.CreationTimestamp = metav1.NewTime(time.Now().Truncate(time.Second))
 		}
 	} else {
-		o.meta.UID, o.meta.CreationTimestamp, o.meta.Generation = before.meta.UID, before.meta.CreationTimestamp, before.meta.Generation
+		o.meta.UID = before.meta.UID
+		o.meta.CreationTimestamp = before.meta.CreationTimestamp
+		o.meta.Generation = before.meta.Generation
 		spec, specBefore := o.fields["spec"], before.fields["spec"]
 		if spec != nil && (specBefore == nil || !jsonpatch.Equal(spec, specBefore)) {
 			o.meta.Generation++

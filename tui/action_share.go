@@ -23,7 +23,8 @@ func (m *model) copy(text string) tea.Cmd {
 	for i, line := range lines {
 		lines[i] = views.Clean(line)
 	}
-	m.notify(theme.Good, "Sent "+words.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line")+" to the terminal's clipboard.")
+	copied := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	m.notify(theme.Good, "Sent "+words.Count(len(copied), "line")+" to the terminal's clipboard.")
 	return tea.SetClipboard(strings.Join(lines, "\n"))
 }
 

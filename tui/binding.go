@@ -79,7 +79,7 @@ func (m *model) dispatch(key string) tea.Cmd {
 	}
 	part, unfit, blocked := b.aim(m)
 	m.page.focus = part
-	if unfit+blocked != "" {
+	if unfit != "" || blocked != "" {
 		return m.notify(theme.Warn, fmt.Sprintf("%s is unavailable: %s%s", key, unfit, blocked))
 	}
 	return b.run(m, m.page.target(part))

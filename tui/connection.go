@@ -114,7 +114,9 @@ func (m *model) switchContext(name string) tea.Cmd {
 	}
 	pane := m.page.pane
 	m.disconnect()
-	m.connection, m.switched, m.announcement = next, true, notice{}
+	m.connection = next
+	m.switched = true
+	m.announcement = notice{}
 	m.page = m.pageOf(pane)
 	return m.start()
 }

@@ -46,7 +46,9 @@ func (y *liveYAML) reload(m *model, changed func(*model)) tea.Cmd {
 		return func(m *model) tea.Cmd {
 			y.due = time.Now().Add(3 * time.Second)
 			if text != y.text {
-				y.text, y.lines, y.failing = text, lines, failing
+				y.text = text
+				y.lines = lines
+				y.failing = failing
 				changed(m)
 			}
 			return nil

@@ -28,7 +28,7 @@ func openHelp(m *model) tea.Cmd {
 		keys := views.Text(theme.Accent, fmt.Sprintf("%-16s", strings.Join(b.keys, " ")))
 		if !b.appliesTo(m.page.pane) {
 			elsewhere = append(elsewhere, keys.Then(theme.Muted, b.help+" ("+strings.Join(b.panes, ", ")+")"))
-		} else if _, unfit, blocked := b.aim(m); unfit+blocked != "" {
+		} else if _, unfit, blocked := b.aim(m); unfit != "" || blocked != "" {
 			here = append(here, keys.Then(theme.Muted, b.help+" (unavailable: "+unfit+blocked+")"))
 		} else {
 			here = append(here, keys.Then(theme.Plain, b.help))

@@ -64,7 +64,9 @@ func (s *scroller) set(lines []views.Line) { s.source, s.width = lines, 0 }
 func (s *scroller) fit(width, height int) {
 	s.height = height
 	if s.width != width {
-		s.width, s.wrapped, s.starts = width, nil, nil
+		s.width = width
+		s.wrapped = nil
+		s.starts = nil
 		for i := range s.source {
 			s.starts, s.wrapped = append(s.starts, len(s.wrapped)), append(s.wrapped, views.Wrap(s.source[i:i+1], width)...)
 		}

@@ -79,7 +79,9 @@ func (m *model) turnTo(next *page) tea.Cmd {
 			m.page.sheets[i] = &views.Sheet{Title: sheet.Title}
 		}
 	}
-	m.page, next.arrived, m.headStart = next, false, time.Time{}
+	m.page = next
+	next.arrived = false
+	m.headStart = time.Time{}
 	m.read()
 	return m.rebuild()
 }
@@ -148,5 +150,8 @@ func (p *page) accept(sheets []*views.Sheet, query views.Query, snapshot *kube.S
 		}
 		p.cursors[i].Follow(sheets[i], snapshot.Loading(part.Needs|part.Uses) || len(sheets) > 1 && i != p.focus)
 	}
-	p.sheets, p.built, p.arrived, p.seen = sheets, query, true, true
+	p.sheets = sheets
+	p.built = query
+	p.arrived = true
+	p.seen = true
 }

@@ -87,7 +87,7 @@ func deletionTable(in Input) table[deletion, deletionItem] {
 		target: deletion.target,
 		caption: func(d deletion) string {
 			if due := d.due(in); !due.IsZero() {
-				return strings.TrimSuffix(words.Stamp(due)+"; "+d.fate(in).Reason, "; ")
+				return words.Join("; ", words.Stamp(due), d.fate(in).Reason)
 			}
 			return d.fate(in).Reason
 		},
@@ -142,7 +142,9 @@ func buildCleanup(in Input, policies []deletion) *Sheet {
 		// A policy takes its place among the countdowns, after the pinned Namespace.
 		due := policy.due(in)
 		at := slices.IndexFunc(rows, func(d deletion) bool {
-			return (in.Namespace == "" || !d.ref().IsNamespace()) && (d.due(in).IsZero() || !due.IsZero() && d.due(in).After(due))
+			pinned := in.Namespace != "" && d.ref().IsNamespace()
+			later := d.due(in).IsZero() || !due.IsZero() && d.due(in).After(due)
+			return later && !pinned
 		})
 		if at < 0 {
 			at = len(rows)
@@ -159,6 +161,7 @@ func briefFate(fate kube.Fate) Span {
 	if fate.Brief == "" || fate.Brief == fate.WillDelete {
 		return fateSpan(fate, fate.WillDelete)
 	}
+	// "no: no RBAC" would stutter.
 	span := fateSpan(fate, fate.WillDelete+": "+strings.TrimPrefix(fate.Brief, "no "))
 	if fate.WillDelete == kube.Yes {
 		span.Role = theme.Warn

@@ -38,15 +38,15 @@ func (s scheduled) spent(in Input) float64 {
 
 func (s scheduled) fate(in Input) kube.Fate {
 	fate := in.CleanerFate(s.cleaner, in.Now)
-	fate.Reason = strings.TrimPrefix(fate.Reason+"; deletes "+words.List(s.cleaner.Matches(), 3), "; ")
+	fate.Reason = words.Join("; ", fate.Reason, "deletes "+words.List(s.cleaner.Matches(), 3))
 	return fate
 }
 
 func (s scheduled) left(in Input) Span {
 	switch state := s.state(in); {
-	case state == "constant":
+	case state == ttl.RunConstant:
 		return bad("every second")
-	case state != "scheduled":
+	case state != ttl.RunScheduled:
 		return warn(state)
 	case in.Now.After(s.cleaner.Due):
 		return plain("running")
@@ -88,7 +88,7 @@ func (s scheduled) detail(in Input) []Line {
 		fact("Schedule", plain(s.cleaner.Schedule+" (UTC)")),
 		fact("Last run", plain(last)),
 		fact("Next run", Span{next, s.left(in).Role}),
-		fact("Will delete", fateSpan(fate, strings.TrimSuffix(fate.WillDelete+": "+fate.Reason, ": "))),
+		fact("Will delete", fateSpan(fate, words.Join(": ", fate.WillDelete, fate.Reason))),
 		fact("Managed by", plain(s.cleaner.Manager)),
 	)
 }

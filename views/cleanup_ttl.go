@@ -1,7 +1,6 @@
 package views
 
 import (
-	"strings"
 	"time"
 
 	"github.com/kytop/kytop/kube"
@@ -30,8 +29,8 @@ func (l labelled) spent(in Input) float64 {
 func (l labelled) fate(in Input) kube.Fate {
 	fate := in.Fate(l.object, in.Now)
 	if misleading := l.object.Misleading; misleading != "" {
-		fate.Brief = strings.TrimPrefix(fate.Brief+", misleading", ", ")
-		fate.Reason = strings.TrimSuffix(misleading+"; "+fate.Reason, "; ")
+		fate.Brief = words.Join(", ", fate.Brief, "misleading")
+		fate.Reason = words.Join("; ", misleading, fate.Reason)
 	}
 	return fate
 }
@@ -85,7 +84,7 @@ func (l labelled) detail(in Input) []Line {
 		fact("Left", l.left(in)),
 		fact("Deadline", plain(deadline)),
 		fact("Created", plain(words.Stamp(object.Created))),
-		fact("Will delete", fateSpan(fate, strings.TrimSuffix(fate.WillDelete+": "+fate.Reason, ": "))),
+		fact("Will delete", fateSpan(fate, words.Join(": ", fate.WillDelete, fate.Reason))),
 		fact("Fix", plain(fix)),
 		fact("Goes with", warn(holder)),
 		fact("Propagation", plain(object.Propagation)),

@@ -75,7 +75,7 @@ func buildDenials(in Input) *Sheet {
 			return facts(
 				fact("Blocked", Span{d.Object.String(), theme.Strong}),
 				fact("When", plain(words.Stamp(d.At)+", "+words.Count(d.Count, "time"))),
-				fact("By", plain(strings.TrimSuffix(d.Policy.String()+", rule "+d.Rule, ", rule "))),
+				fact("By", plain(words.Join(", rule ", d.Policy.String(), d.Rule))),
 				fact("Doubt", warn(d.Doubt)),
 				fact("Message", plain(d.Message)),
 			)

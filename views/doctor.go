@@ -66,7 +66,11 @@ func buildDoctor(in Input) *Sheet {
 	for _, f := range rows {
 		counts[f.Severity]++
 	}
-	sheet.Total, sheet.Err, sheet.Problems, sheet.Empty, sheet.Detailed = len(rows), err, problems, clean, true
+	sheet.Total = len(rows)
+	sheet.Err = err
+	sheet.Problems = problems
+	sheet.Empty = clean
+	sheet.Detailed = true
 	if !in.Uninstalled {
 		sheet.Caveats = doctor.Caveats(in.Snapshot)
 	}

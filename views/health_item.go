@@ -38,7 +38,10 @@ func (r replica) item(in Input) *controllerItem {
 	}
 	item := &controllerItem{Component: r.component, Pods: []podItem{}}
 	if controller := r.controller; controller != nil {
-		item.Installed, item.Desired, item.Ready, item.Version = true, controller.Desired, controller.Ready, controller.Version
+		item.Installed = true
+		item.Desired = controller.Desired
+		item.Ready = controller.Ready
+		item.Version = controller.Version
 		item.identity, item.Budget = identify(controller.Ref), in.Install.BudgetOf(controller)
 	}
 	for _, pod := range r.pods(in) {

@@ -3,7 +3,6 @@ package views
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kytop/kytop/kube"
@@ -122,7 +121,7 @@ func buildHistory(in Input) *Sheet {
 				fact("Id", plain(r.ID)),
 				fact("When", plain(words.Stamp(r.Time))),
 				fact("Who", plain(r.User+" on "+r.Context+", "+r.Server)),
-				fact("Outcome", Span{strings.TrimSuffix(outcomeSpan(r).Text+": "+r.Detail, ": "), outcomeSpan(r).Role}),
+				fact("Outcome", Span{words.Join(": ", outcomeSpan(r).Text, r.Detail), outcomeSpan(r).Role}),
 				fact("Command", plain(r.Command)),
 			), heading(r.Step.Object.String()+"  "+what(r)), diffLines(r.Step))
 		},

@@ -43,7 +43,9 @@ func Impact(in Input, title string, impact kube.Impact) *Sheet {
 			return &impactItem{identity: identify(*f.Workload), Rule: f.Authored, Message: f.Message, Effect: impact.EffectOn(f)}
 		},
 	}.show(in, impact.Refused)
-	sheet.Title, sheet.Headline, sheet.Problems = title, impact.Headline(), in.Problems(kube.ImpactFeeds|kube.Exceptions, "")
+	sheet.Title = title
+	sheet.Headline = impact.Headline()
+	sheet.Problems = in.Problems(kube.ImpactFeeds|kube.Exceptions, "")
 	if impact.LeftOut.String() != "" {
 		sheet.Notes = append(sheet.Notes, Text(theme.Muted, "Not counted: "+impact.LeftOut.String()+"."))
 	}

@@ -2,12 +2,10 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube"
-	"github.com/kytop/kytop/theme"
 )
 
 // Pane is one view of the cluster.
@@ -105,34 +103,4 @@ func (s *Sheet) AllNotes() []Line {
 		lines = append(lines, Line{warn("! "), plain(problem.String())})
 	}
 	return append(lines, s.Notes...)
-}
-
-// problemLines gives one line for each kind of problem, since a restricted user has dozens.
-func problemLines(problems []kube.Problem, hasRows, brief bool) []Line {
-	var lines []Line
-	for _, state := range []string{"stale", "forbidden", "failed", "partial", "malformed", "loading"} {
-		alike := slices.DeleteFunc(slices.Clone(problems), func(p kube.Problem) bool { return p.State != state })
-		if len(alike) == 0 {
-			continue
-		}
-		text := alike[0].Reason
-		if state != "forbidden" && state != "partial" && state != "stale" {
-			text = alike[0].String()
-		}
-		if len(alike) > 1 && state != "stale" {
-			text += fmt.Sprintf(", and %d more", len(alike)-1)
-		}
-		switch {
-		case state == "loading" && hasRows:
-			lines = append(lines, Text(theme.Warn, "partial: still loading"))
-		case state == "loading":
-			lines = append(lines, Text(theme.Muted, "loading…"))
-		default:
-			lines = append(lines, Line{warn("! "), warn(text)})
-		}
-	}
-	if brief {
-		return lines[:min(len(lines), 1)]
-	}
-	return lines
 }

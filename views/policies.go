@@ -47,7 +47,7 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 		FailurePolicy: in.FailurePolicy(p), Background: p.Background, ManagedBy: p.Manager,
 	}
 	var elsewhere, native string
-	qualifier := strings.TrimPrefix(strings.TrimPrefix(item.Summary, string(item.Mode)), ", ")
+	qualifier := p.Qualifier()
 	if in.EffectiveIn != "" {
 		item.Mode, elsewhere = in.ModeIn(p, in.EffectiveIn)
 	}
@@ -188,7 +188,7 @@ func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
 		fact("Version", warn(strings.Join(in.Drift(p), "\n"))),
 		fact("Bypassed", bad(bypassed)),
 		fact("In an outage", plain("it "+in.InOutage(p))),
-		fact("Ready", Span{strings.TrimSuffix(readySpan(p).Text+": "+p.NotReady, ": "), readySpan(p).Role}),
+		fact("Ready", Span{words.Join(": ", readySpan(p).Text, p.NotReady), readySpan(p).Role}),
 		fact("Severity", plain(p.Severity)),
 		fact("Results", plain(cmp.Or(results, "unknown"))),
 		fact("Managed by", plain(p.Manager)),

@@ -114,7 +114,7 @@ func Outcome(outcome plan.Outcome) Line {
 	case step.Verb == plan.Patch:
 		text += ": " + step.Summary
 	}
-	text = strings.TrimSuffix(text+": "+outcome.Detail, ": ")
+	text = words.Join(": ", text, outcome.Detail)
 	if !outcome.OK() {
 		return Line{bad("✗ "), bad(text)}
 	}

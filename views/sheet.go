@@ -183,3 +183,6 @@ type identity struct {
 func identify(object plan.Ref) identity {
 	return identity{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
 }
+
+// whole reports whether the query is narrowed to no namespace and no group.
+func (q Query) whole() bool { return q.Namespace == "" && q.Within == "" }

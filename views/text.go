@@ -144,7 +144,9 @@ func Wrap(lines []Line, width int) []Line {
 		lead, last := line[:len(line)-1], line[len(line)-1]
 		indent := lead.Width()
 		if indent > width*2/3 {
-			lead, last.Text, indent = nil, line.String(), 0
+			lead = nil
+			last.Text = line.String()
+			indent = 0
 		}
 		for paragraph := range strings.Lines(last.Text) {
 			for part := range strings.SplitSeq(ansi.Wrap(Clean(strings.TrimRight(paragraph, "\r\n")), max(width-indent, 1), ""), "\n") {

@@ -60,9 +60,11 @@ func buildViolations(in Input) *Sheet {
 
 func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
 	counts := kept.counts
-	sheet.kept, sheet.Err, sheet.Caveats = kept, kept.err, in.ReportCaveats(in.Now)
+	sheet.kept = kept
+	sheet.Err = kept.err
+	sheet.Caveats = in.ReportCaveats(in.Now)
 	var fixed, trend Span
-	if len(in.Trend) > 0 && in.Live(kube.Reports) && in.Namespace+in.Within+in.Filter == "" {
+	if len(in.Trend) > 0 && in.Live(kube.Reports) && in.whole() && in.Filter == "" {
 		fixed = counted(in.Reports.Fixed, "fixed", theme.Good)
 		if low, high := slices.Min(in.Trend), slices.Max(in.Trend); low != high {
 			trend = Span{trendline(in.Trend, low), theme.Info}

@@ -141,7 +141,7 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		}
 	}
 	// Where only the check matters, the index has the passes counted already.
-	if in.Namespace+in.Within == "" && byCheckAlone {
+	if in.whole() && byCheckAlone {
 		for check, tally := range in.Reports.Tallies() {
 			passed(check, nil, tally.Pass)
 		}

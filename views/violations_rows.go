@@ -92,7 +92,7 @@ func keepViolations(in Input) *keptViolations {
 	if in.Raw {
 		scoped = in.Reports.Raw()
 	}
-	if in.Namespace+in.Within != "" {
+	if !in.whole() {
 		scoped = slices.DeleteFunc(slices.Clone(scoped), func(f finding) bool { return !inScope(f.Check, f.Workload) })
 	}
 	kept.total = len(withoutOld(Query{Raw: in.Raw}, scoped))
@@ -114,7 +114,7 @@ func withoutOld(query Query, rows []finding) []finding {
 	switch {
 	case query.Raw:
 		return rows
-	case query.Filter+query.Sort != "" && slices.ContainsFunc(rows, old):
+	case (query.Filter != "" || query.Sort != "") && slices.ContainsFunc(rows, old):
 		return slices.DeleteFunc(slices.Clone(rows), old)
 	}
 	return rows[:sort.Search(len(rows), func(i int) bool { return old(rows[i]) })]

@@ -159,16 +159,16 @@ func findingDetail(in Input, f finding, item *violationItem) []Line {
 	}
 	lines := facts(
 		fact(item.Kind, Span{shown(in, f).Key(), theme.Strong}),
-		fact("Result", Span{strings.TrimSuffix(f.Outcome+", "+f.Severity, ", "), severitySpan(f.Severity).Role}),
+		fact("Result", Span{words.Join(", ", f.Outcome, f.Severity), severitySpan(f.Severity).Role}),
 		fact("Message", plain(f.Message)),
-		fact("Policy", plain(strings.TrimSuffix(f.Policy+": "+p.Title, ": "))),
+		fact("Policy", plain(words.Join(": ", f.Policy, p.Title))),
 		fact("Description", plain(strings.TrimSpace(p.Description))),
 		fact("Mode", Span{mode, modeRoles[modeOf(in, f)]}),
 		fact("No violation", plain(mutation)),
 		fact("Never refused", warn(unjudged)),
 		fact("Old revision", plain(old)),
 		fact("Reported", plain(seen)),
-		fact("Source", plain(strings.TrimSuffix(f.Source+", "+f.Category, ", "))),
+		fact("Source", plain(words.Join(", ", f.Source, f.Category))),
 		fact("Results on", plain(words.List(objects, 12))),
 	)
 	if rule := p.RuleText(f.Authored, f.Validation); rule != "" {

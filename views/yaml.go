@@ -49,7 +49,10 @@ func FailingLine(document, message string) int {
 			}
 			// Matching by prefix copes with label keys, which hold slashes.
 			if strings.HasPrefix(rest, "/"+name+"/") {
-				node, line, rest, moved = child, at, rest[len(name)+1:], true
+				node = child
+				line = at
+				rest = rest[len(name)+1:]
+				moved = true
 			}
 		}
 	}

@@ -103,7 +103,9 @@ func DecodeConfiguration(kind plan.Ref, raw []byte) (*Configuration, error) {
 func (w *Webhook) readClient(client admissionv1.WebhookClientConfig) {
 	if service := client.Service; service != nil {
 		w.Service = plan.Ref{APIVersion: "v1", Kind: "Service", Resource: "services", Namespace: service.Namespace, Name: service.Name}
-		w.Backend, w.Path, w.peer = BackendUnknown, ptr.Deref(service.Path, ""), w.Service.Key()
+		w.Backend = BackendUnknown
+		w.Path = ptr.Deref(service.Path, "")
+		w.peer = w.Service.Key()
 	} else if address, err := url.Parse(ptr.Deref(client.URL, "")); err == nil {
 		w.Path, w.peer = address.Path, address.Host
 	}

@@ -23,7 +23,7 @@ var blocking = check{
 		}
 		resources, namespaces := c.Reach(hooks)
 		cause, fix := c.diagnose(hooks[0])
-		evidence := strings.TrimSuffix(hooks[0].Broken(c.now)+": "+hooks[0].CallError, ": ")
+		evidence := words.Join(": ", hooks[0].Broken(c.now), hooks[0].CallError)
 		c.report(critical, Finding{
 			Subject: "admission",
 			Message: fmt.Sprintf("BLOCKING NOW: %s fail, as %s.", c.DescribeBlock(hooks), cause),

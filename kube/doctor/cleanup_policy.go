@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/ttl"
 )
 
 var cleanupPolicy = check{
@@ -24,16 +25,16 @@ var cleanupPolicy = check{
 			}
 			controller := c.Install.Controller(admission.Cleanup)
 			switch {
-			case state == "constant":
+			case state == ttl.RunConstant:
 				f.Consequence = "It lists and deletes without pause, and loads the API server."
-			case state == "never":
+			case state == ttl.RunNever:
 			case fate.Cause == kube.ByRBAC:
 				f.Fix = c.command("kytop", "rbac", "cleanup")
 			case fate.Cause == kube.ByFilter:
 				f.Fix = "Take that entry out of config.resourceFilters in the chart's values, " +
 					"which makes admission judge those objects too. " +
 					"Or give the objects a TTL, which no filter stops."
-			case state == "missed" && controller != nil:
+			case state == ttl.RunMissed && controller != nil:
 				f.Fix = cmp.Or(c.stopped(controller), "A run that keeps failing is not scheduled again. "+c.revive(controller))
 			default:
 				continue

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/words"
@@ -110,7 +111,7 @@ func Examine(snapshot *kube.Snapshot, now time.Time) ([]Finding, []kube.Problem)
 // beyondViewer is about the search for TTLs on every kind. No role can allow that without exposing Secrets,
 // so the doctor's answer is complete with the kinds that the viewer role lists, and says which it left out.
 func beyondViewer(problem kube.Problem) bool {
-	return problem.State == "forbidden" && !rbac.ViewerLists(problem.Source)
+	return problem.State == string(feed.Forbidden) && !rbac.ViewerLists(problem.Source)
 }
 
 // Caveats lists what limits the findings without making them incomplete.
@@ -144,7 +145,7 @@ func run(checks []check, snapshot *kube.Snapshot, now time.Time) (findings []Fin
 			if !slices.Contains(problems, problem) {
 				problems = append(problems, problem)
 			}
-			if problem.State != "loading" {
+			if problem.State != string(feed.Loading) {
 				reasons = append(reasons, problem.String())
 			}
 		}

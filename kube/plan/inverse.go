@@ -30,7 +30,8 @@ func (s Step) Inverse(current json.RawMessage) (Step, error) {
 	case s.Verb == Create:
 		return Step{Verb: Delete, Object: object.Ref, ResourceVersion: object.ResourceVersion, Summary: "deleted again"}, nil
 	}
-	if !slices.ContainsFunc(s.Changes, func(c Change) bool { return !Same(Lookup(current, c.Path), c.Before) }) {
+	differs := func(c Change) bool { return !Same(Lookup(current, c.Path), c.Before) }
+	if !slices.ContainsFunc(s.Changes, differs) {
 		return Step{}, errors.New("it is already as it was before")
 	}
 	for _, anchor := range s.Anchors {

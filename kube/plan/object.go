@@ -79,7 +79,9 @@ type Meta struct {
 
 // MetaOf reduces the metadata of an object of the given type.
 func MetaOf(kind Ref, meta *metav1.ObjectMeta) Meta {
-	kind.Namespace, kind.Name, kind.UID = meta.Namespace, meta.Name, string(meta.UID)
+	kind.Namespace = meta.Namespace
+	kind.Name = meta.Name
+	kind.UID = string(meta.UID)
 	return Meta{
 		Ref:             kind,
 		ResourceVersion: meta.ResourceVersion,

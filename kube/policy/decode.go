@@ -148,9 +148,13 @@ func readRule(from wireRule) (Rule, error) {
 	err := json.Unmarshal(plan.Value(from.Validate), &validate)
 	switch {
 	case len(from.VerifyImages) > 0:
-		rule.Job, rule.images, rule.sparse = Verifies, from.VerifyImages, true
+		rule.Job = Verifies
+		rule.images = from.VerifyImages
+		rule.sparse = true
 	case len(from.Validate) > 0:
-		rule.Job, rule.action, rule.overrides = Validates, validate.FailureAction, validate.FailureActionOverrides
+		rule.Job = Validates
+		rule.action = validate.FailureAction
+		rule.overrides = validate.FailureActionOverrides
 		rule.sparse = validate.Foreach != nil
 		rule.allowsExisting = onByDefault(validate.AllowExistingViolations) && validate.CEL == nil && validate.Manifests == nil
 	case len(from.Generate) > 0:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/words"
 )
 
 // Departure is a set of namespaces in which overrides change the policy's mode.
@@ -109,9 +110,16 @@ func formatSelector(selector *metav1.LabelSelector) string {
 
 // Summary says the mode in words, such as "Enforce, except Audit in sandbox-*".
 func (p *Policy) Summary() string {
-	mode := p.Mode()
-	text := string(mode)
-	switch mode {
+	if p.Mode() == None {
+		return p.Qualifier()
+	}
+	return words.Join(", ", string(p.Mode()), p.Qualifier())
+}
+
+// Qualifier is what Summary says beside the mode's name, or is empty.
+func (p *Policy) Qualifier() string {
+	var share, except string
+	switch p.Mode() {
 	case None:
 		return "only " + strings.Join(p.jobs(), " and ")
 	case Mixed:
@@ -119,13 +127,16 @@ func (p *Policy) Summary() string {
 		for _, rule := range p.Rules {
 			counts[p.RuleMode(rule)]++
 		}
-		text += fmt.Sprintf(", %d of %d rules enforce", counts[Enforce], counts[Enforce]+counts[Audit])
+		share = fmt.Sprintf("%d of %d rules enforce", counts[Enforce], counts[Enforce]+counts[Audit])
 	}
-	separator := ", except "
+	var departures []string
 	for _, departure := range p.Departures() {
-		text, separator = text+separator+departure.String(), "; "
+		departures = append(departures, departure.String())
 	}
-	return text
+	if len(departures) > 0 {
+		except = "except " + strings.Join(departures, "; ")
+	}
+	return words.Join(", ", share, except)
 }
 
 // Blocks reports whether the policy refuses violating requests anywhere.

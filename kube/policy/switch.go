@@ -135,7 +135,10 @@ func (p *Policy) After(step plan.Step) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	after.Meta, after.Native, after.Ready, after.Unreported = p.Meta, p.Native, p.Ready, p.Unreported
+	after.Meta = p.Meta
+	after.Native = p.Native
+	after.Ready = p.Ready
+	after.Unreported = p.Unreported
 	after.Writes = p.Writes
 	// An annotation can narrow autogen, and only the spec was decoded again.
 	if slices.EqualFunc(after.Rules, p.Rules, func(a, b Rule) bool { return slices.Equal(a.Targets, b.Targets) }) {

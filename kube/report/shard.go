@@ -115,7 +115,9 @@ func (s *shard) place(result *Result, rules RuleNames) Finding {
 	}
 	finding := Finding{Result: result, Authored: rules.authored(result.Check, result.Subject.Kind)}
 	finding.Workload, finding.Old = s.owners.workload(result.Subject)
-	finding.rank = uint8(Rank(result.Severity)*3 + max(0, slices.Index([]string{"fail", "error", "warn"}, result.Outcome)))
+	// Severity decides the order, and then the outcome.
+	outcomes := []string{"fail", "error", "warn"}
+	finding.rank = uint8(Rank(result.Severity)*len(outcomes) + max(0, slices.Index(outcomes, result.Outcome)))
 	finding.ID = maphash.Comparable(seed, identity{
 		resultKey: resultKeyOf(result.Check, result.Subject),
 		outcome:   result.Outcome,

@@ -10,6 +10,7 @@ import (
 	"github.com/aptible/supercronic/cronexpr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
@@ -61,7 +62,7 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 	}
 	schedule, err := cronexpr.Parse(c.Schedule)
 	if err != nil {
-		c.fault = Run{State: "never", Reason: fmt.Sprintf("it never runs: the controller cannot parse the schedule %q", c.Schedule)}
+		c.fault = Run{State: RunNever, Reason: fmt.Sprintf("it never runs: the controller cannot parse the schedule %q", c.Schedule)}
 		return c, nil
 	}
 	// The schedule is read in the zone of its input, and the controller's is UTC.
@@ -69,12 +70,12 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 	switch {
 	case c.Due.IsZero():
 		c.fault = Run{
-			State:  "constant",
+			State:  RunConstant,
 			Reason: fmt.Sprintf("it runs about every second: %q has no next time, which the controller takes for overdue", c.Schedule),
 		}
 	case schedule.Next(c.Due).Sub(c.Due) == time.Second:
 		c.fault = Run{
-			State:  "constant",
+			State:  RunConstant,
 			Reason: fmt.Sprintf("it runs every second: %q has seven fields, and the first is seconds", c.Schedule),
 		}
 	}
@@ -83,9 +84,17 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 
 // Run is how a cleaner is keeping to its schedule.
 type Run struct {
-	// State is "scheduled", "missed", "never" or "constant".
+	// State is one of the four constants below.
 	State, Reason string
 }
+
+// The states of a Run. A constant one fires every second.
+const (
+	RunScheduled = "scheduled"
+	RunMissed    = "missed"
+	RunNever     = "never"
+	RunConstant  = "constant"
+)
 
 // runGrace is how long a run may take before it counts as missed.
 const runGrace = 2 * time.Minute
@@ -96,7 +105,7 @@ func (c *Cleaner) Run(now time.Time) Run {
 		return c.fault
 	}
 	if now.Sub(c.Due) <= runGrace {
-		return Run{State: "scheduled"}
+		return Run{State: RunScheduled}
 	}
 	const mostCounted = 100
 	schedule, missed, at := cronexpr.MustParse(c.Schedule), 0, c.Due
@@ -110,7 +119,7 @@ func (c *Cleaner) Run(now time.Time) Run {
 	if !c.LastRun.IsZero() {
 		last = "last ran " + words.Span(now.Sub(c.LastRun)) + " ago"
 	}
-	return Run{State: "missed", Reason: fmt.Sprintf("%s, about %s missed", last, words.Count(missed, "run"))}
+	return Run{State: RunMissed, Reason: fmt.Sprintf("%s, about %s missed", last, words.Count(missed, "run"))}
 }
 
 // Matches names what it selects.
@@ -138,5 +147,5 @@ func (c *Cleaner) MaySelect(object *Object) bool {
 	}
 	return (c.selector == nil || match.Labels(c.selector, object.Labels)) &&
 		(len(c.block.Any) == 0 || slices.ContainsFunc(c.block.Any, fits)) &&
-		!slices.ContainsFunc(c.block.All, func(term match.Term) bool { return !fits(term) })
+		lists.All(c.block.All, fits)
 }

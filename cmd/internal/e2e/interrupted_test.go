@@ -57,6 +57,15 @@ func TestStepThatWasNeverSentDoesNotBlockTheNextUndo(t *testing.T) {
 }
 
 func TestInterruptedBulkDeleteSaysWhatWasDeleted(t *testing.T) {
+	c, s, release := heldBulkDelete(t)
+	s.press("y").see("2/5").press("ctrl+c").until("the dashboard to close", func(string) bool { return !s.FullScreen() })
+	close(release)
+	s.exits(1).see("old-0 deleted", "old-2 deleted", "old-4: cancelled")
+	c.alive(true, "configmaps default/old-3", "configmaps default/old-4")
+}
+
+// heldBulkDelete asks to delete five objects. The third request waits until the channel is closed.
+func heldBulkDelete(t *testing.T) (*cluster, screen, chan struct{}) {
 	c, p := kyverno(t).proxied()
 	for i := range 5 {
 		c.expiring("default", fmt.Sprint("old-", i), "2020-01-01")
@@ -69,8 +78,5 @@ func TestInterruptedBulkDeleteSaysWhatWasDeleted(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	s.press("y").see("2/5").press("ctrl+c").until("the dashboard to close", func(string) bool { return !s.FullScreen() })
-	close(release)
-	s.exits(1).see("old-0 deleted", "old-2 deleted", "old-4: cancelled")
-	c.alive(true, "configmaps default/old-3", "configmaps default/old-4")
+	return c, s, release
 }

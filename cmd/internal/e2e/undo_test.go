@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -131,18 +130,7 @@ func TestExtendWarnsOfWhatExpiresSoonerAndOffersANamespacesContents(t *testing.T
 }
 
 func TestBulkWorkShowsProgressAndCanBeCancelled(t *testing.T) {
-	c, p := kyverno(t).proxied()
-	for i := range 5 {
-		c.expiring("default", fmt.Sprint("old-", i), "2020-01-01")
-	}
-	s := c.dashboard("--pane cleanup").press("D").see("Delete 5 objects", "Apply?")
-	release := make(chan struct{})
-	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, "old-2") {
-			<-release
-		}
-		next.ServeHTTP(w, r)
-	})
+	c, s, release := heldBulkDelete(t)
 	s.press("y").see("2/5").press("esc").see("Stopping")
 	close(release)
 	s.see("3 of 5 changes done", "old-4: cancelled")

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -39,7 +40,7 @@ func (r Resource) In(namespace, name string) plan.Ref {
 
 // Can reports whether the server offers all the verbs.
 func (r Resource) Can(verbs ...string) bool {
-	return !slices.ContainsFunc(verbs, func(verb string) bool { return !slices.Contains(r.verbs, verb) })
+	return lists.All(verbs, func(verb string) bool { return slices.Contains(r.verbs, verb) })
 }
 
 // Catalog is what the server serves.

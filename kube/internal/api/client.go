@@ -50,7 +50,9 @@ func New(config *rest.Config, readOnly bool) (*Client, error) {
 	}
 	// A client-wide timeout would cut watches short, and callers bound the requests in flight themselves.
 	config.Timeout, config.QPS = 0, -1
-	config.UserAgent, config.WarningHandler, config.Dial = "kytop", rest.NoWarnings{}, client.dialer.DialContext
+	config.UserAgent = "kytop"
+	config.WarningHandler = rest.NoWarnings{}
+	config.Dial = client.dialer.DialContext
 	base, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,9 @@ func (c *Clock) observe(header string, sent, received time.Time) {
 	if c.observed && low <= c.high && high >= c.low {
 		low, high = max(low, c.low), min(high, c.high)
 	}
-	c.low, c.high, c.observed = low, high, true
+	c.low = low
+	c.high = high
+	c.observed = true
 }
 
 // Now trusts the local clock while the replies agree with it. Otherwise it takes

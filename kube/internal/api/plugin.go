@@ -104,7 +104,9 @@ func (p *Plugin) run(ctx context.Context) (*credential, error) {
 	for _, variable := range p.config.Env {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
-	command.Stdout, command.Stderr, command.WaitDelay = &output, os.Stderr, time.Second
+	command.Stdout = &output
+	command.Stderr = os.Stderr
+	command.WaitDelay = time.Second
 	if interactive {
 		command.Stdin = os.Stdin
 	}

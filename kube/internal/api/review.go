@@ -26,7 +26,9 @@ func (c *Client) Allowed(ctx context.Context, access Access) (bool, error) {
 	}
 	path := SelfAccessReviews
 	if access.User != "" {
-		path, review.Kind, review.Spec.User = AccessReviews, "SubjectAccessReview", access.User
+		path = AccessReviews
+		review.Kind = "SubjectAccessReview"
+		review.Spec.User = access.User
 		// The server does not derive a ServiceAccount's groups, and a binding may name one of them.
 		review.Spec.Groups = []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + access.UserNamespace}
 	}

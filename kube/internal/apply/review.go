@@ -96,7 +96,10 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 func (a *Applier) sendJournalled(ctx context.Context, line journal.Line, step plan.Step) plan.Outcome {
 	line.Command = step.Kubectl(a.Cluster.Context)
 	record := func(outcome plan.Outcome) error {
-		line.Time, line.Step, line.Outcome, line.Detail = a.Env.Client.Clock.Now(), outcome.Step, outcome.Status, outcome.Detail
+		line.Time = a.Env.Client.Clock.Now()
+		line.Step = outcome.Step
+		line.Outcome = outcome.Status
+		line.Detail = outcome.Detail
 		return a.Journal.Append(line)
 	}
 	if err := record(plan.Outcome{Step: step, Status: plan.Pending}); err != nil {

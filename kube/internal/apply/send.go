@@ -35,7 +35,7 @@ func (a *Applier) send(ctx context.Context, step plan.Step, dryRun bool) plan.Ou
 	switch step.Verb {
 	case plan.Delete:
 		if answer.DeletionTimestamp != nil && (len(answer.Finalizers) > 0 || step.Object.IsNamespace()) {
-			outcome.Detail = strings.TrimSuffix("terminating, waiting for "+strings.Join(answer.Finalizers, ", "), ", waiting for ")
+			outcome.Detail = words.Join(", waiting for ", "terminating", strings.Join(answer.Finalizers, ", "))
 		}
 	case plan.Create:
 		outcome.Step.Object.UID, outcome.Step.Generation = string(answer.UID), answer.Generation
@@ -58,11 +58,15 @@ func requestFor(step plan.Step, dryRun bool) api.Request {
 	case plan.Create:
 		collection := step.Object
 		collection.Name = ""
-		request.Method, request.Path, request.Body = http.MethodPost, collection.Path(), step.Manifest
+		request.Method = http.MethodPost
+		request.Path = collection.Path()
+		request.Body = step.Manifest
 		// Otherwise an older CRD would drop the fields it does not know, and report success.
 		request.Query.Set("fieldValidation", metav1.FieldValidationStrict)
 	case plan.Patch:
-		request.Method, request.ContentType, request.Body = http.MethodPatch, string(types.JSONPatchType), step.JSONPatch()
+		request.Method = http.MethodPatch
+		request.ContentType = string(types.JSONPatchType)
+		request.Body = step.JSONPatch()
 		if step.Touch {
 			request.ContentType, request.Body = string(types.MergePatchType), step.MergePatch()
 		}

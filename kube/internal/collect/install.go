@@ -40,7 +40,9 @@ func collectInstall(env *feed.Env) part {
 		if len(gather(r, state.Metrics, samples, sampled...)) > 0 {
 			usage = usage.With(samples.All())
 		}
-		r.Install.Pods, r.Install.Leases, r.Install.Budgets = pods.All(), leases.All(), budgets.All()
+		r.Install.Pods = pods.All()
+		r.Install.Leases = leases.All()
+		r.Install.Budgets = budgets.All()
 		r.Install = r.Install.AsRunning()
 		// An old sample shown as current would be a guess.
 		if r.Live(state.Metrics) {

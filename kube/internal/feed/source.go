@@ -139,7 +139,9 @@ func (s *source[T]) settle(err error, began time.Time) (pause time.Duration) {
 			s.forget(NotInstalled, "")
 			pause = longestBackoff
 		case !s.synced:
-			status.State, status.Reason, pause = Failed, "unavailable: "+err.Error(), -1
+			status.State = Failed
+			status.Reason = "unavailable: " + err.Error()
+			pause = -1
 		default:
 			if status.State == Live {
 				status.Since = time.Now()
@@ -147,7 +149,9 @@ func (s *source[T]) settle(err error, began time.Time) (pause time.Duration) {
 					status.Since = heard
 				}
 			}
-			status.State, status.Reason, pause = Stale, err.Error(), -1
+			status.State = Stale
+			status.Reason = err.Error()
+			pause = -1
 		}
 	})
 	return pause
@@ -155,7 +159,10 @@ func (s *source[T]) settle(err error, began time.Time) (pause time.Duration) {
 
 func (s *source[T]) forget(state State, reason string) {
 	s.clear()
-	s.synced, s.status.State, s.status.Reason, s.status.Only = false, state, reason, ""
+	s.synced = false
+	s.status.State = state
+	s.status.Reason = reason
+	s.status.Only = ""
 }
 
 func (s *source[T]) snapshot() Status {

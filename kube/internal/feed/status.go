@@ -37,6 +37,12 @@ type Status struct {
 	Malformed int
 }
 
+// readsLike reports whether a pane would say the same of both.
+func (s Status) readsLike(other Status) bool {
+	return s.State == other.State && s.Reason == other.Reason && s.Only == other.Only &&
+		s.Polled == other.Polled && s.Malformed == other.Malformed
+}
+
 // Refusal names the right that is missing.
 func Refusal(verb string, target plan.Ref) string {
 	where := "cluster-wide"

@@ -22,12 +22,10 @@ type store[T any] struct {
 func (s *store[T]) edit(change func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	state, reason, only, polled, malformed := s.status.State, s.status.Reason, s.status.Only, s.status.Polled, s.status.Malformed
+	before := s.status
 	change()
-	now := &s.status
-	now.Malformed = len(s.malformed)
-	if len(s.dirty) > 0 || state != now.State || reason != now.Reason || only != now.Only || polled != now.Polled ||
-		malformed != now.Malformed {
+	s.status.Malformed = len(s.malformed)
+	if len(s.dirty) > 0 || !s.status.readsLike(before) {
 		Signal(s.changed)
 	}
 }
@@ -111,7 +109,9 @@ func (s *store[T]) Replace(items []any, _ string) error {
 			}
 		}
 		s.synced = true
-		s.status.State, s.status.Reason, s.status.Since = Live, "", time.Time{}
+		s.status.State = Live
+		s.status.Reason = ""
+		s.status.Since = time.Time{}
 	})
 	return nil
 }

@@ -40,9 +40,8 @@ func (pl *Planner) Extend(ctx context.Context, objects []*ttl.Object, when ttl.W
 	var sooner []string
 	for _, object := range snapshot.Outlived(objects, when, now) {
 		sooner = append(sooner, object.String())
-		holder := p.Steps[slices.IndexFunc(p.Steps, func(step plan.Step) bool {
-			return step.Object.IsNamespace() && step.Object.Name == object.Namespace
-		})]
+		holds := func(step plan.Step) bool { return step.Object.IsNamespace() && step.Object.Name == object.Namespace }
+		holder := p.Steps[slices.IndexFunc(p.Steps, holds)]
 		if step, err := ttl.Extend(object, ttl.When{At: holder.ValidUntil}, now); err == nil && contents {
 			p.Steps = append(p.Steps, step)
 		}

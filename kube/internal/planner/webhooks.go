@@ -48,13 +48,12 @@ func (pl *Planner) Prune(ctx context.Context, outage bool) (*plan.Plan, error) {
 	switch {
 	case len(p.Steps) == 0 && len(snapshot.Blocking(pl.now())) > 0:
 		p.Warn("Writes are blocked, but no orphan is proven. To unlock an outage: kytop webhooks prune --outage, or O in the dashboard.")
-	case len(p.Steps) == 0:
-	case outage:
+	case len(p.Steps) > 0 && outage:
 		p.Title = "Unlock the cluster"
 		p.Warn("Until Kyverno is back and writes them again, no policy is applied by webhook: anything is admitted.")
 		explainUnlock(snapshot, p, pl.now())
-		fallthrough
-	default:
+	}
+	if len(p.Steps) > 0 {
 		p.Say("Each is saved in the journal first, and undo restores it.")
 	}
 	return p, nil

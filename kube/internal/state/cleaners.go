@@ -111,12 +111,12 @@ func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref { return TypesOf(s, 
 // CleanerFate says whether a cleanup policy will really delete, whatever its status says.
 func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 	run, fate := cleaner.Run(now), s.fateOfTypes(cleaner)
-	switch reason := strings.TrimSuffix(run.Reason+"; "+fate.Reason, "; "); {
-	case run.State == "scheduled":
+	switch reason := words.Join("; ", run.Reason, fate.Reason); {
+	case run.State == ttl.RunScheduled:
 		return fate
-	case run.State == "never":
+	case run.State == ttl.RunNever:
 		return Fate{WillDelete: No, Brief: "never runs", Reason: run.Reason}
-	case run.State == "constant":
+	case run.State == ttl.RunConstant:
 		return Fate{WillDelete: fate.WillDelete, Brief: "every second", Reason: reason, Cause: fate.Cause}
 	case fate.WillDelete == No:
 		fate.Reason = reason

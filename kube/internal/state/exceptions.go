@@ -136,7 +136,7 @@ func (s *Snapshot) ending(e *exception.Exception, now time.Time) string {
 	case !e.Valid:
 		return "it never expires"
 	case now.After(e.Deadline):
-		return strings.TrimSuffix(words.Span(now.Sub(e.Deadline))+" overdue and still in force: "+fate.Reason, ": ")
+		return words.Join(": ", words.Span(now.Sub(e.Deadline))+" overdue and still in force", fate.Reason)
 	}
 	again += words.Span(e.Deadline.Sub(now).Round(time.Minute))
 	if fate.WillDelete != Yes {
