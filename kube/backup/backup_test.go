@@ -46,6 +46,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 		formatOne + "  background: true\n":               `line 14: key "background" already set`,
 		formatOne + formatOne:                            "line 16: ClusterPolicy team is on line 3",
 		formatOne + " stray: indent\n":                   "line 13: did not find",
+		formatOne + "\ttabbed: true\n":                   "line 14: the line is indented with a tab",
 		formatOne + "\x00":                               "line 3: control",
 		formatOne + "---\njust words\n":                  "line 15: this is not",
 		"# kytop backup, format 2, taken never":          "line 1: it has format 2",

@@ -34,6 +34,7 @@ func TestWhatKubectlAcceptsIsRead(t *testing.T) {
 	const object = `{"apiVersion":"kyverno.io/v1","kind":"ClusterPolicy","metadata":{"name":"%s"},"spec":{"note":"\ud83d\ude00"}}`
 	for _, text := range []string{
 		fmt.Sprintf(object+"\n"+object, "one", "two"),
+		strings.ReplaceAll(fmt.Sprintf(block+"---\n"+block, "one", "two"), "\n", "\r"),
 		fmt.Sprintf("\ufeff"+block+"---\n\ufeff"+block, "one", "two"),
 		`{apiVersion: v1, kind: List, items: [&first {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: one}, ` +
 			`spec: &shared {background: true}},

@@ -41,11 +41,15 @@ type parser struct {
 	places map[string]string
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func (p *parser) parse(reader io.Reader, file string) ([]Entry, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), Largest+1))
 	if err = cmp.Or(err, p.admitFile(text)); err != nil {
 		return nil, err
 	}
+	// The library splits documents only at line feeds, and would drop all but the first of a file with bare carriage returns.
+	text = []byte(lineEnds.Replace(string(text)))
 	written := 0
 	_, _ = fmt.Sscanf(strings.TrimSpace(string(text[:min(len(text), 80)])), header, &written)
 	if written > format {
@@ -77,7 +81,7 @@ func (p *parser) entriesOf(document []byte, line int, file string) ([]Entry, err
 	}
 	values, err := decode(document)
 	if err != nil {
-		return nil, located(err, line)
+		return nil, located(err, document, line)
 	}
 	var entries []Entry
 	for _, value := range values {
@@ -115,7 +119,7 @@ func decode(document []byte) ([]json.RawMessage, error) {
 }
 
 // located counts the parser's line, which is within the document, from the start of the file.
-func located(err error, start int) error {
+func located(err error, document []byte, start int) error {
 	message := strings.Join(strings.Fields(err.Error()), " ")
 	line := 1
 	if _, after, found := strings.Cut(message, "line "); found {
@@ -123,6 +127,10 @@ func located(err error, start int) error {
 			_, _ = fmt.Sscan(number, &line)
 			message = rest
 		}
+	}
+	lines := bytes.Split(document, []byte("\n"))
+	if line >= 1 && line <= len(lines) && bytes.HasPrefix(lines[line-1], []byte("\t")) {
+		message = "the line is indented with a tab, and YAML takes only spaces"
 	}
 	return fmt.Errorf("line %d: %s", start+line-1, strings.TrimPrefix(message, "yaml: "))
 }

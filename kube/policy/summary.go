@@ -121,6 +121,9 @@ func (p *Policy) Qualifier() string {
 	var share, except string
 	switch p.Mode() {
 	case None:
+		if len(p.Rules) == 0 {
+			return "has no rules"
+		}
 		return "only " + strings.Join(p.jobs(), " and ")
 	case Mixed:
 		counts := map[Mode]int{}
