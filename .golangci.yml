@@ -26,7 +26,8 @@ linters:
           files: ["**/views/*.go"]
           deny: [{pkg: github.com/kytop/kytop/cmd}, {pkg: github.com/kytop/kytop/tui}, {pkg: os$, desc: views do no I/O}, {pkg: net, desc: views do no I/O}]
         kube:
-          files: ["**/kube/*.go", "**/kube/**/*.go"]
+          # The fixture and the tests that use it come in from the top.
+          files: ["**/kube/*.go", "**/kube/**/*.go", "!**/kube/internal/fixture/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/cmd}
             - {pkg: github.com/kytop/kytop/tui}
@@ -71,7 +72,7 @@ linters:
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:
-          files: ["**/kube/*/*.go", "!**/kube/doctor/*.go"]
+          files: ["**/kube/*/*.go", "!**/kube/doctor/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube$}
             - {pkg: github.com/kytop/kytop/kube/internal/api, desc: topics are pure functions}
