@@ -35,7 +35,7 @@ func (s *Session) publish() {
 			return
 		}
 		pause := usualPause
-		if s.options.Once || snapshot.Loading(collect.Implied(feeds)&Verdict) {
+		if s.options.Once || snapshot.Loading(collect.Implied(feeds)&(Verdict|Proof)) {
 			pause = startPause
 		}
 		// On a large cluster, making snapshots takes at most a quarter of one core.
