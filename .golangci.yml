@@ -68,7 +68,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,feed,journal,lists,match,reach,stored}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,expr,feed,journal,lists,match,reach,stored}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

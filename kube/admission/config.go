@@ -21,6 +21,13 @@ type Config struct {
 	Users, Groups, Roles, ClusterRoles []string
 	// Judged are the entries of those four keys that start with "!", without it. Each beats every exemption.
 	Judged []string
+	// Included has the same by key.
+	Included Senders
+	// registry is the defaultRegistry key. It is not used if keepsImages is set.
+	registry    string
+	keepsImages bool
+	// requestLimit is the updateRequestThreshold key, or 0.
+	requestLimit int
 	// entries is the webhooks key when that is a list.
 	entries  []WebhookSettings
 	filters  []filter
@@ -50,10 +57,12 @@ func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
 		return nil, err
 	}
 	config := &Config{Ref: plan.MetaOf(kind, &wire.ObjectMeta).Ref}
-	config.Users = config.readExempt(wire.Data["excludeUsernames"])
-	config.Groups = config.readExempt(wire.Data["excludeGroups"])
-	config.Roles = config.readExempt(wire.Data["excludeRoles"])
-	config.ClusterRoles = config.readExempt(wire.Data["excludeClusterRoles"])
+	config.Users, config.Included.Users = readExempt(wire.Data["excludeUsernames"])
+	config.Groups, config.Included.Groups = readExempt(wire.Data["excludeGroups"])
+	config.Roles, config.Included.Roles = readExempt(wire.Data["excludeRoles"])
+	config.ClusterRoles, config.Included.ClusterRoles = readExempt(wire.Data["excludeClusterRoles"])
+	config.Judged = slices.Concat(config.Included.Users, config.Included.Groups, config.Included.Roles, config.Included.ClusterRoles)
+	config.readOptions(wire.Data)
 	for _, entry := range filterEntry.FindAllString(wire.Data["resourceFilters"], -1) {
 		// Kyverno trims nothing, and takes a missing part as empty rather than as "*".
 		if parts := strings.Split(entry[1:len(entry)-1], ","); len(parts) <= 3 {
@@ -68,22 +77,6 @@ func DecodeConfig(kind plan.Ref, raw []byte) (*Config, error) {
 	}
 	config.readWebhooks([]byte(wire.Data["webhooks"]))
 	return config, nil
-}
-
-// readExempt sets the negated entries apart.
-func (c *Config) readExempt(list string) (exempt []string) {
-	for entry := range strings.SplitSeq(list, ",") {
-		name, negated := strings.CutPrefix(strings.TrimSpace(entry), "!")
-		name = strings.TrimSpace(name)
-		switch {
-		case name == "":
-		case negated:
-			c.Judged = append(c.Judged, name)
-		default:
-			exempt = append(exempt, name)
-		}
-	}
-	return exempt
 }
 
 func (c *Config) readWebhooks(value []byte) {

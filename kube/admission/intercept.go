@@ -6,28 +6,34 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
 
+func resourceRule(from admissionv1.RuleWithOperations) match.ResourceRule {
+	rule := match.ResourceRule{
+		APIGroups: from.APIGroups, APIVersions: from.APIVersions, Resources: from.Resources, Scope: string(ptr.Deref(from.Scope, "")),
+	}
+	for _, operation := range from.Operations {
+		rule.Operations = append(rule.Operations, string(operation))
+	}
+	return rule
+}
+
 // Intercepts reports whether an operation on a resource is sent to the webhook. An empty operation stands for any.
 func (w Webhook) Intercepts(operation string, object plan.Ref) bool {
-	return slices.ContainsFunc(w.rules, func(rule admissionv1.RuleWithOperations) bool {
-		operated := operation == "" || slices.Contains(rule.Operations, admissionv1.OperationAll) ||
-			slices.Contains(rule.Operations, admissionv1.OperationType(operation))
-		return operated && (slices.Contains(rule.APIGroups, "*") || slices.Contains(rule.APIGroups, object.Group())) &&
-			slices.ContainsFunc(rule.Resources, func(resource string) bool {
-				resource = strings.TrimSuffix(resource, "/*")
-				return resource == "*" || resource == object.Resource
-			})
+	return slices.ContainsFunc(w.Rules, func(rule match.ResourceRule) bool {
+		return (operation == "" || match.AnyName(rule.Operations, operation)) && rule.Takes(object)
 	})
 }
 
 // Resources lists what the webhook intercepts, each once, with pods first as they matter most.
 func (w Webhook) Resources() []string {
 	var all []string
-	for _, rule := range w.rules {
+	for _, rule := range w.Rules {
 		for _, resource := range rule.Resources {
 			resource = strings.TrimSuffix(resource, "/*")
 			switch {
@@ -45,10 +51,8 @@ func (w Webhook) Resources() []string {
 // Operations lists the operations that the webhook intercepts.
 func (w Webhook) Operations() []string {
 	var all []string
-	for _, rule := range w.rules {
-		for _, operation := range rule.Operations {
-			all = append(all, string(operation))
-		}
+	for _, rule := range w.Rules {
+		all = append(all, rule.Operations...)
 	}
 	slices.Sort(all)
 	return slices.Compact(all)

@@ -49,10 +49,10 @@ type Webhook struct {
 	Conditional bool
 	Backend     Backend
 	// Path is what the API server calls. For the newer kinds it names the policies that Kyverno then applies.
-	Path           string
-	ObjectSelector *metav1.LabelSelector
-	// MatchConditions has the name of each.
-	MatchConditions []string
+	Path            string
+	ObjectSelector  *metav1.LabelSelector
+	Rules           []match.ResourceRule
+	MatchConditions []match.Expression
 	// CallError is how a probe failed to call it. Its Backend is then down, however ready its endpoints look.
 	CallError string
 	// badBundle says what is wrong with the caBundle, short of having expired.
@@ -60,7 +60,6 @@ type Webhook struct {
 	// peer is the same for webhooks that are called at one address and trust the same CAs.
 	peer    string
 	selects labels.Selector
-	rules   []admissionv1.RuleWithOperations
 }
 
 // DecodeConfiguration returns nil for one that is not Kyverno's. Early releases did not label theirs.
@@ -88,11 +87,13 @@ func DecodeConfiguration(kind plan.Ref, raw []byte) (*Configuration, error) {
 			Conditional:       len(from.MatchConditions) > 0 || from.ObjectSelector.Size() > 0,
 			Backend:           BackendExternal,
 			selects:           match.Compile(cmp.Or(from.NamespaceSelector, &metav1.LabelSelector{})),
-			rules:             from.Rules,
 			ObjectSelector:    from.ObjectSelector,
 		}
 		for _, condition := range from.MatchConditions {
-			hook.MatchConditions = append(hook.MatchConditions, condition.Name)
+			hook.MatchConditions = append(hook.MatchConditions, match.Expression(condition))
+		}
+		for _, rule := range from.Rules {
+			hook.Rules = append(hook.Rules, resourceRule(rule))
 		}
 		hook.readClient(from.ClientConfig)
 		config.Webhooks = append(config.Webhooks, hook)

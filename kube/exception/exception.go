@@ -2,11 +2,9 @@
 package exception
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,6 +33,9 @@ type Exception struct {
 	ExpiresAt time.Time
 	// Empty means that its match block selects nothing.
 	Empty bool
+	// Scope is what it selects. Partial means that it names controls, images or values, and so may not lift a whole rule.
+	Scope   match.Scope
+	Partial bool
 	// Background means that scans apply it too. Written is when it last changed.
 	Background bool
 	Written    time.Time
@@ -51,30 +52,14 @@ type target struct {
 	RuleNames  []string `json:"ruleNames,omitempty"`
 }
 
-type condition struct {
-	Name       string `json:"name"`
-	Expression string `json:"expression"`
-}
-
-// conditions are a kyverno.io exception's, in JMESPath.
-type conditions struct {
-	Any []comparison `json:"any,omitempty"`
-}
-
-type comparison struct {
-	Key      json.RawMessage `json:"key"`
-	Operator string          `json:"operator"`
-	Value    json.RawMessage `json:"value"`
-}
-
 type spec struct {
-	Exceptions      []target    `json:"exceptions,omitempty"`
-	Match           match.Block `json:"match,omitzero"`
-	PolicyRefs      []target    `json:"policyRefs,omitempty"`
-	MatchConditions []condition `json:"matchConditions,omitempty"`
-	ExpiresAt       time.Time   `json:"expiresAt,omitzero"`
-	Conditions      *conditions `json:"conditions,omitempty"`
-	Background      *bool       `json:"background,omitempty"`
+	Exceptions      []target           `json:"exceptions,omitempty"`
+	Match           match.Block        `json:"match,omitzero"`
+	PolicyRefs      []target           `json:"policyRefs,omitempty"`
+	MatchConditions []match.Expression `json:"matchConditions,omitempty"`
+	ExpiresAt       time.Time          `json:"expiresAt,omitzero"`
+	Conditions      *match.Comparisons `json:"conditions,omitempty"`
+	Background      *bool              `json:"background,omitempty"`
 	// Each of these makes it exempt from a part of the rule only.
 	PodSecurity   []json.RawMessage `json:"podSecurity,omitempty"`
 	Images        []string          `json:"images,omitempty"`
@@ -103,38 +88,12 @@ func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
 			e.Written = entry.Time.UTC()
 		}
 	}
-	var parts []string
-	if e.Legacy() {
-		for _, term := range slices.Concat(wire.Spec.Match.Any, wire.Spec.Match.All) {
-			parts = append(parts, describeTerm(term))
-		}
-		e.Empty, e.Covers = len(parts) == 0, cmp.Or(strings.Join(parts, "; "), "nothing")
-		return e, nil
-	}
-	for _, each := range wire.Spec.MatchConditions {
-		parts = append(parts, strings.Join(strings.Fields(each.Expression), " "))
-	}
-	e.Covers = cmp.Or(strings.Join(parts, " && "), "every resource")
-	if e.madeFor != "" {
-		e.Covers = e.madeFor + ": " + e.Covers
-	}
+	e.Scope = match.Scope{Match: e.spec.Match, Conditions: e.spec.MatchConditions}
+	e.Scope.Comparisons = ptr.Deref(e.spec.Conditions, match.Comparisons{})
+	e.Partial = len(e.spec.PodSecurity)+len(e.spec.Images)+len(e.spec.AllowedValues) > 0
+	e.Empty = e.Legacy() && len(e.spec.Match.Any)+len(e.spec.Match.All) == 0
+	e.Covers = e.describe()
 	return e, nil
-}
-
-func describeTerm(term match.Term) string {
-	resources := term.Resources
-	text := strings.TrimSpace(cmp.Or(strings.Join(resources.Kinds, ","), "any kind") + " " + strings.Join(resources.Names, ",") +
-		resources.Name)
-	if len(resources.Namespaces) > 0 {
-		text += " in " + strings.Join(resources.Namespaces, ",")
-	}
-	if resources.Selector != nil || resources.NamespaceSelector != nil {
-		text += " by label"
-	}
-	if term.ByUser() {
-		text += " for some users"
-	}
-	return text
 }
 
 // Legacy reports whether the exception is for ClusterPolicy and Policy.

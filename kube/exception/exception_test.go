@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	f "github.com/kytop/kytop/kube/internal/fixture"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -40,13 +41,15 @@ func TestAWrittenExceptionCoversItsWorkloadAlone(t *testing.T) {
 			f.Run(t, family+", "+kind, given, func(t *testing.T, c *f.Cluster) {
 				snapshot := c.Snapshot()
 				e, p := snapshot.Exceptions[0], snapshot.Policies[0]
-				for key, want := range map[string]match.Answer{
-					"payments/web":   match.Yes,
-					"payments/api":   match.No,
-					"storefront/web": match.No,
+				for key, want := range map[string]reach.Answer{
+					"payments/web":   reach.Yes,
+					"payments/api":   reach.No,
+					"storefront/web": reach.No,
 				} {
 					object := c.Ref(kind + " " + key)
-					if got := e.Applies(p, "check", match.Request{Ref: object}, object); got != want {
+					request := reach.About(object).With(match.Create)
+					request.Workload = object
+					if got := reach.Covers(e, p, "check", request); got.Answer != want {
 						t.Errorf("for %s: %v, want %v", object, got, want)
 					}
 				}

@@ -70,12 +70,12 @@ func (m manualRun) extend(written *spec, cronJob plan.Ref) {
 		owners      = "(request.object.metadata.ownerReferences || `[]`)"
 		containers  = "(request.object.spec.containers || `[]`)"
 	)
-	holds := func(format string, args ...any) comparison {
-		return comparison{Key: plan.Value("{{ " + fmt.Sprintf(format, args...) + " }}"), Operator: "Equals", Value: plan.Value(true)}
+	holds := func(format string, args ...any) match.Comparison {
+		return match.Comparison{Key: plan.Value("{{ " + fmt.Sprintf(format, args...) + " }}"), Operator: "Equals", Value: plan.Value(true)}
 	}
 	// A brace would end the variable, so the digits are spelled out.
 	scheduled := "-" + strings.Repeat("[0-9]", 8) + "$"
-	written.Conditions = &conditions{Any: []comparison{
+	written.Conditions = &match.Comparisons{Any: []match.Comparison{
 		{Key: plan.Value("{{ " + kindAndName + " }}"), Operator: "AnyIn", Value: plan.Value(names)},
 		holds("length(%s[?kind == 'CronJob' && name == '%s']) > `0`", owners, cronJob.Name),
 		holds("length(%s[?kind == 'Job' && !regex_match('%s', name)]) > `0` && length(%s[?name == '%s' && image == '%s']) > `0`",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -22,7 +23,7 @@ var (
 func (e *Exception) Mend() plan.Step {
 	step := plan.Edit(e.Meta)
 	// One false condition hides the errors of the others.
-	if slices.ContainsFunc(e.spec.MatchConditions, func(c condition) bool { return guardsObject.MatchString(c.Expression) }) {
+	if slices.ContainsFunc(e.spec.MatchConditions, func(c match.Expression) bool { return guardsObject.MatchString(c.Expression) }) {
 		return step
 	}
 	for i, each := range e.spec.MatchConditions {

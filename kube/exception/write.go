@@ -89,13 +89,14 @@ func (r Request) Step() (plan.Step, error) {
 		// One condition only: in a generated native policy, two would each exempt on their own.
 		manifest.Spec = spec{
 			PolicyRefs:      []target{{Kind: r.Policy.Kind, Name: r.Policy.Name}},
-			MatchConditions: []condition{{Name: object.Name, Expression: r.expression()}},
+			MatchConditions: []match.Expression{{Name: object.Name, Expression: r.expression()}},
 		}
 	}
-	summary := "exempts " + r.Workload.String()
-	for i, child := range r.shapes() {
-		summary += []string{" with its ", " and "}[min(i, 1)] + child.kind + "s"
+	var kinds []string
+	for _, child := range r.shapes() {
+		kinds = append(kinds, child.kind)
 	}
+	summary := "exempts " + r.Workload.String() + withChildren(kinds)
 	if _, covered := r.manualRun(); covered {
 		summary += ", also those run by hand"
 	}

@@ -14,11 +14,23 @@ const autogenAnnotation = "pod-policies.kyverno.io/autogen-controllers"
 
 var podControllers = []string{"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet", "Job", "CronJob"}
 
-func namesPods(kind string) bool { return match.ParseKind(kind).Kind == "Pod" }
+// isGenerated reports whether autogen takes a rule, in a policy that has it on. Excluding other kinds turns it off.
+func isGenerated(rule wireRule) bool {
+	excluded := rule.Exclude.Kinds()
+	return slices.ContainsFunc(rule.Match.Kinds(), match.NamesPods) && !strings.HasPrefix(rule.Name, "autogen-") &&
+		(len(excluded) == 0 || slices.ContainsFunc(excluded, match.NamesPods))
+}
+
+// startsAutogen wants a bare kind. A policy that has only v1/Pod gets no rules for controllers.
+func startsAutogen(rule wireRule) bool {
+	return slices.ContainsFunc(slices.Concat(rule.Match.Kinds(), rule.Exclude.Kinds()), func(kind string) bool {
+		return kind == "Pod" || kind == "ReplicationController" || slices.Contains(podControllers, kind)
+	})
+}
 
 // legacyControllers lists the kinds to which Kyverno applies a policy's Pod rules. One rule can turn that off for all.
 func legacyControllers(wire *wirePolicy, document json.RawMessage) []string {
-	if bytes.Contains(document, []byte(`"patchesJson6902"`)) {
+	if bytes.Contains(document, []byte(`"patchesJson6902"`)) || !slices.ContainsFunc(wire.Spec.Rules, startsAutogen) {
 		return nil
 	}
 	for _, rule := range wire.Spec.Rules {
@@ -38,7 +50,7 @@ func legacyControllers(wire *wirePolicy, document json.RawMessage) []string {
 
 func stopsAutogen(term match.Term) bool {
 	r := term.Resources
-	mixesKinds := len(r.Kinds) > 1 && slices.ContainsFunc(r.Kinds, namesPods)
+	mixesKinds := len(r.Kinds) > 1 && slices.ContainsFunc(r.Kinds, match.NamesPods)
 	return mixesKinds || r.Name != "" || len(r.Names) > 0 || r.Selector != nil || r.Annotations != nil
 }
 

@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +23,9 @@ type override struct {
 type imageEntry struct {
 	FailureAction                        string
 	MutateDigest, VerifyDigest, Required *bool
+	match.Images
+	// Image is the deprecated form of one image reference.
+	Image string
 }
 
 type wireRule struct {
@@ -29,7 +34,12 @@ type wireRule struct {
 	Validate       map[string]json.RawMessage
 	VerifyImages   []imageEntry
 	Generate       map[string]json.RawMessage
-	Mutate         struct{ Targets []json.RawMessage }
+	Mutate         struct{ Targets []wireGenerated }
+
+	Context          []match.ContextEntry
+	Preconditions    match.Comparisons
+	CELPreconditions []match.Expression
+	ImageExtractors  json.RawMessage
 }
 
 type wirePolicy struct {
@@ -38,7 +48,7 @@ type wirePolicy struct {
 		FailurePolicy        string
 		WebhookConfiguration struct {
 			FailurePolicy   string
-			MatchConditions []json.RawMessage
+			MatchConditions []match.Expression
 		}
 
 		ValidationFailureAction          string
@@ -49,7 +59,7 @@ type wirePolicy struct {
 
 		ValidationActions []string
 		MatchConstraints  match.Constraints
-		MatchConditions   []json.RawMessage
+		MatchConditions   []match.Expression
 		Autogen           struct {
 			PodControllers struct{ Controllers []string }
 		}
@@ -113,10 +123,12 @@ func (p *Policy) readLegacy(wire *wirePolicy) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(from.Match.Kinds(), namesPods) {
+		if isGenerated(from) {
 			rule.Scope.Controllers = controllers
 		}
-		rule.sparse = rule.sparse || spec.ApplyRules == "One"
+		rule.Scope.Conditions = spec.WebhookConfiguration.MatchConditions
+		rule.Scope.Check.UnlessEarlier = spec.ApplyRules == "One"
+		rule.sparse = rule.sparse || rule.Scope.Check.UnlessEarlier || p.Conditional
 		p.Rules = append(p.Rules, rule)
 		for _, image := range rule.images {
 			p.skipsCache = p.skipsCache || onByDefault(image.VerifyDigest) || onByDefault(image.Required)
@@ -133,10 +145,14 @@ func (p *Policy) readLegacy(wire *wirePolicy) error {
 
 func readRule(from wireRule) (Rule, error) {
 	rule := Rule{
-		Name:            from.Name,
-		Job:             Mutates,
-		Targets:         from.Match.Targets(),
-		Scope:           match.Scope{Match: from.Match, Exclude: from.Exclude},
+		Name:    from.Name,
+		Job:     Mutates,
+		Targets: from.Match.Targets(),
+		Scope: match.Scope{
+			Match: from.Match, Exclude: from.Exclude,
+			Context: from.Context, Comparisons: from.Preconditions,
+		},
+		Patches:         mutatedBy(from.Mutate.Targets),
 		mutatesExisting: len(from.Mutate.Targets) > 0,
 	}
 	var validate struct {
@@ -144,6 +160,8 @@ func readRule(from wireRule) (Rule, error) {
 		FailureActionOverrides  []override
 		AllowExistingViolations *bool
 		CEL, Manifests, Foreach json.RawMessage
+
+		Pattern, AnyPattern, PodSecurity, Deny json.RawMessage
 	}
 	err := json.Unmarshal(plan.Value(from.Validate), &validate)
 	switch {
@@ -151,16 +169,40 @@ func readRule(from wireRule) (Rule, error) {
 		rule.Job = Verifies
 		rule.images = from.VerifyImages
 		rule.sparse = true
+		if from.ImageExtractors == nil {
+			rule.Scope.Check.Images = imagesOf(from.VerifyImages)
+		}
 	case len(from.Validate) > 0:
 		rule.Job = Validates
 		rule.action = validate.FailureAction
 		rule.overrides = validate.FailureActionOverrides
 		rule.sparse = validate.Foreach != nil
+		patterns := slices.Concat(validate.Pattern, validate.AnyPattern)
+		rule.Scope.Check = match.Check{
+			InCEL:         validate.CEL != nil,
+			PodSecurity:   validate.PodSecurity != nil,
+			IgnoresDelete: len(patterns) > 0 || validate.PodSecurity != nil,
+			// An anchor can make a pattern skip, and a variable can make any check end in an error.
+			Decisive: (len(patterns) > 0 || validate.Deny != nil) && !bytes.ContainsAny(patterns, "(") &&
+				!bytes.Contains(slices.Concat(patterns, validate.Deny), []byte("{{")),
+		}
+		if validate.CEL != nil {
+			rule.Scope.CELPreconditions = from.CELPreconditions
+		}
 		rule.allowsExisting = onByDefault(validate.AllowExistingViolations) && validate.CEL == nil && validate.Manifests == nil
 	case len(from.Generate) > 0:
 		rule.Job, rule.Generates = Generates, generatedBy(from.Generate)
 	}
 	return rule, err
+}
+
+func imagesOf(entries []imageEntry) []match.Images {
+	var all []match.Images
+	for _, entry := range entries {
+		entry.ImageReferences = append(entry.ImageReferences, strings.Fields(entry.Image)...)
+		all = append(all, entry.Images)
+	}
+	return all
 }
 
 func (p *Policy) readCEL(wire *wirePolicy) {
@@ -175,9 +217,12 @@ func (p *Policy) readCEL(wire *wirePolicy) {
 	p.Rules = []Rule{{
 		Job:     jobs[p.Family()],
 		Targets: spec.MatchConstraints.Targets(),
-		Scope:   match.Scope{Constraints: &spec.MatchConstraints, Controllers: celControllers(wire)},
+		Scope:   match.Scope{Constraints: &spec.MatchConstraints, Conditions: spec.MatchConditions},
 		sparse:  p.Conditional || jobs[p.Family()] == Verifies,
 	}}
+	if p.Rules[0].Job != Generates {
+		p.Rules[0].Scope.Controllers = celControllers(wire)
+	}
 	p.actions, p.selector = spec.ValidationActions, spec.MatchConstraints.NamespaceSelector
 	// The other evaluation modes judge payloads that are not Kubernetes objects.
 	inCluster := cmp.Or(spec.Evaluation.Mode, "Kubernetes") == "Kubernetes"

@@ -47,3 +47,14 @@ func generatedBy(generate map[string]json.RawMessage) Generated {
 	}
 	return generated
 }
+
+// mutatedBy leaves out the kinds that a variable names.
+func mutatedBy(targets []wireGenerated) []match.Target {
+	var kinds []match.Target
+	for _, target := range targets {
+		if kind := strings.TrimPrefix(target.APIVersion+"/"+target.Kind, "/"); !strings.Contains(kind, "{{") {
+			kinds = append(kinds, match.Target{Kind: kind})
+		}
+	}
+	return kinds
+}

@@ -71,6 +71,8 @@ type Rule struct {
 	Scope   match.Scope
 	// Generates is what a kyverno.io generate rule makes.
 	Generates Generated
+	// Patches are the kinds of existing objects that a kyverno.io mutate rule changes.
+	Patches []match.Target
 
 	action    string
 	overrides []override
@@ -137,19 +139,20 @@ func (p *Policy) Excludes(ns Namespace) bool {
 	return false
 }
 
+var webhookPrefixes = map[string]string{
+	"ValidatingPolicy":      "vpol",
+	"ImageValidatingPolicy": "ivpol",
+	"MutatingPolicy":        "mpol",
+	"GeneratingPolicy":      "gpol",
+}
+
 // Route says how Kyverno names the webhooks that carry a rule: their name prefix,
 // and whether they are mutating ones.
 func (p *Policy) Route(rule Rule) (prefix string, mutating bool) {
-	prefixes := map[string]string{
-		"ValidatingPolicy":      "vpol",
-		"ImageValidatingPolicy": "ivpol",
-		"MutatingPolicy":        "mpol",
-		"GeneratingPolicy":      "gpol",
-	}
 	if p.Legacy() {
 		return "", rule.Job == Verifies || rule.Job == Mutates && !rule.mutatesExisting
 	}
-	return prefixes[p.Family()], rule.Job == Mutates
+	return webhookPrefixes[p.Family()], rule.Job == Mutates
 }
 
 // NativeName is the name of the ValidatingAdmissionPolicy that Kyverno generates from the policy.

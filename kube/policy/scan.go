@@ -23,6 +23,7 @@ func (p *Policy) ScanFit(rule Rule) ScanFit {
 	// The parts of a spec that hold no expression, such as the operations of its constraints, must not count.
 	var text []byte
 	if p.Legacy() {
+		text = slices.Clone(p.Field("/spec/webhookConfiguration/matchConditions"))
 		for _, part := range []string{"/context", "/preconditions", "/celPreconditions", "/validate"} {
 			text = append(text, p.Field(rulePath(p.ruleIndex(rule.Name))+part)...)
 		}

@@ -22,13 +22,13 @@ type Cleaner struct {
 	Schedule string
 	LastRun  time.Time
 	Targets  []match.Target
+	Scope    match.Scope
 	// Due is the first run after the last, or after creation. It is zero if there is none.
 	Due time.Time
 	// fault is what is wrong with the schedule itself.
 	fault    Run
 	block    match.Block
 	selector *metav1.LabelSelector
-	scope    match.Scope
 }
 
 // DecodeCleaner reduces a CleanupPolicy or DeletingPolicy, of either scope.
@@ -54,11 +54,9 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 		block:    spec.Match,
 		selector: spec.MatchConstraints.ObjectSelector,
 	}
-	c.scope = match.Scope{Match: spec.Match, Exclude: spec.Exclude}
+	c.Scope = match.Scope{Match: spec.Match, Exclude: spec.Exclude}
 	if len(spec.MatchConstraints.ResourceRules) > 0 {
-		// A run takes the resource rules whatever their operations, so only the namespace selector is kept.
-		everything := []match.ResourceRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Operations: []string{"*"}}}
-		c.scope.Constraints = &match.Constraints{NamespaceSelector: spec.MatchConstraints.NamespaceSelector, ResourceRules: everything}
+		c.Scope.Constraints = &spec.MatchConstraints
 	}
 	schedule, err := cronexpr.Parse(c.Schedule)
 	if err != nil {
@@ -130,9 +128,6 @@ func (c *Cleaner) Matches() []string {
 	}
 	return names
 }
-
-// Selects reports whether its match and exclude take a namespaced object of a targeted type.
-func (c *Cleaner) Selects(request match.Request) match.Answer { return c.scope.Selects(request) }
 
 // MaySelect reports whether a run could delete an object of a targeted type.
 // Conditions and exclusions are not evaluated, so this is an upper bound.

@@ -1,8 +1,10 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,4 +51,13 @@ func DecodeMeta(kind plan.Ref, raw []byte) (*plan.Meta, error) {
 	var wire metav1.PartialObjectMetadata
 	err := json.Unmarshal(raw, &wire)
 	return new(plan.MetaOf(kind, &wire.ObjectMeta)), err
+}
+
+// Typed returns a copy of a list's item with its apiVersion and kind, which the lists of built-in types leave out.
+func Typed(collection plan.Ref, item []byte) []byte {
+	const lead = `{"metadata"`
+	if !bytes.HasPrefix(item, []byte(lead)) {
+		return bytes.Clone(item)
+	}
+	return fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,%s`, collection.APIVersion, collection.Kind, item[1:])
 }

@@ -13,6 +13,15 @@ func Filter[T any](list []T, wanted func(T) bool) []T {
 	return Without(list, func(item T) bool { return !wanted(item) })
 }
 
+// Map returns a changed copy. A nil list stays nil, and an empty one empty.
+func Map[T any](list []T, change func(T) T) []T {
+	changed := slices.Clone(list)
+	for i, item := range changed {
+		changed[i] = change(item)
+	}
+	return changed
+}
+
 // All reports whether every item is as wanted. That holds for an empty list.
 func All[T any](list []T, wanted func(T) bool) bool {
 	return !slices.ContainsFunc(list, func(item T) bool { return !wanted(item) })

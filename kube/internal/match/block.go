@@ -1,11 +1,13 @@
 package match
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // Resources is the resource description of a kyverno.io match or exclude block.
@@ -22,10 +24,10 @@ type Resources struct {
 
 // Term is one entry of a block.
 type Term struct {
-	Resources    Resources         `json:"resources,omitzero"`
-	Subjects     []json.RawMessage `json:"subjects,omitempty"`
-	Roles        []string          `json:"roles,omitempty"`
-	ClusterRoles []string          `json:"clusterRoles,omitempty"`
+	Resources    Resources        `json:"resources,omitzero"`
+	Subjects     []rbacv1.Subject `json:"subjects,omitempty"`
+	Roles        []string         `json:"roles,omitempty"`
+	ClusterRoles []string         `json:"clusterRoles,omitempty"`
 }
 
 // ByUser reports whether the term depends on who sends the request.
@@ -40,6 +42,17 @@ type Block struct {
 
 // Terms lists every entry of the block.
 func (b Block) Terms() []Term { return slices.Concat([]Term{b.Term}, b.Any, b.All) }
+
+// Read lists the entries of the first form that is present, which is the only one that Kyverno reads.
+func (b Block) Read() []Term {
+	switch {
+	case len(b.Any) > 0:
+		return b.Any
+	case len(b.All) > 0:
+		return b.All
+	}
+	return []Term{b.Term}
+}
 
 // Kinds lists the kind selectors that the block names, each once.
 func (b Block) Kinds() []string {
@@ -66,6 +79,20 @@ type ResourceRule struct {
 	Operations    []string `json:"operations"`
 	Resources     []string `json:"resources"`
 	ResourceNames []string `json:"resourceNames"`
+	// Scope is "Namespaced", "Cluster", or for both "*" or empty.
+	Scope string `json:"scope"`
+}
+
+// Takes reports whether the rule names an object's type itself, not only its subresources.
+func (r ResourceRule) Takes(object plan.Ref) bool {
+	if r.Scope == "Namespaced" && object.Namespace == "" && object.Name != "" || r.Scope == "Cluster" && object.Namespace != "" {
+		return false
+	}
+	return (slices.Contains(r.APIGroups, "*") || slices.Contains(r.APIGroups, object.Group())) &&
+		slices.ContainsFunc(r.Resources, func(resource string) bool {
+			resource = strings.TrimSuffix(resource, "/*")
+			return resource == "*" || resource == object.Resource
+		})
 }
 
 // Target is something a policy selects: by kind selector in kyverno.io, by resource elsewhere.

@@ -1,4 +1,4 @@
-// Package match selects names, kinds and labels the way Kyverno does.
+// Package match has Kyverno's wildcards and selectors, and the records in which policies say what they select.
 package match
 
 import (

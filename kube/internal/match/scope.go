@@ -5,122 +5,64 @@ import (
 	"strings"
 )
 
-// Scope is what one rule of a policy selects by its own terms.
+// The operations of an admission request.
+const (
+	Create  = "CREATE"
+	Update  = "UPDATE"
+	Delete  = "DELETE"
+	Connect = "CONNECT"
+)
+
+// Scope is what a rule, an exception or a cleanup policy selects by its own terms. Package reach evaluates it.
 type Scope struct {
-	// Match and Exclude belong to a kyverno.io rule, and Constraints to a policies.kyverno.io kind.
+	// Match, Exclude, Comparisons and Context belong to the kyverno.io kinds.
 	Match, Exclude Block
-	Constraints    *Constraints
+	Comparisons    Comparisons
+	Context        []ContextEntry
+	// CELPreconditions are those of a kyverno.io rule that validates in CEL.
+	CELPreconditions []Expression
+	// Constraints and Variables belong to the policies.kyverno.io kinds.
+	Constraints *Constraints
+	Variables   []Expression
+	// Conditions are the match conditions. A kyverno.io policy has them for all its rules.
+	Conditions []Expression
 	// Controllers are the kinds to which autogen applies the rule, if it is about Pods.
 	Controllers []string
+	Check       Check
 }
 
-// Selects reports whether the rule, or its autogen form, takes a request.
-func (s Scope) Selects(r Request) Answer {
-	if slices.Contains(s.Controllers, r.Kind) {
-		return max(s.selectsAsWritten(r), s.selectsAsWritten(r.AsPod()))
-	}
-	return s.selectsAsWritten(r)
+// Check is what matching needs to know of a rule's check.
+type Check struct {
+	// InCEL makes autogen rewrite the rule as CEL.
+	InCEL bool
+	// PodSecurity lets an exception exempt from single controls.
+	PodSecurity bool
+	// IgnoresDelete means that it gives no result on a DELETE.
+	IgnoresDelete bool
+	// Decisive means that it passes or fails every object that it reaches, and never skips one.
+	Decisive bool
+	// UnlessEarlier means that the rule does not run once an earlier one has, as the policy has applyRules: One.
+	UnlessEarlier bool
+	// Images are the entries of a verifyImages rule, unless it has extractors of its own.
+	Images []Images
 }
 
-func (s Scope) selectsAsWritten(r Request) Answer {
-	if s.Constraints != nil {
-		return s.Constraints.Selects(r)
-	}
-	return min(s.Match.selects(r, Term.selectsInRule), s.Exclude.selects(r, Term.selectsInRule).Not())
+// Images are the patterns of the images that one entry of verifyImages takes and leaves out.
+type Images struct{ ImageReferences, SkipImageReferences []string }
+
+// Conditional reports whether the scope has a condition, which can read any part of an object.
+func (s Scope) Conditional() bool {
+	annotated := func(term Term) bool { return len(term.Resources.Annotations) > 0 }
+	return len(s.Conditions)+len(s.CELPreconditions)+len(s.Comparisons.Any)+len(s.Comparisons.All) > 0 ||
+		slices.ContainsFunc(slices.Concat(s.Match.Terms(), s.Exclude.Terms()), annotated)
 }
 
-// Selects reads the block as a PolicyException or a cleanup policy does.
-func (b Block) Selects(r Request) Answer { return b.selects(r, Term.selects) }
-
-// selects reads only the first form that is present, as Kyverno does.
-func (b Block) selects(r Request, judge func(Term, Request) Answer) Answer {
-	switch {
-	case len(b.Any) > 0:
-		answer := No
-		for _, term := range b.Any {
-			answer = max(answer, judge(term, r))
-		}
-		return answer
-	case len(b.All) > 0:
-		answer := Yes
-		for _, term := range b.All {
-			answer = min(answer, judge(term, r))
-		}
-		return answer
+// ReadsRoles reports whether the scope may depend on the user's roles.
+func (s Scope) ReadsRoles() bool {
+	byRole := func(term Term) bool { return len(term.Roles)+len(term.ClusterRoles) > 0 }
+	mentionsRoles := func(c Comparison) bool {
+		return strings.Contains(strings.ToLower(string(c.Key)+string(c.Value)), "roles")
 	}
-	return judge(b.Term, r)
-}
-
-// selectsInRule adds what only a policy's rule looks at.
-func (t Term) selectsInRule(r Request) Answer {
-	if t.Resources.NamespaceSelector != nil && r.IsNamespace() {
-		return No
-	}
-	if len(t.Resources.Operations) == 0 {
-		return t.selects(r)
-	}
-	return min(t.selects(r), r.operationIn(t.Resources.Operations))
-}
-
-func (t Term) selects(r Request) Answer {
-	d := t.Resources
-	if t.empty() {
-		return No
-	}
-	answer := min(d.takesKind(r), r.nameIn(d.Names), r.nameIn(strings.Fields(d.Name)))
-	if len(d.Namespaces) > 0 {
-		answer = min(answer, If(AnyName(d.Namespaces, r.Home())))
-	}
-	if d.NamespaceSelector != nil && !r.IsNamespace() {
-		answer = min(answer, If(WildLabels(d.NamespaceSelector, r.NamespaceLabels)))
-	}
-	if d.Selector != nil && r.LabelsKnown {
-		answer = min(answer, If(WildLabels(d.Selector, r.Labels)))
-	}
-	// Annotations are never kept, and the user is not known.
-	if d.Selector != nil && !r.LabelsKnown || len(d.Annotations) > 0 || t.ByUser() {
-		answer = min(answer, Maybe)
-	}
-	return answer
-}
-
-func (t Term) empty() bool {
-	d := t.Resources
-	lists := len(d.Kinds) + len(d.Namespaces) + len(d.Names) + len(d.Operations) + len(d.Annotations)
-	return lists == 0 && d.Name == "" && d.Selector == nil && d.NamespaceSelector == nil && !t.ByUser()
-}
-
-func (d Resources) takesKind(r Request) Answer {
-	switch {
-	case len(d.Kinds) == 0:
-		return Yes
-	case r.Kind == "":
-		return Maybe
-	}
-	return If(slices.ContainsFunc(d.Kinds, func(kind string) bool { return ParseKind(kind).Matches(r.APIVersion, r.Kind) }))
-}
-
-// Selects reports whether the constraints take a request.
-func (c Constraints) Selects(r Request) Answer {
-	return min(
-		r.NamespaceSelected(c.NamespaceSelector),
-		r.ObjectSelected(c.ObjectSelector),
-		anyRuleSelects(c.ResourceRules, r),
-		anyRuleSelects(c.ExcludeResourceRules, r).Not())
-}
-
-func anyRuleSelects(rules []ResourceRule, r Request) Answer {
-	if r.Resource == "" && len(rules) > 0 {
-		return Maybe
-	}
-	answer := No
-	for _, rule := range rules {
-		takesResource := slices.ContainsFunc(rule.Resources, func(resource string) bool {
-			return Name(strings.TrimSuffix(resource, "/*"), r.Resource)
-		})
-		if takesResource && AnyName(rule.APIGroups, r.Group()) {
-			answer = max(answer, min(r.operationIn(rule.Operations), r.nameIn(rule.ResourceNames)))
-		}
-	}
-	return answer
+	return slices.ContainsFunc(slices.Concat(s.Match.Terms(), s.Exclude.Terms()), byRole) ||
+		slices.ContainsFunc(slices.Concat(s.Comparisons.Any, s.Comparisons.All), mentionsRoles)
 }

@@ -30,9 +30,13 @@ func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Sna
 			}
 		}
 	}
+	var violators map[state.ObjectKey]bool
+	if state.NeedsDocuments(snapshot, p) {
+		violators = state.Violators(snapshot, p)
+	}
 	var filling sync.Mutex
 	pl.Env.InParallel(ctx, len(types), func(i int) {
-		found, err := listExisting(ctx, pl.Env.Client, types[i])
+		found, err := listExisting(ctx, pl.Env.Client, types[i], violators)
 		filling.Lock()
 		defer filling.Unlock()
 		for _, object := range found {
@@ -49,10 +53,12 @@ func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Sna
 	return snapshot
 }
 
-func listExisting(ctx context.Context, client *api.Client, collection plan.Ref) ([]*state.Existing, error) {
+// listExisting keeps the documents of the wanted objects, unless they are Secrets.
+func listExisting(ctx context.Context, client *api.Client, collection plan.Ref, wanted map[state.ObjectKey]bool) ([]*state.Existing, error) {
 	var found []*state.Existing
 	var previous map[string]string
-	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: true}, func(raw []byte) {
+	whole := len(wanted) > 0 && collection.GroupResource() != "secrets"
+	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: !whole}, func(raw []byte) {
 		object, err := ttl.Decode(collection, raw)
 		if err != nil || object.Deleting {
 			return
@@ -61,7 +67,11 @@ func listExisting(ctx context.Context, client *api.Client, collection plan.Ref) 
 		if !maps.Equal(object.Labels, previous) {
 			previous = object.Labels
 		}
-		found = append(found, &state.Existing{Ref: object.Ref, Labels: previous, Created: object.Created})
+		existing := &state.Existing{Ref: object.Ref, Labels: previous, Created: object.Created}
+		if whole && wanted[state.KeyOf(&object.Ref)] {
+			existing.Document = api.Typed(collection, raw)
+		}
+		found = append(found, existing)
 	})
 	if api.Code(err) == http.StatusForbidden {
 		err = errors.New(feed.Refusal("list", collection))

@@ -41,7 +41,7 @@ func LeadsTo(hook admission.Webhook, p *policy.Policy) bool {
 	if p.Namespace != "" && hook.PinnedElsewhere(p.Namespace) {
 		return false
 	}
-	return slices.Contains(strings.Split(names, "/"), p.Name)
+	return strings.Contains("/"+names+"/", "/"+p.Name+"/")
 }
 
 // routed lists the webhooks whose family and path lead to a rule.

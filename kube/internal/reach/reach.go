@@ -1,11 +1,16 @@
-// Package reach decides whether admission applies a rule to a request. It goes by the live
-// webhooks, since flags, the ConfigMap's selector and a policy's spec are only what was intended.
+// Package reach is the one matcher. It decides whether a rule reaches a request: yes, no or maybe, with the step that decided.
+// It goes by the live webhooks, since flags, the ConfigMap's selector and a policy's spec are only what was intended.
 package reach
 
 import (
+	"sync"
+
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
 )
 
 // Admission is what stands between a request and a policy.
@@ -16,117 +21,136 @@ type Admission struct {
 	ForcesIgnore bool
 }
 
-// Step is the gate that decided.
-type Step int
-
-// The gates, of which those for ordinary doubts come first.
-const (
-	Passed Step = iota
-	PolicyScope
-	ObjectSelector
-	NoWebhook
-	NamespaceSelector
-	ResourceFilter
-	MatchCondition
-)
-
-// Verdict is an answer with the step that decided it. Detail names the webhook or the filter.
-type Verdict struct {
-	Answer match.Answer
-	Step   Step
-	Detail string
+// Route is how requests get to one rule.
+type Route struct {
+	// Carriers finds the rule's webhooks. It is called only for a request that the rule's own terms select.
+	Carriers func() []admission.Webhook
+	// Assumed means that a missing webhook is taken to be on its way. It will then leave the namespace out if Skipped is set.
+	Assumed, Skipped bool
+	Exemptions       []Exemption
 }
 
-var reached = Verdict{Answer: match.Yes}
-
-// and keeps the first refusal or else the graver doubt.
-func (v Verdict) and(next Verdict) Verdict {
-	if next.Answer < v.Answer || next.Answer == match.Maybe && v.Answer == match.Maybe && next.Step > v.Step {
-		return next
-	}
-	return v
+// judging is one question to the matcher.
+type judging struct {
+	Admission
+	policy  *policy.Policy
+	rule    policy.Rule
+	route   Route
+	request Request
 }
 
-// or keeps the better answer, and of two refusals the more telling.
-func (v Verdict) or(other Verdict) Verdict {
-	if other.Answer > v.Answer || other.Answer == match.No && v.Answer == match.No && v.Step == NoWebhook {
-		return other
-	}
-	return v
-}
-
-// Reason is the verdict in words, for a request in a namespace.
-func (v Verdict) Reason(namespace string) string {
-	switch v.Step {
-	case PolicyScope:
-		return "the policy's own match or exclude leaves " + namespace + " out"
-	case ObjectSelector:
-		return "the object selector of webhook " + v.Detail + " decides"
-	case NoWebhook:
-		return "no webhook sends Kyverno its requests"
-	case NamespaceSelector:
-		return namespace + " is skipped, so admission never judges it"
-	case ResourceFilter:
-		return "resourceFilters " + v.Detail + " waves it through, so admission never judges it"
-	case MatchCondition:
-		return "a match condition decides, and kytop does not evaluate those: " + v.Detail
-	}
-	return ""
-}
-
-// Reaches goes through the policy's own terms, the webhooks that carry the rule, and the resource filters.
-func (a Admission) Reaches(p *policy.Policy, rule policy.Rule, carriers []admission.Webhook, request match.Request) Verdict {
-	verdict := Selects(p, rule, request)
-	if p.Conditional {
-		verdict = verdict.and(Verdict{Answer: match.Maybe, Step: MatchCondition, Detail: "the policy has one"})
-	}
-	// The API server applies a native policy itself, everywhere.
-	if p.Native || verdict.Answer == match.No {
+// Reaches decides whether admission applies a rule, or its autogen form, to a request.
+func (a Admission) Reaches(p *policy.Policy, rule policy.Rule, route Route, request Request) Verdict {
+	request.Registry = a.Config.Registry()
+	j := judging{Admission: a, policy: p, rule: rule, route: route, request: request}
+	verdict := j.anyForm()
+	if verdict.Answer == No || !rule.Scope.Check.UnlessEarlier {
 		return verdict
 	}
-	sent := Verdict{Answer: match.No, Step: NoWebhook}
-	for _, hook := range carriers {
-		sent = sent.or(Sends(hook, request))
-	}
-	verdict = verdict.and(sent)
-	if filter := a.Config.FilterOf(request.Ref, ""); filter != "" {
-		verdict = verdict.and(Verdict{Answer: match.No, Step: ResourceFilter, Detail: filter})
+	return verdict.and(j.first())
+}
+
+func (j judging) anyForm() Verdict {
+	forms := formsOf(j.policy, j.rule, j.request)
+	verdict := j.through(forms[0])
+	for _, other := range forms[1:] {
+		verdict = verdict.or(j.through(other))
 	}
 	return verdict
 }
 
-// Selects looks at the policy's own terms alone.
-func Selects(p *policy.Policy, rule policy.Rule, request match.Request) Verdict {
-	if p.Namespace != "" && p.Namespace != request.Namespace {
-		return Verdict{Answer: match.No, Step: PolicyScope}
+// through takes the policy's own terms first, as they give the most telling reason, and then the gates in Kyverno's order.
+func (j judging) through(f form) Verdict {
+	r := j.request
+	own := func() Verdict { return ownTerms(j.policy, f, r) }
+	exceptions := func() Verdict { return j.notExcepted(f) }
+	user := func() Verdict { return j.userJudged(r) }
+	filters := func() Verdict { return j.unfiltered(r) }
+	conditions := func(dialect expr.Dialect, ignoresErrors bool) func() Verdict {
+		return sync.OnceValue(func() Verdict { return matchConditions(f.Conditions, r, dialect, ignoresErrors) })
 	}
-	return reached.and(Verdict{Answer: rule.Scope.Selects(request), Step: PolicyScope})
-}
-
-// bootstrapCondition is what --excludeBootstrapResources adds. It is about Nodes and their certificate requests only.
-const bootstrapCondition = "kyverno-exclude-bootstrap-resources"
-
-// Sends reports whether the API server calls a webhook for a request.
-func Sends(hook admission.Webhook, request match.Request) Verdict {
-	if !hook.Intercepts(request.Operation, request.Ref) {
-		return Verdict{Answer: match.No, Step: NoWebhook}
+	inCEL := func() Verdict { return celPreconditions(f.Scope, r, j.ignoresErrors()) }
+	switch {
+	// The API server applies a native policy itself, everywhere.
+	case j.policy.Native:
+		return inOrder(own, exceptions, conditions(expr.APIServer, false), inCEL)
+	case j.policy.Legacy():
+		inJMESPath := func() Verdict { return preconditions(f.Scope, r, j.ignoresErrors()) }
+		check := func() Verdict { return checked(j.policy, j.rule, r) }
+		return inOrder(own, j.sent, user, filters, conditions(expr.APIServer, true), inJMESPath, exceptions, inCEL, check)
 	}
-	selected := request.Home() == "" || hook.Selects(&admission.Namespace{Labels: request.NamespaceLabels})
-	verdict := reached.
-		and(Verdict{Answer: match.If(selected), Step: NamespaceSelector, Detail: hook.Name}).
-		and(Verdict{Answer: request.ObjectSelected(hook.ObjectSelector), Step: ObjectSelector, Detail: hook.Name})
-	if name := Conditional(hook, request); name != "" {
-		verdict = verdict.and(Verdict{Answer: match.Maybe, Step: MatchCondition, Detail: name + " of webhook " + hook.Name})
+	ownConditions := conditions(expr.CELPolicy, j.ignoresErrors())
+	verdict := inOrder(own, j.sent, user, filters, exceptions, ownConditions)
+	// The webhook has a copy of each condition under another name, and the author knows only their own.
+	if verdict.Step == MatchCondition && ownConditions().Answer == verdict.Answer && ownConditions().Errors == verdict.Errors {
+		return ownConditions()
 	}
 	return verdict
 }
 
-// Conditional names a match condition of the webhook that may keep a request from it, or is empty.
-func Conditional(hook admission.Webhook, request match.Request) string {
-	for _, name := range hook.MatchConditions {
-		if name != bootstrapCondition || request.Kind == "Node" || request.Kind == "CertificateSigningRequest" {
-			return name
+func (j judging) ignoresErrors() bool {
+	return !j.policy.Native && (j.ForcesIgnore || j.policy.FailurePolicy == "Ignore")
+}
+
+// first is for applyRules: One. Kyverno runs the rules of each job and mode apart.
+func (j judging) first() Verdict {
+	place := policy.Namespace{Name: j.request.Namespace, Labels: j.request.NamespaceLabels}
+	mode, verdict := j.policy.RuleModeIn(j.rule, place), reached
+	before := true
+	for _, other := range j.policy.Rules {
+		before = before && other.Name != j.rule.Name
+		// Autogen's rules come after all the written ones, which can turn the order round.
+		sameForm := len(formsOf(j.policy, other, j.request)) == len(formsOf(j.policy, j.rule, j.request))
+		if other.Name == j.rule.Name || other.Job != j.rule.Job || !before && sameForm {
+			continue
+		}
+		earlier := j
+		earlier.rule = other
+		ran := earlier.anyForm()
+		sure := ran == reached && sameForm && other.Scope.Check.Decisive && j.request.Operation == match.Create
+		switch {
+		case ran.Answer == No:
+		case sure && j.policy.RuleModeIn(other, place) == mode:
+			return no(EarlierRule, "the policy has applyRules: One, and rule "+other.Name+" applies first")
+		default:
+			verdict = maybe(EarlierRule, "the policy has applyRules: One, and rule "+other.Name+" may apply first")
 		}
 	}
-	return ""
+	return verdict
+}
+
+// Selects looks at the policy's own match and exclude, or its constraints, alone.
+func Selects(p *policy.Policy, rule policy.Rule, r Request) Verdict {
+	verdict := Verdict{Answer: No, Step: PolicyScope, OtherKind: true}
+	for _, f := range formsOf(p, rule, r) {
+		verdict = ownTerms(p, f, r).or(verdict)
+	}
+	return verdict
+}
+
+func ownTerms(p *policy.Policy, f form, r Request) Verdict {
+	var verdict Verdict
+	if f.Constraints == nil {
+		verdict = matchesAndIsNotExcluded(f.Scope, r, asRule)
+	} else {
+		verdict = constrained(f.Constraints, r)
+	}
+	if p.Namespace != "" && p.Namespace != r.Namespace && !verdict.OtherKind {
+		return no(PolicyScope, "it applies only in "+p.Namespace)
+	}
+	return verdict
+}
+
+// CleanerSelects looks at a cleanup policy's own terms alone. A run poses as a CREATE, for which its resource rules always count.
+func CleanerSelects(c *ttl.Cleaner, r Request) Verdict {
+	r.Operation = match.Create
+	if c.Scope.Constraints == nil {
+		return matchesAndIsNotExcluded(c.Scope, r, asException)
+	}
+	constraints := *c.Scope.Constraints
+	constraints.ResourceRules = lists.Map(constraints.ResourceRules, func(rule match.ResourceRule) match.ResourceRule {
+		rule.Operations, rule.APIVersions = []string{"*"}, nil
+		return rule
+	})
+	return constrained(&constraints, r)
 }

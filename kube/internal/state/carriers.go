@@ -19,18 +19,18 @@ func Gates(s *Snapshot) reach.Admission {
 }
 
 // request is a request about an object, with its labels if they have been read.
-func (s *Snapshot) request(object plan.Ref) match.Request {
+func (s *Snapshot) request(object plan.Ref) reach.Request {
 	if object.Resource == "" {
 		if resource, served := s.basis.Catalog.FindKind(object.APIVersion, object.Kind); served {
 			object.Resource = resource.Resource
 		}
 	}
-	request := match.Request{Ref: object}
+	request := reach.About(object)
 	if home := object.Home(); home != "" {
-		request.NamespaceLabels = s.Place(home).Labels
+		_, read := s.Exclusion(home)
+		request.NamespaceLabels, request.NamespaceUnread = s.Place(home).Labels, !read && !s.Live(Namespaces)
 	}
-	request.Labels, request.LabelsKnown = s.basis.Inventory.labelsOf(object)
-	return request
+	return s.basis.Inventory.describe(request)
 }
 
 // WebhooksFrozen says why Kyverno does not bring its resource webhooks up to date, or is empty.
@@ -56,29 +56,19 @@ func (s *Snapshot) carriers(p *policy.Policy, rule policy.Rule) []admission.Webh
 	return Gates(s).Carriers(p, rule)
 }
 
-// reaches decides whether admission applies a rule to a request.
-func (s *Snapshot) reaches(p *policy.Policy, rule policy.Rule, request match.Request) reach.Verdict {
-	gates := Gates(s)
-	carriers := gates.Carriers(p, rule)
-	// Without Kyverno, or before it has seen the policy, the answer is the one that its settings would lead to.
-	if s.pending(p) || !Known(s, Webhooks) || len(s.Install.Controllers)+len(s.Webhooks) == 0 {
-		if verdict := gates.Reaches(p, rule, carriers, request); verdict.Step != reach.NoWebhook {
-			return verdict
-		}
-		return s.reachesAsIntended(p, rule, request)
-	}
-	return gates.Reaches(p, rule, carriers, request)
+// reaches decides whether admission applies a rule to a request, if no exception covers it.
+func (s *Snapshot) reaches(p *policy.Policy, rule policy.Rule, request reach.Request) reach.Verdict {
+	return Gates(s).Reaches(p, rule, s.route(p, rule, request), request)
 }
 
-func (s *Snapshot) reachesAsIntended(p *policy.Policy, rule policy.Rule, request match.Request) reach.Verdict {
+func (s *Snapshot) route(p *policy.Policy, rule policy.Rule, request reach.Request) reach.Route {
 	exclusion, _ := s.Exclusion(request.Home())
-	switch filter := s.Config.FilterOf(request.Ref, ""); {
-	case exclusion.Status == admission.Skipped:
-		return reach.Verdict{Answer: match.No, Step: reach.NamespaceSelector}
-	case filter != "":
-		return reach.Verdict{Answer: match.No, Step: reach.ResourceFilter, Detail: filter}
+	return reach.Route{
+		Carriers: func() []admission.Webhook { return Gates(s).Carriers(p, rule) },
+		// Without Kyverno, or before it has seen the policy, the answer is the one that its settings would lead to.
+		Assumed: s.pending(p) || !Known(s, Webhooks) || len(s.Install.Controllers)+len(s.Webhooks) == 0,
+		Skipped: exclusion.Status == admission.Skipped,
 	}
-	return reach.Selects(p, rule, request)
 }
 
 // FailurePolicy is that of the live webhook which carries a policy. Without one it is what the policy and the flags ask for.

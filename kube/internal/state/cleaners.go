@@ -10,7 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
-	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -94,7 +94,7 @@ func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) st
 	}
 	var filter string
 	for _, namespace := range s.NamespaceNames() {
-		if cleaner.Selects(s.request(resource.In(namespace, ""))) == match.No {
+		if reach.CleanerSelects(cleaner, s.request(resource.In(namespace, ""))).Answer == reach.No {
 			continue
 		}
 		filter = ProtectingFilter(CleanupFilters(s), resource.In(namespace, anyName))

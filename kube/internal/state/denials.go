@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -28,14 +28,14 @@ func RealDenials(s *Snapshot, events []*report.Denial, find LookUp) []*report.De
 	for _, event := range withoutEchoes(events) {
 		answer, doubt := s.refusedBy(policies[event.Policy.String()], event, find)
 		switch answer {
-		case match.Yes:
+		case reach.Yes:
 			refused[event.Object] = append(refused[event.Object], event.At)
 			kept = append(kept, event)
-		case match.Maybe:
+		case reach.Maybe:
 			doubted := *event
 			doubted.Doubt = doubt
 			kept = append(kept, &doubted)
-		case match.No:
+		case reach.No:
 		}
 	}
 	// A request that one policy surely refused needs no other to explain it.
@@ -71,43 +71,43 @@ func withoutEchoes(events []*report.Denial) []*report.Denial {
 }
 
 // refusedBy decides whether the policy of an Event refused the request. The policy is nil if it is gone or cannot be read.
-func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find LookUp) (answer match.Answer, doubt string) {
+func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find LookUp) (answer reach.Answer, doubt string) {
 	const changed = "the policy has changed since, and Kyverno calls an audited request blocked when another policy on its webhook has Deny"
 	legacy := ofOldKind(event)
 	switch {
 	case p == nil && legacy:
-		return match.Yes, ""
+		return reach.Yes, ""
 	case p == nil, event.At.Before(p.Created) && !legacy:
-		return match.Maybe, "the policy is gone or cannot be read, so its mode at that time is unknown"
+		return reach.Maybe, "the policy is gone or cannot be read, so its mode at that time is unknown"
 	case legacy:
 		if rule, found := p.Rule(p.Authored(event.Rule, event.Object.Kind)); found && !event.Errored &&
 			p.RuleModeIn(rule, s.Place(event.Object.Namespace)) == policy.Audit {
-			return match.Maybe, "the rule only audits"
+			return reach.Maybe, "the rule only audits"
 		}
-		return match.Yes, ""
+		return reach.Yes, ""
 	case p.Mode() == policy.None:
-		return match.If(p.FailurePolicy == "Fail" && !Gates(s).ForcesIgnore), ""
+		return reach.If(p.FailurePolicy == "Fail" && !Gates(s).ForcesIgnore), ""
 	}
 	denies := p.Mode() == policy.Enforce
 	// Managed fields have whole seconds.
 	writtenSince := p.Writes.Spec.Add(time.Second).After(event.At)
 	if p.Generation < 2 || denies && !writtenSince {
-		return match.If(denies), ""
+		return reach.If(denies), ""
 	}
 	object, answered := find(event)
 	same := object != nil && (event.Object.UID == "" || event.Object.UID == object.UID)
 	switch {
 	case !answered:
-		return match.No, ""
+		return reach.No, ""
 	case same && object.Created.Sub(event.At).Abs() < 2*sameRequest:
-		return match.No, ""
+		return reach.No, ""
 	// Only dropping Deny leaves no trace in the managed fields. An update is then taken for audited.
 	case same && !writtenSince:
-		return match.No, ""
+		return reach.No, ""
 	case !s.otherDenies(p):
-		return match.Yes, ""
+		return reach.Yes, ""
 	}
-	return match.Maybe, changed
+	return reach.Maybe, changed
 }
 
 // otherDenies reports whether another policy of the same kind has Deny, which is what makes Kyverno call an audited request blocked.

@@ -27,8 +27,6 @@ func (t *trial) gap() string {
 		return "scans do not cover all of " + t.rule.Targets[unscannable].String()
 	case s.notInstalled(t.rule):
 		return s.uncalled(t.policy, t.rule)
-	case t.policy.Conditional:
-		return reach.Verdict{Step: reach.MatchCondition, Detail: "the policy has one"}.Reason("")
 	case t.policy.Admission && !s.pending(t.policy) && s.Bypassed(t.policy, t.now) != "" && len(s.Blocking(t.now)) == 0:
 		return "the policy is not applied now: " + s.Bypassed(t.policy, t.now)
 	}
@@ -84,10 +82,10 @@ func (t *trial) awaitsScan(object *Existing, fit policy.ScanFit, young bool) boo
 		return false
 	}
 	request := s.request(object.Ref).With(match.Create)
-	if s.reaches(t.policy, t.rule, request).Answer == match.No {
+	if s.reaches(t.policy, t.rule, request).Answer == reach.No {
 		return false
 	}
-	promised := !fit.Sparse && reach.Selects(t.policy, t.rule, request).Answer == match.Yes && s.reportsOutcome("pass") &&
+	promised := !fit.Sparse && reach.Selects(t.policy, t.rule, request).Answer == reach.Yes && s.reportsOutcome("pass") &&
 		s.reportsOutcome("skip")
 	// Where no result is promised, only time can tell that the scan has passed by.
 	return promised || young || t.now.Sub(object.Created) < firstScanTakes

@@ -64,7 +64,7 @@ func TestImpact(t *testing.T) {
 			given: f.Given{f.Audits, f.Result(web, "autogen-check", "pass", 24*time.Hour)}, unknown: "frozen",
 		},
 		"a match condition on the webhook": {
-			given:   f.Given{failingWeb, f.Set(f.ValidatingHooks, "/webhooks/0/matchConditions", `[{name: not-ci, expression: "true"}]`)},
+			given:   f.Given{failingWeb, f.Set(f.ValidatingHooks, "/webhooks/0/matchConditions", `[{name: not-ci, expression: "request.userInfo.username != 'ci'"}]`)},
 			refused: "web pods", unknown: "not-ci",
 		},
 	} {

@@ -109,7 +109,7 @@ func (t *trial) judge(findings []*report.Finding) ruling {
 	hasPods := t.passingPods[KeyOf(workload)] ||
 		slices.ContainsFunc(findings, func(f *report.Finding) bool { return f.Subject.Kind == "Pod" })
 	for _, f := range findings {
-		request := t.snapshot.request(*f.Subject).With(match.Create)
+		request := t.requestFor(f)
 		if KeyOf(f.Subject) != KeyOf(workload) {
 			consider(f, t.try(f, request, podsRefused))
 			continue
@@ -127,11 +127,11 @@ func (t *trial) judge(findings []*report.Finding) ruling {
 }
 
 // try gives the outcome of one request that violates the rule, which is ifRefused unless something lets it through.
-func (t *trial) try(f *report.Finding, request match.Request, ifRefused outcome) outcome {
+func (t *trial) try(f *report.Finding, request reach.Request, ifRefused outcome) outcome {
 	verdict := t.snapshot.reaches(t.policy, t.rule, request)
 	ignoredError := f.Outcome == "error" && t.policy.Legacy() && t.policy.FailurePolicy == "Ignore"
 	mode := t.policy.RuleModeIn(t.rule, t.snapshot.Place(f.Subject.Namespace))
-	unjudged := verdict.Answer == match.No || !t.policy.Admission
+	unjudged := verdict.Answer == reach.No || !t.policy.Admission
 	switch {
 	case unjudged && f.Outcome == "skip":
 		return excepted
@@ -143,9 +143,9 @@ func (t *trial) try(f *report.Finding, request match.Request, ifRefused outcome)
 		return excepted
 	case mode == policy.Uncertain:
 		t.suspect("whether an override applies in %s depends on other policies", f.Subject.Namespace)
-	// The result itself shows that the policy's own terms select the object.
-	case verdict.Answer == match.Maybe && verdict.Step != reach.PolicyScope:
-		t.suspect("for %s, %s", f.Workload, verdict.Reason(f.Subject.Namespace))
+	// The result itself shows that the policy's own terms and preconditions take the object.
+	case verdict.Answer == reach.Maybe && verdict.Step > reach.EarlierRule:
+		t.suspect("for %s, %s", f.Workload, verdict.Reason)
 	}
 	return ifRefused
 }
@@ -157,20 +157,20 @@ func (t *trial) suspect(format string, args ...any) {
 }
 
 // isExcepted goes by the exceptions that exist now. It takes the report's word only where it cannot tell and the report is newer.
-func (t *trial) isExcepted(f *report.Finding, request match.Request) bool {
+func (t *trial) isExcepted(f *report.Finding, request reach.Request) bool {
 	reportedExcepted := f.Outcome == "skip"
 	var unsure *exception.Exception
 	for _, e := range t.exceptions {
 		switch t.covers(e, f, request) {
-		case match.Yes:
+		case reach.Yes:
 			return true
-		case match.Maybe:
+		case reach.Maybe:
 			if scanned := e.Background && f.At > e.Written.Unix(); !scanned && !reportedExcepted {
 				unsure = e
 			} else if reportedExcepted {
 				return true
 			}
-		case match.No:
+		case reach.No:
 		}
 	}
 	switch {
@@ -183,14 +183,30 @@ func (t *trial) isExcepted(f *report.Finding, request match.Request) bool {
 	return false
 }
 
-func (t *trial) covers(e *exception.Exception, f *report.Finding, request match.Request) match.Answer {
+func (t *trial) requestFor(f *report.Finding) reach.Request {
+	request := t.snapshot.request(*f.Subject).With(match.Create)
+	request.Workload, request.Now = *f.Workload, t.now
+	return request
+}
+
+func (t *trial) covers(e *exception.Exception, f *report.Finding, request reach.Request) reach.Answer {
+	covers := func(rule string, request reach.Request) reach.Answer {
+		verdict := reach.Covers(e, t.policy, rule, request)
+		switch {
+		case verdict.Errors:
+			return reach.No
+		case reach.ExemptsInPart(e, t.rule):
+			return min(verdict.Answer, reach.Maybe)
+		}
+		return verdict.Answer
+	}
 	if request.Name != "" {
-		return e.Applies(t.policy, f.Rule, request, *f.Workload)
+		return covers(f.Rule, request)
 	}
 	// A Pod that does not exist yet has no name. An exception that covers its workload and some Pods there is meant for it.
-	forPod := e.Applies(t.policy, t.rule.Name, request, *f.Workload)
-	if forPod == match.Maybe && e.Applies(t.policy, f.Rule, t.snapshot.request(*f.Subject), *f.Workload) == match.Yes {
-		return match.Yes
+	forPod := covers(t.rule.Name, request)
+	if forPod == reach.Maybe && covers(f.Rule, t.requestFor(f)) == reach.Yes {
+		return reach.Yes
 	}
 	return forPod
 }

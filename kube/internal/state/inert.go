@@ -63,10 +63,10 @@ func (s *Snapshot) excludedEverywhere(p *policy.Policy, rule policy.Rule) string
 	var reason string
 	for _, namespace := range namespaces {
 		switch verdict := s.reachesIn(p, rule, namespace); {
-		case verdict.Answer != match.No, verdict.Step == reach.NoWebhook:
+		case verdict.Answer != reach.No, verdict.Step == reach.NoWebhook:
 			return ""
-		case verdict.Step != reach.PolicyScope:
-			reason = cmp.Or(reason, verdict.Reason(namespace))
+		case verdict.Step == reach.NamespaceSelector, verdict.Step == reach.ResourceFilter:
+			reason = cmp.Or(reason, verdict.Reason)
 		}
 	}
 	return reason
@@ -78,7 +78,7 @@ func (s *Snapshot) reachesIn(p *policy.Policy, rule policy.Rule, namespace strin
 	if slices.ContainsFunc(rule.Targets, func(target match.Target) bool { return !target.Outright() }) || len(resources) == 0 {
 		return s.reachesVaguely(p, rule, namespace)
 	}
-	best := reach.Verdict{Answer: match.No, Step: reach.PolicyScope}
+	best := reach.Verdict{Answer: reach.No, Step: reach.PolicyScope}
 	for _, resource := range resources {
 		object := resource.In(namespace, "")
 		if object.IsNamespace() {
@@ -87,7 +87,7 @@ func (s *Snapshot) reachesIn(p *policy.Policy, rule policy.Rule, namespace strin
 		// The catalog has one version of each type, and the rule may name another.
 		object.APIVersion = namedVersion(rule, object)
 		if verdict := s.reaches(p, rule, s.request(object)); verdict.Answer > best.Answer ||
-			best.Step == reach.PolicyScope && best.Answer == match.No {
+			best.Step == reach.PolicyScope && best.Answer == reach.No {
 			best = verdict
 		}
 	}
@@ -105,19 +105,14 @@ func namedVersion(rule policy.Rule, object plan.Ref) string {
 
 // reachesVaguely is for a rule with wildcards or subresources, of which only the namespace can be judged.
 func (s *Snapshot) reachesVaguely(p *policy.Policy, rule policy.Rule, namespace string) reach.Verdict {
-	anything := match.Request{Ref: plan.Ref{Namespace: namespace}, NamespaceLabels: s.Place(namespace).Labels}
+	anything := s.request(plan.Ref{Namespace: namespace})
+	verdict := s.reaches(p, rule, anything)
 	switch exclusion, _ := s.Exclusion(namespace); {
-	case reach.Selects(p, rule, anything).Answer == match.No:
-		return reach.Verdict{Answer: match.No, Step: reach.PolicyScope}
-	case p.Native:
+	case p.Native, verdict.Answer == reach.No && verdict.Step == reach.PolicyScope:
 	case exclusion.Status == admission.Skipped:
-		return reach.Verdict{Answer: match.No, Step: reach.NamespaceSelector}
+		return reach.Skipped(namespace)
 	case exclusion.Status == admission.Filtered:
-		return reach.Verdict{Answer: match.No, Step: reach.ResourceFilter, Detail: s.Config.FilterOf(anything.AsPod().Ref, "")}
+		return reach.Filtered(s.Config.FilterOf(anything.AsPod().Ref, ""))
 	}
-	if p.Conditional || slices.ContainsFunc(Gates(s).
-		Carriers(p, rule), func(hook admission.Webhook) bool { return reach.Conditional(hook, anything) != "" }) {
-		return reach.Verdict{Answer: match.Maybe, Step: reach.MatchCondition, Detail: "the policy or its webhook has one"}
-	}
-	return reach.Verdict{Answer: match.Yes}
+	return verdict
 }

@@ -1,13 +1,20 @@
 package state
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
 )
 
 // ObjectKey names an object as reports do.
@@ -23,6 +30,8 @@ type Existing struct {
 	plan.Ref
 	Labels  map[string]string
 	Created time.Time
+	// Document is kept only where a condition has to be evaluated on it.
+	Document json.RawMessage
 }
 
 // Inventory is the objects of the types that a policy judges.
@@ -32,11 +41,42 @@ type Inventory struct {
 	Unread map[string]string
 }
 
-func (i *Inventory) labelsOf(object plan.Ref) (labels map[string]string, known bool) {
-	if i == nil || i.Objects[KeyOf(&object)] == nil {
-		return nil, false
+// describe adds to a request what has been read of its object.
+func (i *Inventory) describe(request reach.Request) reach.Request {
+	if i == nil || i.Objects[KeyOf(&request.Ref)] == nil {
+		return request
 	}
-	return i.Objects[KeyOf(&object)].Labels, true
+	existing := i.Objects[KeyOf(&request.Ref)]
+	var whole metav1.PartialObjectMetadata
+	if json.Unmarshal(existing.Document, &whole) == nil {
+		return request.WithObject(&whole.ObjectMeta, existing.Document)
+	}
+	request.Labels, request.LabelsKnown = existing.Labels, true
+	return request
+}
+
+// NeedsDocuments reports whether some condition stands between a policy and the objects that it judges.
+func NeedsDocuments(s *Snapshot, p *policy.Policy) bool {
+	conditionalRule := func(rule policy.Rule) bool {
+		return rule.Scope.Conditional() || len(rule.Scope.Check.Images) > 0 ||
+			slices.ContainsFunc(Gates(s).Carriers(p, rule), func(hook admission.Webhook) bool { return len(hook.MatchConditions) > 0 })
+	}
+	conditionalException := func(e *exception.Exception) bool {
+		named, _ := e.Exempts(p)
+		return named && e.Scope.Conditional() && e.MadeFor() == ""
+	}
+	return slices.ContainsFunc(p.Rules, conditionalRule) || slices.ContainsFunc(s.Exceptions, conditionalException)
+}
+
+// Violators are the objects that fail a policy, or that an exception keeps from being judged.
+func Violators(s *Snapshot, p *policy.Policy) map[ObjectKey]bool {
+	found := map[ObjectKey]bool{}
+	for sighting := range s.Reports.Sightings(report.PolicyKey{Source: p.Source(), Policy: p.Key()}) {
+		if sighting.Outcome != "pass" && !sighting.Old {
+			found[KeyOf(sighting.Subject)] = true
+		}
+	}
+	return found
 }
 
 // JudgedTypes lists what a rule selects, with the controllers that autogen adds.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/lists"
-	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -28,10 +27,10 @@ func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode,
 	for _, rule := range lists.Filter(p.Rules, func(rule policy.Rule) bool { return rule.Judges() }) {
 		verdict, next := s.reachesIn(p, rule, namespace), p.RuleModeIn(rule, place)
 		switch {
-		case verdict.Answer == match.No:
-			next, note = policy.None, cmp.Or(note, verdict.Reason(namespace))
-		case verdict.Step == reach.MatchCondition:
-			next, note = policy.Uncertain, verdict.Reason(namespace)
+		case verdict.Answer == reach.No:
+			next, note = policy.None, cmp.Or(note, verdict.Reason)
+		case verdict.Answer == reach.Maybe && verdict.Step == reach.MatchCondition:
+			next, note = policy.Uncertain, verdict.Reason
 		}
 		mode = joinModes(mode, next)
 	}

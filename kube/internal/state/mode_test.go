@@ -11,7 +11,7 @@ import (
 
 func TestModeInANamespace(t *testing.T) {
 	exclude := f.Set(f.Team, "/spec/rules/0/exclude", "{any: [{resources: {namespaces: [payments]}}]}")
-	condition := f.Set(f.ValidatingHooks, "/webhooks/0/matchConditions", `[{name: not-ci, expression: "true"}]`)
+	condition := f.Set(f.ValidatingHooks, "/webhooks/0/matchConditions", `[{name: not-ci, expression: "request.userInfo.username != 'ci'"}]`)
 	for name, each := range map[string]struct {
 		given           f.Given
 		namespace, note string
@@ -20,7 +20,7 @@ func TestModeInANamespace(t *testing.T) {
 		"judged":            {namespace: "payments", mode: policy.Enforce},
 		"skipped":           {namespace: "kube-system", mode: policy.None, note: "skipped"},
 		"filtered":          {namespace: "monitoring", mode: policy.None, note: "resourceFilters"},
-		"excluded":          {given: f.Given{exclude}, namespace: "payments", mode: policy.None, note: "leaves payments out"},
+		"excluded":          {given: f.Given{exclude}, namespace: "payments", mode: policy.None, note: "excludes everything in payments"},
 		"a match condition": {given: f.Given{condition}, namespace: "payments", mode: policy.Uncertain, note: "not-ci"},
 		"admission is off":  {given: f.Given{f.Set(f.Team, "/spec/admission", "false")}, namespace: "payments", mode: policy.Audit},
 	} {

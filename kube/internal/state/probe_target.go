@@ -124,7 +124,7 @@ func (s *Snapshot) probeTarget(object plan.Ref) (target ProbeTarget, called bool
 	}
 	target.Object = object
 	for _, hook := range s.Webhooks {
-		if !hook.Configuration.ForResources() && !s.standsIn(hook) || reach.Sends(hook, request).Answer != match.Yes {
+		if !hook.Configuration.ForResources() && !s.standsIn(hook) || reach.Sends(hook, request).Answer != reach.Yes {
 			continue
 		}
 		called = true

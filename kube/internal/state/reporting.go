@@ -8,7 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
-	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -139,8 +139,8 @@ func (s *Snapshot) Unjudged(p *policy.Policy, object plan.Ref) bool {
 		exclusion, _ := s.Exclusion(object.Home())
 		return exclusion.Status == admission.Skipped || s.Config.Filters(request.Ref)
 	}
-	reached := func(request match.Request) bool {
-		return slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool { return s.reaches(p, rule, request).Answer != match.No })
+	reached := func(request reach.Request) bool {
+		return slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool { return s.reaches(p, rule, request).Answer != reach.No })
 	}
 	podsReached := exception.Knows(object.Kind) && reached(request.AsPod())
 	return !reached(request) && !podsReached

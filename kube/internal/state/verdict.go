@@ -7,7 +7,6 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/lists"
-	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -114,7 +113,7 @@ func (s *Snapshot) DescribeBlock(hooks []admission.Webhook) string {
 // blockedBy finds a webhook that is sure to fail a request.
 func (s *Snapshot) blockedBy(operation string, object plan.Ref, now time.Time) (admission.Webhook, bool) {
 	for _, hook := range s.Webhooks {
-		if hook.FailsClosed && hook.Broken(now) != "" && reach.Sends(hook, s.request(object).With(operation)).Answer == match.Yes {
+		if hook.FailsClosed && hook.Broken(now) != "" && reach.Sends(hook, s.request(object).With(operation)).Answer == reach.Yes {
 			return hook, true
 		}
 	}

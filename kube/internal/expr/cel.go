@@ -1,0 +1,175 @@
+package expr
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
+	"k8s.io/apiserver/pkg/cel/library"
+
+	"github.com/kytop/kytop/kube/internal/match"
+)
+
+// celCostLimit is what the API server allows one expression, which takes about a tenth of a second.
+const celCostLimit = 1_000_000
+
+// program is a compiled expression, or why it cannot be run here.
+type program struct {
+	cel.Program
+	err              error
+	readsServerField bool
+}
+
+var (
+	undeclared  = regexp.MustCompile(`undeclared reference to '([^']+)'`)
+	serverField = regexp.MustCompile(`\b(` + strings.Join(serverFields, "|") + `)\b`)
+)
+
+// outsideData names what each of Kyverno's variables and functions would have to fetch.
+var outsideData = map[string]string{
+	"resource":      "an API call",
+	"http":          "an HTTP call",
+	"globalContext": "a GlobalContextEntry",
+	"authorizer":    "an access review",
+	"params":        "the policy's parameter object",
+	"GetMetadata":   "an image registry",
+}
+
+var compileCEL = remembered(func(expression string) program {
+	checked, issues := celEnvironment().Compile(expression)
+	if issues.Err() != nil {
+		return program{err: whyUncompiled(issues.Err().Error())}
+	}
+	compiled, err := celEnvironment().Program(checked,
+		cel.EvalOptions(cel.OptPartialEval), cel.CostTracking(&library.CostEstimator{}), cel.CostLimit(celCostLimit))
+	if err != nil {
+		return program{err: whyUncompiled(err.Error())}
+	}
+	return program{Program: compiled, readsServerField: serverField.MatchString(expression)}
+})
+
+// whyUncompiled reads cel-go's issues, which name what is undeclared only in their text.
+func whyUncompiled(issues string) error {
+	names := undeclared.FindAllStringSubmatch(issues, -1)
+	for _, name := range names {
+		if needs := outsideData[name[1]]; needs != "" {
+			return unknownError{needs: needs}
+		}
+	}
+	if len(names) > 0 {
+		return lacksFunction(names[0][1])
+	}
+	return unknownError{needs: "an expression that does not compile here"}
+}
+
+// celRun evaluates expressions on one subject.
+type celRun struct {
+	*facts
+	creates bool
+	// unknownVariables has what each of the policy's variables needs, if it is not known.
+	unknownVariables []gap
+}
+
+// AllTrue evaluates CEL conditions that must all hold. One that is false hides the errors of the others.
+func AllTrue(conditions, variables []match.Expression, subject Subject, dialect Dialect) Result {
+	worst := Result{Truth: True}
+	if len(conditions) == 0 {
+		return worst
+	}
+	run := &celRun{facts: subject.facts(dialect), creates: subject.creates(dialect)}
+	run.values[nowVariable] = subject.Now
+	if subject.Now.IsZero() {
+		run.lacks("the time", nowVariable)
+	}
+	run.define(variables)
+	for _, condition := range conditions {
+		result := run.truth(condition.Expression)
+		result.Condition = condition.Name
+		if result.Truth == False {
+			return result
+		}
+		if result.Truth > worst.Truth {
+			worst = result
+		}
+	}
+	return worst
+}
+
+// define gives each variable its value. An error or an unknown stays a value, and so matters only where it is read.
+func (r *celRun) define(variables []match.Expression) {
+	if len(variables) == 0 {
+		return
+	}
+	defined := map[string]any{}
+	r.values["variables"] = defined
+	for _, variable := range variables {
+		value, err := r.evaluate(variable.Expression)
+		switch unknown, is := errors.AsType[unknownError](err); {
+		case is:
+			value = types.NewUnknown(0, nil)
+			r.unknownVariables = append(r.unknownVariables, gap{path: []string{variable.Name}, needs: unknown.needs})
+		case err != nil:
+			value = types.WrapErr(err)
+		}
+		defined[variable.Name] = value
+	}
+}
+
+func (r *celRun) truth(expression string) Result {
+	value, err := r.evaluate(expression)
+	if err != nil {
+		return resultOf(err, expression)
+	}
+	holds, isBool := value.Value().(bool)
+	if !isBool {
+		return Result{Truth: Fails, Cause: "it gives neither true nor false"}
+	}
+	return truthOf(holds)
+}
+
+func (r *celRun) evaluate(expression string) (ref.Val, error) {
+	compiled := compileCEL(expression)
+	switch {
+	case compiled.err != nil:
+		return nil, compiled.err
+	case compiled.readsServerField && r.creates:
+		return nil, unknownError{needs: needsServerField}
+	}
+	activation, err := cel.PartialVars(r.values, r.patterns()...)
+	if err != nil {
+		return nil, err
+	}
+	value, _, err := compiled.Eval(activation)
+	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled {
+		return nil, errTooCostly
+	}
+	if types.IsUnknown(value) {
+		return nil, unknownError{needs: r.neededBy(expression)}
+	}
+	return value, err
+}
+
+func (r *celRun) patterns() []*cel.AttributePatternType {
+	patterns := make([]*cel.AttributePatternType, len(r.gaps))
+	for i, each := range r.gaps {
+		patterns[i] = cel.AttributePattern(each.path[0])
+		for _, field := range each.path[1:] {
+			patterns[i] = patterns[i].QualString(field)
+		}
+	}
+	return patterns
+}
+
+func (r *celRun) neededBy(expression string) string {
+	for _, each := range slices.Concat(r.unknownVariables, r.gaps) {
+		if strings.Contains(expression, strings.Join(each.path, ".")) {
+			return each.needs
+		}
+	}
+	return "something that kytop does not know"
+}

@@ -1,0 +1,139 @@
+package expr
+
+import (
+	"slices"
+	"time"
+
+	jmespath "github.com/kyverno/go-jmespath"
+)
+
+// The library has no cost limit, so a query is judged by its shape before it runs.
+const (
+	longestQuery = 16 << 10
+	// mostGrowth bounds how many copies of its input a query may make.
+	mostGrowth = 4096
+)
+
+// query is a compiled JMESPath, or why it cannot be run.
+type query struct {
+	*jmespath.JMESPath
+	err error
+	// reads are the paths that it takes from its input.
+	reads [][]string
+}
+
+var compileQuery = remembered(func(text string) query {
+	if len(text) > longestQuery {
+		return query{err: errTooCostly}
+	}
+	tree, err := jmespath.NewParser().Parse(text)
+	if err != nil {
+		return query{err: err}
+	}
+	if name := lackedFunction(tree); name != "" {
+		return query{err: lacksFunction(name)}
+	}
+	if growth(tree) > mostGrowth {
+		return query{err: errTooCostly}
+	}
+	compiled, err := jmespath.Compile(text)
+	return query{JMESPath: compiled, err: err, reads: pathsRead(tree)}
+})
+
+func (q query) search(input any, now time.Time) (found any, err error) {
+	if q.err != nil {
+		return nil, q.err
+	}
+	// Some of the library's functions do not check their arguments.
+	defer func() {
+		if recover() != nil {
+			found, err = nil, unknownError{needs: "a function to take a value of the wrong type"}
+		}
+	}()
+	return q.Search(input, jmespath.WithFunctionCaller(callerAt(now)))
+}
+
+func lackedFunction(node jmespath.ASTNode) string {
+	if name, _ := node.Value.(string); node.NodeType == jmespath.ASTFunctionExpression && !hasFunction(name) {
+		return name
+	}
+	for _, child := range node.Children {
+		if name := lackedFunction(child); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// chains reports whether a node gives its first child's result to the others as their input.
+func chains(node jmespath.ASTNode) bool {
+	return slices.Contains([]jmespath.ASTNodeType{
+		jmespath.ASTSubexpression, jmespath.ASTIndexExpression, jmespath.ASTPipe, jmespath.ASTFlatten,
+		jmespath.ASTProjection, jmespath.ASTFilterProjection, jmespath.ASTValueProjection,
+	}, node.NodeType)
+}
+
+func growth(node jmespath.ASTNode) int {
+	sum, product := 0, 1
+	for _, child := range node.Children {
+		copies := growth(child)
+		sum, product = sum+copies, min(product*copies, mostGrowth+1)
+	}
+	if chains(node) {
+		return product
+	}
+	return max(sum, 1)
+}
+
+// pathsRead lists what a node takes from its input. An empty path is the whole input.
+func pathsRead(node jmespath.ASTNode) [][]string {
+	if path, plain := plainPath(node); plain {
+		return [][]string{path}
+	}
+	switch {
+	case node.NodeType == jmespath.ASTExpRef:
+		return nil
+	case node.NodeType == jmespath.ASTSubexpression || node.NodeType == jmespath.ASTPipe:
+		start, plain := plainPath(node.Children[0])
+		if !plain {
+			break
+		}
+		var paths [][]string
+		for _, rest := range pathsRead(node.Children[1]) {
+			paths = append(paths, slices.Concat(start, rest))
+		}
+		if len(paths) > 0 {
+			return paths
+		}
+	}
+	if chains(node) {
+		return pathsRead(node.Children[0])
+	}
+	var paths [][]string
+	for _, child := range node.Children {
+		paths = append(paths, pathsRead(child)...)
+	}
+	return paths
+}
+
+// plainPath reads a node that only follows fields, such as request.object.kind.
+func plainPath(node jmespath.ASTNode) (path []string, plain bool) {
+	switch node.NodeType {
+	case jmespath.ASTCurrentNode, jmespath.ASTIdentity:
+		return nil, true
+	case jmespath.ASTField:
+		return []string{node.Value.(string)}, true
+	case jmespath.ASTSubexpression:
+		left, plainLeft := plainPath(node.Children[0])
+		right, plainRight := plainPath(node.Children[1])
+		return slices.Concat(left, right), plainLeft && plainRight
+	default:
+		return nil, false
+	}
+}
+
+// overlaps reports whether one path leads into the other.
+func overlaps(a, b []string) bool {
+	shared := min(len(a), len(b))
+	return slices.Equal(a[:shared], b[:shared])
+}

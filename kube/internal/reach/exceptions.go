@@ -1,0 +1,110 @@
+package reach
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/policy"
+)
+
+// Exemption is an exception that admission may apply.
+type Exemption struct {
+	*exception.Exception
+	// Doubt says why Kyverno may not have it loaded, or is empty.
+	Doubt string
+}
+
+// Covers decides whether an exception takes a request. The rule has the name that Kyverno gives it for that kind.
+func Covers(e *exception.Exception, p *policy.Policy, rule string, r Request) Verdict {
+	if !e.Names(p, rule) {
+		return no(Exception, "")
+	}
+	verdict := reached
+	if e.Legacy() {
+		verdict = blockSelects(e.Scope.Match, r, asException)
+	}
+	if verdict.Answer == No {
+		return verdict
+	}
+	// A kyverno.io exception whose conditions end in an error is passed over.
+	conditions := judged(exceptionConditions(e, p, rule, r), Exception, "its condition", e.Legacy())
+	if madeFor := e.MadeFor(); conditions.Answer == Maybe && madeFor != "" && r.Workload.Name != "" {
+		// Without the object, it is enough to know which workload kytop wrote the conditions for.
+		conditions = Verdict{Answer: If(madeFor == r.Workload.String()), Step: Exception}
+	}
+	if p.Native && e.Legacy() {
+		conditions = maybe(Exception, "Kyverno builds only a part of it into the native policy")
+	}
+	return verdict.and(conditions)
+}
+
+func exceptionConditions(e *exception.Exception, p *policy.Policy, rule string, r Request) expr.Result {
+	switch {
+	case e.Legacy():
+		written, _ := p.Rule(p.Authored(rule, r.Kind))
+		if written.Name != rule {
+			written.Scope = generatedRule(written.Scope, r.Kind)
+		}
+		return expr.Conditions(e.Scope.Comparisons, written.Scope.Context, r.Subject, expr.Rule)
+	case !p.Native:
+		return expr.AllTrue(e.Scope.Conditions, nil, r.Subject, expr.CELPolicy)
+	}
+	// A native policy negates each condition on its own, so one is enough, and none exempts nothing.
+	best := expr.Result{Truth: expr.False}
+	for i := range e.Scope.Conditions {
+		result := expr.AllTrue(e.Scope.Conditions[i:i+1], nil, r.Subject, expr.APIServer)
+		if result.Truth == expr.True {
+			return result
+		}
+		if result.Truth > best.Truth {
+			best = result
+		}
+	}
+	return best
+}
+
+// ExemptsInPart reports whether an exception lifts only some controls, images or values of a rule.
+func ExemptsInPart(e *exception.Exception, rule policy.Rule) bool {
+	return e.Partial && (!e.Legacy() || rule.Scope.Check.PodSecurity)
+}
+
+// notExcepted goes through every exception, since Kyverno reads them in no fixed order.
+func (j judging) notExcepted(f form) Verdict {
+	verdict, failed := reached, reached
+	for _, e := range j.route.Exemptions {
+		switch covers := Covers(e.Exception, j.policy, f.name, j.request); {
+		case covers.Answer == No, covers.Errors && j.ignoresErrors():
+		case covers.Errors:
+			covers.Reason = "in exception " + e.Key() + ", " + covers.Reason
+			failed = covers
+		case ExemptsInPart(e.Exception, j.rule):
+			verdict = verdict.and(Verdict{Answer: Yes, Step: Exception, Reason: "exception " + e.Key() + " may exempt a part of the object"})
+		case covers.Answer == Maybe, e.Doubt != "":
+			verdict = verdict.and(maybe(Exception, "exception "+e.Key()+" may cover it: "+cmp.Or(covers.Reason, e.Doubt)))
+		default:
+			verdict = verdict.and(no(Exception, "excepted by "+e.Key()+until(e.Exception, j.request.Now)))
+		}
+	}
+	switch {
+	case !failed.Errors:
+		return verdict
+	case verdict.Answer != Yes:
+		return maybe(Exception, failed.Reason+", unless Kyverno first finds another exception that covers it")
+	}
+	return failed
+}
+
+func until(e *exception.Exception, now time.Time) string {
+	end := cmp.Or(e.Deadline, e.ExpiresAt).UTC()
+	switch {
+	case end.IsZero():
+		return ""
+	case end.Before(now):
+		return ", which is overdue and still in force"
+	case end.Format(time.DateOnly) == now.UTC().Format(time.DateOnly):
+		return " until " + end.Format("15:04 UTC")
+	}
+	return " until " + end.Format("2006-01-02 15:04 UTC")
+}
