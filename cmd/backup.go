@@ -89,7 +89,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		Example: examples("kytop restore kyverno.yaml --dry-run", "kytop restore kyverno.yaml --migrate --yes"),
 		PreRunE: func(command *cobra.Command, args []string) (err error) {
-			if entries, err = readManifests(command.Context(), args[0]); err != nil {
+			if entries, err = readManifests(command.Context(), func() ([]backup.Entry, error) { return backup.Read(args[0]) }); err != nil {
 				return fmt.Errorf("%w; nothing was changed", err)
 			}
 			return nil
@@ -108,19 +108,19 @@ func (a *app) restoreCommand() *cobra.Command {
 }
 
 // readManifests gives way to ctrl+c, which neither a parser nor a waiting pipe does.
-func readManifests(ctx context.Context, path string) ([]backup.Entry, error) {
+func readManifests(ctx context.Context, read func() ([]backup.Entry, error)) ([]backup.Entry, error) {
 	type result struct {
 		entries []backup.Entry
 		err     error
 	}
 	done := make(chan result, 1)
 	go func() {
-		entries, err := backup.Read(path)
+		entries, err := read()
 		done <- result{entries: entries, err: err}
 	}()
 	select {
-	case read := <-done:
-		return read.entries, read.err
+	case found := <-done:
+		return found.entries, found.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -51,6 +51,9 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 	if err := locate(name, &options); err != nil {
 		return nil, err
 	}
+	if a.readsHomeOnly {
+		options.Only = options.Home
+	}
 	options.KyvernoNamespace, options.Journal = a.kyvernoNamespace, a.journalPath()
 	if pattern := settings.ReadOnly(options.Context); pattern != "" {
 		options.ReadOnly = pattern + " in the config"

@@ -38,12 +38,20 @@ var getters = map[string]getter{
 		},
 		examples: []string{"kytop get policies --effective-in team-a"},
 	},
+	"denials": {
+		addFlags: func(command *cobra.Command, l *listing) {
+			l.tablesRollUp = true
+			command.Flags().BoolVar(&l.perWorkload, "per-workload", false, "roll up by workload and policy in every format, as the table does")
+		},
+	},
 	"violations": {
 		addFlags: func(command *cobra.Command, l *listing) {
 			l.severities = report.Severities()
 			choiceFlag(command, &l.query.By, "by", "", "roll results up to workloads and group them", views.Groupings()...)
+			command.Flags().BoolVar(&l.perWorkload, "per-workload", false, "print a row for each workload and rule, as the dashboard does")
 		},
 		examples: []string{
+			"kytop get violations --per-workload -n team-a",
 			"kytop get violations --by workload -n team-a -o markdown",
 			"kytop get violations --filter '!kind:Job' --fail-on high",
 		},

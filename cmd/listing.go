@@ -26,6 +26,16 @@ type listing struct {
 	probe          bool
 	// readsAll means that -n narrows the rows and not what is read.
 	readsAll bool
+	// perWorkload asks for the dashboard's rows, in place of one for each result or Event.
+	perWorkload bool
+	// tablesRollUp means that a table has those rows unasked. The formats that scripts read do not.
+	tablesRollUp bool
+}
+
+func (l *listing) tabular() bool { return l.format == "table" || l.format == "wide" }
+
+func (l *listing) raw() bool {
+	return l.query.By == "" && !l.perWorkload && (!l.tablesRollUp || !l.tabular())
 }
 
 func (l *listing) gates() bool { return l.failOn != "" || len(l.failOnVerdicts) > 0 }
@@ -65,7 +75,7 @@ func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 	return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
 		in := views.Input{Snapshot: snapshot, Query: l.query, Now: session.Now(), Printed: true}
 		in.Namespace = a.scope()
-		in.Raw = l.query.By == ""
+		in.Raw = l.raw()
 		in.EffectiveIn = cleanName(in.EffectiveIn)
 		for _, mistake := range a.mistyped(pane, in) {
 			if l.gates() {
@@ -111,7 +121,7 @@ func (a *app) print(sheet *views.Sheet, in views.Input, l *listing) error {
 	if sheet.Err != nil {
 		return sheet.Err
 	}
-	tabular := l.format == "table" || l.format == "wide"
+	tabular := l.tabular()
 	if tabular && sheet.Headline != "" {
 		fmt.Fprintf(a.stdout, "%s\n\n", views.Clean(sheet.Headline))
 	}

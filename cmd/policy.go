@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/views"
 )
 
@@ -105,13 +107,27 @@ func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {
 			"kytop policy "+verb+" cpol/pinned-images --rule forbid-latest --in payments"),
 	}
 	w := &writing{feeds: kube.Verdict | kube.Exclusions}
+	var terms kube.Except
+	var length string
 	if to == policy.Enforce {
 		w.feeds |= kube.ImpactFeeds
+		command.Flags().StringVar(&length, "except-for", "", "first except every workload that it would refuse, for this long")
+		command.Flags().StringVar(&terms.Reason, "reason", "", "why, with --except-for; kept on each exception")
+		command.MarkFlagsRequiredTogether("except-for", "reason")
+		command.Example += "\n" + examples("kytop policy enforce require-owner --except-for 14d --reason 'OPS-150: owners by March'")
 	}
 	w.plan = func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
 		p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
 		if err != nil {
 			return nil, err
+		}
+		if command.Flags().Changed("except-for") {
+			terms.Policy = p
+			terms.For, err = ttl.ParseWhen(length)
+			if err = errors.Join(err, kube.CheckReason(terms.Reason)); err != nil {
+				return nil, err
+			}
+			return session.PlanEnforceExcepting(ctx, change, terms)
 		}
 		if to == policy.Enforce {
 			snapshot = session.WithObjects(ctx, p)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/rbac"
 )
@@ -20,7 +21,14 @@ func (a *app) rbacCommand() *cobra.Command {
 			return a.once(command.Context(), kube.Options{Feeds: cleanupFeeds}, a.printCleanupRole)
 		},
 	}
-	return group("rbac", "Print roles as YAML", cleanup,
+	background := &cobra.Command{
+		Use: "background", Short: "Print the ClusterRoles that Kyverno's background controller lacks", Args: cobra.NoArgs,
+		Example: examples("kytop rbac background > role.yaml"),
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.once(command.Context(), kube.Options{Feeds: backgroundFeeds}, a.printBackgroundRoles)
+		},
+	}
+	return group("rbac", "Print roles as YAML", cleanup, background,
 		a.ownRoleCommand("viewer", "Print the least rights that kytop needs to show everything"),
 		a.ownRoleCommand("operator", "Print the least rights that kytop needs for its actions too"))
 }
@@ -75,5 +83,24 @@ func (a *app) printCleanupRole(session *kube.Session, snapshot *kube.Snapshot) e
 	for _, miss := range account.NearMisses(types) {
 		a.printNote(fmt.Sprintf("near miss: %s: %s", miss.Object, miss.Reason))
 	}
+	return a.reportProblems(problems)
+}
+
+const backgroundFeeds = kube.UpdateRequests | kube.Policies | kube.Controllers
+
+func (a *app) printBackgroundRoles(_ *kube.Session, snapshot *kube.Snapshot) error {
+	problems := snapshot.Problems(backgroundFeeds, "")
+	roles, unknown := snapshot.BackgroundRoles()
+	switch {
+	case snapshot.Install.Controller(admission.Background) == nil && snapshot.Live(kube.Controllers):
+		return errors.New("no background controller is installed, so no role would help")
+	case unknown != "":
+		problems = append(problems, kube.Problem{Source: "subjectaccessreviews", Reason: unknown})
+	case roles != "":
+		a.printNote("warning: whoever may write a policy can use these rights through it, in every namespace")
+	case len(problems) == 0:
+		a.printNote("The background controller has every right that its policies and their errors name.")
+	}
+	fmt.Fprint(a.stdout, roles)
 	return a.reportProblems(problems)
 }

@@ -24,6 +24,8 @@ type app struct {
 	theme            string
 	ascii, bell      bool
 	configPath       string
+	// readsHomeOnly narrows reports to the namespace in which names are resolved.
+	readsHomeOnly bool
 }
 
 func (a *app) root(program string) *cobra.Command {
@@ -51,7 +53,8 @@ func (a *app) root(program string) *cobra.Command {
 
 	flags.StringVar(&a.configPath, "config", "", "the settings file, in place of kytop/config.yaml in the XDG config folder")
 
-	root.AddCommand(a.getCommand(), a.ttlCommand(), a.policyCommand(), a.exceptCommand(), a.doctorCommand(), a.webhooksCommand(),
+	root.AddCommand(a.getCommand(), a.explainCommand(), a.tryCommand(),
+		a.ttlCommand(), a.policyCommand(), a.exceptCommand(), a.doctorCommand(), a.webhooksCommand(),
 		a.backupCommand(), a.restoreCommand(), a.rbacCommand(), a.historyCommand(), a.undoCommand(), a.keysCommand(), a.versionCommand())
 	root.Version = version()
 	a.addCompletions(root)

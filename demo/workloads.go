@@ -15,6 +15,8 @@ type workload struct {
 	// breaks names the rules that it fails, and oldBroke those that its previous revision did.
 	breaks, oldBroke string
 	TTL              string
+	// stuck means that a policy refuses its Pods.
+	stuck bool
 }
 
 func startingWorkloads() []workload {
@@ -22,6 +24,7 @@ func startingWorkloads() []workload {
 		{Kind: "Deployment", Namespace: "storefront", Name: "web", replicas: 3, breaks: "owner no-latest"},
 		{Kind: "Deployment", Namespace: "storefront", Name: "web-admin", replicas: 1, breaks: "owner"},
 		{Kind: "Deployment", Namespace: "storefront", Name: "search", replicas: 2, oldBroke: "privileged"},
+		{Kind: "Deployment", Namespace: "storefront", Name: "checkout", replicas: 2, breaks: "limits", stuck: true},
 		{Kind: "Deployment", Namespace: "payments", Name: "ledger", replicas: 2, breaks: "registry"},
 		{Kind: "Deployment", Namespace: "payments", Name: "fraud-check", replicas: 1},
 		{Kind: "Deployment", Namespace: "data", Name: "ingest", replicas: 2, breaks: "privileged registry"},
@@ -97,6 +100,23 @@ var checks = []check{
 	},
 }
 
+// failureOn gives the check the rule name and the message that Kyverno has for a kind.
+func (k check) failureOn(kind string) check {
+	if k.Rule == "" {
+		return k
+	}
+	prefix, template := "autogen-", "spec/template/"
+	switch kind {
+	case "Pod":
+		prefix, template = "", ""
+	case "CronJob":
+		prefix, template = "autogen-cronjob-", "spec/jobTemplate/spec/template/"
+	}
+	k.Rule = prefix + k.Rule
+	k.Message = fmt.Sprintf("validation error: %s rule %s failed at path /%s%s", k.Message, k.Rule, template, k.Path)
+	return k
+}
+
 // part is one object of a workload.
 type part struct {
 	workload
@@ -124,6 +144,10 @@ func (c *Cluster) deploy(w workload) {
 		return
 	}
 	current := add(part{workload: w, Kind: "ReplicaSet", Name: w.Name + "-7f9c4d", Replicas: w.replicas, Owner: top})
+	if w.stuck {
+		load(c, "stuck", current.Name)
+		return
+	}
 	for i := range w.replicas {
 		add(part{workload: w, Kind: "Pod", Name: fmt.Sprintf("%s-%c2v%dq", current.Name, 'k'+i, 5+i), Replicas: 0, Owner: current})
 	}
@@ -146,18 +170,7 @@ func (c *Cluster) scan(p part) {
 	}
 	var results []result
 	for _, each := range checks {
-		r := result{check: each, Outcome: "pass"}
-		if each.Rule != "" {
-			prefix, template := "autogen-", "spec/template/"
-			switch p.Kind {
-			case "Pod":
-				prefix, template = "", ""
-			case "CronJob":
-				prefix, template = "autogen-cronjob-", "spec/jobTemplate/spec/template/"
-			}
-			r.Rule = prefix + r.Rule
-			r.Message = fmt.Sprintf("validation error: %s rule %s failed at path /%s%s", r.Message, r.Rule, template, r.Path)
-		}
+		r := result{check: each.failureOn(p.Kind), Outcome: "pass"}
 		r.Exception = c.excepts(p, each.Policy)
 		switch {
 		case r.Exception != "":

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"github.com/kytop/kytop/kube/internal/ask"
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
@@ -36,6 +37,8 @@ const (
 	History       = state.History
 	// Proof is a dry run through Kyverno's webhooks, sent only when there is reason to doubt them. Verdict implies it.
 	Proof = state.Proof
+	// UpdateRequests is a sample of the background controller's work, and its Events about errors.
+	UpdateRequests = state.UpdateRequests
 
 	// Watched is the feeds that cost nothing while the cluster is quiet. The rest are read only while they are shown.
 	Watched = state.Watched
@@ -45,6 +48,9 @@ const (
 	Exclusions = state.Exclusions
 	// ImpactFeeds are what an impact is worked out from.
 	ImpactFeeds = state.ImpactFeeds
+	// ExplainFeeds are what an explanation is worked out from, and TryFeeds what the notes on a trial are.
+	ExplainFeeds = state.ExplainFeeds
+	TryFeeds     = ask.TryFeeds
 	// OrphanFeeds are what it takes to prove that a webhook configuration is orphaned.
 	OrphanFeeds = state.OrphanFeeds
 )

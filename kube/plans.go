@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/planner"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
@@ -56,4 +57,24 @@ func (s *Session) PlanUndo(ctx context.Context, id string) (*plan.Plan, error) {
 // PlanPrune removes the orphaned webhook configurations or, to end an outage, the two resource configurations.
 func (s *Session) PlanPrune(ctx context.Context, outage bool) (*plan.Plan, error) {
 	return s.planner.Prune(ctx, outage)
+}
+
+// PlanExceptAll writes one exception for each workload and policy.
+func (s *Session) PlanExceptAll(ctx context.Context, asks []Except) (*plan.Plan, error) {
+	return s.planner.ExceptAll(ctx, asks)
+}
+
+// PlanEnforceExcepting excepts every workload that Enforce would refuse, on the same terms, and then switches the terms' policy.
+func (s *Session) PlanEnforceExcepting(ctx context.Context, change Switch, terms Except) (*plan.Plan, error) {
+	return s.planner.EnforceExcepting(ctx, change, terms)
+}
+
+// PlanRenew gives exceptions a later end, counted from now.
+func (s *Session) PlanRenew(ctx context.Context, exceptions []*exception.Exception, when ttl.When) (*plan.Plan, error) {
+	return s.planner.Renew(ctx, exceptions, when)
+}
+
+// PlanRevoke deletes exceptions, so that undo can restore them.
+func (s *Session) PlanRevoke(ctx context.Context, exceptions []*exception.Exception) (*plan.Plan, error) {
+	return s.planner.Revoke(ctx, exceptions)
 }

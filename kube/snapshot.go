@@ -30,6 +30,7 @@ type (
 	Refusal = state.Refusal
 	LeftOut = state.LeftOut
 	Switch  = state.Switch
+	Queue   = state.Queue
 )
 
 // The obstacles to a deletion that have a fix of their own.

@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/views"
 )
 
@@ -53,6 +54,9 @@ func (m *model) proposeSwitch(p *policy.Policy, change kube.Switch) tea.Cmd {
 		change.To = opposite(change.To)
 		return m.proposeSwitch(p, change)
 	}}}
+	if change.To == policy.Enforce {
+		variants = append(variants, variant{hint: hint{"x", "except all"}, open: func(m *model) tea.Cmd { return m.proposeExcepting(p, change) }})
+	}
 	var rules []string
 	for _, rule := range p.Rules {
 		if rule.Judges() {
@@ -82,4 +86,12 @@ func (m *model) proposeSwitch(p *policy.Policy, change kube.Switch) tea.Cmd {
 		}
 		return snapshot.PlanSwitch(p, change, session.Now())
 	}, variants...)
+}
+
+func (m *model) proposeExcepting(p *policy.Policy, change kube.Switch) tea.Cmd {
+	return m.askTerms("Except all that "+p.Key()+" would refuse", func(m *model, reason string, when ttl.When) tea.Cmd {
+		return m.propose("Switch "+p.String(), func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
+			return session.PlanEnforceExcepting(ctx, change, kube.Except{Policy: p, For: when, Reason: reason})
+		})
+	})
 }

@@ -7,11 +7,12 @@ import (
 )
 
 var probeKey = binding{
-	name:  "probe",
-	keys:  []string{"ctrl+p"},
-	hint:  "probe",
-	help:  "send a dry run through Kyverno's webhooks, to prove that they answer",
-	panes: []string{"overview", "health", "webhooks", "doctor"},
+	name:   "probe",
+	keys:   []string{"ctrl+p"},
+	hint:   "probe",
+	yields: true,
+	help:   "send a dry run through Kyverno's webhooks, to prove that they answer",
+	panes:  []string{"overview", "health", "webhooks", "doctor"},
 	run: plainly(func(m *model) tea.Cmd {
 		session, ctx := m.session, m.ctx
 		m.notify(theme.Muted, "Probing the webhooks…")

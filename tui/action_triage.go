@@ -27,8 +27,8 @@ var rawKey = binding{
 	name:  "raw",
 	keys:  []string{"r"},
 	hint:  "raw",
-	help:  "show each result instead of each fault, old revisions too",
-	panes: []string{"violations"},
+	help:  "show each result or Event instead of each workload, old revisions too",
+	panes: exceptPanes,
 	run:   plainly(func(m *model) tea.Cmd { return m.requery(func(q *views.Query) { q.Raw = !q.Raw }) }),
 }
 
@@ -61,7 +61,7 @@ var toPolicyKey = binding{
 	keys:  []string{"p"},
 	hint:  "policy",
 	help:  "go to the policy",
-	panes: []string{"violations", "denials"},
+	panes: []string{"violations", "denials", "updaterequests"},
 	unfit: needsPolicy,
 	run: func(m *model, row views.Target) tea.Cmd {
 		command := m.drill(views.Find("policies"), views.Query{})

@@ -15,12 +15,10 @@ import (
 
 var ttlPanes = []string{"overview", "cleanup", "ttl", "exceptions"}
 
-// chosen are the marked objects, or else the selected one. An open detail is about its own row alone.
+// chosen are the marked objects, or else the selected one.
 func (m *model) chosen(row views.Target) (objects []*ttl.Object, marked bool) {
-	if _, inDetail := m.top().(*detail); !inDetail {
-		for _, i := range m.page.cursor().Marked(m.page.sheet()) {
-			objects = append(objects, m.page.sheet().Target(i).TTL)
-		}
+	for _, each := range m.marked() {
+		objects = append(objects, each.TTL)
 	}
 	if len(objects) == 0 && row.TTL != nil {
 		return []*ttl.Object{row.TTL}, false
@@ -63,25 +61,6 @@ func (m *model) askWhen(title string, then func(m *model, when ttl.When) tea.Cmd
 			return then(m, when), nil
 		},
 	})
-}
-
-var markKey = binding{
-	name:     "mark",
-	overList: true,
-	keys:     []string{"space"},
-	hint:     "mark",
-	help:     "mark the row, to extend or delete several at once",
-	panes:    ttlPanes,
-	unfit: func(_ *model, row views.Target) string {
-		if row.TTL == nil {
-			return "this row has no TTL"
-		}
-		return ""
-	},
-	run: plainly(func(m *model) tea.Cmd {
-		m.page.cursor().Toggle(m.page.sheet())
-		return m.move(1)
-	}),
 }
 
 var extendKey = binding{

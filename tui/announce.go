@@ -51,7 +51,7 @@ func (n news) after(snapshot *kube.Snapshot, health kube.Health, now time.Time) 
 			denial := snapshot.Denials[0]
 			next.denial = &denial.At
 			if n.denial != nil {
-				next.latest = views.Span{Text: denial.Policy.Key() + " denied " + denial.Object.String(), Role: theme.Info}
+				next.latest = views.Span{Text: denial.Policy.Key() + " denied " + denial.Workload.String(), Role: theme.Info}
 			}
 		}
 	}

@@ -24,11 +24,15 @@ type binding struct {
 	hint string
 	// relevant, if set, keeps the hint out of the footer until there is cause for it.
 	relevant func(m *model) bool
+	// hintPanes, if set, are the only ones whose footer has room for the hint.
+	hintPanes []string
 	// panes are those it works in. None means all.
 	panes []string
 	// overList means that it acts on the whole list or its marks, and so not from one row's detail.
 	// overDetail means that it works from a detail although it needs no row.
 	overList, overDetail bool
+	// yields means that it is newer than config format 1, so its key gives way to a config that already uses it.
+	yields bool
 	// unfit says why it does not apply to a row, and blocked why it cannot be done now.
 	unfit, blocked func(m *model, row views.Target) string
 	run            func(m *model, row views.Target) tea.Cmd
@@ -112,9 +116,8 @@ func remap(custom map[string][]string) ([]binding, error) {
 			return nil, &KeyError{Action: name, Reason: "it needs at least one key"}
 		}
 	}
-	// The probe key is newer than config format 1, so it gives way to a config that already uses it.
 	for i, b := range all {
-		if b.name == probeKey.name && custom[b.name] == nil {
+		if b.yields && custom[b.name] == nil {
 			all[i].keys = slices.DeleteFunc(slices.Clone(b.keys), func(key string) bool {
 				return slices.ContainsFunc(all, func(other binding) bool {
 					return other.name != b.name && slices.Contains(other.keys, key)

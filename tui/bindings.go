@@ -8,7 +8,7 @@ func bindings() []binding {
 		[]binding{
 			filterKey, openKey,
 			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
-			exceptKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey,
+			exceptKey, explainKey, tryKey, renewKey, revokeKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey,
 			notesKey,
 			probeKey, unlockKey, pruneKey, backKey, commandKey,
 		},

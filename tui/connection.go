@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/doctor"
 	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
 )
@@ -24,6 +25,8 @@ type connection struct {
 	namespace string
 	// headStart is until when the first pane may load ahead of the reports, which can keep the server busy for long.
 	headStart time.Time
+	// glancing means that the doctor's sources are being read for the overview.
+	glancing bool
 
 	page  *page
 	pages map[*views.Pane]*page
@@ -58,6 +61,10 @@ func (m *model) read() {
 		rest &^= kube.Reports | kube.Owners
 	} else {
 		m.headStart = time.Time{}
+	}
+	// The overview counts the doctor's findings, once all that it shows itself has loaded.
+	if m.glancing = len(m.page.pane.Cards) > 0 && (m.glancing || !m.snapshot.Loading(headlined)); m.glancing {
+		rest |= doctor.GlanceFeeds()
 	}
 	m.session.Read(own | rest)
 }

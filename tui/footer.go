@@ -58,7 +58,8 @@ func (m *model) footer() string {
 // offers lists the keys that apply to the selected row, and apart those that would if writing were possible.
 func (m *model) offers(wanted func(binding) bool) (offered []hint, off []string, reason string) {
 	for _, b := range m.keys {
-		if b.hint == "" || !wanted(b) || !b.appliesTo(m.page.pane) || b.relevant != nil && !b.relevant(m) {
+		crowdedOut := b.hintPanes != nil && !slices.Contains(b.hintPanes, m.page.pane.Name)
+		if b.hint == "" || crowdedOut || !wanted(b) || !b.appliesTo(m.page.pane) || b.relevant != nil && !b.relevant(m) {
 			continue
 		}
 		switch _, unfit, blocked := b.aim(m); {

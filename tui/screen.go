@@ -34,7 +34,12 @@ func (m *model) frame() []string {
 	}
 	lines := []string{m.header(), m.tabs()}
 	if len(m.page.sheets) > 1 {
-		lines = append(lines, m.banner().Draw(m.theme, m.width))
+		banner, count := m.banner(), m.status.checkup.line()
+		// An outage's own words matter more than the count.
+		if banner[0].Role == theme.Bad && banner.Width()+count.Width() > m.width {
+			count = nil
+		}
+		lines = append(lines, banner.Draw(m.theme, m.width-count.Width())+count.Draw(m.theme, count.Width()))
 	}
 	lines = append(lines, m.body(len(lines), m.height-len(lines)-1)...)
 	// News is set into the bottom edge, where it hides no row and no key.

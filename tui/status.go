@@ -16,6 +16,7 @@ type status struct {
 	link     views.Span
 	confined string
 	news     news
+	checkup  checkup
 }
 
 // headlined are the feeds that "live" vouches for. Metrics and the doctor's sources speak in their own panes.
@@ -24,6 +25,10 @@ const headlined = kube.Verdict | kube.Proof | kube.Pods | kube.Exclusions | kube
 func statusOf(snapshot *kube.Snapshot, open *views.Pane, before status, now time.Time) status {
 	next := status{health: snapshot.Health(now), warnings: snapshot.Warnings(now), confined: snapshot.Confined()}
 	next.news = before.news.after(snapshot, next.health, now)
+	next.checkup = before.checkup
+	if len(open.Cards) > 0 {
+		next.checkup = before.checkup.after(snapshot, now)
+	}
 	switch age, stale := snapshot.StaleFor(headlined); {
 	case stale:
 		next.link = views.Span{Text: "stale " + words.Span(age), Role: theme.Bad}

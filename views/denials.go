@@ -15,11 +15,13 @@ import (
 )
 
 var denials = &Pane{
-	Name: "denials", Help: "requests that Kyverno blocked recently, newest first",
+	Name: "denials", Help: "requests that Kyverno blocked recently, by workload and policy, newest first",
 	Needs: kube.Denials, Uses: kube.Policies | kube.Controllers,
 	build: buildDenials,
 	legend: []meaning{
-		{of: "TIMES", is: "How often Kyverno counted the same refusal."},
+		{of: "A row", is: "One workload that one policy refused, with the Pods that it tried to create."},
+		{of: "LAST", is: "How long ago it was last refused."},
+		{of: "TIMES", is: "How many requests Kyverno refused. Dry runs count too."},
 		{of: "maybe admitted", is: "The policy has changed or gone since, so the Event cannot be verified."},
 	},
 }
@@ -27,13 +29,26 @@ var denials = &Pane{
 type denialItem struct {
 	Time time.Time `json:"time"`
 	identity
-	Policy  string `json:"policy"`
-	Rule    string `json:"rule"`
-	Count   int    `json:"count"`
-	Message string `json:"message"`
+	Workload string `json:"workload"`
+	Policy   string `json:"policy"`
+	Rule     string `json:"rule"`
+	Count    int    `json:"count"`
+	Message  string `json:"message"`
 	// Refused is "yes", or "unknown" with the Doubt.
 	Refused string `json:"refused"`
 	Doubt   string `json:"doubt"`
+}
+
+// refusals is a row: the latest denial, standing for itself or for all of its workload and policy.
+type refusals struct {
+	*report.Denial
+	shown plan.Ref
+	id    uint64
+	times int
+	first time.Time
+	rules []string
+	// doubt is empty as soon as one of the denials is sure.
+	doubt string
 }
 
 func denialsIn(in Input) []*report.Denial {
@@ -42,63 +57,101 @@ func denialsIn(in Input) []*report.Denial {
 	})
 }
 
+// rollUp keeps the order of the denials, which is newest first. Raw gives each a row of its own.
+func rollUp(all []*report.Denial, raw bool) []*refusals {
+	var rows []*refusals
+	byID := map[uint64]*refusals{}
+	for _, d := range all {
+		shown, id := d.Workload, idOf([2]string{d.Workload.String(), d.Policy.String()})
+		if raw {
+			shown, id = d.Object, idOf(d.Event.UID)
+		}
+		row := byID[id]
+		if row == nil {
+			row = &refusals{Denial: d, shown: shown, id: id, doubt: d.Doubt}
+			byID[id], rows = row, append(rows, row)
+		}
+		row.times, row.first = row.times+d.Count, d.At
+		if d.Rule != "" && !slices.Contains(row.rules, d.Rule) {
+			row.rules = append(row.rules, d.Rule)
+		}
+		if d.Doubt == "" {
+			row.doubt = ""
+		}
+	}
+	return rows
+}
+
+func (r *refusals) message() string { return strings.TrimPrefix(r.Message, "validation error: ") }
+
+func (r *refusals) item() *denialItem {
+	refused := kube.Yes
+	if r.doubt != "" {
+		refused = kube.Unknown
+	}
+	return &denialItem{
+		Time: r.At.Truncate(time.Second), identity: identify(r.shown), Workload: r.Workload.Kind + "/" + r.Workload.Name,
+		Policy: r.Policy.Key(), Rule: r.Rule, Count: r.times, Message: r.Message, Refused: refused, Doubt: r.doubt,
+	}
+}
+
+func (r *refusals) detail() []Line {
+	var latest, since string
+	if r.Object.String() != r.shown.String() {
+		latest = r.Object.String()
+	}
+	if r.first != r.At {
+		since = "since " + words.Stamp(r.first)
+	}
+	return facts(
+		fact("Blocked", Span{r.shown.String(), theme.Strong}),
+		fact("How often", plain(words.Join(" ", words.Count(r.times, "time"), since))),
+		fact("Last", plain(words.Join(", ", words.Stamp(r.At), latest))),
+		fact("By", plain(words.Join(", rule ", r.Policy.String(), strings.Join(r.rules, ", ")))),
+		fact("Doubt", warn(r.doubt)),
+		fact("Message", plain(r.Message)),
+	)
+}
+
+func (r *refusals) note() Span {
+	if r.doubt != "" {
+		return warn("maybe admitted")
+	}
+	return Span{}
+}
+
 func buildDenials(in Input) *Sheet {
-	type row = *report.Denial
-	message := func(d row) string { return strings.TrimPrefix(d.Message, "validation error: ") }
+	type row = *refusals
 	sheet := table[row, denialItem]{
 		columns: []column[row]{
-			{Column{Title: "AGO", Right: true}, func(d row) Span { return plain(words.Span(in.Now.Sub(d.At))) }},
-			{Column{Title: "KIND", Least: 10}, func(d row) Span { return muted(d.Object.Kind) }},
-			{Column{Title: "OBJECT", Least: 22}, func(d row) Span { return plain(d.Object.Key()) }},
-			{Column{Title: "POLICY", Least: 16}, func(d row) Span { return plain(d.Policy.Key()) }},
-			{Column{Title: "NOTE"}, doubtSpan},
-			{Column{Title: "RULE", Least: 12, Spare: 2}, func(d row) Span { return muted(d.Rule) }},
-			{Column{Title: "TIMES", Right: true, Spare: 1}, func(d row) Span { return number(d.Count) }},
-			{Column{Title: "MESSAGE", Least: 24, Prose: true, Spare: 3}, func(d row) Span { return muted(message(d)) }},
+			{Column{Title: "LAST", Right: true}, func(r row) Span { return plain(words.Span(in.Now.Sub(r.At))) }},
+			{Column{Title: "TIMES", Right: true}, func(r row) Span { return number(r.times) }},
+			{Column{Title: "KIND", Least: 10}, func(r row) Span { return muted(r.shown.Kind) }},
+			{Column{Title: "OBJECT", Least: 22}, func(r row) Span { return plain(r.shown.Key()) }},
+			{Column{Title: "POLICY", Least: 16}, func(r row) Span { return plain(r.Policy.Key()) }},
+			{Column{Title: "NOTE"}, row.note},
+			{Column{Title: "RULE", Least: 12, Spare: 2}, func(r row) Span { return muted(strings.Join(r.rules, ", ")) }},
+			{Column{Title: "MESSAGE", Least: 24, Prose: true, Spare: 3}, func(r row) Span { return muted(r.message()) }},
 		},
-		fields: append(objectFields(func(d row) *plan.Ref { return &d.Object }),
-			field[row]{name: "policy", value: func(d row) string { return d.Policy.Key() }},
-			field[row]{name: "message", prose: true, value: message}),
-		id:      func(d row) uint64 { return idOf(d.Event.UID) },
-		caption: message,
-		item: func(d row) *denialItem {
-			refused := kube.Yes
-			if d.Doubt != "" {
-				refused = kube.Unknown
-			}
-			return &denialItem{
-				Time: d.At.Truncate(time.Second), identity: identify(d.Object), Policy: d.Policy.Key(), Rule: d.Rule,
-				Count: d.Count, Message: d.Message, Refused: refused, Doubt: d.Doubt,
-			}
-		},
-		detail: func(d row) []Line {
-			return facts(
-				fact("Blocked", Span{d.Object.String(), theme.Strong}),
-				fact("When", plain(words.Stamp(d.At)+", "+words.Count(d.Count, "time"))),
-				fact("By", plain(words.Join(", rule ", d.Policy.String(), d.Rule))),
-				fact("Doubt", warn(d.Doubt)),
-				fact("Message", plain(d.Message)),
-			)
-		},
-		target: func(d row) Target {
-			target := Target{Object: d.Event, Copy: d.Object.String() + ": " + d.Message}
-			if i := slices.IndexFunc(in.Policies, func(p *policy.Policy) bool { return p.String() == d.Policy.String() }); i >= 0 {
+		fields: append(objectFields(func(r row) *plan.Ref { return &r.shown }),
+			field[row]{name: "policy", value: func(r row) string { return r.Policy.Key() }},
+			field[row]{name: "message", prose: true, value: row.message}),
+		id:      func(r row) uint64 { return r.id },
+		caption: row.message,
+		item:    row.item,
+		detail:  row.detail,
+		target: func(r row) Target {
+			target := Target{Object: r.Event, Denial: r.Denial, Copy: r.shown.String() + ": " + r.Message}
+			if i := slices.IndexFunc(in.Policies, func(p *policy.Policy) bool { return p.String() == r.Policy.String() }); i >= 0 {
 				target.Policy = in.Policies[i]
 			}
 			return target
 		},
-	}.sheet(in, denialsIn(in))
+	}.sheet(in, rollUp(denialsIn(in), in.Raw))
 	sheet.Empty = "No denial is on record. Events last about an hour."
 	sheet.Caveats = []string{"denials by native policies leave no Event, nor do the errors of a ClusterPolicy's mutate rule"}
 	if strings.Contains(in.Install.Controller(admission.Admission).Flag("omitEvents", ""), "PolicyViolation") {
 		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so denials leave no trace"}
 	}
 	return sheet
-}
-
-func doubtSpan(d *report.Denial) Span {
-	if d.Doubt != "" {
-		return warn("maybe admitted")
-	}
-	return Span{}
 }

@@ -29,6 +29,7 @@ type exceptionItem struct {
 	Policies      []string   `json:"policies"`
 	Rules         []string   `json:"rules"`
 	Covers        string     `json:"covers"`
+	Conditions    []string   `json:"conditions"`
 	ExpiresAt     *time.Time `json:"expiresAt"`
 	Effective     string     `json:"effective"`
 	Reason        string     `json:"reason"`
@@ -79,6 +80,7 @@ func buildExceptions(in Input) *Sheet {
 				Policies:      list(e.Policies()),
 				Rules:         list(e.Rules()),
 				Covers:        e.Covers,
+				Conditions:    list(e.Expressions()),
 				ExpiresAt:     stamp(cmp.Or(e.Deadline, e.ExpiresAt)),
 				Effective:     effect(e).Text,
 				Reason:        reason(e),
@@ -97,7 +99,7 @@ func buildExceptions(in Input) *Sheet {
 				fact("Managed by", plain(e.Manager)),
 			)
 		},
-		target: func(e row) Target { return Target{Object: e.Ref, TTL: e.Object} },
+		target: func(e row) Target { return Target{Object: e.Ref, TTL: e.Object, Exception: e} },
 	}.sheet(in, rows)
 	sheet.Empty = "There are no exceptions. Make one with x on a violation, or kytop except."
 	return sheet

@@ -10,6 +10,7 @@ var overview = &Pane{
 		{of: "BLOCKING", is: "Kyverno cannot be called, so writes fail."},
 		{of: "BYPASSED", is: "A policy is not being applied."},
 		{of: "!2", is: "There are two warnings. Health lists them."},
+		{of: "Doctor", is: "What the doctor finds. Its search of annotations and its watch for rewrites run only in its own pane."},
 		{of: "never sent", is: "The namespace's requests do not go to Kyverno."},
 		{of: "let through", is: "They go to Kyverno, which admits them unjudged."},
 		{of: "no RBAC", is: "Kyverno has no right to delete this when it expires."},

@@ -28,7 +28,7 @@ type Pane struct {
 
 // Panes lists the panes in tab order. A new one is a file and an entry here.
 func Panes() []*Pane {
-	return []*Pane{overview, health, webhooks, exclusions, policies, violations, cleanup, doctorPane, ttls, denials, exceptions, history}
+	return []*Pane{overview, health, webhooks, exclusions, policies, violations, cleanup, doctorPane, ttls, denials, exceptions, updateRequests, history}
 }
 
 // Find returns the pane with a name or, failing that, the first whose name starts so.

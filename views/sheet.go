@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -57,7 +58,10 @@ type Target struct {
 	TTL     *ttl.Object
 	Policy  *policy.Policy
 	Finding *report.Finding
-	Pod     *admission.Pod
+	// Denial is the latest of those that the row stands for.
+	Denial    *report.Denial
+	Exception *exception.Exception
+	Pod       *admission.Pod
 	// Drill is the query that opens the row.
 	Drill *Query
 	// Change is the id of a plan in the journal.

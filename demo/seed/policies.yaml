@@ -69,6 +69,28 @@ spec:
     mutate: {patchStrategicMerge: {metadata: {labels: {+(cluster): demo}}}}
 {{template "ready"}}
 ---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: pull-secret}
+spec:
+  validationFailureAction: Audit
+  rules:
+  - name: copy-to-sandboxes
+    match: {any: [{resources: {kinds: [Deployment], namespaces: ["sandbox-*"]}}]}
+    generate: {apiVersion: v1, kind: Secret, name: registry, namespace: "{{`{{request.namespace}}`}}", clone: {namespace: default, name: registry}}
+{{template "ready"}}
+{{range words "blue green red"}}
+---
+apiVersion: kyverno.io/v2
+kind: UpdateRequest
+metadata: {name: ur-{{.}}, namespace: kyverno, creationTimestamp: {{ago "3m"}} }
+spec: {requestType: generate, policy: pull-secret, ruleContext: [{rule: copy-to-sandboxes, trigger: {apiVersion: apps/v1, kind: Deployment, namespace: sandbox-{{.}}, name: prototype}}]}
+status:
+  state: Pending
+  retryCount: 3
+  message: 'rule copy-to-sandboxes failed: secrets "registry" is forbidden: User "system:serviceaccount:kyverno:kyverno-background-controller" cannot get resource "secrets" in API group "" in the namespace "default"'
+{{end}}
+---
 apiVersion: policies.kyverno.io/v1
 kind: ValidatingPolicy
 metadata: {name: deny-privileged, annotations: {policies.kyverno.io/title: No privileged containers, policies.kyverno.io/severity: critical}}

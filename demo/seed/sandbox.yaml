@@ -65,3 +65,17 @@ involvedObject: {apiVersion: kyverno.io/v1, kind: ClusterPolicy, name: pinned-im
 related: {apiVersion: v1, kind: Pod, namespace: data, name: adhoc-{{.}}}
 message: "Pod data/adhoc-{{.}}: [require-tag] fail (blocked); validation error: Every image needs a tag. rule require-tag failed at path /spec/containers/0/image/"
 {{end}}
+
+{{define "stuck"}}{{$maker := .}}{{range $i, $suffix := words "b4x9k c7m2d d5q8w f2z6n g9t4h h6v7p j8k5r"}}
+---
+apiVersion: v1
+kind: Event
+metadata: {name: memory-limits.{{$i}}, namespace: default}
+type: Warning
+reason: PolicyViolation
+action: Resource Blocked
+lastTimestamp: {{ago (printf "%d2m" $i)}}
+involvedObject: {apiVersion: kyverno.io/v1, kind: ClusterPolicy, name: memory-limits}
+related: {apiVersion: v1, kind: Pod, namespace: storefront, name: {{$maker}}-{{$suffix}} }
+message: "Pod storefront/{{$maker}}-{{$suffix}}: [has-limit] fail (blocked); validation error: Set a memory limit. rule has-limit failed at path /spec/containers/0/resources/limits/"
+{{end}}{{end}}

@@ -19,7 +19,7 @@ import (
 	"github.com/kytop/kytop/kube/plan"
 )
 
-// Entry is one object of a file, stripped to what its author wrote.
+// Entry is one object of a file. Read and Parse strip it to what its author wrote.
 type Entry struct {
 	plan.Ref
 	// Line is where its document starts.
@@ -39,6 +39,8 @@ type parser struct {
 	budget
 	// places has where each object was first seen.
 	places map[string]string
+	// asWritten keeps each object whole, and takes one whose name is to be generated.
+	asWritten bool
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -88,7 +90,7 @@ func (p *parser) entriesOf(document []byte, line int, file string) ([]Entry, err
 		objects, err := p.objectsOf(value)
 		for i := 0; err == nil && i < len(objects); i++ {
 			var entry Entry
-			entry, err = entryOf(objects[i], line)
+			entry, err = p.entryOf(objects[i], line)
 			err = cmp.Or(err, p.claim(entry, file))
 			entries = append(entries, entry)
 		}
@@ -162,17 +164,22 @@ func (p *parser) objectsOf(value json.RawMessage) ([]json.RawMessage, error) {
 	return items, p.admitObjects(len(items))
 }
 
-func entryOf(object json.RawMessage, line int) (Entry, error) {
+func (p *parser) entryOf(object json.RawMessage, line int) (Entry, error) {
 	var head metav1.PartialObjectMetadata
 	if err := json.Unmarshal(object, &head); err != nil {
 		return Entry{}, err
 	}
-	if head.APIVersion == "" || head.Kind == "" || head.Name == "" {
+	named := head.Name != "" || p.asWritten && head.GenerateName != ""
+	if head.APIVersion == "" || head.Kind == "" || !named {
 		return Entry{}, errors.New("an object needs apiVersion, kind and metadata.name")
 	}
 	entry := Entry{Ref: plan.Ref{APIVersion: head.APIVersion, Kind: head.Kind, Namespace: head.Namespace, Name: head.Name}, Line: line}
 	if len(object) > largestObject {
 		return entry, fmt.Errorf("%s is over the limit of %d MiB for one object", entry, largestObject>>20)
+	}
+	if p.asWritten {
+		entry.Manifest, entry.Labels = object, head.Labels
+		return entry, nil
 	}
 	var err error
 	if entry.Manifest, err = Authored(object); err == nil {
@@ -186,7 +193,7 @@ func entryOf(object json.RawMessage, line int) (Entry, error) {
 // claim refuses an object that was seen before.
 func (p *parser) claim(entry Entry, file string) error {
 	key := entry.Group() + " " + entry.String()
-	if first, twice := p.places[key]; twice {
+	if first, twice := p.places[key]; twice && entry.Name != "" {
 		return fmt.Errorf("%s is on %s already", entry, first)
 	}
 	if p.places == nil {

@@ -1,8 +1,8 @@
 package backup
 
 import (
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,30 +11,62 @@ import (
 
 // Read parses a file or, as kubectl does, the .json, .yaml and .yml files of a folder without those below it.
 func Read(path string) ([]Entry, error) {
-	files := []string{path}
-	if listed, err := os.ReadDir(path); err == nil {
-		files = nil
-		for _, each := range listed {
-			if !each.IsDir() && slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(each.Name()))) {
-				files = append(files, filepath.Join(path, each.Name()))
+	var all parser
+	return all.readPaths([]string{path}, nil)
+}
+
+// ReadManifests is Read for several paths, of which "-" is the standard input. It keeps each object as it is written.
+func ReadManifests(paths []string, stdin io.Reader) ([]Entry, error) {
+	all := parser{asWritten: true}
+	return all.readPaths(paths, stdin)
+}
+
+func (p *parser) readPaths(paths []string, stdin io.Reader) ([]Entry, error) {
+	var entries []Entry
+	for _, path := range paths {
+		for _, name := range filesAt(path) {
+			found, err := p.readFile(name, stdin)
+			if err != nil {
+				return nil, err
 			}
+			entries = append(entries, found...)
 		}
 	}
-	var all parser
-	var entries []Entry
-	for _, name := range files {
+	if len(entries) == 0 {
+		return nil, fmt.Errorf("%s: it holds no objects", strings.Join(paths, ", "))
+	}
+	return entries, nil
+}
+
+func filesAt(path string) []string {
+	listed, err := os.ReadDir(path)
+	if err != nil {
+		return []string{path}
+	}
+	var files []string
+	for _, each := range listed {
+		if !each.IsDir() && slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(each.Name()))) {
+			files = append(files, filepath.Join(path, each.Name()))
+		}
+	}
+	return files
+}
+
+func (p *parser) readFile(name string, stdin io.Reader) ([]Entry, error) {
+	reader := stdin
+	if name == "-" && stdin != nil {
+		name = "the standard input"
+	} else {
 		file, err := os.Open(name)
 		if err != nil {
 			return nil, err
 		}
-		found, err := all.parse(file, name)
-		if err = errors.Join(err, file.Close()); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		entries = append(entries, found...)
+		defer file.Close()
+		reader = file
 	}
-	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s: it holds no objects", path)
+	found, err := p.parse(reader, name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return entries, nil
+	return found, nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var backlog = check{
-	name: "backlog", finds: "a pile of ephemeral reports or UpdateRequests", needs: kube.Backlogs, sweeps: kube.Controllers,
+	name: "backlog", finds: "a pile of ephemeral reports or UpdateRequests", needs: kube.Backlogs, sweeps: kube.Controllers | kube.Config,
 	run: func(c *cluster) {
 		const dangerous = 100_000
 		for _, pile := range c.Survey.Backlogs {
@@ -27,10 +27,17 @@ var backlog = check{
 				Consequence: "They fill etcd, and can take the API server down.",
 				Fix:         fix,
 			}
+			warnAt, criticalAt := kube.LargeBacklog, dangerous
+			if limit := c.Config.UpdateRequestThreshold(); component == admission.Background {
+				warnAt, criticalAt = min(warnAt, max(limit/2, 1)), min(criticalAt, limit)
+				f.Consequence = fmt.Sprintf("From %d on, Kyverno drops new ones with only a log line (updateRequestThreshold). "+
+					"Nothing is then generated or mutated in the background.", limit)
+				f.Fix += "\nTo see whose they are: " + c.command("kytop", "get", "updaterequests")
+			}
 			switch {
-			case pile.Count >= dangerous:
+			case pile.Count >= criticalAt:
 				c.report(critical, f)
-			case pile.Count >= kube.LargeBacklog:
+			case pile.Count >= warnAt:
 				c.report(warning, f)
 			case pile.Count < 0:
 				f.Message = "The number of " + name + " is unknown."

@@ -18,7 +18,7 @@ import (
 var checks = []check{
 	blocking, orphanedWebhook, stuckNamespace, stuckUninstall, bypassed, caExpiry, unreachable,
 	stuckRollout, manualWebhooks, healthLease, webhookFight, coldStart,
-	inertPolicy, mutationErrors, generateRights, exceptionErrors, exceptionOutlived,
+	inertPolicy, mutationErrors, generateRights, backgroundErrors, exceptionErrors, exceptionOutlived,
 	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew,
 	platformNamespaces, selectorDrift, ignoredSelector, outageRehearsal,
 	ttlController, ttlRights, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, reportsRights, reportsStopped, backlog,
@@ -98,6 +98,9 @@ func Feeds() kube.Feed {
 	}
 	return feeds
 }
+
+// GlanceFeeds are Feeds less the two that cost too much to read unasked: every object's annotations, and a timed watch for rewrites.
+func GlanceFeeds() kube.Feed { return Feeds() &^ (kube.Annotations | kube.Rewrites) }
 
 // Examine runs every check, and lists the findings worst first and the sources that could not be read.
 func Examine(snapshot *kube.Snapshot, now time.Time) ([]Finding, []kube.Problem) {

@@ -102,6 +102,8 @@ type Step struct {
 	Propagation string          `json:"propagation,omitempty"`
 	// Touch marks one of a plan's Touches.
 	Touch bool `json:"touch,omitempty"`
+	// Linked steps work only together: none is sent unless all pass their dry run, and none after one that fails.
+	Linked bool `json:"linked,omitempty"`
 }
 
 // Reversible reports whether the step keeps what its inverse needs.

@@ -1,6 +1,7 @@
 package rbac
 
 import (
+	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -12,6 +13,8 @@ import (
 // GenerateRole is the YAML of a ClusterRole that gives the background controller some verbs on a type.
 // It has a binding of its own, since the labels that the chart aggregates by differ between releases.
 func (a Account) GenerateRole(resource plan.Ref, verbs []string) string {
+	// Synchronizing and cloning watch the type as well.
+	verbs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(verbs, []string{"list", "watch"}))))
 	name := metav1.ObjectMeta{Name: "kyverno:background-controller:kytop-" + resource.GroupResource()}
 	role := rbacv1.ClusterRole{
 		TypeMeta:   kind("ClusterRole"),

@@ -15,9 +15,11 @@ import (
 // Denial is a request that Kyverno blocked. It leaves no report, only an Event.
 type Denial struct {
 	Event, Policy, Object plan.Ref
-	Rule, Message         string
-	At                    time.Time
-	Count                 int
+	// Workload is what made the object, or else the object itself.
+	Workload      plan.Ref
+	Rule, Message string
+	At            time.Time
+	Count         int
 	// Errored means that the rule could not be evaluated, and not that the object failed it.
 	Errored bool
 	// Doubt says why the request may have been admitted after all, or is empty.

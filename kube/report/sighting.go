@@ -3,6 +3,7 @@ package report
 import (
 	"iter"
 
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -20,20 +21,36 @@ type Sighting struct {
 // Sightings yields every result of one policy.
 func (x *Index) Sightings(of PolicyKey) iter.Seq[Sighting] {
 	return func(yield func(Sighting) bool) {
+		wanted := func(check *Check, _ *plan.Ref) bool { return check.Policy == of.Policy && check.Source == of.Source }
 		for _, s := range x.shards {
-			for _, report := range s.reports {
-				if !s.sight(report, of, yield) {
-					return
-				}
+			if !s.sightAll(wanted, yield) {
+				return
 			}
 		}
 	}
 }
 
-func (s *shard) sight(report *Report, of PolicyKey, yield func(Sighting) bool) bool {
+// SightingsOf yields every result on one object.
+func (x *Index) SightingsOf(object plan.Ref) iter.Seq[Sighting] {
+	wanted := func(_ *Check, subject *plan.Ref) bool {
+		sameLife := subject.UID == "" || object.UID == "" || subject.UID == object.UID
+		return subject.Name == object.Name && subject.Kind == object.Kind && sameLife
+	}
+	return func(yield func(Sighting) bool) {
+		if s := x.shards[object.Namespace]; s != nil {
+			s.sightAll(wanted, yield)
+		}
+	}
+}
+
+func (s *shard) sightAll(wanted func(*Check, *plan.Ref) bool, yield func(Sighting) bool) bool {
+	return lists.All(s.reports, func(report *Report) bool { return s.sight(report, wanted, yield) })
+}
+
+func (s *shard) sight(report *Report, wanted func(*Check, *plan.Ref) bool, yield func(Sighting) bool) bool {
 	more := true
 	see := func(check *Check, subject *plan.Ref, outcome string, at int64) {
-		if more && check.Policy == of.Policy && check.Source == of.Source {
+		if more && wanted(check, subject) {
 			workload, old := s.owners.workload(subject)
 			more = yield(Sighting{Check: check, Subject: subject, Workload: workload, Outcome: outcome, At: at, Old: old})
 		}

@@ -32,6 +32,9 @@ func IsPolicy(object plan.Ref) bool {
 	return slices.Contains(LegacyPolicies, object.Resource) || slices.Contains(CELPolicies, object.Resource)
 }
 
+// IsException reports whether an object is a PolicyException, of either group.
+func IsException(object plan.Ref) bool { return object.Resource == "policyexceptions" }
+
 // IsCleaner reports whether an object is a cleanup policy.
 func IsCleaner(object plan.Ref) bool {
 	return slices.Contains(LegacyCleaners, object.Resource) || slices.Contains(CELCleaners, object.Resource)

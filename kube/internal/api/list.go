@@ -39,6 +39,14 @@ type Page struct {
 	Remaining       int    `json:"remainingItemCount"`
 }
 
+// Total is the length of the list that starts with this page, or -1 when the server will not say.
+func (p Page) Total() int {
+	if p.Continue != "" && p.Remaining == 0 {
+		return -1
+	}
+	return len(p.Items) + p.Remaining
+}
+
 // PageSize is what kubectl asks for at a time.
 const PageSize = 500
 

@@ -24,10 +24,7 @@ func Gone(err error) bool { return Code(err) == http.StatusNotFound }
 // Count asks for one item and reads how many remain. It gives -1 when the server will not say.
 func (c *Client) Count(ctx context.Context, collection plan.Ref) (int, error) {
 	page, err := c.Page(ctx, Selection{Collection: collection, MetadataOnly: true}, 1, "", nil)
-	if page.Continue != "" && page.Remaining == 0 {
-		return -1, err
-	}
-	return len(page.Items) + page.Remaining, err
+	return page.Total(), err
 }
 
 // ListAll reads a collection once, as records.

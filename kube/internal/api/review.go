@@ -39,13 +39,13 @@ func (c *Client) Allowed(ctx context.Context, access Access) (bool, error) {
 	return review.Status.Allowed, err
 }
 
-// WhoAmI is the user that the server takes kytop for, or empty if it will not say.
-func (c *Client) WhoAmI(ctx context.Context) string {
+// WhoAmI is the user that the server takes kytop for. It is empty if the server will not say.
+func (c *Client) WhoAmI(ctx context.Context) authenticationv1.UserInfo {
 	var review authenticationv1.SelfSubjectReview
 	review.APIVersion, review.Kind = "authentication.k8s.io/v1", "SelfSubjectReview"
 	reply, err := c.Do(ctx, Request{Method: http.MethodPost, Path: SelfReviews, Body: plan.Value(review)})
 	if err != nil || json.Unmarshal(reply.Body, &review) != nil {
-		return ""
+		return authenticationv1.UserInfo{}
 	}
-	return review.Status.UserInfo.Username
+	return review.Status.UserInfo
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -47,6 +48,12 @@ func (a *Applier) Rehearse(ctx context.Context, p *plan.Plan, progress func(done
 			progress(int(done.Add(1)), len(p.Steps))
 		}
 	})
+	broken := review.Passed() < len(p.Steps)
+	for i, outcome := range review.Rehearsal {
+		if broken && outcome.Step.Linked && outcome.Status == plan.Done {
+			review.Rehearsal[i] = unlinked(outcome.Step)
+		}
+	}
 	for _, touch := range p.Touches {
 		if outcome := a.send(ctx, touch, true); outcome.OK() {
 			review.touches = append(review.touches, touch)
@@ -58,7 +65,7 @@ func (a *Applier) Rehearse(ctx context.Context, p *plan.Plan, progress func(done
 }
 
 // Apply sends the steps that passed their dry run, in order, and returns an outcome for every step.
-// One failure does not stop the rest. Cancelling stops before the next step, never within one.
+// One failure stops only linked steps. Cancelling stops before the next step, never within one.
 func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan.Outcome, error) {
 	a := r.applier
 	if reason := a.Cluster.ReadOnly; reason != "" {
@@ -70,7 +77,7 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 	line := journal.Line{
 		Plan: strings.ToLower(rand.Text()[:8]), Title: r.Title, Undoes: r.Undoes,
 		Cluster: a.Cluster.ID, Server: a.Cluster.Server, Context: a.Cluster.Context,
-		User: cmp.Or(a.Env.Client.WhoAmI(ctx), a.User),
+		User: cmp.Or(a.Env.Client.WhoAmI(ctx).Username, a.User),
 	}
 	outcomes := make([]plan.Outcome, len(r.Steps))
 	for i, step := range r.Steps {
@@ -78,8 +85,16 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 		if outcomes[i].Status != plan.Done {
 			continue
 		}
+		// Kyverno must have seen what one kind of step did before the next kind relies on it.
+		if step.Linked && i > 0 && r.Steps[i-1].Verb != step.Verb {
+			feed.Sleep(ctx, cacheLag)
+		}
 		if ctx.Err() != nil {
 			outcomes[i] = plan.Outcome{Step: step, Status: plan.Cancelled, Detail: "not sent"}
+			continue
+		}
+		if step.Linked && !lists.All(outcomes[:i], plan.Outcome.OK) {
+			outcomes[i] = unlinked(step)
 			continue
 		}
 		line.Index = i
@@ -90,6 +105,10 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 	}
 	r.touch(ctx, line, outcomes)
 	return outcomes, nil
+}
+
+func unlinked(step plan.Step) plan.Outcome {
+	return plan.Outcome{Step: step, Status: plan.Cancelled, Detail: "not sent, as it works only together with a step that fails"}
 }
 
 // sendJournalled writes the intent first, so that a crash loses no record of a write.

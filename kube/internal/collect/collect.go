@@ -47,6 +47,7 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectRewrites(env),
 		collectAgents(env),
 		collectInstallations(env),
+		collectBackground(env),
 		collectGrants(env),
 		collectHistory(env, history),
 	}}
@@ -80,7 +81,10 @@ func Implied(wanted state.Feed) state.Feed {
 	if wanted&state.ImpactFeeds == state.ImpactFeeds {
 		wanted |= state.Exceptions
 	}
-	if wanted&state.Cleaners != 0 {
+	if wanted&state.UpdateRequests != 0 {
+		wanted |= state.Policies
+	}
+	if wanted&(state.Cleaners|state.UpdateRequests|state.Backlogs) != 0 {
 		wanted |= state.Config
 	}
 	if wanted&state.Proof != 0 {

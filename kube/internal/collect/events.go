@@ -1,10 +1,15 @@
 package collect
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/state"
@@ -44,6 +49,9 @@ func collectDenials(env *feed.Env) part {
 		}
 		return api.DecodeMeta(q.object, reply.Body)
 	})
+	makers := feed.NewQuestions(env, 10*time.Minute, func(ctx context.Context, maker plan.Ref, _ *plan.Ref) (*plan.Ref, error) {
+		return readWorkloadOf(ctx, env.Client, maker)
+	})
 	return func(r *round) {
 		gather(r, state.Denials, events, r.eventsWith("PolicyViolation"))
 		// Without the policies a false denial would show for a moment, and be announced.
@@ -61,5 +69,36 @@ func collectDenials(env *feed.Env) part {
 			answer := objects.Get(question{object: object, since: denial.At})
 			return answer.Value, answer.Known
 		})
+		r.Denials = state.WithWorkloads(r.Denials, r.finding(makers))
 	}
+}
+
+// finding asks about a bounded number of makers. The newest Events get the answers.
+func (r *round) finding(makers *feed.Questions[plan.Ref, *plan.Ref]) state.FindWorkload {
+	asked := map[plan.Ref]*plan.Ref{}
+	return func(named plan.Ref) *plan.Ref {
+		if _, known := asked[named]; !known && len(asked) < mostObjectsAsked {
+			if maker, err := state.Addressable(r.Snapshot, named); err == nil {
+				asked[named] = makers.Get(maker).Value
+			}
+		}
+		return asked[named]
+	}
+}
+
+// readWorkloadOf gives a ReplicaSet's or a Job's controller, or else the object itself. It is nil if that does not exist.
+func readWorkloadOf(ctx context.Context, client *api.Client, maker plan.Ref) (*plan.Ref, error) {
+	raw, err := client.Get(ctx, maker, api.MetadataOnly)
+	var head metav1.PartialObjectMetadata
+	if api.Gone(err) {
+		return nil, nil
+	}
+	if err = cmp.Or(err, json.Unmarshal(raw, &head)); err != nil {
+		return nil, err
+	}
+	if owner := metav1.GetControllerOf(&head); owner != nil && exception.Knows(owner.Kind) {
+		maker.APIVersion, maker.Kind, maker.Name = owner.APIVersion, owner.Kind, owner.Name
+	}
+	maker.Resource = ""
+	return &maker, nil
 }

@@ -46,16 +46,14 @@ func collectGrants(env *feed.Env) part {
 			}
 		}
 		for _, p := range r.Policies {
-			if r.wanted&state.Reports == 0 {
+			if r.wanted&(state.Reports|state.UpdateRequests) == 0 {
 				break
 			}
 			for _, resource := range r.Scanned(p) {
 				ask.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
 			}
-			for _, rule := range p.Rules {
-				for _, resource := range state.TypesOf(r.Snapshot, rule.Generates.Targets) {
-					ask.grant(admission.Background, resource, state.SynchronizeVerbs, state.GeneratesIn(p, rule))
-				}
+			for _, need := range state.BackgroundNeeds(r.Snapshot, p) {
+				ask.grant(admission.Background, need.Resource, state.SynchronizeVerbs, need.Namespaces)
 			}
 		}
 	}

@@ -40,3 +40,11 @@ func First[T any](list []T) (first T) {
 	}
 	return first
 }
+
+// Find is the first wanted item, or the zero value.
+func Find[T any](list []T, wanted func(T) bool) (found T) {
+	if i := slices.IndexFunc(list, wanted); i >= 0 {
+		found = list[i]
+	}
+	return found
+}

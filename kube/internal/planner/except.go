@@ -1,11 +1,13 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
@@ -21,7 +23,7 @@ import (
 type Except struct {
 	Object plan.Ref
 	Policy *policy.Policy
-	// Rules default to those that the workload is reported to fail.
+	// Rules default to those that the workload is reported to fail, or was denied by.
 	Rules  []string
 	For    ttl.When
 	Reason string
@@ -43,7 +45,47 @@ func CheckReason(reason string) error {
 
 // Except writes the narrowest exception that lets a workload past a policy.
 func (pl *Planner) Except(ctx context.Context, ask Except) (*plan.Plan, error) {
-	snapshot, now, p := pl.Snapshot(), pl.now(), ask.Policy
+	return pl.ExceptAll(ctx, []Except{ask})
+}
+
+// mostExceptions bounds one plan, since each exception takes several reads and Kyverno evaluates all of them on each request.
+const mostExceptions = 200
+
+// ExceptAll writes one exception for each workload and policy. If one of them cannot be written, there is no plan.
+func (pl *Planner) ExceptAll(ctx context.Context, asks []Except) (*plan.Plan, error) {
+	result := &plan.Plan{}
+	if err := pl.addExceptions(ctx, result, asks); err != nil {
+		return nil, err
+	}
+	if len(result.Steps) > 1 {
+		result.Title = "Make " + words.Count(len(result.Steps), "exception")
+	}
+	pl.addReloads(ctx, result)
+	return result, nil
+}
+
+func (pl *Planner) addExceptions(ctx context.Context, result *plan.Plan, asks []Except) error {
+	if len(asks) > mostExceptions {
+		return fmt.Errorf("that takes %d exceptions, and the limit is %d at once", len(asks), mostExceptions)
+	}
+	now := pl.now()
+	parts, faults := make([]*plan.Plan, len(asks)), make([]error, len(asks))
+	pl.Env.InParallel(ctx, len(asks), func(i int) { parts[i], faults[i] = pl.exceptOne(ctx, asks[i], now) })
+	if err := cmp.Or(ctx.Err(), cmp.Or(faults...)); err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if slices.ContainsFunc(result.Steps, func(step plan.Step) bool { return step.Object == part.Steps[0].Object }) {
+			continue
+		}
+		result.Title, result.Steps = part.Title, append(result.Steps, part.Steps...)
+		result.Notes = append(result.Notes, lists.Without(part.Notes, func(note plan.Note) bool { return slices.Contains(result.Notes, note) })...)
+	}
+	return nil
+}
+
+func (pl *Planner) exceptOne(ctx context.Context, ask Except, now time.Time) (*plan.Plan, error) {
+	snapshot, p := pl.Snapshot(), ask.Policy
 	// The label holds whole seconds, and the dialog must name the same one.
 	until := ttl.Read(ttl.Format(ask.For.From(now)), now)
 	request := exception.Request{Policy: p, Reason: strings.TrimSpace(ask.Reason), Until: until.Deadline}
@@ -78,14 +120,17 @@ func (pl *Planner) Except(ctx context.Context, ask Except) (*plan.Plan, error) {
 		return nil, fmt.Errorf("cannot except %s: %w", workload, err)
 	}
 	result.Steps = []plan.Step{step}
+	if request.Document == nil {
+		result.Say("%s was refused and never created, so the exception goes by its name alone.", workload)
+	}
 	if workload.Kind != ask.Object.Kind {
 		result.Say("%s belongs to %s, and its replacement would have another name, so the exception is for the owner.",
 			ask.Object, workload)
 	}
 	if fate := pl.cleanupFate(ctx, snapshot, request.Home); fate.WillDelete == state.Yes {
-		result.Say("It expires at %s, when Kyverno deletes it.", words.Stamp(request.Until))
+		result.Say("The exception expires at %s, when Kyverno deletes it.", words.Stamp(request.Until))
 	} else {
-		result.Warn("It is due to expire at %s, but the cleanup controller may not delete it, and it applies until someone does: %s.",
+		result.Warn("The exception is due to expire at %s, but the cleanup controller may not delete it, and it applies until someone does: %s.",
 			words.Stamp(request.Until), fate.Reason)
 	}
 	if reports := snapshot.Install.Controller(admission.Reports); reports != nil && p.Legacy() {
@@ -100,7 +145,6 @@ func (pl *Planner) Except(ctx context.Context, ask Except) (*plan.Plan, error) {
 		result.Warn("Kyverno does not notice when an exception to a namespaced policy is deleted. After the expiry it goes on "+
 			"exempting until the policy is written, as by: %s", plan.Touch(p.Ref, policy.ReloadAnnotation, "").Kubectl(pl.Cluster.Context))
 	}
-	pl.addReloads(ctx, result)
 	return result, nil
 }
 
@@ -114,6 +158,11 @@ func rulesToExcept(s *state.Snapshot, result *plan.Plan, ask Except, workload pl
 			about := func(object *plan.Ref) bool { return object.Kind == workload.Kind && object.Key() == workload.Key() }
 			if _, exists := p.Rule(f.Authored); exists && f.Policy == p.Key() && f.Source == p.Source() && !f.Old && about(f.Workload) {
 				names = append(names, f.Authored)
+			}
+		}
+		for _, denial := range state.DenialsOf(s, workload) {
+			if rule, exists := p.Rule(p.Authored(denial.Rule, denial.Object.Kind)); exists && denial.Policy.String() == p.String() {
+				names = append(names, rule.Name)
 			}
 		}
 	}
@@ -130,7 +179,7 @@ func rulesToExcept(s *state.Snapshot, result *plan.Plan, ask Except, workload pl
 	}
 	rules := lists.Filter(p.Rules, covered)
 	if len(names) == 0 && len(rules) > 1 {
-		result.Warn("No report shows it failing, so the exception covers all %d rules. Name one with --rule to narrow it.", len(rules))
+		result.Warn("Nothing shows %s failing, so the exception covers all %d rules. Name one with --rule to narrow it.", workload, len(rules))
 	}
 	return rules, nil
 }

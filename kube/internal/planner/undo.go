@@ -110,8 +110,13 @@ func (pl *Planner) reverse(ctx context.Context, applied, standing []state.Record
 		step, hastened, err := pl.invert(ctx, p, record.Step)
 		if err != nil {
 			p.Fail(record.Step.Object, err.Error())
+			// While the policy still enforces, the exceptions that came with it are needed.
+			if record.Step.Linked && record.Step.Verb == plan.Patch {
+				break
+			}
 			continue
 		}
+		step.Linked = record.Step.Linked
 		if hastened {
 			doomed = append(doomed, step.Object)
 		}
@@ -143,6 +148,9 @@ func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (st
 	switch {
 	case done.Verb == plan.Delete && gone:
 		step = plan.Step{Verb: plan.Create, Object: done.Object, Manifest: done.Manifest, Summary: "restored"}
+		if api.IsException(done.Object) {
+			return step, false, outlived(done.Object, done.Manifest, pl.now())
+		}
 		return step, false, pl.unsafeToRestore(ctx, done)
 	case gone:
 		return step, false, errors.New("it no longer exists")
@@ -176,8 +184,8 @@ func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (st
 }
 
 func warnOfEndedException(p *plan.Plan, object plan.Ref, current json.RawMessage) {
-	if e, err := exception.Decode(object, current); err == nil && object.Resource == "policyexceptions" {
-		p.Warn("Without %s, policy %s applies again to what it covers. In Enforce, that is refused.", e.Name, words.List(e.Policies(), 3))
+	if e, err := exception.Decode(object, current); err == nil && api.IsException(object) {
+		p.Warn("Without %s, policy %s applies again to %s. In Enforce, what violates it is refused.", e.Name, words.List(e.Policies(), 3), e.Covers)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 )
 
 // readWorkload follows an object's controllers up to the workload that makes it.
+// The document is nil for one that was refused and never created.
 func (pl *Planner) readWorkload(ctx context.Context, object plan.Ref) (plan.Ref, json.RawMessage, error) {
 	for range 3 {
 		var err error
@@ -29,6 +30,13 @@ func (pl *Planner) readWorkload(ctx context.Context, object plan.Ref) (plan.Ref,
 			accept = api.MetadataOnly
 		}
 		raw, err := pl.Env.Client.Get(ctx, object, accept)
+		if denials := state.DenialsOf(pl.Snapshot(), object); api.Gone(err) && len(denials) > 0 {
+			if maker := denials[0].Workload; state.KeyOf(&maker) != state.KeyOf(&object) {
+				object = maker
+				continue
+			}
+			return object, nil, nil
+		}
 		var wire metav1.PartialObjectMetadata
 		if err = cmp.Or(err, json.Unmarshal(raw, &wire)); err != nil {
 			return object, nil, fmt.Errorf("cannot read %s: %w", object, err)

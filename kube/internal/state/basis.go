@@ -5,6 +5,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/background"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
@@ -28,6 +29,7 @@ type Basis struct {
 	// Selected has what each cleanup policy could delete, where that has been counted.
 	Selected map[*ttl.Cleaner]Selection
 	Probe    Probe
+	Work     background.Work
 	// Inventory is read only for an impact.
 	Inventory *Inventory
 	Roles     []*rbac.Object

@@ -74,20 +74,24 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 		return Effect{Effective: No, Reason: "there is no policy " + strings.Join(e.Policies(), ", ")}
 	case len(exempted) == 0:
 		return Effect{Effective: No, Reason: "it names none of the policy's rules"}
-	case !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt):
-		return Effect{Effective: Unknown, Reason: "expiresAt has passed, but Kyverno notices only when it reloads the policy"}
-	case slices.ContainsFunc(exempted, func(p *policy.Policy) bool { return awaitsReload(e, p) }):
-		return Effect{
-			Effective: Unknown,
-			Reason:    "Kyverno applies it only once it reloads the namespaced policy, which has not been written since",
+	}
+	for _, p := range exempted {
+		if doubt := unnoticed(e, p, now); doubt != "" {
+			return Effect{Effective: Unknown, Reason: doubt}
 		}
 	}
 	return s.effectOn(exempted, e, now)
 }
 
-// awaitsReload holds unless the admission controller has been restarted since.
-func awaitsReload(e *exception.Exception, p *policy.Policy) bool {
-	return NeedsTouch(p) && p.Writes.Any.Before(e.Created)
+// unnoticed says why Kyverno may not know that an exception has begun or ended, or is empty. A restart of it ends either doubt.
+func unnoticed(e *exception.Exception, p *policy.Policy, now time.Time) string {
+	switch {
+	case !e.ExpiresAt.IsZero() && now.After(e.ExpiresAt):
+		return "expiresAt has passed, but Kyverno notices only when it reloads the policy"
+	case NeedsTouch(p) && p.Writes.Any.Before(e.Created):
+		return "Kyverno applies it only once it reloads the namespaced policy, which has not been written since"
+	}
+	return ""
 }
 
 // NeedsTouch reports whether Kyverno misses it when an exception to the policy comes or goes.

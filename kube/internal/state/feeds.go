@@ -42,6 +42,8 @@ const (
 	History
 	// Proof is a dry run through Kyverno's webhooks, sent only when there is reason to doubt them. Verdict implies it.
 	Proof
+	// UpdateRequests is a sample of the background controller's work, and its Events about errors.
+	UpdateRequests
 
 	// Watched is the feeds that cost nothing while the cluster is quiet. The rest are read only while they are shown.
 	Watched = Candidates - 1

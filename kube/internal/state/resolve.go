@@ -1,10 +1,13 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
@@ -97,4 +100,32 @@ func spellOut(policies []*policy.Policy) []string {
 		spelled = append(spelled, text)
 	}
 	return spelled
+}
+
+// FindException takes NAME, NAMESPACE/NAME or KIND/NAME. Without a namespace it looks in all, as exceptions often have one of their own.
+func (s *Snapshot) FindException(typed, namespace string) (*exception.Exception, error) {
+	prefix, name := path.Split(strings.ToLower(strings.TrimSpace(typed)))
+	prefix = strings.TrimSuffix(prefix, "/")
+	resource, isKind := s.basis.Catalog.Resolve(prefix)
+	isKind = isKind && prefix != "" && api.IsException(resource.Ref)
+	if !isKind {
+		namespace = cmp.Or(prefix, namespace)
+	}
+	var spelled []string
+	found := lists.Filter(s.Exceptions, func(e *exception.Exception) bool {
+		otherGroup := isKind && strings.Contains(prefix, ".") && e.Group() != resource.Group()
+		return e.Name == name && (namespace == "" || e.Namespace == namespace) && !otherGroup
+	})
+	for _, e := range found {
+		spelled = append(spelled, e.GroupResource()+"/"+e.Name+" -n "+e.Namespace)
+	}
+	switch problems := s.Problems(Exceptions, namespace); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, fmt.Errorf("%q could be %s", typed, strings.Join(spelled, " or "))
+	case len(problems) > 0:
+		return nil, errors.New("no exception " + typed + " could be read: " + problems[0].Reason)
+	}
+	return nil, fmt.Errorf("there is no exception %q: see kytop get exceptions", words.Join("/", namespace, name))
 }

@@ -33,6 +33,11 @@ func (s *Snapshot) Unswitchable(p *policy.Policy, now time.Time) string {
 
 // PlanSwitch changes a policy's mode and says what will follow.
 func (s *Snapshot) PlanSwitch(p *policy.Policy, change Switch, now time.Time) (*plan.Plan, error) {
+	return PlanSwitchWith(s, p, change, now, func(result *plan.Plan, impact Impact) { ExplainImpact(result, impact, impact.Headline()) })
+}
+
+// PlanSwitchWith is PlanSwitch, leaving it to the caller what to make of the impact of Enforce.
+func PlanSwitchWith(s *Snapshot, p *policy.Policy, change Switch, now time.Time, onImpact func(*plan.Plan, Impact)) (*plan.Plan, error) {
 	if reason := s.Unswitchable(p, now); reason != "" {
 		return nil, errors.New(reason)
 	}
@@ -58,8 +63,7 @@ func (s *Snapshot) PlanSwitch(p *policy.Policy, change Switch, now time.Time) (*
 			" Undo restores it; switching back to Enforce does not.")
 	}
 	if change.To == policy.Enforce {
-		impact := ImpactOf(s, after, change, now)
-		ExplainImpact(result, impact, impact.Headline())
+		onImpact(result, ImpactOf(s, after, change, now))
 	}
 	s.explainSwitch(result, after, change)
 	return result, nil

@@ -1,0 +1,72 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kytop/kytop/cmd/internal/printer"
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/views"
+)
+
+func (a *app) tryCommand() *cobra.Command {
+	var paths []string
+	var entries []backup.Entry
+	l := &listing{format: "table"}
+	command := &cobra.Command{
+		Use: "try -f FILE | KIND/NAME", Short: "Ask the cluster whether it would admit some objects, changing nothing", Args: cobra.MaximumNArgs(1),
+		Long: "Send each object, and each workload's Pod, to the cluster as a dry run. An object that exists is sent as an update.\n" +
+			"KIND/NAME asks whether an existing object would be admitted if it were made anew.\n" +
+			"It exits 2 on a denial, 1 on another error, and 3 if missing rights or an outage leave the answer open.",
+		Example: examples("kytop try -f deploy.yaml", "helm template shop ./chart | kytop try -n shop -f -", "kytop try deploy/web -n storefront"),
+		PreRunE: func(command *cobra.Command, args []string) (err error) {
+			if len(paths) > 0 == (len(args) > 0) {
+				return errors.New("give either -f FILE or KIND/NAME")
+			}
+			if len(paths) > 0 {
+				entries, err = readManifests(command.Context(), func() ([]backup.Entry, error) { return backup.ReadManifests(paths, a.stdin) })
+			}
+			return err
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.once(command.Context(), kube.Options{Feeds: kube.TryFeeds}, func(session *kube.Session, snapshot *kube.Snapshot) error {
+				trial, err := try(command.Context(), session, entries, args)
+				if err != nil {
+					return err
+				}
+				in := views.Input{Snapshot: snapshot, Now: session.Now(), Printed: true}
+				return cmp.Or(a.print(views.Trial(in, trial), in, l), statusOfTrial(trial))
+			})
+		},
+	}
+	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "a file, a folder, or - for the standard input; up to 32 MiB in all")
+	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
+	return command
+}
+
+func try(ctx context.Context, session *kube.Session, entries []backup.Entry, args []string) (kube.Trial, error) {
+	if len(args) == 0 {
+		return session.Try(ctx, entries)
+	}
+	object, err := session.Snapshot().Resolve(args[0], session.Snapshot().Cluster.Home)
+	if err != nil {
+		return kube.Trial{}, err
+	}
+	return session.TryAgain(ctx, object)
+}
+
+func statusOfTrial(trial kube.Trial) (status error) {
+	for _, attempt := range trial.Attempts {
+		switch attempt.Outcome() {
+		case kube.Denied:
+			return findings
+		case kube.Errored:
+			status = failed
+		}
+	}
+	return status
+}

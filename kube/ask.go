@@ -1,0 +1,51 @@
+package kube
+
+import (
+	"context"
+
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/internal/ask"
+	"github.com/kytop/kytop/kube/internal/dryrun"
+	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// A request to be explained, and the answer. Their fields are documented in kube/internal/ask.
+type (
+	Question      = ask.Question
+	Explanation   = ask.Explanation
+	Applicability = state.Applicability
+)
+
+// The cluster's answer to some dry runs, and to one of them.
+type (
+	Trial   = ask.Trial
+	Attempt = dryrun.Attempt
+)
+
+// The outcomes of an Attempt.
+const (
+	Admitted = dryrun.Admitted
+	Denied   = dryrun.Denied
+	Errored  = dryrun.Errored
+)
+
+// ErrNeverCreated is what TryAgain says of an object that does not exist.
+var ErrNeverCreated = ask.ErrNeverCreated
+
+func (s *Session) asker() ask.Asker { return ask.Asker{Env: s.env, Snapshot: s.Snapshot()} }
+
+// Explain says of every rule whether it reaches a request. It needs ExplainFeeds, and Denials for an object that was never created.
+func (s *Session) Explain(ctx context.Context, question Question) (Explanation, error) {
+	return s.asker().Explain(ctx, question)
+}
+
+// Try sends each manifest, and each workload's Pod, as a dry run. With TryFeeds it also says what that does not prove.
+func (s *Session) Try(ctx context.Context, entries []backup.Entry) (Trial, error) {
+	return s.asker().Try(ctx, entries)
+}
+
+// TryAgain sends an object that exists, and its Pod, as a dry run of making it anew.
+func (s *Session) TryAgain(ctx context.Context, object plan.Ref) (Trial, error) {
+	return s.asker().TryAgain(ctx, object)
+}

@@ -1,0 +1,13 @@
+// Package ask answers two questions about one request: which policies reach it, and what the cluster says to a dry run of it.
+package ask
+
+import (
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
+)
+
+// Asker asks on one snapshot. It reads the cluster and sends dry runs, and never writes.
+type Asker struct {
+	Env      *feed.Env
+	Snapshot *state.Snapshot
+}

@@ -1,0 +1,73 @@
+package ask
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/kytop/kytop/kube/internal/dryrun"
+	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// report reads the answers, and adds what they do not prove.
+func (a Asker) report(ctx context.Context, tried []*candidate) Trial {
+	var result Trial
+	self, withRoles := sync.OnceValue(func() *expr.User { return a.self(ctx) }), a.roleReader(ctx)
+	var auditing []string
+	for _, c := range tried {
+		a.nameNativePolicy(c)
+		if c.Outcome() != dryrun.Errored && len(a.Snapshot.Policies) > 0 {
+			request := a.requestFor(c.Object, c.Sent).With(c.Operation)
+			request.User = withRoles(self(), c.Object.Home())
+			rules := state.Explain(a.Snapshot, request)
+			auditing = append(auditing, inAudit(rules)...)
+			if c.sender != "" {
+				request.User = withRoles(impersonated(c.sender, nil), c.Object.Namespace)
+				c.Warnings = append(c.Warnings, otherSenderWarning(rules, state.Explain(a.Snapshot, request))...)
+			}
+		}
+		result.Attempts = append(result.Attempts, c.Read(c.Attempt))
+	}
+	if slices.ContainsFunc(tried, func(c *candidate) bool { return c.Outcome() == dryrun.Denied }) {
+		result.Caveats = append(result.Caveats, "the API server reports only the first webhook that refuses, so others may refuse too")
+	}
+	slices.Sort(auditing)
+	if len(auditing) > 0 {
+		result.Caveats = append(result.Caveats,
+			"a policy in Audit refuses nothing, so this does not show what violates "+words.List(slices.Compact(auditing), 5))
+	}
+	if health := a.Snapshot.Health(a.Env.Client.Clock.Now()); health.Verdict == state.Bypassed || health.Verdict == state.Absent {
+		result.Caveats = append(result.Caveats, "being admitted now proves little: "+health.Reason)
+	}
+	return result
+}
+
+// nameNativePolicy puts the name of a Kyverno policy in place of that of the native policy which was generated from it.
+func (a Asker) nameNativePolicy(c *candidate) {
+	for _, p := range a.Snapshot.Policies {
+		if c.By == dryrun.ByNativePolicy && p.Native && p.NativeName() == c.Denials[0].Policy {
+			c.Denials[0].Policy = p.Name
+		}
+	}
+}
+
+func inAudit(rules []state.Applicability) (names []string) {
+	for _, rule := range rules {
+		if rule.Applies != state.No && rule.Mode == policy.Audit {
+			names = append(names, rule.Policy.Key())
+		}
+	}
+	return names
+}
+
+// otherSenderWarning is for a Pod that kytop's user sends in its controller's place.
+func otherSenderWarning(mine, theirs []state.Applicability) []string {
+	differing := append(reachingOnly(mine, theirs), reachingOnly(theirs, mine)...)
+	if len(differing) == 0 {
+		return nil
+	}
+	return []string{"its controller may get another answer than you, since these depend on who sends it: " + words.List(differing, 5)}
+}
