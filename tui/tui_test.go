@@ -60,7 +60,7 @@ func TestGoldenFrames(t *testing.T) {
 func TestAnySizeAndAnyKeysGiveAFrameThatFits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	keys := strings.Fields("1 2 3 4 5 6 7 8 6 7 / : " +
-		"? a b c D e g G i j k l m n N O p P r s t T u v x y y 日本 ns:data 2h :history :denials :exceptions :ctx " +
+		"? a b c D e g G i j k l m n N O p P r s t T u v w w x y y R X 日本 ns:data 2h :history :denials :exceptions :up :ctx " +
 		"enter enter enter esc esc esc tab space up down left right pgdown backspace ctrl+d ctrl+s")
 	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
 		for step := range 700 {
@@ -113,7 +113,7 @@ func TestMouseSelectsAndScrolls(t *testing.T) {
 		click("memory-limits")
 		d.expect(t, "› memory-limits")
 		d.deliver(tea.MouseWheelMsg{Button: tea.MouseWheelDown})
-		d.expect(t, "› require-owner")
+		d.expect(t, "› pull-secret")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/doctor"
 	f "github.com/kytop/kytop/kube/internal/fixture"
+	"github.com/kytop/kytop/kube/internal/lists"
 )
 
 // finding is a state and what one check says of it, in any of a finding's fields.
@@ -66,6 +67,10 @@ var everyCheck = map[string]finding{
 	"generate-rights": {
 		given: f.Given{f.Rule("Pod", "generate: {apiVersion: v1, kind: Secret, name: pull}"), withoutRights(f.Background)},
 		says:  "get, create on secrets",
+	},
+	"background-errors": {
+		given: f.Given{f.Rule("Pod", "generate: {apiVersion: v1, kind: ConfigMap}"), f.UpdateRequest("a", "source resource not found")},
+		says:  "source resource not found",
 	},
 	"exception-errors": {
 		given: f.Given{f.CEL("labels", "Deny"), f.Create(`{apiVersion: policies.kyverno.io/v1, kind: PolicyException,
@@ -211,6 +216,21 @@ func TestRemovalListsWhatRemains(t *testing.T) {
 			session := c.Connect(kube.Options{Feeds: doctor.RemovalFeeds, Once: true})
 			findings, _ := doctor.VerifyRemoval(session.Snapshot(), time.Now())
 			f.Says(t, said(findings, check), each.says)
+		})
+	}
+}
+
+func TestTheBacklogWarnsBeforeKyvernoDropsRequests(t *testing.T) {
+	for count, want := range map[int]string{1: "", 2: "warning", 4: "critical"} {
+		given := f.Given{f.Merge(f.Config, `{data: {updateRequestThreshold: "4"}}`)}
+		for i := range count {
+			given = append(given, f.UpdateRequest(fmt.Sprint("ur-", i), ""))
+		}
+		f.Run(t, fmt.Sprint(count), given, func(t *testing.T, c *f.Cluster) {
+			findings, _ := doctor.Examine(c.Snapshot(), time.Now())
+			if got := lists.Find(findings, func(each doctor.Finding) bool { return each.Check == "backlog" }); got.Severity != want {
+				t.Errorf("got %+v, want %q", got, want)
+			}
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -9,8 +8,6 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/kytop/kytop/kube/plan"
 )
 
 const (
@@ -56,17 +53,8 @@ func (c *cluster) judged(cli, policy, exception string, objects []string) map[st
 	command.Env = []string{"HOME=" + c.home, "KUBECONFIG=" + c.write("none", "")}
 	output, _ := command.CombinedOutput()
 	results := map[string]string{}
-	for line := range strings.Lines(string(output)) {
-		var report struct {
-			Results []struct {
-				Result    string
-				Resources []plan.Ref
-			}
-		}
-		_ = json.Unmarshal([]byte(line), &report)
-		for _, result := range report.Results {
-			results[result.Resources[0].String()] = result.Result
-		}
+	for _, result := range cliResults(output) {
+		results[result.Resources[0].String()] = result.Result
 	}
 	if len(results) != len(objects) {
 		c.t.Fatalf("the CLI judged %d of %d objects:\n%s", len(results), len(objects), output)

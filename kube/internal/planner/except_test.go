@@ -65,6 +65,12 @@ func TestExcepting(t *testing.T) {
 			ask:   except("cronjob/nightly", "team"),
 			says:  []string{"name == 'nightly'", "image == 'etl'"},
 		},
+		"a workload that was refused": {
+			given: f.Given{f.Enforces, f.Denied("deployments payments/web", "autogen-check")},
+			ask:   except("deploy/web", "team"),
+			says:  []string{"never created", "web-?????", "autogen-check"},
+		},
+		"a workload that nothing names": {given: f.Given{f.Enforces}, ask: except("deploy/web", "team"), says: []string{"error: ", "not found"}},
 		"with exceptions turned off": {
 			given: f.Given{f.Enforces, web, f.Flag(f.Admission, "--enablePolicyException=false")},
 			ask:   except("deploy/web", "team"),

@@ -34,7 +34,7 @@ func (pl *Planner) Renew(ctx context.Context, exceptions []*exception.Exception,
 			state.WarnIfManaged(p, e.Meta)
 		}
 		p.Steps = append(p.Steps, step)
-		p.Say("%s goes on exempting %s from %s.", e.Name, e.Covers, words.List(e.Policies(), 3))
+		p.Say("Policy %s goes on passing over %s.", words.List(e.Policies(), 3), e.Covers)
 	}
 	p.Title = titleFor("Renew", p.Steps)
 	pl.explainDeadlines(ctx, p, labelled)

@@ -19,6 +19,8 @@ type Admission struct {
 	Config   *admission.Config
 	// ForcesIgnore means that Kyverno runs with --forceFailurePolicyIgnore.
 	ForcesIgnore bool
+	// Minor is that of Kyverno's version, or 0 if it is not known.
+	Minor int
 }
 
 // Route is how requests get to one rule.
@@ -42,6 +44,10 @@ type judging struct {
 // Reaches decides whether admission applies a rule, or its autogen form, to a request.
 func (a Admission) Reaches(p *policy.Policy, rule policy.Rule, route Route, request Request) Verdict {
 	request.Registry = a.Config.Registry()
+	// Before 1.19, a namespace selector turns autogen off for the policies.kyverno.io kinds.
+	if constraints := rule.Scope.Constraints; constraints != nil && constraints.NamespaceSelector.Size() > 0 && a.Minor > 0 && a.Minor < 19 {
+		rule.Scope.Controllers = nil
+	}
 	j := judging{Admission: a, policy: p, rule: rule, route: route, request: request}
 	verdict := j.anyForm()
 	if verdict.Answer == No || !rule.Scope.Check.UnlessEarlier {

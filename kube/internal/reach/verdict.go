@@ -66,7 +66,7 @@ func (v Verdict) and(next Verdict) Verdict {
 
 // or keeps the better answer, and of two refusals the more telling.
 func (v Verdict) or(other Verdict) Verdict {
-	vague := v.Answer == No && (v.Step == NoWebhook && other.Step != NoWebhook || v.OtherKind && !other.OtherKind)
+	vague := v.Answer == No && !other.OtherKind && (v.OtherKind || v.Step == NoWebhook && other.Step != NoWebhook)
 	if other.Answer > v.Answer || vague {
 		return other
 	}

@@ -14,8 +14,10 @@ import (
 )
 
 func Gates(s *Snapshot) reach.Admission {
-	forced := s.Install.Controller(admission.Admission).Enabled("forceFailurePolicyIgnore", false)
-	return reach.Admission{Webhooks: s.Webhooks, Config: s.Config, ForcesIgnore: forced}
+	controller := s.Install.Controller(admission.Admission)
+	return reach.Admission{
+		Webhooks: s.Webhooks, Config: s.Config, ForcesIgnore: controller.Enabled("forceFailurePolicyIgnore", false), Minor: controller.Minor(),
+	}
 }
 
 // request is a request about an object, with its labels if they have been read.

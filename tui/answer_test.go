@@ -1,0 +1,69 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestFromADenialToItsExceptionAndBack(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		d.keys(":denials enter")
+		d.pass(time.Second)
+		d.keys("down")
+		d.expect(t, "7  Deployment  storefront/checkout")
+		d.keys("w")
+		d.expect(t, "CREATE of a Pod of Deployment storefront/checkout")
+		d.expect(t, "yes      Enforce   memory-limits / has-limit")
+		d.keys("a")
+		d.expect(t, "it is for Deployment, not Pod")
+		d.keys("esc a")
+		d.expect(t, "0 admitted, 2 denied")
+		d.keys("esc x agreed enter enter y")
+		d.pass(time.Second)
+		d.keys("a")
+		d.expect(t, "2 admitted, 0 denied")
+		d.keys("esc up a")
+		d.expect(t, "Press f to name the file")
+	})
+}
+
+func TestMarkedViolationsAreExceptedAtOnceAndRevoked(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		d.keys("6 /policy:owner enter space space x agreed enter enter")
+		d.expect(t, "Make 2 exceptions")
+		d.keys("y enter :exceptions enter")
+		d.pass(time.Second)
+		d.keys("g R 9d enter")
+		d.expect(t, "9d left (2027-01-03")
+		d.keys("n X y")
+		if d.pass(time.Second); len(d.snapshot.Exceptions) != 2 {
+			t.Errorf("%d exceptions are left:\n%s", len(d.snapshot.Exceptions), d.screen())
+		}
+	})
+}
+
+func TestTheEnforceDialogOffersToExceptWhatWouldBreak(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		d.keys("5 /require-owner enter m x agreed enter enter")
+		d.expect(t, "to Enforce, excepting 3 workloads")
+	})
+}
+
+func TestTheOverviewCountsTheDoctorsWarnings(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		counted := d.status.checkup.warnings
+		d.expect(t, fmt.Sprintf("Doctor: %d warnings", counted))
+		d.keys("8")
+		d.pass(3 * time.Second)
+		d.expect(t, fmt.Sprintf("Doctor  %d warning", counted))
+	})
+}
+
+func TestNewKeysGiveWayToAConfigThatHasThem(t *testing.T) {
+	reference, err := KeyReference(map[string][]string{"up": {"w"}, "yaml": {"a", "R", "X"}})
+	if err != nil || strings.Contains(reference, "| explain |") {
+		t.Errorf("%v:\n%s", err, reference)
+	}
+}
