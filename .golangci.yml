@@ -14,7 +14,7 @@ linters:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> collect | planner | apply -> state -> reach -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> collect | planner | apply | ask -> state -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
@@ -54,6 +54,16 @@ linters:
             - {pkg: github.com/kytop/kytop/kube$}
             - {pkg: github.com/kytop/kytop/kube/internal/collect}
             - {pkg: github.com/kytop/kytop/kube/internal/planner}
+        ask:
+          files: ["**/kube/internal/ask/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube$}
+            - {pkg: github.com/kytop/kytop/kube/internal/collect}
+            - {pkg: github.com/kytop/kytop/kube/internal/planner}
+            - {pkg: github.com/kytop/kytop/kube/internal/apply}
+        only-kube-knows-ask:
+          files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!$test"]
+          deny: [{pkg: github.com/kytop/kytop/kube/internal/ask}]
         below-the-three:
           files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!**/kube/internal/{collect,planner,apply,fixture}/*.go", "!$test"]
           deny:
@@ -68,7 +78,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,expr,feed,journal,lists,match,reach,stored}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,dryrun,expr,feed,journal,lists,match,reach,secret,stored}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

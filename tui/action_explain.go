@@ -46,7 +46,7 @@ func (m *model) explain(question kube.Question, all bool) tea.Cmd {
 	otherOperation, otherSubject := question, question
 	otherOperation.Operation, otherSubject.Pods = after(operations, question.Operation), !question.Pods
 	variants := []variant{
-		again("a", map[bool]string{false: "all rules", true: "only those that apply"}[all], question, !all),
+		again("a", map[bool]string{false: "all rules", true: "fewer rules"}[all], question, !all),
 		again("o", "as "+cmp.Or(otherOperation.Operation, "CREATE"), otherOperation, all),
 	}
 	if exception.Knows(question.Object.Kind) {

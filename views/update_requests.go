@@ -46,6 +46,13 @@ func missingRight(q *kube.Queue) string {
 	return strings.Join(slices.Compact(parts), "; ")
 }
 
+func rightSpan(q *kube.Queue) Span {
+	if q.Mended {
+		return good("granted since")
+	}
+	return bad(missingRight(q))
+}
+
 func buildUpdateRequests(in Input) *Sheet {
 	type row = *kube.Queue
 	age := func(at time.Time) string {
@@ -62,7 +69,7 @@ func buildUpdateRequests(in Input) *Sheet {
 			{Column{Title: "STATE"}, func(q row) Span { return plain(q.State) }},
 			{Column{Title: "COUNT", Right: true}, func(q row) Span { return number(q.Count) }},
 			{Column{Title: "OLDEST", Right: true, Spare: 1}, func(q row) Span { return muted(age(q.Oldest.Created)) }},
-			{Column{Title: "MISSING RIGHT", Least: 22, Prose: true}, func(q row) Span { return bad(missingRight(q)) }},
+			{Column{Title: "MISSING RIGHT", Least: 22, Prose: true}, rightSpan},
 			{Column{Title: "LAST ERROR", Least: 24, Prose: true, Spare: 2}, func(q row) Span { return warn(q.Error) }},
 		},
 		fields: []field[row]{
@@ -81,11 +88,12 @@ func buildUpdateRequests(in Input) *Sheet {
 			}
 		},
 		detail: func(q row) []Line {
-			var fix, oldest, when string
+			requests, fix, oldest, when := "none are left", "", "", ""
 			if len(q.Lacks) > 0 {
 				fix = "kytop rbac background prints the role. Then write the trigger again, or edit the policy."
 			}
 			if q.Count > 0 {
+				requests = fmt.Sprintf("%d in the state %s", q.Count, q.State)
 				oldest = fmt.Sprintf("%s, for %s; the most failures of one are %d", q.Oldest.Name, age(q.Oldest.Created), q.Retries)
 			}
 			if !q.ErrorAt.IsZero() {
@@ -93,11 +101,11 @@ func buildUpdateRequests(in Input) *Sheet {
 			}
 			return facts(
 				fact("Policy", Span{q.Key, theme.Strong}),
-				fact("Requests", plain(fmt.Sprintf("%d in the state %s", q.Count, q.State))),
+				fact("Requests", plain(requests)),
 				fact("Oldest", plain(oldest)),
 				fact("Last error", warn(q.Error)),
 				fact("Failed on", plain(words.Join(", ", trigger(q), when))),
-				fact("Missing right", bad(missingRight(q))),
+				fact("Missing right", rightSpan(q)),
 				fact("Fix", Span{fix, theme.Info}),
 			)
 		},
@@ -116,8 +124,9 @@ func describeBacklog(in Input, sheet *Sheet, queues []*kube.Queue, total int) {
 		known = &total
 		sheet.Summary = Dotted(plain(words.Count(total, "request")), muted(fmt.Sprintf("Kyverno drops new ones from %d on", limit)))
 	}
+	sheet.Caveats = []string{"a mutate-existing rule that cannot load its target leaves no Event, only a line in the background controller's log"}
 	if total != sampled {
-		sheet.Caveats = []string{fmt.Sprintf("the counts are from a sample of the first %d requests", sampled)}
+		sheet.Caveats = append(sheet.Caveats, fmt.Sprintf("the counts are from a sample of the first %d requests", sampled))
 	}
 	if total >= limit {
 		sheet.Notes = []Line{Text(theme.Bad, fmt.Sprintf("! There are %d, so Kyverno is dropping new requests.", total))}

@@ -16,7 +16,7 @@ var backgroundErrors = check{
 		told := map[string]bool{}
 		for _, queue := range queues {
 			// A missing right has a check of its own. An error from before the policy's last edit may be mended.
-			if queue.Error == "" || len(queue.Lacks) > 0 || queue.Policy == nil || told[queue.Key] ||
+			if queue.Error == "" || queue.Mended || len(queue.Lacks) > 0 || queue.Policy == nil || told[queue.Key] ||
 				queue.Count == 0 && queue.ErrorAt.Before(queue.Policy.Writes.Spec) {
 				continue
 			}

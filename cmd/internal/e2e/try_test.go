@@ -94,5 +94,6 @@ func TestThePrintedBackgroundRoleMendsAGenerateRule(t *testing.T) {
 	c.json("get updaterequests").says("total=3").has("policy=pull-secret", "state=Pending", "count=3", "missingRight=get, create on secrets")
 	c.create("%s", c.run("rbac background").exits(0).stdout)
 	c.soon("get updaterequests", "policy=pull-secret", "missingRight=")
+	c.run("get updaterequests").exits(0, "granted since")
 	c.run("rbac background").exits(0, "has every right")
 }

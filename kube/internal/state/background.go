@@ -29,6 +29,8 @@ type Queue struct {
 	ErrorAt time.Time
 	Trigger plan.Ref
 	Lacks   []Lack
+	// Mended means that the error is about a right which has been granted since.
+	Mended bool
 }
 
 // isFor reports whether an UpdateRequest is a policy's. Kinds can share a name.
@@ -77,6 +79,8 @@ func (s *Snapshot) Queues() (queues []*Queue, total int) {
 			if queue.Lacks = lacks; last != nil && queue.Error == "" {
 				queue.Error, queue.ErrorAt, queue.Trigger = last.Message, last.At, last.Trigger
 			}
+			_, _, refused := background.RefusedType(queue.Error)
+			queue.Mended = refused && len(s.CannotGenerate(p)) == 0 && s.Install.Controller(admission.Background) != nil
 		}
 	}
 	slices.SortStableFunc(queues, func(a, b *Queue) int {
