@@ -53,7 +53,7 @@ func TestTheEnforceDialogOffersToExceptWhatWouldBreak(t *testing.T) {
 
 func TestTheOverviewCountsTheDoctorsWarnings(t *testing.T) {
 	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
-		counted := d.status.checkup.warnings
+		_, counted, _, _ := d.status.checkup.Count()
 		d.expect(t, fmt.Sprintf("Doctor: %d warnings", counted))
 		d.keys("8")
 		d.pass(3 * time.Second)

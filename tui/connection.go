@@ -8,7 +8,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/kytop/kytop/kube"
-	"github.com/kytop/kytop/kube/doctor"
 	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
 )
@@ -64,7 +63,7 @@ func (m *model) read() {
 	}
 	// The overview counts the doctor's findings, once all that it shows itself has loaded.
 	if m.glancing = len(m.page.pane.Cards) > 0 && (m.glancing || !m.snapshot.Loading(headlined)); m.glancing {
-		rest |= doctor.GlanceFeeds()
+		rest |= m.status.checkup.Feeds(m.session.Now())
 	}
 	m.session.Read(own | rest)
 }

@@ -34,7 +34,7 @@ func (m *model) frame() []string {
 	}
 	lines := []string{m.header(), m.tabs()}
 	if len(m.page.sheets) > 1 {
-		banner, count := m.banner(), m.status.checkup.line()
+		banner, count := m.banner(), checkupLine(m.status.checkup)
 		// An outage's own words matter more than the count.
 		if banner[0].Role == theme.Bad && banner.Width()+count.Width() > m.width {
 			count = nil

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/doctor"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
@@ -16,7 +17,7 @@ type status struct {
 	link     views.Span
 	confined string
 	news     news
-	checkup  checkup
+	checkup  doctor.Glance
 }
 
 // headlined are the feeds that "live" vouches for. Metrics and the doctor's sources speak in their own panes.
@@ -27,7 +28,7 @@ func statusOf(snapshot *kube.Snapshot, open *views.Pane, before status, now time
 	next.news = before.news.after(snapshot, next.health, now)
 	next.checkup = before.checkup
 	if len(open.Cards) > 0 {
-		next.checkup = before.checkup.after(snapshot, now)
+		next.checkup = before.checkup.After(snapshot, now)
 	}
 	switch age, stale := snapshot.StaleFor(headlined); {
 	case stale:

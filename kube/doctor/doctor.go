@@ -99,9 +99,6 @@ func Feeds() kube.Feed {
 	return feeds
 }
 
-// GlanceFeeds are Feeds less the two that cost too much to read unasked: every object's annotations, and a timed watch for rewrites.
-func GlanceFeeds() kube.Feed { return Feeds() &^ (kube.Annotations | kube.Rewrites) }
-
 // Examine runs every check, and lists the findings worst first and the sources that could not be read.
 func Examine(snapshot *kube.Snapshot, now time.Time) ([]Finding, []kube.Problem) {
 	findings, problems := run(checks, snapshot, now)

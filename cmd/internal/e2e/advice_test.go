@@ -72,10 +72,9 @@ func TestGeneratePolicyWithoutRightsGetsARole(t *testing.T) {
   spec: {rules: [{name: copy, match: {any: [{resources: {kinds: [Namespace]}}]},
   generate: {apiVersion: v1, kind: Secret, name: pull, namespace: "{{request.object.metadata.name}}", synchronize: true,
   clone: {namespace: default, name: pull}}}]}}`)
-	finding := p.develops("generate-rights|message~no get, create, update, delete on secrets").matching("check=generate-rights")[0]
+	p.develops("generate-rights|message~no get, create, update, delete on secrets|fix~kytop rbac background")
 	c.json("get policies").has("notes~cannot generate")
-	_, role, _ := strings.Cut(finding["fix"].(string), "\n")
-	c.create("%s", role)
+	c.create("%s", c.run("rbac background").exits(0).stdout)
 	eventually(t, func() string {
 		if findings := c.json("doctor"); len(findings.matching("check=generate-rights")) > 0 {
 			return findings.String()

@@ -91,6 +91,9 @@ func isInstall(object *unstructured.Unstructured) bool {
 	if object.GetKind() == "Namespace" {
 		return slices.Contains([]string{"kyverno", "flux-system", "policy-exceptions", "storefront", "payments"}, object.GetName())
 	}
+	if object.GetKind() == "UpdateRequest" {
+		return false
+	}
 	return object.GetNamespace() == "kyverno" || strings.HasPrefix(object.GetName(), "kyverno")
 }
 

@@ -265,7 +265,7 @@ func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
 
 func TestIdleDashboardOnlyWatchesAndProbes(t *testing.T) {
 	c, p := sandbox(t).proxied()
-	c.dashboard("")
+	c.dashboard("").see("Doctor: ")
 	waitForProbes := func(more int) int {
 		from := len(p.seen())
 		eventually(t, func() string {

@@ -90,7 +90,10 @@ func TestModeInANamespaceThatThePolicyDoesNotReachIsNone(t *testing.T) {
   spec: {rules: [{name: check, %s, validate: {failureAction: Enforce, deny: {}}}]}}`, name, terms)
 	}
 	c.celPolicy("labelled", "Deny", "namespaceSelector: {matchLabels: {opted: in}}")
-	c.json("get policies --effective-in storefront").count(3, "mode=None", "notes~leaves storefront out")
+	c.json("get policies --effective-in storefront").count(3, "mode=None").
+		has("name=listed", "notes~only for the namespaces payments").
+		has("name=excluded", "notes~excludes everything in storefront").
+		has("name=labelled", "notes~lacks the label opted=in")
 	c.json("get policies --effective-in payments").count(2, "mode=Enforce").has("name=labelled", "mode=None")
 }
 

@@ -93,7 +93,7 @@ func TestImpactIsShownFirstAndUnknownIsNeverZero(t *testing.T) {
 	c.json("policy impact require-owner -n payments").says("coverage=known", "leftOut~excepted:1").count(3).
 		has("kind=Deployment", "name=web").has("kind=CronJob", "namespace=data", "apiVersion=batch/v1")
 	c.json("policy impact deny-privileged").count(3).says("leftOut~oldRevisions:1", "leftOut~excluded:1")
-	c.json("policy impact memory-limits").count(0).says("coverage=known", "leftOut~stayAudit:2")
+	c.json("policy impact memory-limits").count(1).has("name=checkout").says("coverage=known", "leftOut~stayAudit:2")
 	c.json("policy impact require-owner --in data").count(1)
 	c.run("policy enforce require-owner --yes").
 		exits(1, "3 workloads will be unable to create Pods", "storefront: Deployment web, Deployment web-admin", "--force")

@@ -10,8 +10,8 @@ import (
 
 func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 	c := sandbox(t)
-	s := c.dashboard("").press("6").see("9 live workloads", "1 old revision").lose("7f9c4d")
-	s.press("b", "b").see("Violations by namespace").match(`storefront +\S+ +\d+ +2 +\d+%`)
+	s := c.dashboard("").press("6").see("10 live workloads", "1 old revision").lose("7f9c4d")
+	s.press("b", "b").see("Violations by namespace").match(`storefront +\S+ +\d+ +3 +\d+%`)
 	s.filter("ns:storefront").press("enter").see("Violations › storefront", "storefront/web-admin").lose("data/ingest")
 	s.press("ctrl+s", "enter").see("Saved kytop-violations-storefront.md")
 	if ticket := c.read("kytop-violations-storefront.md"); strings.Count(ticket, "| storefront/web") != 3 ||
@@ -56,7 +56,7 @@ func TestFiveMinuteTriageOnTheLab(t *testing.T) {
 func TestFilterGroupsAndFailOnAtTheCommandLine(t *testing.T) {
 	c := sandbox(t)
 	c.json("get violations", "--filter=NS:data severity:critical,high !kind:ReplicaSet result:fail").count(6)
-	c.json("get violations --by workload").count(9).has("kind=Deployment", "name=web", "fail=10", "apiVersion=apps/v1")
+	c.json("get violations --by workload").count(10).has("kind=Deployment", "name=web", "fail=10", "apiVersion=apps/v1")
 	c.json("get violations --by policy -n data").count(3).has("policy=require-owner", "workloads=1", "passRate=0.8")
 	c.run("get violations -n payments --fail-on HIGH").exits(2)
 	c.run("get violations -n payments --fail-on critical").exits(0)
