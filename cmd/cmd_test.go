@@ -42,6 +42,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			t.Errorf("%s has no example", command.CommandPath())
 		}
 		for line := range strings.Lines(command.Example) {
+			line = regexp.MustCompile(`^.*\| (kytop )`).ReplaceAllString(line, "$1")
 			line = regexp.MustCompile(`'[^']*'`).ReplaceAllString(regexp.MustCompile(` [>|] .*`).ReplaceAllString(line, ""), "text")
 			found, args, err := new(app).root("kytop").Find(strings.Fields(line)[1:])
 			if err == nil {

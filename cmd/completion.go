@@ -31,6 +31,14 @@ func policyNames(snapshot *kube.Snapshot) []string {
 	return names
 }
 
+func cleanerNames(snapshot *kube.Snapshot) []string {
+	var names []string
+	for _, cleaner := range snapshot.Cleaners {
+		names = append(names, cleaner.Key())
+	}
+	return names
+}
+
 // addCompletions goes by flag names and usage, so that a new command gets them by itself.
 func (a *app) addCompletions(root *cobra.Command) {
 	namespaces, policies := a.fromCluster(kube.Namespaces, (*kube.Snapshot).NamespaceNames), a.fromCluster(kube.Policies, policyNames)
@@ -45,12 +53,17 @@ func (a *app) addCompletions(root *cobra.Command) {
 				completeFlag(command, flag, names)
 			}
 		}
-		if strings.HasSuffix(command.Use, "[KIND/]NAME") {
+		names := policies
+		ofCleanup := command.HasParent() && command.Parent().Name() == "cleanup"
+		if ofCleanup {
+			names = a.fromCluster(kube.Cleaners, cleanerNames)
+		}
+		if ofCleanup || strings.HasSuffix(command.Use, "[KIND/]NAME") {
 			command.ValidArgsFunction = func(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 				if len(args) > 0 {
 					return nil, cobra.ShellCompDirectiveNoFileComp
 				}
-				return policies(command), cobra.ShellCompDirectiveNoFileComp
+				return names(command), cobra.ShellCompDirectiveNoFileComp
 			}
 		}
 		for _, child := range command.Commands() {

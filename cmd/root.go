@@ -54,7 +54,7 @@ func (a *app) root(program string) *cobra.Command {
 	flags.StringVar(&a.configPath, "config", "", "the settings file, in place of kytop/config.yaml in the XDG config folder")
 
 	root.AddCommand(a.getCommand(), a.explainCommand(), a.tryCommand(),
-		a.ttlCommand(), a.policyCommand(), a.exceptCommand(), a.doctorCommand(), a.webhooksCommand(),
+		a.ttlCommand(), a.cleanupCommand(), a.policyCommand(), a.exceptCommand(), a.doctorCommand(), a.webhooksCommand(),
 		a.backupCommand(), a.restoreCommand(), a.rbacCommand(), a.historyCommand(), a.undoCommand(), a.keysCommand(), a.versionCommand())
 	root.Version = version()
 	a.addCompletions(root)

@@ -115,8 +115,12 @@ func (c *Cluster) renew(now time.Time) {
 		c.merge(named("Lease", "kyverno", "kyverno-health"), `{"metadata":{"annotations":{"kyverno.io/last-request-time":%q}}}`,
 			now.Format(time.RFC3339))
 	}
-	c.merge(named("ClusterCleanupPolicy", "", "completed-pods"), `{"status":{"lastExecutionTime":%q}}`,
-		now.Truncate(10*time.Minute).Format(time.RFC3339))
+	ran := func(policy key, every time.Duration) {
+		c.merge(policy, `{"status":{"lastExecutionTime":%q}}`, now.Truncate(every).Format(time.RFC3339))
+	}
+	ran(named("ClusterCleanupPolicy", "", "completed-pods"), 10*time.Minute)
+	ran(named("DeletingPolicy", "", "old-sandboxes"), 24*time.Hour)
+	ran(named("CleanupPolicy", "preview-118", "unused-claims"), 24*time.Hour)
 }
 
 func (c *Cluster) sample(now time.Time) {

@@ -67,3 +67,21 @@ func TestNewKeysGiveWayToAConfigThatHasThem(t *testing.T) {
 		t.Errorf("%v:\n%s", err, reference)
 	}
 }
+
+func TestACleanupPolicyListsItsObjectsAndCanBePaused(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		d.keys("7 /old-sandboxes enter")
+		d.pass(2 * time.Second)
+		d.expect(t, "Next day:")
+		d.expect(t, "1 object")
+		d.keys("enter")
+		d.expect(t, "Namespace sandbox-red")
+		d.expect(t, "the condition is-sandbox is false")
+		d.keys("esc z y")
+		d.pass(2 * time.Second)
+		d.expect(t, "no: paused")
+		d.keys("z")
+		d.expect(t, "Namespace sandbox-red")
+		d.expect(t, "Type sandbox-red to confirm")
+	})
+}

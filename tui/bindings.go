@@ -7,9 +7,9 @@ func bindings() []binding {
 	return slices.Concat(
 		[]binding{
 			filterKey, openKey,
-			extendKey, modeKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
-			exceptKey, explainKey, tryKey, renewKey, revokeKey, groupKey, rawKey, toViolationsKey, toPolicyKey, markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey,
-			notesKey,
+			extendKey, modeKey, pauseKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
+			exceptKey, explainKey, tryKey, renewKey, revokeKey, groupKey, rawKey, toViolationsKey, toPolicyKey,
+			markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
 			probeKey, unlockKey, pruneKey, backKey, commandKey,
 		},
 		movementKeys(), paneKeys(),

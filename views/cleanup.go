@@ -16,8 +16,17 @@ import (
 var cleanup = &Pane{
 	Name: "cleanup", Help: "objects with a TTL and cleanup policies, and whether Kyverno will really delete", Numbered: true,
 	Needs: kube.TTLs | kube.Cleaners, Uses: kube.Namespaces | kube.Candidates | kube.Proof,
-	build:  func(in Input) *Sheet { return buildCleanup(in, cleaners(in)) },
-	legend: deletionLegend,
+	build: func(in Input) *Sheet {
+		sheet := buildCleanup(in, cleaners(in))
+		if sheet.Total > 0 {
+			sheet.Notes = timeline(in)
+		}
+		return sheet
+	},
+	legend: append(slices.Clone(deletionLegend),
+		meaning{of: "3 objects", is: "How many objects the policy's next run selects for deletion. Open the row to list them."},
+		meaning{of: "paused", is: "The policy keeps its schedule and deletes nothing until it is resumed."},
+		meaning{of: "Next hour", is: "What goes if the objects stay as they are, without what goes with each."}),
 }
 
 var ttls = &Pane{
@@ -49,6 +58,8 @@ type deletion interface {
 	spent(Input) float64
 	item(Input) *deletionItem
 	fate(Input) kube.Fate
+	// outcome is the fate in a few words.
+	outcome(Input) Span
 	value() string
 	state(Input) string
 	detail(Input) []Line
@@ -134,8 +145,8 @@ func buildCleanup(in Input, policies []deletion) *Sheet {
 			}
 			return muted("-")
 		}},
-		{Column{Title: "WILL DELETE", Least: 15, Prose: true}, func(d deletion) Span { return briefFate(d.fate(in)) }},
-		{Column{Title: "WHY", Least: 24, Prose: true, Spare: 5}, func(d deletion) Span { return muted(d.item(in).Reason) }},
+		{Column{Title: "WILL DELETE", Least: 15, Prose: true}, func(d deletion) Span { return d.outcome(in) }},
+		{Column{Title: "WHY", Least: 24, Prose: true, Spare: 5}, func(d deletion) Span { return muted(d.fate(in).Reason) }},
 	}
 	rows, summary := ttlRows(in)
 	for _, policy := range policies {

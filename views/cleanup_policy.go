@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -26,10 +27,16 @@ func cleaners(in Input) []deletion {
 }
 
 func (s scheduled) ref() *plan.Ref        { return &s.cleaner.Ref }
-func (s scheduled) due(Input) time.Time   { return s.cleaner.Due }
 func (s scheduled) value() string         { return s.cleaner.Schedule }
 func (s scheduled) state(in Input) string { return s.cleaner.Run(in.Now).State }
-func (s scheduled) target() Target        { return Target{Object: s.cleaner.Ref} }
+func (s scheduled) target() Target        { return Target{Object: s.cleaner.Ref, Cleaner: s.cleaner} }
+
+func (s scheduled) due(Input) time.Time {
+	if s.cleaner.Paused {
+		return time.Time{}
+	}
+	return s.cleaner.Due
+}
 
 func (s scheduled) spent(in Input) float64 {
 	start := cmp.Or(s.cleaner.LastRun, s.cleaner.Created)
@@ -40,6 +47,33 @@ func (s scheduled) fate(in Input) kube.Fate {
 	fate := in.CleanerFate(s.cleaner, in.Now)
 	fate.Reason = words.Join("; ", fate.Reason, "deletes "+words.List(s.cleaner.Matches(), 3))
 	return fate
+}
+
+func (s scheduled) outcome(in Input) Span {
+	fate, run := s.fate(in), in.NextRun(s.cleaner)
+	span := briefFate(fate)
+	var count string
+	switch {
+	case s.cleaner.Paused:
+		return span
+	case run == nil:
+		count = "counting…"
+	case run.Unread() != "":
+		count = "not counted"
+	default:
+		part := run.In(in.Namespace).Count
+		count = words.Count(part.Deleted, "object")
+		if part.Unknown > 0 {
+			count = fmt.Sprintf("%d to %s", part.Deleted, words.Count(part.Deleted+part.Unknown, "object"))
+		}
+		if part.Deleted+part.Unknown > 0 && fate.WillDelete == kube.Yes {
+			span.Role = theme.Warn
+		}
+	}
+	if span.Text == kube.Yes {
+		return Span{Text: count, Role: span.Role}
+	}
+	return Span{Text: span.Text + ", " + count, Role: span.Role}
 }
 
 func (s scheduled) left(in Input) Span {
@@ -80,15 +114,32 @@ func (s scheduled) detail(in Input) []Line {
 	if !s.cleaner.Due.IsZero() {
 		next += ", due " + words.Stamp(s.cleaner.Due)
 	}
-	return facts(
+	mode := warn("DELETES: cleanup has no Audit mode")
+	if s.cleaner.Paused {
+		mode, next = plain("paused: its first condition is false, so its runs delete nothing"), ""
+	}
+	lines := facts(
 		fact("Policy", Span{s.cleaner.String(), theme.Strong}),
-		fact("Mode", warn("DELETES: cleanup has no Audit mode")),
+		fact("Mode", mode),
 		fact("Matches", plain(strings.Join(s.cleaner.Matches(), ", "))),
-		fact("Candidates", plain(in.Candidates(s.cleaner))),
 		fact("Schedule", plain(s.cleaner.Schedule+" (UTC)")),
 		fact("Last run", plain(last)),
 		fact("Next run", Span{next, s.left(in).Role}),
 		fact("Will delete", fateSpan(fate, words.Join(": ", fate.WillDelete, fate.Reason))),
 		fact("Managed by", plain(s.cleaner.Manager)),
 	)
+	run := in.NextRun(s.cleaner)
+	switch {
+	case s.cleaner.Paused:
+		return lines
+	case run == nil:
+		return append(lines, Line{}, Text(theme.Muted, "Reading its objects…"))
+	}
+	for _, trap := range run.Traps() {
+		lines = append(lines, fact("Trap", warn("It "+trap.Message+".")))
+	}
+	run = run.In(in.Namespace)
+	summary := words.Join(" in ", "The next run", in.Namespace) + " " + run.Summary() + "."
+	lines = append(lines, Line{}, Line{{summary, theme.Accent}, muted(" Read " + words.Span(in.Now.Sub(run.ReadAt)) + " ago.")})
+	return append(lines, runLines(run)...)
 }

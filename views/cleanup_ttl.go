@@ -35,6 +35,8 @@ func (l labelled) fate(in Input) kube.Fate {
 	return fate
 }
 
+func (l labelled) outcome(in Input) Span { return briefFate(l.fate(in)) }
+
 func (l labelled) left(in Input) Span {
 	switch left := l.object.Deadline.Sub(in.Now); l.object.State(in.Now) {
 	case ttl.Terminating:

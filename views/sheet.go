@@ -57,6 +57,7 @@ type Target struct {
 	Object  plan.Ref
 	TTL     *ttl.Object
 	Policy  *policy.Policy
+	Cleaner *ttl.Cleaner
 	Finding *report.Finding
 	// Denial is the latest of those that the row stands for.
 	Denial    *report.Denial

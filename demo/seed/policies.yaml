@@ -130,6 +130,25 @@ spec:
   schedule: "*/10 * * * *"
   match: {any: [{resources: {kinds: [Pod], selector: {matchLabels: {stage: done}}}}]}
 ---
+apiVersion: policies.kyverno.io/v1
+kind: DeletingPolicy
+metadata: {name: old-sandboxes}
+spec:
+  schedule: "0 0 * * *"
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [namespaces]}]}
+  conditions:
+  - {name: is-sandbox, expression: "object.metadata.name.startsWith('sandbox-')"}
+  - {name: two-days-old, expression: "time.now() - timestamp(object.metadata.creationTimestamp) > duration('48h')"}
+---
+apiVersion: kyverno.io/v2
+kind: CleanupPolicy
+metadata: {name: unused-claims, namespace: preview-118}
+spec:
+  schedule: "0 0 * * *"
+  match: {any: [{resources: {kinds: [PersistentVolumeClaim]}}]}
+  conditions:
+    all: [{key: "{{"{{"}} time_since('', target.metadata.creationTimestamp, '') }}", operator: GreaterThan, value: 7d}]
+---
 apiVersion: kyverno.io/v2
 kind: PolicyException
 metadata: {name: node-probe-owner, namespace: policy-exceptions, labels: {cleanup.kyverno.io/ttl: 5d}}

@@ -19,7 +19,12 @@ metadata:
   creationTimestamp: {{ago "54m30s"}}
   labels: {kubernetes.io/metadata.name: sandbox-green, cleanup.kyverno.io/ttl: 1h}
 ---
-{apiVersion: v1, kind: Namespace, metadata: {name: sandbox-red, labels: {kubernetes.io/metadata.name: sandbox-red, cleanup.kyverno.io/ttl: 1month}}}
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: sandbox-red
+  creationTimestamp: {{ago "72h"}}
+  labels: {kubernetes.io/metadata.name: sandbox-red, cleanup.kyverno.io/ttl: 1month}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: preview-118, labels: {kubernetes.io/metadata.name: preview-118, cleanup.kyverno.io/ttl: {{overdueBy "25m"}} }}}
 ---

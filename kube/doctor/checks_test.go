@@ -68,6 +68,8 @@ var everyCheck = map[string]finding{
 		given: f.Given{f.Rule("Pod", "generate: {apiVersion: v1, kind: Secret, name: pull}"), withoutRights(f.Background)},
 		says:  "get, create on secrets",
 	},
+	"cleanup-trap":  {given: f.Given{f.Cleaner("0 4 1 1 *", "pods")}, says: "write v1/Pod"},
+	"cleanup-sweep": {given: f.Given{f.Cleaner("0 4 1 1 *", "Pod"), f.Object("pods payments/a", "")}, says: "cleanup pause"},
 	"background-errors": {
 		given: f.Given{f.Rule("Pod", "generate: {apiVersion: v1, kind: ConfigMap}"), f.UpdateRequest("a", "source resource not found")},
 		says:  "source resource not found",

@@ -12,7 +12,7 @@ import (
 
 var cleanupPolicy = check{
 	name:  "cleanup-policy",
-	finds: "a cleanup policy that misses runs, never runs, runs every second, lacks rights or is stopped by resource filters",
+	finds: "a cleanup policy that is paused, misses runs, never runs, runs every second, lacks rights or is stopped by resource filters",
 	needs: kube.Cleaners | kube.Controllers,
 	run: func(c *cluster) {
 		for _, cleaner := range c.Cleaners {
@@ -28,6 +28,10 @@ var cleanupPolicy = check{
 			case state == ttl.RunConstant:
 				f.Consequence = "It lists and deletes without pause, and loads the API server."
 			case state == ttl.RunNever:
+			case state == ttl.RunPaused:
+				f.Message, f.Fix = cleaner.Key()+" is paused.", c.on("kytop", cleaner.Ref, "cleanup", "resume")
+				c.report(info, f)
+				continue
 			case fate.Cause == kube.ByRBAC:
 				f.Fix = c.command("kytop", "rbac", "cleanup")
 			case fate.Cause == kube.ByFilter:

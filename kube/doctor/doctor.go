@@ -21,7 +21,8 @@ var checks = []check{
 	inertPolicy, mutationErrors, generateRights, backgroundErrors, exceptionErrors, exceptionOutlived,
 	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew,
 	platformNamespaces, selectorDrift, ignoredSelector, outageRehearsal,
-	ttlController, ttlRights, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, reportsRights, reportsStopped, backlog,
+	ttlController, ttlRights, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, cleanupTrap, cleanupSweep,
+	reportsRights, reportsStopped, backlog,
 	crdVersions, storedVersions, crdKeep, legacyKinds, deprecatedAction,
 }
 
@@ -108,7 +109,7 @@ func Examine(snapshot *kube.Snapshot, now time.Time) ([]Finding, []kube.Problem)
 	return findings, problems
 }
 
-// beyondViewer is about the search for TTLs on every kind. No role can allow that without exposing Secrets,
+// beyondViewer is about the search for TTLs, and for what cleanup policies delete, on any kind. No role can allow that without exposing Secrets,
 // so the doctor's answer is complete with the kinds that the viewer role lists, and says which it left out.
 func beyondViewer(problem kube.Problem) bool {
 	return problem.State == string(feed.Forbidden) && !rbac.ViewerLists(problem.Source)
@@ -116,8 +117,12 @@ func beyondViewer(problem kube.Problem) bool {
 
 // Caveats lists what limits the findings without making them incomplete.
 func Caveats(snapshot *kube.Snapshot) []string {
+	return append(unlisted(snapshot, kube.TTLs, "TTLs were not examined"), unlisted(snapshot, kube.Candidates, "cleanup policies were not previewed")...)
+}
+
+func unlisted(snapshot *kube.Snapshot, feeds kube.Feed, what string) []string {
 	var kinds []string
-	for _, problem := range snapshot.Problems(kube.TTLs, "") {
+	for _, problem := range snapshot.Problems(feeds, "") {
 		if beyondViewer(problem) {
 			kinds = append(kinds, problem.Source)
 		}
@@ -128,7 +133,7 @@ func Caveats(snapshot *kube.Snapshot) []string {
 	if i := slices.Index(kinds, "secrets"); i > 0 {
 		kinds[0], kinds[i] = kinds[i], kinds[0]
 	}
-	return []string{"TTLs were not examined on the kinds that you may not list: " + words.List(kinds, 3)}
+	return []string{what + " on the kinds that you may not list: " + words.List(kinds, 3)}
 }
 
 func run(checks []check, snapshot *kube.Snapshot, now time.Time) (findings []Finding, problems []kube.Problem) {

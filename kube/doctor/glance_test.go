@@ -26,8 +26,10 @@ func TestGlanceKeepsWhatItPolledAndRestsBetweenPolls(t *testing.T) {
 		if resting := warningsAfter(20 * time.Second); resting != first {
 			t.Errorf("the count went from %d to %d between two polls", first, resting)
 		}
-		if polled := warningsAfter(5 * time.Minute); polled != first-1 {
-			t.Errorf("the next poll counts %d warnings, want %d", polled, first-1)
+		polled := warningsAfter(5 * time.Minute)
+		glance = doctor.Glance{}
+		if fresh := warningsAfter(5 * time.Minute); polled != fresh {
+			t.Errorf("the next poll counts %d warnings, and a new count has %d", polled, fresh)
 		}
 	})
 }

@@ -23,6 +23,10 @@ type Cleaner struct {
 	LastRun  time.Time
 	Targets  []match.Target
 	Scope    match.Scope
+	// Paused means that it has the condition which Pause adds. Scope leaves that one out.
+	Paused bool
+	// Propagation is its deletionPropagationPolicy, or empty.
+	Propagation string
 	// Due is the first run after the last, or after creation. It is zero if there is none.
 	Due time.Time
 	// fault is what is wrong with the schedule itself.
@@ -36,9 +40,14 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 	var wire struct {
 		Metadata metav1.ObjectMeta
 		Spec     struct {
-			Schedule         string
-			Match, Exclude   match.Block
-			MatchConstraints match.Constraints
+			Schedule                  string
+			DeletionPropagationPolicy string
+			Match                     match.Block
+			Exclude                   *match.Block
+			Context                   []match.ContextEntry
+			MatchConstraints          match.Constraints
+			Variables                 []match.Expression
+			Conditions                json.RawMessage
 		}
 		Status struct{ LastExecutionTime metav1.Time }
 	}
@@ -46,15 +55,25 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 		return nil, err
 	}
 	spec := wire.Spec
+	// These kinds have only any and all. The server drops what stands beside them.
+	spec.Match.Term = match.Term{}
 	c := &Cleaner{
-		Meta:     plan.MetaOf(kind, &wire.Metadata),
-		Schedule: spec.Schedule,
-		LastRun:  wire.Status.LastExecutionTime.UTC(),
-		Targets:  slices.Concat(spec.Match.Targets(), spec.MatchConstraints.Targets()),
-		block:    spec.Match,
-		selector: spec.MatchConstraints.ObjectSelector,
+		Meta:        plan.MetaOf(kind, &wire.Metadata),
+		Schedule:    spec.Schedule,
+		LastRun:     wire.Status.LastExecutionTime.UTC(),
+		Targets:     slices.Concat(spec.Match.Targets(), spec.MatchConstraints.Targets()),
+		Propagation: spec.DeletionPropagationPolicy,
+		Scope:       match.Scope{Match: spec.Match, Context: spec.Context, Variables: spec.Variables},
+		block:       spec.Match,
+		selector:    spec.MatchConstraints.ObjectSelector,
 	}
-	c.Scope = match.Scope{Match: spec.Match, Exclude: spec.Exclude}
+	if spec.Exclude != nil {
+		c.Scope.Exclude = match.Block{Any: spec.Exclude.Any, All: spec.Exclude.All}
+		c.Scope.ExcludesAll = len(spec.Exclude.Any)+len(spec.Exclude.All) == 0
+	}
+	if err := c.readConditions(spec.Conditions); err != nil {
+		return nil, err
+	}
 	if len(spec.MatchConstraints.ResourceRules) > 0 {
 		c.Scope.Constraints = &spec.MatchConstraints
 	}
@@ -82,7 +101,7 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 
 // Run is how a cleaner is keeping to its schedule.
 type Run struct {
-	// State is one of the four constants below.
+	// State is one of the constants below.
 	State, Reason string
 }
 
@@ -92,6 +111,7 @@ const (
 	RunMissed    = "missed"
 	RunNever     = "never"
 	RunConstant  = "constant"
+	RunPaused    = "paused"
 )
 
 // runGrace is how long a run may take before it counts as missed.
@@ -101,6 +121,9 @@ const runGrace = 2 * time.Minute
 func (c *Cleaner) Run(now time.Time) Run {
 	if c.fault.State != "" {
 		return c.fault
+	}
+	if c.Paused {
+		return Run{State: RunPaused, Reason: "it is paused"}
 	}
 	if now.Sub(c.Due) <= runGrace {
 		return Run{State: RunScheduled}
@@ -118,6 +141,29 @@ func (c *Cleaner) Run(now time.Time) Run {
 		last = "last ran " + words.Span(now.Sub(c.LastRun)) + " ago"
 	}
 	return Run{State: RunMissed, Reason: fmt.Sprintf("%s, about %s missed", last, words.Count(missed, "run"))}
+}
+
+// NextRun is when it is due, or now if it is overdue or has no time to be due at.
+func (c *Cleaner) NextRun(now time.Time) time.Time {
+	if c.Due.After(now) {
+		return c.Due
+	}
+	return now
+}
+
+// LastRunBy is its last run between two moments, or the zero time.
+func (c *Cleaner) LastRunBy(from, until time.Time) (last time.Time) {
+	switch c.fault.State {
+	case RunNever:
+		return last
+	case RunConstant:
+		return until
+	}
+	schedule := cronexpr.MustParse(c.Schedule)
+	for at := schedule.Next(from); !at.IsZero() && !at.After(until); at = schedule.Next(at) {
+		last = at
+	}
+	return last
 }
 
 // Matches names what it selects.

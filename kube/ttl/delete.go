@@ -45,9 +45,14 @@ func Delete(object *Object, bulk bool, now time.Time) (plan.Step, error) {
 		Propagation:     object.Propagation,
 		Summary:         fmt.Sprintf("TTL %s, %s → deleted", object.Value, object.describe(now)),
 	}
-	// Kyverno sends no policy, and these two default to orphaning. Naming it keeps the dialog and kubectl true.
-	if step.Propagation == "" && slices.Contains([]string{"jobs.batch", "replicationcontrollers"}, object.GroupResource()) {
+	// Naming the default keeps the dialog and kubectl true.
+	if Orphans(object.Ref, step.Propagation) {
 		step.Propagation = "Orphan"
 	}
 	return step, nil
+}
+
+// Orphans reports whether deleting an object leaves what it owns behind. Two types do when Kyverno sends no propagation policy.
+func Orphans(object plan.Ref, propagation string) bool {
+	return propagation == "Orphan" || propagation == "" && slices.Contains([]string{"jobs.batch", "replicationcontrollers"}, object.GroupResource())
 }

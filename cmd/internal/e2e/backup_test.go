@@ -35,7 +35,7 @@ func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
 		specs[object] = c.field(object, "/spec")
 	}
 	due := c.json("get ttl").matching("name=node-probe-owner")[0]["expiresAt"].(string)
-	c.run("backup saved.yaml").exits(0, "Saved 12 objects to saved.yaml", "saved.configmap.yaml")
+	c.run("backup saved.yaml").exits(0, "Saved 14 objects to saved.yaml", "saved.configmap.yaml")
 	c.run("backup saved.yaml").exits(1, "--overwrite")
 	saved := c.read("saved.yaml")
 	for _, field := range []string{"resourceVersion", "uid:", "status:", "managedFields", "creationTimestamp"} {
@@ -56,7 +56,7 @@ func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
 		return ""
 	})
 	c.kubectl("apply", "--dry-run=server", "-f", "saved.yaml")
-	if out := c.run("restore saved.yaml --yes").exits(0, "12 of 12").stdout; strings.Index(out,
+	if out := c.run("restore saved.yaml --yes").exits(0, "14 of 14").stdout; strings.Index(out,
 		"PolicyException") > strings.Index(out, "ClusterPolicy") {
 		t.Errorf("a policy was restored before its exception:\n%s", out)
 	}

@@ -270,9 +270,9 @@ func TestCleanupPoliciesAreJudgedByScheduleAndRights(t *testing.T) {
 		"cleanup-policy|message~every second",
 		"cleanup-policy|subject~jobs|message~no list, delete on jobs.batch").count(4, "check=cleanup-policy")
 	c.json("get cleanup").count(5, "type=policy").
-		has("name=yearly", "willDelete=yes", "matches=[Pod]", "nextRun~-01-01T00:00:00Z", "candidates~at most 3 objects")
+		has("name=yearly", "willDelete=yes", "matches=[Pod]", "nextRun~-01-01T00:00:00Z", "candidates~3 objects")
 	c.json("get ttl").count(0, "type=policy")
-	s := c.dashboard("--pane cleanup").filter("yearly").press("enter").see("DELETES", "Next run", "at most 3 objects")
+	s := c.dashboard("--pane cleanup").filter("yearly").press("enter").see("DELETES", "Next run", "deletes 3 objects")
 	s.press("esc", "5").filter("quota").see("quota ClusterPolicy generates").press("m").see("has no mode")
 }
 

@@ -16,8 +16,10 @@ func printCSV(out io.Writer, sheet *views.Sheet) error {
 	if err != nil {
 		return err
 	}
-	records := [][]string{header}
-	for _, item := range items(sheet) {
+	// A failed write is kept, and reported after the flush.
+	records := csv.NewWriter(out)
+	_ = records.Write(header)
+	for item := range items(sheet) {
 		var fields map[string]json.RawMessage
 		if err := json.Unmarshal(item, &fields); err != nil {
 			return err
@@ -26,9 +28,10 @@ func printCSV(out io.Writer, sheet *views.Sheet) error {
 		for i, name := range header {
 			record[i] = inert(flatten(fields[name]))
 		}
-		records = append(records, record)
+		_ = records.Write(record)
 	}
-	return csv.NewWriter(out).WriteAll(records)
+	records.Flush()
+	return records.Error()
 }
 
 func fieldNames(object json.RawMessage) ([]string, error) {

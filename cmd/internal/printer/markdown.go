@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube/words"
@@ -29,7 +30,7 @@ func printMarkdown(out io.Writer, sheet *views.Sheet, in views.Input) {
 		fmt.Fprintf(out, "%s\n\n", escape(sheet.Summary.String()))
 	}
 	if sheet.Len > 0 {
-		for i, row := range cells(sheet, true) {
+		for i, row := range slices.Collect(cells(sheet, true)) {
 			for j, cell := range row {
 				row[j] = escape(cell)
 			}

@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +29,7 @@ func Print(out io.Writer, format string, sheet *views.Sheet, in views.Input) err
 	case "json":
 		err = printJSON(buffered, sheet)
 	case "yaml":
-		_, err = buffered.WriteString(plan.YAML(plan.Value(document(sheet))))
+		_, err = buffered.WriteString(plan.YAML(plan.Value(document(sheet, slices.AppendSeq([]json.RawMessage{}, items(sheet))))))
 	case "csv":
 		err = printCSV(buffered, sheet)
 	case "markdown":
@@ -47,19 +47,20 @@ func Print(out io.Writer, format string, sheet *views.Sheet, in views.Input) err
 	return buffered.Flush()
 }
 
-func items(sheet *views.Sheet) []json.RawMessage {
-	all := make([]json.RawMessage, 0, sheet.Len)
-	for row := range sheet.Len {
-		if item := sheet.Item(row); item != nil {
-			all = append(all, item)
+// items yields the rows that are items, one at a time, as there can be very many.
+func items(sheet *views.Sheet) iter.Seq[json.RawMessage] {
+	return func(yield func(json.RawMessage) bool) {
+		for row := range sheet.Len {
+			if item := sheet.Item(row); item != nil && !yield(item) {
+				return
+			}
 		}
 	}
-	return all
 }
 
-func document(sheet *views.Sheet) map[string]json.RawMessage {
+func document(sheet *views.Sheet, all []json.RawMessage) map[string]json.RawMessage {
 	fields := map[string]json.RawMessage{
-		"items":    plan.Value(items(sheet)),
+		"items":    plan.Value(all),
 		"problems": plan.Value(append([]kube.Problem{}, sheet.Problems...)),
 		"caveats":  plan.Value(append([]string{}, sheet.Caveats...)),
 	}
@@ -67,34 +68,30 @@ func document(sheet *views.Sheet) map[string]json.RawMessage {
 	return fields
 }
 
-// obeyed finds the controls that JSON leaves as they are and a terminal would act on.
-var obeyed = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-
-func escaped(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }
-
-func printJSON(out io.Writer, sheet *views.Sheet) error {
-	raw, err := json.MarshalIndent(document(sheet), "", "  ")
-	fmt.Fprintln(out, obeyed.ReplaceAllStringFunc(string(raw), escaped))
-	return err
-}
-
-// cells gives the titles and then each row, as clean text, without the columns that are empty throughout.
-func cells(sheet *views.Sheet, wide bool) [][]string {
-	rows := make([][]string, sheet.Len+1)
-	spans := make([][]views.Span, sheet.Len)
-	for row := range spans {
-		spans[row] = sheet.Cells(row)
+// cells yields the titles and then each row, as clean text, without the columns that are empty throughout.
+func cells(sheet *views.Sheet, wide bool) iter.Seq[[]string] {
+	filled := make([]bool, len(sheet.Columns))
+	for row := range sheet.Len {
+		for i, span := range sheet.Cells(row) {
+			filled[i] = filled[i] || span.Text != ""
+		}
 	}
+	var shown []int
+	var titles []string
 	for i, column := range sheet.Columns {
-		if column.Drawn || column.Wide && !wide || !slices.ContainsFunc(spans, func(row []views.Span) bool { return row[i].Text != "" }) {
-			continue
-		}
-		rows[0] = append(rows[0], column.Title)
-		for row := range spans {
-			rows[row+1] = append(rows[row+1], views.Clean(spans[row][i].Text))
+		if filled[i] && !column.Drawn && (wide || !column.Wide) {
+			shown, titles = append(shown, i), append(titles, column.Title)
 		}
 	}
-	return rows
+	return func(yield func([]string) bool) {
+		for row, more := 0, yield(titles); more && row < sheet.Len; row++ {
+			spans, texts := sheet.Cells(row), make([]string, len(shown))
+			for i, column := range shown {
+				texts[i] = views.Clean(spans[column].Text)
+			}
+			more = yield(texts)
+		}
+	}
 }
 
 // printDetails folds no line, so that commands can be copied whole.
@@ -121,13 +118,13 @@ func printTable(out io.Writer, sheet *views.Sheet, wide bool) {
 		return
 	}
 	rows := cells(sheet, wide)
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
+	widths := make([]int, len(sheet.Columns))
+	for row := range rows {
 		for i, cell := range row {
 			widths[i] = min(max(widths[i], ansi.StringWidth(cell)), widestPadding)
 		}
 	}
-	for _, row := range rows {
+	for row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
 			line.WriteString(cell + strings.Repeat(" ", max(widths[i]-ansi.StringWidth(cell), 0)+2))

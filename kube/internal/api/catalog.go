@@ -149,3 +149,12 @@ func (c *Catalog) Selected(targets []match.Target) []Resource {
 	}
 	return found
 }
+
+// Exactly looks up a type in one version, by its kind or by its plural name.
+func (c *Catalog) Exactly(apiVersion, kind, resource string) (Resource, bool) {
+	if best, found := c.Find(plan.Ref{APIVersion: apiVersion}.Group(), resource); found {
+		kind = best.Kind
+	}
+	found, served := c.served[[2]string{apiVersion, kind}]
+	return found, served
+}

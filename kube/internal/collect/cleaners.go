@@ -1,87 +1,87 @@
 package collect
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/forecast"
 	"github.com/kytop/kytop/kube/internal/state"
-	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
 
-// scan reads the metadata of a whole collection, a page at a time, and keeps the objects that are wanted.
-func scan(ctx context.Context, client *api.Client, collection plan.Ref, wanted func(*ttl.Object) bool) ([]*ttl.Object, error) {
-	var found []*ttl.Object
-	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: true}, func(raw []byte) {
-		if object, err := ttl.Decode(collection, raw); err == nil && wanted(object) {
-			found = append(found, object)
-		}
-	})
-	return found, err
-}
-
-// recountEvery is how old the candidates of a cleanup policy may get. Counting them lists every object of its types.
-const recountEvery = 2 * time.Minute
-
 func collectCleaners(env *feed.Env) part {
 	cleaners := feed.NewGroup(env, ttl.DecodeCleaner, nil)
-	type question struct {
-		cleaner    *ttl.Cleaner
-		collection plan.Ref
-		filters    *admission.Config
-	}
-	counts := feed.NewQuestions(env, recountEvery, func(ctx context.Context, q question, _ state.Selection) (state.Selection, error) {
-		var found state.Selection
-		_, err := scan(ctx, env.Client, q.collection, func(object *ttl.Object) bool {
-			if q.cleaner.MaySelect(object) {
-				found.Add(object.Key(), state.ProtectingFilter(q.filters, object.Ref))
-			}
-			return false
-		})
-		return found, err
-	})
-	// Each run writes the status and so replaces the record. The questions keep to the first record of each spec.
-	type version struct {
-		uid        string
-		generation int64
-	}
-	var asked map[version]*ttl.Cleaner
 	return func(r *round) {
 		template := feed.Spec{Fallback: r.scope.Home}
 		gather(r, state.Cleaners, cleaners, append(r.served(state.Cleaners, template, api.LegacyGroup, api.LegacyCleaners...),
 			r.served(state.Cleaners, template, api.CELGroup, api.CELCleaners...)...)...)
 		r.Cleaners = cleaners.All()
-		if r.wanted&state.Candidates == 0 || r.Loading(state.Config) {
+	}
+}
+
+const (
+	// foreseeEvery is how old a preview may get, and foreseeAtMost how soon one that is outdated is made again.
+	// Each lists every object of the policies' types.
+	foreseeEvery  = 2 * time.Minute
+	foreseeAtMost = 15 * time.Second
+)
+
+// collectNextRuns comes after the parts whose findings a forecast reads.
+func collectNextRuns(env *feed.Env) part {
+	var basis atomic.Pointer[state.Snapshot]
+	forecasts := feed.NewQuestions(env, foreseeEvery, func(ctx context.Context, _ specs, _ forecast.Answer) (forecast.Answer, error) {
+		snapshot := basis.Load()
+		return forecast.Reader{Env: env, Snapshot: snapshot}.Runs(ctx, forecast.Question{Cleaners: snapshot.Cleaners, Unasked: true})
+	})
+	var last forecast.Answer
+	var rolesChanged bool
+	return func(r *round) {
+		if r.wanted&state.Candidates == 0 || r.Loading(forecast.Feeds) {
+			last = forecast.Answer{}
 			return
 		}
-		r.note(state.Candidates)
-		r.Selected = map[*ttl.Cleaner]state.Selection{}
-		before := asked
-		asked = map[version]*ttl.Cleaner{}
-		for _, cleaner := range r.Cleaners {
-			spec := version{uid: cleaner.UID, generation: cleaner.Generation}
-			asked[spec] = cmp.Or(before[spec], cleaner)
-			resources := r.Catalog.Selected(cleaner.Targets)
-			var all state.Selection
-			known := len(resources) >= len(cleaner.Targets)
-			for _, resource := range resources {
-				known = known && !api.Uncountable(resource.Ref)
-				if known {
-					answer := counts.Get(question{
-						cleaner:    asked[spec],
-						collection: resource.In(cleaner.Namespace, ""),
-						filters:    state.CleanupFilters(r.Snapshot),
-					})
-					all, known = all.Plus(answer.Value), answer.Known && answer.Err == nil
-				}
-			}
-			if known {
-				r.Selected[cleaner] = all
-			}
+		if len(r.Cleaners) == 0 {
+			r.note(state.Candidates)
+			return
+		}
+		basis.Store(state.ForForecast(r.Snapshot))
+		answer := forecasts.Get(specsOf(r.Snapshot))
+		answered(r, state.Candidates, api.Resource{}, answer)
+		if answer.Known {
+			last = answer.Value
+		}
+		r.Runs = last.Runs
+		r.note(state.Candidates, last.Failed...)
+		rolesChanged = rolesChanged || r.rolesChanged
+		if len(last.Runs) == 0 || r.now.Sub(last.Runs[0].ReadAt) < foreseeAtMost {
+			return
+		}
+		ranSince := func(c *ttl.Cleaner) bool {
+			return !c.Paused && !c.LastRun.Before(last.Runs[0].ReadAt.Truncate(time.Second))
+		}
+		if rolesChanged || slices.ContainsFunc(r.Cleaners, ranSince) {
+			rolesChanged = false
+			forecasts.Expire()
 		}
 	}
+}
+
+// specs changes with any edit that a preview depends on, and not when a run writes a status.
+type specs struct {
+	filters     *admission.Config
+	generations string
+}
+
+func specsOf(s *state.Snapshot) specs {
+	key := specs{filters: state.CleanupFilters(s)}
+	for _, cleaner := range s.Cleaners {
+		key.generations += fmt.Sprintln(cleaner.UID, cleaner.Generation)
+	}
+	return key
 }

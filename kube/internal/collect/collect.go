@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/forecast"
 	"github.com/kytop/kytop/kube/internal/journal"
 	"github.com/kytop/kytop/kube/internal/state"
 )
@@ -49,6 +50,7 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectInstallations(env),
 		collectBackground(env),
 		collectGrants(env),
+		collectNextRuns(env),
 		collectHistory(env, history),
 	}}
 }
@@ -80,6 +82,9 @@ func Implied(wanted state.Feed) state.Feed {
 	}
 	if wanted&state.ImpactFeeds == state.ImpactFeeds {
 		wanted |= state.Exceptions
+	}
+	if wanted&state.Candidates != 0 {
+		wanted |= forecast.Feeds
 	}
 	if wanted&state.UpdateRequests != 0 {
 		wanted |= state.Policies

@@ -2,7 +2,6 @@ package collect
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 
 	"github.com/kytop/kytop/kube/admission"
@@ -106,15 +105,10 @@ func (r reviewer) missingVerbs(
 }
 
 func whyUnanswered(answer feed.Answer[bool]) string {
-	switch {
-	case !answer.Known:
+	if !answer.Known {
 		return state.CheckingRights
-	case api.Code(answer.Err) == http.StatusForbidden:
-		return feed.Refusal("create", plan.Ref{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"})
-	case answer.Err != nil:
-		return "the access review failed: " + answer.Err.Error()
 	}
-	return ""
+	return state.WhyUnreviewed(answer.Err)
 }
 
 // mostNamespacesAsked bounds the reviews spent on explaining a refusal.

@@ -58,6 +58,17 @@ func collectBacklogs(env *feed.Env) part {
 	}
 }
 
+// scan reads the metadata of a whole collection, a page at a time, and keeps the objects that are wanted.
+func scan(ctx context.Context, client *api.Client, collection plan.Ref, wanted func(*ttl.Object) bool) ([]*ttl.Object, error) {
+	var found []*ttl.Object
+	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: true}, func(raw []byte) {
+		if object, err := ttl.Decode(collection, raw); err == nil && wanted(object) {
+			found = append(found, object)
+		}
+	})
+	return found, err
+}
+
 func collectAnnotated(env *feed.Env) part {
 	// No selector can find an annotation, so this reads the metadata of everything.
 	scans := feed.NewQuestions(env, 5*time.Minute, func(ctx context.Context, resource plan.Ref, _ []*ttl.Object) ([]*ttl.Object, error) {

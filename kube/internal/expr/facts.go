@@ -27,6 +27,8 @@ type Subject struct {
 	Now                     time.Time
 	// Registry is the one that Kyverno gives to an image which names none.
 	Registry string
+	// SeenImages, if set, has the images of the objects that came before in a cleanup run.
+	SeenImages *SeenImages
 }
 
 // Dialect is who evaluates a condition. Each offers other variables.

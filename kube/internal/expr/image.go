@@ -120,3 +120,28 @@ func (s Subject) imagesVariable() (map[string]any, error) {
 	}
 	return variable, nil
 }
+
+// SeenImages is the images variable of a cleanup run. Kyverno merges each object's into it, and never clears it.
+type SeenImages struct{ merged map[string]any }
+
+func (s *SeenImages) with(images map[string]any) map[string]any {
+	if s == nil {
+		return images
+	}
+	s.merged = merge(s.merged, images)
+	return s.merged
+}
+
+func merge(into, from map[string]any) map[string]any {
+	if into == nil {
+		return from
+	}
+	for key, value := range from {
+		if nested, isMap := value.(map[string]any); isMap {
+			before, _ := into[key].(map[string]any)
+			value = merge(before, nested)
+		}
+		into[key] = value
+	}
+	return into
+}

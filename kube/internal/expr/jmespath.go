@@ -90,10 +90,10 @@ func pathsRead(node jmespath.ASTNode) [][]string {
 	if path, plain := plainPath(node); plain {
 		return [][]string{path}
 	}
-	switch {
-	case node.NodeType == jmespath.ASTExpRef:
+	switch node.NodeType {
+	case jmespath.ASTExpRef:
 		return nil
-	case node.NodeType == jmespath.ASTSubexpression || node.NodeType == jmespath.ASTPipe:
+	case jmespath.ASTSubexpression, jmespath.ASTPipe:
 		start, plain := plainPath(node.Children[0])
 		if !plain {
 			break

@@ -139,7 +139,7 @@ func (s *substituter) query(text string) (any, error) {
 			if err != nil {
 				return nil, err
 			}
-			if images != nil {
+			if images = s.subject.SeenImages.with(images); images != nil {
 				s.values["images"] = images
 			}
 		}

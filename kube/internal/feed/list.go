@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"reflect"
@@ -15,10 +14,6 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 )
-
-// The first page is small, so that there is something to show at once. The server goes over the
-// whole collection for each page, so the later ones are as large as memory comfortably allows.
-const firstPage, largestPage, pageBytes = 100, 5000, 3 << 20
 
 // warmUpTries is how often a first list is sent again. The server answers 429 while it
 // sets up a type's storage, which it does at the first request after a start or a new CRD.
@@ -69,45 +64,22 @@ func (s *source[T]) listAllowed(ctx context.Context) (list *metainternal.List, o
 	return list, only, err
 }
 
-// listPages fetches the next page while it reduces the last, and never holds more than those two.
 func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*metainternal.List, error) {
-	type fetched struct {
-		api.Page
-		err error
-	}
-	var buffers [2]bytes.Buffer
-	next := make(chan fetched, 1)
-	fetch := func(token string, limit int, buffer *bytes.Buffer) {
-		defer s.env.Recover()
-		page, err := s.env.Client.Page(ctx, selection, limit, token, buffer)
-		next <- fetched{Page: page, err: err}
-	}
 	list := &metainternal.List{}
-	go fetch("", firstPage, &buffers[0])
-	for turn := 1; ; turn++ {
-		var page fetched
-		select {
-		case page = <-next:
-		case <-ctx.Done():
-			page.err = ctx.Err()
-		}
-		if page.err != nil {
-			return nil, page.err
-		}
-		if page.Continue != "" {
-			fits := pageBytes * len(page.Items) / buffers[(turn-1)%2].Len()
-			go fetch(page.Continue, min(max(fits, firstPage), largestPage), &buffers[turn%2])
-		}
+	err := s.env.EachPage(ctx, selection, func(page api.Page) {
 		items := s.reduceAll(page.Items)
 		for _, item := range items {
 			list.Items = append(list.Items, item)
 		}
 		list.ResourceVersion = page.ResourceVersion
-		if page.Continue == "" {
-			return list, nil
+		if page.Continue != "" {
+			s.showEarly(items)
 		}
-		s.showEarly(items)
+	})
+	if err != nil {
+		return nil, err
 	}
+	return list, nil
 }
 
 func (s *source[T]) reduceAll(raws [][]byte) []*object[T] {

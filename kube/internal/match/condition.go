@@ -47,9 +47,12 @@ func (c *Comparisons) UnmarshalJSON(raw []byte) error {
 
 // ContextEntry is a variable of a kyverno.io rule or cleanup policy. Of one that comes from outside only the source is kept.
 type ContextEntry struct {
-	Name                                               string
-	Variable                                           *Variable
-	APICall, ConfigMap, ImageRegistry, GlobalReference *struct{}
+	Name                                      string
+	Variable                                  *Variable
+	APICall                                   *struct{ URLPath, JMESPath string }
+	ConfigMap, ImageRegistry, GlobalReference *struct{}
+	// OfFirstObject marks one that a cleanup run works out for its first object and then keeps.
+	OfFirstObject bool `json:"-"`
 }
 
 // Variable is a context entry that is worked out from the request alone.
@@ -61,6 +64,8 @@ type Variable struct {
 // Source says where an entry from outside comes from.
 func (e ContextEntry) Source() string {
 	switch {
+	case e.OfFirstObject:
+		return "the first object of the run"
 	case e.ConfigMap != nil:
 		return "a ConfigMap"
 	case e.ImageRegistry != nil:

@@ -17,8 +17,10 @@ const (
 type Scope struct {
 	// Match, Exclude, Comparisons and Context belong to the kyverno.io kinds.
 	Match, Exclude Block
-	Comparisons    Comparisons
-	Context        []ContextEntry
+	// ExcludesAll is a cleanup policy's exclude that has neither any nor all.
+	ExcludesAll bool
+	Comparisons Comparisons
+	Context     []ContextEntry
 	// CELPreconditions are those of a kyverno.io rule that validates in CEL.
 	CELPreconditions []Expression
 	// Constraints and Variables belong to the policies.kyverno.io kinds.

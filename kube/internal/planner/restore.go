@@ -155,6 +155,7 @@ func (pl *Planner) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref,
 		return nil
 	}
 	pl.explainPolicyEdit(ctx, p, &step, current)
+	pl.explainCleanerEdit(ctx, p, step, current)
 	p.Steps = append(p.Steps, step)
 	state.WarnIfManaged(p, *meta)
 	return nil

@@ -180,6 +180,7 @@ func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (st
 		}
 	}
 	pl.explainPolicyEdit(ctx, p, &step, current)
+	pl.explainCleanerEdit(ctx, p, step, current)
 	return step, hastens(object, step.ValidUntil), nil
 }
 

@@ -150,6 +150,9 @@ func ownTerms(p *policy.Policy, f form, r Request) Verdict {
 // CleanerSelects looks at a cleanup policy's own terms alone. A run poses as a CREATE, for which its resource rules always count.
 func CleanerSelects(c *ttl.Cleaner, r Request) Verdict {
 	r.Operation = match.Create
+	if c.Scope.ExcludesAll {
+		return no(PolicyScope, "its exclude is empty, which excludes everything")
+	}
 	if c.Scope.Constraints == nil {
 		return matchesAndIsNotExcluded(c.Scope, r, asException)
 	}

@@ -1,15 +1,16 @@
 package state
 
 import (
+	"maps"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/background"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/preview"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
-	"github.com/kytop/kytop/kube/ttl"
 )
 
 // Basis is what judgements rest on beside the snapshot's exported fields.
@@ -26,10 +27,10 @@ type Basis struct {
 	Whole bool
 	// KyvernoNamespaces are all that are known to hold Kyverno.
 	KyvernoNamespaces []string
-	// Selected has what each cleanup policy could delete, where that has been counted.
-	Selected map[*ttl.Cleaner]Selection
-	Probe    Probe
-	Work     background.Work
+	// Runs are the next runs of the cleanup policies, as far as they have been worked out.
+	Runs  []*preview.Run
+	Probe Probe
+	Work  background.Work
 	// Inventory is read only for an impact.
 	Inventory *Inventory
 	Roles     []*rbac.Object
@@ -48,3 +49,13 @@ func New(cluster Cluster) *Snapshot {
 
 // BasisOf may be written to only while the snapshot is being made.
 func BasisOf(s *Snapshot) *Basis { return &s.basis }
+
+// ForForecast is a copy of a snapshot that is still being made, for another goroutine. It leaves out what a forecast does not read.
+func ForForecast(s *Snapshot) *Snapshot {
+	copied := New(s.Cluster)
+	copied.Offline, copied.Install, copied.Config = s.Offline, s.Install, s.Config
+	copied.Webhooks, copied.Exclusions, copied.Cleaners = s.Webhooks, s.Exclusions, s.Cleaners
+	copied.basis.Sources = maps.Clone(s.basis.Sources)
+	copied.basis.Catalog, copied.basis.CatalogErr = s.basis.Catalog, s.basis.CatalogErr
+	return copied
+}

@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,62 +9,12 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/preview"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
-
-const candidatesNamed = 8
-
-// Selection counts the objects that a cleaner selects. It names only a few, as there can be very many.
-type Selection struct {
-	count int
-	names []string
-	// protected are selected too, and filter is one of the resourceFilters that keep them.
-	protected int
-	filter    string
-}
-
-// Add counts an object, as protected if a filter is named.
-func (c *Selection) Add(name, filter string) {
-	if filter != "" {
-		*c = c.Plus(Selection{protected: 1, filter: filter})
-	} else if c.count++; len(c.names) < candidatesNamed {
-		c.names = append(c.names, name)
-	}
-}
-
-// Plus joins two selections.
-func (c Selection) Plus(other Selection) Selection {
-	names := slices.Concat(c.names, other.names)
-	return Selection{
-		count:     c.count + other.count,
-		names:     names[:min(len(names), candidatesNamed)],
-		protected: c.protected + other.protected,
-		filter:    cmp.Or(c.filter, other.filter),
-	}
-}
-
-// Candidates describes what a cleaner's next run could delete.
-func (s *Snapshot) Candidates(cleaner *ttl.Cleaner) string {
-	found, known := s.basis.Selected[cleaner]
-	if !known {
-		return "unknown"
-	}
-	text := "none"
-	if found.count > 0 {
-		text = "at most " + words.Count(found.count, "object") + ", as conditions and exclusions are not evaluated: " +
-			strings.Join(found.names, ", ")
-	}
-	if unnamed := found.count - len(found.names); unnamed > 0 {
-		text += fmt.Sprintf(" and %d more", unnamed)
-	}
-	if found.protected > 0 {
-		text += fmt.Sprintf("; resourceFilters such as %s protect %s", found.filter, words.Count(found.protected, "other object"))
-	}
-	return text
-}
 
 var noFilters = &admission.Config{}
 
@@ -77,16 +26,11 @@ func CleanupFilters(s *Snapshot) *admission.Config {
 	return s.Config
 }
 
-// ProtectingFilter follows the cleanup controllers, which pass an object's kind where a filter expects its subresource.
-func ProtectingFilter(config *admission.Config, object plan.Ref) string {
-	return config.FilterOf(object, object.Kind)
-}
-
 // protectedType names a filter that keeps a cleaner from every object of a type that it could select, or is empty.
 func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) string {
 	// A name that no real object has shows that the filter takes every name.
 	const anyName = "any name"
-	if filter := ProtectingFilter(CleanupFilters(s), resource.In(cmp.Or(cleaner.Namespace, anyName), anyName)); filter != "" {
+	if filter := preview.ProtectingFilter(CleanupFilters(s), resource.In(cmp.Or(cleaner.Namespace, anyName), anyName)); filter != "" {
 		return filter
 	}
 	if !resource.Namespaced || cleaner.Namespace != "" || !s.Live(Namespaces) {
@@ -97,7 +41,7 @@ func (s *Snapshot) protectedType(cleaner *ttl.Cleaner, resource api.Resource) st
 		if reach.CleanerSelects(cleaner, s.request(resource.In(namespace, ""))).Answer == reach.No {
 			continue
 		}
-		filter = ProtectingFilter(CleanupFilters(s), resource.In(namespace, anyName))
+		filter = preview.ProtectingFilter(CleanupFilters(s), resource.In(namespace, anyName))
 		if filter == "" {
 			return ""
 		}
@@ -114,6 +58,8 @@ func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 	switch reason := words.Join("; ", run.Reason, fate.Reason); {
 	case run.State == ttl.RunScheduled:
 		return fate
+	case cleaner.Paused:
+		return Fate{WillDelete: No, Brief: "paused", Reason: run.Reason}
 	case run.State == ttl.RunNever:
 		return Fate{WillDelete: No, Brief: "never runs", Reason: run.Reason}
 	case run.State == ttl.RunConstant:
@@ -130,15 +76,15 @@ func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 func (s *Snapshot) fateOfTypes(cleaner *ttl.Cleaner) Fate {
 	var fates []Fate
 	var reasons []string
-	for _, resource := range s.basis.Catalog.Selected(cleaner.Targets) {
-		fate := s.fateOfType(cleaner, resource)
+	for _, listing := range s.listings(cleaner) {
+		fate := s.fateOfListing(cleaner, listing)
 		fates = append(fates, fate)
 		if fate.Reason != "" && !slices.Contains(reasons, fate.Reason) {
 			reasons = append(reasons, fate.Reason)
 		}
 	}
 	if len(fates) == 0 {
-		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: "its kinds are wildcards or are not served, so rights cannot be checked"}
+		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: "the cluster's types are not known"}
 	}
 	order := []string{Yes, Unknown, No}
 	slices.SortStableFunc(fates, func(a, b Fate) int { return slices.Index(order, a.WillDelete) - slices.Index(order, b.WillDelete) })
@@ -147,13 +93,30 @@ func (s *Snapshot) fateOfTypes(cleaner *ttl.Cleaner) Fate {
 	if best.WillDelete == Yes && worst.WillDelete != Yes {
 		best.Brief, best.Cause = "in part", worst.Cause
 	}
-	if found := s.basis.Selected[cleaner]; best.WillDelete != No && found.count == 0 && found.protected > 0 {
-		return filteredFate("everything that it selects now", found.filter)
-	}
-	return best
+	return withObjects(best, s.NextRun(cleaner))
 }
 
-func (s *Snapshot) fateOfType(cleaner *ttl.Cleaner, resource api.Resource) Fate {
+// withObjects corrects a policy's fate by what its next run would find, if that is known.
+func withObjects(fate Fate, run *preview.Run) Fate {
+	permitted := func(v *preview.Verdict) bool { return v.Sequel != nil && v.WillDelete == Yes }
+	switch {
+	case run == nil || run.Unread() != "":
+	case fate.WillDelete != No && run.Filtered > 0 && run.Selected == 0:
+		return filteredFate("everything that it selects now", run.Filter)
+	case fate.WillDelete == No && fate.Cause == ByRBAC && slices.ContainsFunc(run.Verdicts, permitted):
+		fate.WillDelete, fate.Brief = Yes, "in part"
+	}
+	return fate
+}
+
+func (s *Snapshot) fateOfListing(cleaner *ttl.Cleaner, listing *preview.Listing) Fate {
+	switch {
+	case listing.Empty != "":
+		return Fate{WillDelete: No, Brief: "lists nothing", Reason: listing.Empty}
+	case listing.Unread != "":
+		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: listing.Unread}
+	}
+	resource := listing.Type
 	if filter := s.protectedType(cleaner, resource); filter != "" {
 		return filteredFate("the "+resource.GroupResource()+" that it selects", filter)
 	}

@@ -45,14 +45,14 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 		return Fate{WillDelete: Yes, Reason: "being deleted"}
 	case !object.Valid:
 		return Fate{WillDelete: No, Brief: "invalid", Reason: fmt.Sprintf("Kyverno cannot parse %q, so it ignores the label", object.Value)}
-	case object.IsNamespace() && slices.Contains([]string{"default", "kube-system", "kube-public"}, object.Name):
-		return Fate{WillDelete: No, Brief: "immortal", Reason: "the API server refuses to delete this namespace"}
+	case immortal(object.Ref):
+		return immortalFate
 	}
 	if fate := s.CleanupFate(object.Ref); fate.WillDelete != Yes {
 		return fate
 	}
 	if hook, blocked := s.blockedBy("DELETE", object.Ref, now); blocked {
-		return Fate{WillDelete: No, Brief: "blocked", Reason: fmt.Sprintf("webhook %s blocks the delete: %s", hook.Name, hook.Broken(now))}
+		return blockedFate(hook, now)
 	}
 	switch {
 	case finalizers != "":
@@ -61,6 +61,16 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 		return Fate{WillDelete: Yes, Brief: "late", Reason: "the cleanup controller may delete it but has not: see its log"}
 	}
 	return Fate{WillDelete: Yes}
+}
+
+func immortal(object plan.Ref) bool {
+	return object.IsNamespace() && slices.Contains([]string{"default", "kube-system", "kube-public"}, object.Name)
+}
+
+var immortalFate = Fate{WillDelete: No, Brief: "immortal", Reason: "the API server refuses to delete this namespace"}
+
+func blockedFate(hook admission.Webhook, now time.Time) Fate {
+	return Fate{WillDelete: No, Brief: "blocked", Reason: fmt.Sprintf("webhook %s blocks the delete: %s", hook.Name, hook.Broken(now))}
 }
 
 // CleanupFate says whether the cleanup controller runs and may delete objects of a type.

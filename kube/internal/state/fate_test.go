@@ -70,7 +70,7 @@ func TestFateOfACleanupPolicy(t *testing.T) {
 		},
 		"a resource filter":   {given: f.Given{pods, filtered}, willDelete: state.No, reason: "[Pod/?*,*,*]", candidates: "protect"},
 		"filters before 1.14": {given: f.Given{pods, filtered, f.Version(f.Cleanup, "v1.13.4")}, willDelete: state.Yes},
-		"a wildcard kind":     {given: f.Given{f.Cleaner(yearly, `"*"`)}, willDelete: state.Unknown, reason: "wildcards"},
+		"a wildcard kind":     {given: f.Given{f.Cleaner(yearly, `"*"`)}, willDelete: state.No, reason: "wildcard"},
 	} {
 		f.Run(t, name, each.given, func(t *testing.T, c *f.Cluster) {
 			snapshot := c.Snapshot()

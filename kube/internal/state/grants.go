@@ -2,6 +2,8 @@ package state
 
 import (
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -39,3 +41,15 @@ func (s *Snapshot) Grant(component admission.Component, resource plan.Ref) Grant
 
 // CleanupVerbs are what the cleanup controller needs to act on a TTL.
 var CleanupVerbs = []string{"list", "watch", "delete"}
+
+// WhyUnreviewed explains the error of an access review, and is empty without one.
+func WhyUnreviewed(err error) string {
+	const forbidden = 403
+	switch {
+	case api.Code(err) == forbidden:
+		return feed.Refusal("create", plan.Ref{APIVersion: "authorization.k8s.io/v1", Resource: "subjectaccessreviews"})
+	case err != nil:
+		return "the access review failed: " + err.Error()
+	}
+	return ""
+}

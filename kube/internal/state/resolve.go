@@ -12,6 +12,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -128,4 +129,31 @@ func (s *Snapshot) FindException(typed, namespace string) (*exception.Exception,
 		return nil, errors.New("no exception " + typed + " could be read: " + problems[0].Reason)
 	}
 	return nil, fmt.Errorf("there is no exception %q: see kytop get exceptions", words.Join("/", namespace, name))
+}
+
+// FindCleaner takes NAME, NAMESPACE/NAME or KIND/NAME among some cleanup policies. Without a namespace it looks in all.
+func (s *Snapshot) FindCleaner(among []*ttl.Cleaner, typed, namespace string) (*ttl.Cleaner, error) {
+	prefix, name := path.Split(strings.ToLower(strings.TrimSpace(typed)))
+	prefix = strings.TrimSuffix(prefix, "/")
+	resource, isKind := s.basis.Catalog.Resolve(prefix)
+	isKind = isKind && api.IsCleaner(resource.Ref)
+	found := lists.Filter(among, func(c *ttl.Cleaner) bool {
+		if prefix != "" && !isKind {
+			return c.Name == name && c.Namespace == prefix
+		}
+		return c.Name == name && (!isKind || c.Kind == resource.Kind) && (namespace == "" || c.Namespace == "" || c.Namespace == namespace)
+	})
+	var spelled []string
+	for _, c := range found {
+		spelled = append(spelled, words.Join(" -n ", c.Kind+"/"+c.Name, c.Namespace))
+	}
+	switch problems := s.Problems(Cleaners, namespace); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, fmt.Errorf("%q could be %s", typed, strings.Join(spelled, " or "))
+	case len(problems) > 0:
+		return nil, errors.New("no cleanup policy " + typed + " could be read: " + problems[0].Reason)
+	}
+	return nil, fmt.Errorf("there is no cleanup policy %q: see kytop get cleanup", typed)
 }
