@@ -25,6 +25,9 @@ func timeline(in Input) (lines []Line) {
 			line = line.Then(theme.Strong, "Kyverno deletes at least "+words.Count(sure, "object"))
 		case sure == 0 && outlook.Perhaps == 0:
 			line = line.Then(theme.Plain, "Kyverno deletes nothing")
+		case sure == 0:
+			lines = append(lines, line.Then(theme.Warn, "Kyverno may delete up to "+words.Count(outlook.Perhaps, "object")))
+			continue
 		default:
 			line = line.Then(theme.Strong, "Kyverno deletes "+words.Count(sure, "object"))
 		}

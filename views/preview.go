@@ -1,11 +1,7 @@
 package views
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/kytop/kytop/kube"
@@ -143,35 +139,4 @@ func describeRun(run *kube.CleanupRun) runItem {
 		item.Traps = append(item.Traps, trapItem{Trap: string(trap.Kind), Message: trap.Message})
 	}
 	return item
-}
-
-// mostDetailed bounds the objects of one outcome in a detail, which is laid out again every second.
-const mostDetailed = 100
-
-// runLines lists a run's objects with their reasons, for a narrow screen. What it keeps is only counted.
-func runLines(run *kube.CleanupRun) (lines []Line) {
-	for _, outcome := range outcomes[:len(outcomes)-1] {
-		count := 0
-		for _, verdict := range run.Verdicts {
-			if string(verdict.Outcome) != outcome.Text {
-				continue
-			}
-			if count++; count <= mostDetailed {
-				lines = append(lines,
-					Line{{padLabel(outcome.Text), outcome.Role}, {verdict.Object.String(), theme.Strong}},
-					Line{plain(padLabel("")), muted(words.Join("; ", verdict.Reason, verdict.Consequences()))})
-			}
-		}
-		if count > mostDetailed {
-			more := fmt.Sprintf("%d more. To list them all: kytop cleanup preview %s", count-mostDetailed, run.Cleaner.Key())
-			lines = append(lines, Line{{padLabel(outcome.Text), outcome.Role}, plain(more)})
-		}
-	}
-	reasons := slices.SortedFunc(maps.Keys(run.KeptFor), func(a, b string) int {
-		return cmp.Or(run.KeptFor[b]-run.KeptFor[a], cmp.Compare(a, b))
-	})
-	for _, reason := range reasons[:min(len(reasons), mostDetailed)] {
-		lines = append(lines, fact("kept", muted(words.Count(run.KeptFor[reason], "object")+": "+reason)))
-	}
-	return lines
 }

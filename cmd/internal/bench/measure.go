@@ -45,6 +45,9 @@ func (b *bench) measureAll() error {
 		return err
 	}
 	reference("Raw paged read", "%s", raw)
+	if err := b.measurePreview(raw); err != nil {
+		return err
+	}
 	peak, err := b.measureKytop(raw)
 	if err != nil {
 		return err

@@ -153,7 +153,11 @@ func (s Subject) addNamespace(f *facts) {
 	case s.NamespaceObject == nil:
 		f.lacks("the Namespace itself", "namespaceObject")
 	default:
-		f.values["namespaceObject"] = s.NamespaceObject.integers()
+		// Kyverno takes it from a typed cache, where it has lost these two.
+		namespace := maps.Clone(s.NamespaceObject.integers())
+		delete(namespace, "apiVersion")
+		delete(namespace, "kind")
+		f.values["namespaceObject"] = namespace
 	}
 }
 

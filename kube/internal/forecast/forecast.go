@@ -156,7 +156,7 @@ func (g *reading) fail(status feed.Status) {
 func (g *reading) readNamespaces(ctx context.Context) {
 	_ = g.Env.Client.Each(ctx, api.Selection{Collection: api.Namespaces.Ref}, func(raw []byte) {
 		if namespace, err := admission.DecodeNamespace(api.Namespaces.Ref, raw); err == nil {
-			g.world.Namespaces[namespace.Name] = preview.Namespace{Labels: namespace.Labels, Document: expr.NewDocument(api.Typed(api.Namespaces.Ref, raw))}
+			g.world.Namespaces[namespace.Name] = preview.Namespace{Labels: namespace.Labels, Document: expr.NewDocument(raw)}
 		}
 	})
 }

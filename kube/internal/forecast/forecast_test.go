@@ -144,7 +144,7 @@ func TestWhatARunDoes(t *testing.T) {
 			says: []string{"a deleted", "b unknown", "c kept"},
 		},
 		"the Namespace": {
-			given: f.Given{pod, f.Object("pods storefront/b", ""), deleting(pods, "namespaceObject.metadata.name == 'payments'")},
+			given: f.Given{pod, f.Object("pods storefront/b", ""), deleting(pods, "namespaceObject.metadata.name == 'payments' && !has(namespaceObject.kind)")},
 			says:  []string{"a deleted", "b kept"},
 		},
 		"no rights": {

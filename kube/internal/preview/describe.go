@@ -13,7 +13,9 @@ func (r *Run) Summary() string {
 	switch {
 	case r.Cleaner.Paused:
 		return "deletes nothing, as the policy is paused"
-	case count.Deleted == 0 && (unread != "" || count.Unknown > 0):
+	case count.Deleted == 0 && unread == "" && count.Unknown > 0:
+		text = "is not sure to delete anything"
+	case count.Deleted == 0 && unread != "":
 		text = "deletes an unknown number of objects"
 	case unread != "":
 		text = "deletes at least " + words.Count(count.Deleted, "object")

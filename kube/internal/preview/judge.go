@@ -58,15 +58,17 @@ type Judge struct {
 	// Later are runs after the one judged, in order, at which a kept object is looked at again.
 	Later []time.Time
 
-	world   World
-	context []match.ContextEntry
-	images  expr.SeenImages
+	world      World
+	context    []match.ContextEntry
+	images     expr.SeenImages
+	whyDeleted string
 }
 
 // NewJudge has seen no object yet.
 func NewJudge(run *Run, world World) *Judge {
 	run.KeptFor = map[string]int{}
-	return &Judge{Run: run, Reads: ReadsOf(run.Cleaner.Scope), world: world, context: contextOf(run.Cleaner.Scope)}
+	scope := run.Cleaner.Scope
+	return &Judge{Run: run, Reads: ReadsOf(scope), world: world, context: contextOf(scope), whyDeleted: whyDeleted(scope)}
 }
 
 // See takes the objects of each listing in the order of the list.
@@ -131,16 +133,27 @@ func (j *Judge) weigh(verdict *Verdict, listing *Listing, o *Object, selected re
 		verdict.Outcome, verdict.Reason = Errors, "the condition "+result.Condition+" ends in an error: "+result.Cause
 		return
 	default:
-		verdict.Outcome, verdict.Reason = Deleted, words.Join("; ", whyDeleted(j.Cleaner.Scope), o.lingers())
+		verdict.Outcome, verdict.Reason = Deleted, words.Join("; ", j.whyDeleted, o.lingers())
 	}
 	verdict.Sequel = &Sequel{Recreated: unique.Make(o.recreated()).Value()}
 }
 
 func whyDeleted(scope match.Scope) string {
-	if len(scope.Conditions)+len(scope.Comparisons.All)+len(scope.Comparisons.Any) == 0 {
+	const mostNamed = 3
+	var held []string
+	for _, condition := range scope.Conditions {
+		held = append(held, condition.Name)
+	}
+	for _, comparison := range scope.Comparisons.All {
+		held = append(held, comparison.String())
+	}
+	if len(scope.Comparisons.Any) > 0 {
+		held = append(held, "one of those under any")
+	}
+	if len(held) == 0 {
 		return "it matches, and the policy has no conditions"
 	}
-	return "it matches, and the conditions hold"
+	return "it matches, and each condition holds: " + words.List(held, mostNamed)
 }
 
 func (j *Judge) goesLater(o *Object) time.Time {

@@ -151,7 +151,7 @@ func (s *Snapshot) FindCleaner(among []*ttl.Cleaner, typed, namespace string) (*
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return nil, fmt.Errorf("%q could be %s", typed, strings.Join(spelled, " or "))
+		return nil, fmt.Errorf("%q could be any of these: %s", typed, words.List(spelled, 5))
 	case len(problems) > 0:
 		return nil, errors.New("no cleanup policy " + typed + " could be read: " + problems[0].Reason)
 	}
