@@ -14,7 +14,7 @@ linters:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> collect | planner | apply | ask -> state -> reach -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> collect | planner | apply | ask -> forecast -> state -> preview -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
@@ -70,6 +70,11 @@ linters:
             - {pkg: github.com/kytop/kytop/kube/internal/collect}
             - {pkg: github.com/kytop/kytop/kube/internal/planner}
             - {pkg: github.com/kytop/kytop/kube/internal/apply}
+        preview:
+          files: ["**/kube/internal/preview/*.go", "!$test"]
+          deny:
+            - {pkg: context, desc: preview does no I/O}
+            - {pkg: github.com/kytop/kytop/kube/internal/feed, desc: preview does no I/O}
         state:
           files: ["**/kube/internal/state/*.go", "!$test"]
           deny:
@@ -78,7 +83,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,dryrun,expr,feed,journal,lists,match,reach,secret,stored}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,dryrun,expr,feed,journal,lists,match,preview,reach,secret,stored}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

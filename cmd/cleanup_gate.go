@@ -27,13 +27,13 @@ func (g gate) judge(answer kube.Preview) (status exitStatus, why string) {
 		unknown += run.Count.Unknown
 		for _, verdict := range run.Verdicts {
 			if slices.Contains(g.outcomes, string(verdict.Outcome)) {
-				return findings, fmt.Sprintf("--fail-on: the outcome for %s is %s", verdict.Object, verdict.Outcome)
+				return findings, fmt.Sprintf("--fail-on: the outcome for %s is %s", verdict.Object(), verdict.Outcome)
 			}
 			if verdict.Outcome == kube.CleanupDeletes {
-				deleted[verdict.Object.UID] = true
+				deleted[verdict.UID] = true
 			}
 			if verdict.Outcome == kube.CleanupDeletes || verdict.Outcome == kube.CleanupUnknown {
-				possible[verdict.Object.UID] = true
+				possible[verdict.UID] = true
 			}
 		}
 	}

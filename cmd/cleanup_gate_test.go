@@ -9,9 +9,9 @@ import (
 
 func TestGate(t *testing.T) {
 	run := &kube.CleanupRun{Verdicts: []*kube.CleanupVerdict{
-		{Object: plan.Ref{UID: "a"}, Outcome: kube.CleanupDeletes},
-		{Object: plan.Ref{UID: "b"}, Outcome: kube.CleanupUnknown},
-		{Object: plan.Ref{UID: "c"}, Outcome: kube.CleanupKeeps},
+		{Type: &plan.Ref{}, UID: "a", Outcome: kube.CleanupDeletes},
+		{Type: &plan.Ref{}, UID: "b", Outcome: kube.CleanupUnknown},
+		{Type: &plan.Ref{}, UID: "c", Outcome: kube.CleanupKeeps},
 	}}
 	run.Count.Unknown = 1
 	twice := kube.Preview{Runs: []*kube.CleanupRun{run, run}}

@@ -45,7 +45,7 @@ func outcomeLines(run *kube.CleanupRun, outcome Span) (lines []Line) {
 			reason = "the next run keeps it, but it is old enough by " + words.Stamp(verdict.Later)
 		}
 		lines = append(lines,
-			Line{label, {verdict.Object.String(), theme.Strong}},
+			Line{label, {verdict.Object().String(), theme.Strong}},
 			Line{plain(padLabel("")), muted(words.Join("; ", reason, verdict.Consequences()))})
 	}
 	if count > mostDetailed {

@@ -61,7 +61,7 @@ func (f foreseen) willDelete() string {
 
 func (f foreseen) item() *foreseenItem {
 	item := &foreseenItem{
-		identity:   identify(f.Object),
+		identity:   identify(f.Object()),
 		Policy:     f.run.Cleaner.Key(),
 		PolicyKind: f.run.Cleaner.Kind,
 		Outcome:    string(f.Outcome),
@@ -90,8 +90,8 @@ func Preview(in Input, answer kube.Preview) *Sheet {
 		columns: []column[foreseen]{
 			{Column{Title: "POLICY"}, func(f foreseen) Span { return plain(f.run.Cleaner.Key()) }},
 			{Column{Title: "OUTCOME"}, func(f foreseen) Span { return plain(string(f.Outcome)) }},
-			{Column{Title: "KIND"}, func(f foreseen) Span { return plain(f.Object.Kind) }},
-			{Column{Title: "OBJECT"}, func(f foreseen) Span { return plain(f.Object.Key()) }},
+			{Column{Title: "KIND"}, func(f foreseen) Span { return plain(f.Object().Kind) }},
+			{Column{Title: "OBJECT"}, func(f foreseen) Span { return plain(f.Object().Key()) }},
 			{Column{Title: "WILL DELETE"}, func(f foreseen) Span { return plain(f.willDelete()) }},
 			{Column{Title: "REASON"}, func(f foreseen) Span { return plain(words.Join("; ", f.Reason, f.Consequences())) }},
 		},

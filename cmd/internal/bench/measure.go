@@ -177,8 +177,8 @@ func (b *bench) measureManyCRDs() error {
 		if err != nil {
 			return err
 		}
-		// The column titles come straight after the pane's only when no note says that a source is loading or has failed.
-		within("Cleanup complete with 300 more CRDs, "+run, p.sees(` active .*\n│ +LEFT `), 5*time.Second)
+		// The timeline comes first, with a plain number, only when no source is loading or has failed.
+		within("Cleanup complete with 300 more CRDs, "+run, p.sees(` active .*\n│ Next hour: Kyverno deletes \d`), 5*time.Second)
 		p.Close()
 		if p.err != nil {
 			return p.err

@@ -14,7 +14,7 @@ import (
 // draft reads every report's body and its age, and deletes them all: the most that a preview has to do and to keep.
 const draft = `{apiVersion: policies.kyverno.io/v1, kind: DeletingPolicy, metadata: {name: old-reports}, spec: {schedule: "0 0 * * *",
   matchConstraints: {resourceRules: [{apiGroups: [wgpolicyk8s.io], apiVersions: [v1alpha2], resources: [%s]}]},
-  conditions: [{name: failing, expression: "object.summary.fail > 0"},
+  conditions: [{name: failing, expression: "has(object.summary) && object.summary.fail > 0"},
     {name: old, expression: "time.now() - timestamp(object.metadata.creationTimestamp) > duration('1s')"}]}}`
 
 // measurePreview takes as its floor for memory the same command on a type that has no objects.

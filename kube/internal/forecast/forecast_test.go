@@ -50,7 +50,7 @@ func describe(t *testing.T, c *f.Cluster) string {
 	run := answer.Runs[0]
 	lines := []string{run.Summary(), fmt.Sprint(answer.Problems())}
 	for _, verdict := range run.Verdicts {
-		line := fmt.Sprintf("%s %s: %s", verdict.Object.Name, verdict.Outcome, verdict.Reason)
+		line := fmt.Sprintf("%s %s: %s", verdict.Name, verdict.Outcome, verdict.Reason)
 		if verdict.Sequel != nil {
 			line += fmt.Sprintf("; will=%s; %s", verdict.WillDelete, verdict.Consequences())
 		}

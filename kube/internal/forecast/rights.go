@@ -14,8 +14,9 @@ import (
 
 // addRights says of each object that might go whether the controller may delete it.
 func (g *reading) addRights(ctx context.Context, run *preview.Run) {
+	sequels := preview.Sequels{}
 	for _, listing := range run.Listings {
-		verdicts := lists.Filter(run.Verdicts, func(v *preview.Verdict) bool { return v.Sequel != nil && listing.Has(v.Object) })
+		verdicts := lists.Filter(run.Verdicts, func(v *preview.Verdict) bool { return v.Sequel != nil && listing.Has(v.Object()) })
 		if len(verdicts) == 0 {
 			continue
 		}
@@ -24,7 +25,7 @@ func (g *reading) addRights(ctx context.Context, run *preview.Run) {
 		var ofObjects []state.Grant
 		if slices.Equal(ofType.Missing, []string{"delete"}) {
 			ofObjects = make([]state.Grant, min(len(verdicts), mostAsked))
-			g.Env.InParallel(ctx, len(ofObjects), func(i int) { ofObjects[i] = g.grant(ctx, verdicts[i].Object, "delete") })
+			g.Env.InParallel(ctx, len(ofObjects), func(i int) { ofObjects[i] = g.grant(ctx, verdicts[i].Object(), "delete") })
 			ofType = state.Grant{Unknown: "it may not delete them all, and there are too many to ask about each"}
 		}
 		fates := state.FatesIn(g.Snapshot, run, listing.Type.Ref, ofType)
@@ -33,8 +34,9 @@ func (g *reading) addRights(ctx context.Context, run *preview.Run) {
 			if i < len(ofObjects) {
 				fateOf = state.FatesIn(g.Snapshot, run, listing.Type.Ref, ofObjects[i])
 			}
-			fate := fateOf(verdict)
-			verdict.WillDelete, verdict.Obstacle = fate.WillDelete, fate.Reason
+			fate, sequel := fateOf(verdict), *verdict.Sequel
+			sequel.WillDelete, sequel.Obstacle = fate.WillDelete, fate.Reason
+			verdict.Sequel = sequels.Shared(sequel)
 		}
 	}
 }

@@ -23,7 +23,7 @@ const (
 )
 
 func deletedBy(run *preview.Run, wanted func(plan.Ref) bool) []*preview.Verdict {
-	return lists.Filter(run.Verdicts, func(v *preview.Verdict) bool { return v.Outcome == preview.Deleted && wanted(v.Object) })
+	return lists.Filter(run.Verdicts, func(v *preview.Verdict) bool { return v.Outcome == preview.Deleted && wanted(v.Object()) })
 }
 
 func (g *reading) addDependents(ctx context.Context, run *preview.Run) {
@@ -36,7 +36,7 @@ func (g *reading) addDependents(ctx context.Context, run *preview.Run) {
 	g.family.Describe(run)
 	for listing, reason := range unread {
 		for _, verdict := range deletedBy(run, func(object plan.Ref) bool { return reason != "" && listing.Has(object) }) {
-			verdict.GoesWith = words.Join("; ", verdict.GoesWith, "not all its dependents are known: "+reason)
+			verdict.SetGoesWith(words.Join("; ", verdict.GoesWith, "not all its dependents are known: "+reason))
 		}
 	}
 }
@@ -45,8 +45,8 @@ func (g *reading) addDependents(ctx context.Context, run *preview.Run) {
 func (g *reading) readDependents(ctx context.Context, types []api.Resource, owners []*preview.Verdict) (unread string) {
 	var namespaces []string
 	for _, owner := range owners {
-		if len(namespaces) <= fewNamespaces && !slices.Contains(namespaces, owner.Object.Namespace) {
-			namespaces = append(namespaces, owner.Object.Namespace)
+		if len(namespaces) <= fewNamespaces && !slices.Contains(namespaces, owner.Namespace) {
+			namespaces = append(namespaces, owner.Namespace)
 		}
 	}
 	if len(namespaces) > fewNamespaces {
@@ -73,16 +73,16 @@ func (g *reading) readDependents(ctx context.Context, types []api.Resource, owne
 func (g *reading) addLosses(ctx context.Context, run *preview.Run) {
 	mostNamespaces := mostCounts / max(len(state.BasisOf(g.Snapshot).Catalog.Sweepable()), 1)
 	for i, verdict := range deletedBy(run, plan.Ref.IsNamespace) {
-		verdict.GoesWith = "it takes its contents with it, which were not counted"
+		verdict.SetGoesWith("it takes its contents with it, which were not counted")
 		if i <= mostNamespaces {
-			verdict.GoesWith = "it takes " + g.Loss(ctx, verdict.Object)
+			verdict.SetGoesWith("it takes " + g.Loss(ctx, verdict.Object()))
 		}
 	}
 	holders := deletedBy(run, func(object plan.Ref) bool { return Heavy(object) && !object.IsNamespace() })
 	g.Env.InParallel(ctx, len(holders), func(i int) {
-		holders[i].GoesWith = "it may take data with it, which was not looked up"
+		holders[i].SetGoesWith("it may take data with it, which was not looked up")
 		if i < mostAsked {
-			holders[i].GoesWith = "it takes " + g.Loss(ctx, holders[i].Object)
+			holders[i].SetGoesWith("it takes " + g.Loss(ctx, holders[i].Object()))
 		}
 	})
 }
@@ -93,7 +93,7 @@ func (g *reading) addUse(ctx context.Context, run *preview.Run) {
 	pages, errs := make([]api.Page, len(namespaces)), make([]error, len(namespaces))
 	g.Env.InParallel(ctx, len(namespaces), func(i int) {
 		unfinished := api.Selection{
-			Collection:   api.Pods.In(namespaces[i].Object.Name, ""),
+			Collection:   api.Pods.In(namespaces[i].Name, ""),
 			Fields:       "status.phase!=Succeeded,status.phase!=Failed",
 			MetadataOnly: true,
 		}
@@ -101,9 +101,9 @@ func (g *reading) addUse(ctx context.Context, run *preview.Run) {
 	})
 	for i, verdict := range namespaces {
 		if errs[i] != nil {
-			verdict.GoesWith += "; whether it is in use is not known"
+			verdict.SetGoesWith(verdict.GoesWith + "; whether it is in use is not known")
 		} else if len(pages[i].Items) > 0 {
-			run.InUse = append(run.InUse, verdict.Object.Name)
+			run.InUse = append(run.InUse, verdict.Name)
 		}
 	}
 }

@@ -119,15 +119,15 @@ func listDoomed(p *plan.Plan, run *preview.Run) {
 		if verdict.Outcome == preview.Unknown {
 			doubt = "unknown, as " + verdict.Reason
 		}
-		p.Say("%s", words.Join(": ", verdict.Object.String(), words.Join("; ", doubt, verdict.Consequences())))
+		p.Say("%s", words.Join(": ", verdict.Object().String(), words.Join("; ", doubt, verdict.Consequences())))
 	}
 	if len(doomed) > mostListed {
 		p.Say("%d more are not listed.", len(doomed)-mostListed)
 	}
-	switch heavy := lists.Filter(doomed, func(v *preview.Verdict) bool { return forecast.Heavy(v.Object) }); len(heavy) {
+	switch heavy := lists.Filter(doomed, func(v *preview.Verdict) bool { return forecast.Heavy(v.Object()) }); len(heavy) {
 	case 0:
 	case 1:
-		p.Phrase = heavy[0].Object.Name
+		p.Phrase = heavy[0].Name
 	default:
 		p.Phrase = strconv.Itoa(len(heavy))
 	}

@@ -60,15 +60,15 @@ func DependentTypes(owner plan.Ref) []api.Resource {
 
 // Describe says what goes with each object that the run deletes, or stays behind.
 func (f Family) Describe(r *Run) {
-	deleted := lists.Filter(r.Verdicts, func(v *Verdict) bool { return v.Outcome == Deleted && len(f[v.Object.UID]) > 0 })
+	deleted := lists.Filter(r.Verdicts, func(v *Verdict) bool { return v.Outcome == Deleted && len(f[v.UID]) > 0 })
 	going := map[string]bool{}
 	for _, verdict := range deleted {
-		going[verdict.Object.UID] = true
+		going[verdict.UID] = true
 	}
 	for _, verdict := range deleted {
 		counts := map[string]int{}
-		orphans := ttl.Orphans(verdict.Object, r.Cleaner.Propagation)
-		f.count(verdict.Object.UID, going, !orphans, map[string]bool{}, counts)
+		orphans := ttl.Orphans(verdict.Object(), r.Cleaner.Propagation)
+		f.count(verdict.UID, going, !orphans, map[string]bool{}, counts)
 		var parts []string
 		for _, kind := range slices.Sorted(maps.Keys(counts)) {
 			parts = append(parts, words.Count(counts[kind], kind))
@@ -76,9 +76,9 @@ func (f Family) Describe(r *Run) {
 		switch {
 		case len(parts) == 0:
 		case orphans:
-			verdict.GoesWith = "it leaves " + strings.Join(parts, ", ") + " behind without an owner"
+			verdict.SetGoesWith("it leaves " + strings.Join(parts, ", ") + " behind without an owner")
 		default:
-			verdict.GoesWith = "it takes its dependents with it: " + strings.Join(parts, ", ")
+			verdict.SetGoesWith("it takes its dependents with it: " + strings.Join(parts, ", "))
 		}
 	}
 }

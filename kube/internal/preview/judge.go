@@ -62,18 +62,26 @@ type Judge struct {
 	context    []match.ContextEntry
 	images     expr.SeenImages
 	whyDeleted string
+	sequels    Sequels
 }
 
 // NewJudge has seen no object yet.
 func NewJudge(run *Run, world World) *Judge {
 	run.KeptFor = map[string]int{}
 	scope := run.Cleaner.Scope
-	return &Judge{Run: run, Reads: ReadsOf(scope), world: world, context: contextOf(scope), whyDeleted: whyDeleted(scope)}
+	return &Judge{
+		Run:        run,
+		Reads:      ReadsOf(scope),
+		world:      world,
+		context:    contextOf(scope),
+		whyDeleted: whyDeleted(scope),
+		sequels:    Sequels{},
+	}
 }
 
 // See takes the objects of each listing in the order of the list.
 func (j *Judge) See(listing *Listing, o *Object) {
-	verdict := Verdict{Object: o.Ref}
+	verdict := Verdict{Type: &listing.Type.Ref, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
 	selected := reach.CleanerSelects(j.Cleaner, o.request)
 	filter := ProtectingFilter(j.world.Filters, o.Ref)
 	switch {
@@ -120,7 +128,7 @@ func (j *Judge) weigh(verdict *Verdict, listing *Listing, o *Object, selected re
 	case result.Truth == expr.False:
 		verdict.Outcome, verdict.Reason = Kept, "the condition "+result.Condition+" is false"
 		if later := j.goesLater(o); !later.IsZero() && selected.Answer == reach.Yes && !j.world.FiltersUnread {
-			verdict.Sequel = &Sequel{Later: later}
+			verdict.Sequel = j.sequels.Shared(Sequel{Later: later})
 		}
 		return
 	case result.Truth == expr.Unknown:
@@ -135,7 +143,7 @@ func (j *Judge) weigh(verdict *Verdict, listing *Listing, o *Object, selected re
 	default:
 		verdict.Outcome, verdict.Reason = Deleted, words.Join("; ", j.whyDeleted, o.lingers())
 	}
-	verdict.Sequel = &Sequel{Recreated: unique.Make(o.recreated()).Value()}
+	verdict.Sequel = j.sequels.Shared(Sequel{Recreated: o.recreated()})
 }
 
 func whyDeleted(scope match.Scope) string {

@@ -49,7 +49,7 @@ func Decode(kind plan.Ref, raw []byte, world World) (*Object, error) {
 // Owners lists the UIDs of what owns the object.
 func (o *Object) Owners() (uids []string) {
 	for _, owner := range o.metadata.OwnerReferences {
-		uids = append(uids, string(owner.UID))
+		uids = append(uids, unique.Make(string(owner.UID)).Value())
 	}
 	return uids
 }

@@ -20,13 +20,38 @@ const (
 	Kept    Outcome = "kept"
 )
 
-// Verdict is what a run does with one object. It holds no value from the object but its name and labels.
+// Verdict is what a run does with one object. It is small, as there can be very many, and holds nothing of the object's data.
 type Verdict struct {
-	Object  plan.Ref
-	Outcome Outcome
-	Reason  string
-	// Sequel is nil where no run could delete the object.
+	Type                 *plan.Ref
+	Namespace, Name, UID string
+	Outcome              Outcome
+	Reason               string
+	// Sequel is nil where no run could delete the object. Verdicts share it, so it is replaced and never changed.
 	*Sequel
+}
+
+// Object names what the verdict is about.
+func (v *Verdict) Object() plan.Ref {
+	object := *v.Type
+	object.Namespace, object.Name, object.UID = v.Namespace, v.Name, v.UID
+	return object
+}
+
+// SetGoesWith gives the verdict a sequel of its own.
+func (v *Verdict) SetGoesWith(text string) {
+	v.Sequel = new(*v.Sequel)
+	v.GoesWith = text
+}
+
+// Sequels holds each distinct sequel once.
+type Sequels map[Sequel]*Sequel
+
+// Shared is the one copy of a sequel.
+func (s Sequels) Shared(sequel Sequel) *Sequel {
+	if s[sequel] == nil {
+		s[sequel] = new(sequel)
+	}
+	return s[sequel]
 }
 
 // Sequel is what follows if a run decides to delete an object.
@@ -93,7 +118,7 @@ func (r *Run) In(namespace string) *Run {
 	part := *r
 	part.Verdicts, part.Count, part.KeptFor, part.Partial = nil, Count{}, nil, true
 	for _, verdict := range r.Verdicts {
-		if verdict.Object.Home() == namespace {
+		if verdict.Object().Home() == namespace {
 			part.Verdicts = append(part.Verdicts, verdict)
 			part.Count.Add(verdict.Outcome)
 		}

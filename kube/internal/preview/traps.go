@@ -122,7 +122,7 @@ func (r *Run) FoundTraps() (traps []Trap) {
 			effect = "It still deletes " + words.Count(r.Count.Deleted, "other") + ", but no run counts as done"
 		}
 		traps = append(traps, trap(ConditionErrors, "has a condition that fails on %s, such as %s. %s, so the policy looks as if it never ran",
-			words.Count(r.Count.Errors, "object"), first.Object, effect))
+			words.Count(r.Count.Errors, "object"), first.Object(), effect))
 	}
 	for _, listing := range r.Listings {
 		if listing.Deleted > 0 && listing.Deleted == listing.Listed && !r.Partial {

@@ -59,7 +59,7 @@ func (s *Snapshot) Candidates(cleaner *ttl.Cleaner) string {
 	var names []string
 	for _, verdict := range run.Verdicts {
 		if verdict.Outcome == preview.Deleted && len(names) < mostNamed {
-			names = append(names, verdict.Object.Key())
+			names = append(names, verdict.Object().Key())
 		}
 	}
 	text := "none"
@@ -86,11 +86,11 @@ func FatesIn(s *Snapshot, run *preview.Run, resource plan.Ref, grant Grant) func
 	}
 	outage := slices.ContainsFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.FailsClosed && hook.Broken(now) != "" })
 	return func(verdict *preview.Verdict) Fate {
-		if immortal(verdict.Object) {
+		if immortal(verdict.Object()) {
 			return immortalFate
 		}
 		if outage && ofType.WillDelete == Yes {
-			if hook, blocked := s.blockedBy("DELETE", verdict.Object, now); blocked {
+			if hook, blocked := s.blockedBy("DELETE", verdict.Object(), now); blocked {
 				return blockedFate(hook, now)
 			}
 		}

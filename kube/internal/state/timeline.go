@@ -56,7 +56,7 @@ func (s *Snapshot) tallyRuns(t *tally, cleaner *ttl.Cleaner, now time.Time) {
 		if willDelete == Yes {
 			willDelete = fate.WillDelete
 		}
-		t.add(verdict.Object, willDelete, &t.ByPolicy)
+		t.add(verdict.Object(), willDelete, &t.ByPolicy)
 	}
 }
 
