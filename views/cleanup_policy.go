@@ -128,15 +128,15 @@ func (s scheduled) detail(in Input) []Line {
 		fact("Will delete", fateSpan(fate, words.Join(": ", fate.WillDelete, fate.Reason))),
 		fact("Managed by", plain(s.cleaner.Manager)),
 	)
+	for _, trap := range in.Traps(s.cleaner) {
+		lines = append(lines, fact("Trap", warn("It "+trap.Message+".")))
+	}
 	run := in.NextRun(s.cleaner)
 	switch {
 	case s.cleaner.Paused:
 		return lines
 	case run == nil:
 		return append(lines, Line{}, Text(theme.Muted, "Reading its objects…"))
-	}
-	for _, trap := range run.Traps() {
-		lines = append(lines, fact("Trap", warn("It "+trap.Message+".")))
 	}
 	run = run.In(in.Namespace)
 	summary := words.Join(" in ", "The next run", in.Namespace) + " " + run.Summary() + "."

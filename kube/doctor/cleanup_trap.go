@@ -3,7 +3,6 @@ package doctor
 import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/internal/preview"
-	"github.com/kytop/kytop/kube/internal/state"
 )
 
 var cleanupTrap = check{
@@ -13,18 +12,14 @@ var cleanupTrap = check{
 	sweeps: kube.Candidates,
 	run: func(c *cluster) {
 		for _, cleaner := range c.Cleaners {
-			traps := state.WrittenTraps(c.Snapshot, cleaner)
-			if run := c.NextRun(cleaner); run != nil {
-				traps = run.Traps()
-			}
-			for _, trap := range traps {
+			for _, trap := range c.Traps(cleaner) {
 				if trap.Sweeping() {
 					continue
 				}
 				c.report(warning, Finding{
 					Object:      cleaner.Ref,
 					Message:     cleaner.Key() + " " + trap.Message + ".",
-					Evidence:    "Its next run deletes: " + c.Candidates(cleaner) + ".",
+					Evidence:    "What its next run deletes: " + c.Candidates(cleaner) + ".",
 					Consequence: trapConsequences[trap.Kind],
 					Fix: "Mend a copy, and preview that before you apply it, since it may then delete much more: " +
 						c.command("kytop", "cleanup", "preview", "-f", "policy.yaml"),

@@ -1,11 +1,11 @@
 package printer
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"unicode"
@@ -15,12 +15,12 @@ import (
 )
 
 // printJSON writes each item as it is made, so that a long list is never held whole.
-func printJSON(out *bufio.Writer, sheet *views.Sheet) (err error) {
+func printJSON(out io.Writer, sheet *views.Sheet) (err error) {
 	var indented bytes.Buffer
 	write := func(lead, indent string, value json.RawMessage) {
 		indented.Reset()
 		err = cmp.Or(err, json.Indent(&indented, value, indent, "  "))
-		out.WriteString(lead)
+		fmt.Fprint(out, lead)
 		writeEscaped(out, indented.Bytes())
 	}
 	fields, before := document(sheet, nil), "{"
@@ -36,20 +36,20 @@ func printJSON(out *bufio.Writer, sheet *views.Sheet) (err error) {
 			write(lead, "    ", item)
 			lead, end = ",\n    ", "\n  ]"
 		}
-		out.WriteString(end)
+		fmt.Fprint(out, end)
 	}
-	out.WriteString("\n}\n")
+	fmt.Fprint(out, "\n}\n")
 	return err
 }
 
 // obeyed reports the controls that JSON leaves as they are and a terminal would act on.
 func obeyed(r rune) bool { return r >= 0x7f && (r <= 0x9f || unicode.Is(unicode.Bidi_Control, r)) }
 
-func writeEscaped(out *bufio.Writer, text []byte) {
+func writeEscaped(out io.Writer, text []byte) {
 	for {
 		at := bytes.IndexFunc(text, obeyed)
 		if at < 0 {
-			out.Write(text)
+			fmt.Fprintf(out, "%s", text)
 			return
 		}
 		control, size := utf8.DecodeRune(text[at:])

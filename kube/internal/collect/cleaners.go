@@ -41,6 +41,8 @@ func collectNextRuns(env *feed.Env) part {
 	})
 	var last forecast.Answer
 	var rolesChanged bool
+	// givenUp is when the answer was read whose replacement has been asked for.
+	var givenUp time.Time
 	return func(r *round) {
 		if r.wanted&state.Candidates == 0 || r.Loading(forecast.Feeds) {
 			last = forecast.Answer{}
@@ -59,14 +61,14 @@ func collectNextRuns(env *feed.Env) part {
 		r.Runs = last.Runs
 		r.note(state.Candidates, last.Failed...)
 		rolesChanged = rolesChanged || r.rolesChanged
-		if len(last.Runs) == 0 || r.now.Sub(last.Runs[0].ReadAt) < foreseeAtMost {
+		if len(last.Runs) == 0 {
 			return
 		}
-		ranSince := func(c *ttl.Cleaner) bool {
-			return !c.Paused && !c.LastRun.Before(last.Runs[0].ReadAt.Truncate(time.Second))
-		}
-		if rolesChanged || slices.ContainsFunc(r.Cleaners, ranSince) {
-			rolesChanged = false
+		readAt := last.Runs[0].ReadAt
+		ranSince := func(c *ttl.Cleaner) bool { return !c.Paused && !c.LastRun.Before(readAt.Truncate(time.Second)) }
+		outdated := rolesChanged || slices.ContainsFunc(r.Cleaners, ranSince)
+		if outdated && r.now.Sub(readAt) >= foreseeAtMost && !readAt.Equal(givenUp) {
+			rolesChanged, givenUp = false, readAt
 			forecasts.Expire()
 		}
 	}

@@ -121,8 +121,11 @@ func (g *reading) newJudge(cleaner *ttl.Cleaner, catalog *api.Catalog) *preview.
 	}
 	judge := preview.NewJudge(run, g.world)
 	judge.KeepsAll = g.question.Kept
+	if !g.question.Unasked || !judge.Reads.Clock {
+		return judge
+	}
 	for _, span := range state.TimelineSpans {
-		if at := cleaner.LastRunBy(run.At, now.Add(span)); g.question.Unasked && !at.IsZero() {
+		if at := cleaner.LastRunBy(run.At, now.Add(span)); !at.IsZero() {
 			judge.Later = append(judge.Later, at)
 		}
 	}

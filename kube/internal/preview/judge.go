@@ -166,7 +166,7 @@ func whyDeleted(scope match.Scope) string {
 
 func (j *Judge) goesLater(o *Object) time.Time {
 	for _, at := range j.Later {
-		if j.Reads.Clock && j.evaluate(o, at, nil).Truth == expr.True {
+		if j.evaluate(o, at, nil).Truth == expr.True {
 			return at
 		}
 	}

@@ -37,8 +37,11 @@ func (s *Snapshot) listings(cleaner *ttl.Cleaner) []*preview.Listing {
 	return preview.Listings(cleaner, s.basis.Catalog)
 }
 
-// WrittenTraps are the mistakes that a cleanup policy's text shows.
-func WrittenTraps(s *Snapshot, cleaner *ttl.Cleaner) []preview.Trap {
+// Traps are the ways in which a cleanup policy does not do what it seems to. Until its next run is known, only its text shows any.
+func (s *Snapshot) Traps(cleaner *ttl.Cleaner) []preview.Trap {
+	if run := s.NextRun(cleaner); run != nil {
+		return run.Traps()
+	}
 	return preview.WrittenTraps(cleaner, s.listings(cleaner))
 }
 
