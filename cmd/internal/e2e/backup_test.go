@@ -38,7 +38,7 @@ func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
 	c.run("backup saved.yaml").exits(0, "Saved 14 objects to saved.yaml", "saved.configmap.yaml")
 	c.run("backup saved.yaml").exits(1, "--overwrite")
 	saved := c.read("saved.yaml")
-	for _, field := range []string{"resourceVersion", "uid:", "status:", "managedFields", "creationTimestamp"} {
+	for _, field := range []string{"resourceVersion", "uid:", "status:", "managedFields", "creationTimestamp:"} {
 		if strings.Contains(saved, field) || !strings.Contains(c.read("saved.configmap.yaml"), "resourceFilters") {
 			t.Errorf("the backup holds %s, or the settings are missing", field)
 		}

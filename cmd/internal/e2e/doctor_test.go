@@ -263,7 +263,7 @@ func TestCleanupPoliciesAreJudgedByScheduleAndRights(t *testing.T) {
 	cleaner("every", "@every 1h", "Pod", 0)
 	cleaner("february", "0 0 31 2 *", "Pod", 0)
 	c.create(`{apiVersion: policies.kyverno.io/v1, kind: NamespacedDeletingPolicy, metadata: {name: jobs, namespace: data},
-  spec: {schedule: "0 0 1 1 *", matchConstraints: {resourceRules: [{apiGroups: [batch], resources: [jobs]}]}}}
+  spec: {schedule: "0 0 1 1 *", matchConstraints: {resourceRules: [{apiGroups: [batch], apiVersions: [v1], resources: [jobs]}]}}}
 ---
 {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: quota}, spec: {rules: [{name: make, generate: {kind: ResourceQuota}}]}}`)
 	p.develops("cleanup-policy|subject~stuck|message~runs missed", "cleanup-policy|message~never runs",

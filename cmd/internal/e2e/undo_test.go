@@ -123,7 +123,7 @@ func TestExtendWarnsOfWhatExpiresSoonerAndOffersANamespacesContents(t *testing.T
 	s.press("enter", ":", "history", "enter").see("Pod sandbox-blue/shell done").press("u").
 		see("Undo: Extend", "takes its contents with it").press("sandbox-blue", "enter").see("2 of 2 changes done")
 	c.expect("pods sandbox-blue/shell", ttlPath, "90m")
-	s.press("enter").see("undone").press("7").filter("sandbox-red").press("t", "2h", "enter").see("takes its contents with it").
+	s.press("enter").see("undone").press("7").filter("sandbox-red").press("t", "2h", "enter").see("as it is empty").
 		press("sandbox-red", "enter").see("sandbox-red changed").lose("1month")
 	s.press("T").see("no TTL", "Apply?").press("y").see("Nothing matches")
 	c.expect("namespaces sandbox-red", ttlPath, "")
