@@ -269,7 +269,7 @@ func TestCleanupPoliciesAreJudgedByScheduleAndRights(t *testing.T) {
 	p.develops("cleanup-policy|subject~stuck|message~runs missed", "cleanup-policy|message~never runs",
 		"cleanup-policy|message~every second",
 		"cleanup-policy|subject~jobs|message~no list, delete on jobs.batch").count(4, "check=cleanup-policy")
-	c.json("get cleanup").count(5, "type=policy").
+	c.json("get cleanup").count(7, "type=policy").
 		has("name=yearly", "willDelete=yes", "matches=[Pod]", "nextRun~-01-01T00:00:00Z", "candidates~3 objects")
 	c.json("get ttl").count(0, "type=policy")
 	s := c.dashboard("--pane cleanup").filter("yearly").press("enter").see("DELETES", "Next run", "deletes 3 objects")

@@ -36,7 +36,7 @@ func (e expectation) check(t *testing.T, condition string, got Result) {
 }
 
 func TestCEL(t *testing.T) {
-	const costly = "lists.range(2000).all(a, lists.range(2000).all(b, a + b >= 0))"
+	const costly = "lists.range(200).all(a, lists.range(200).all(b, lists.range(200).size() > a - b))"
 	for expression, want := range map[string]expectation{
 		"object.spec.priority == 3 && 'dev' in request.userInfo.groups": {truth: True},
 		"object.metadata.?labels.team.orValue('') != ''":                {truth: False},
