@@ -83,7 +83,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,dryrun,expr,feed,journal,lists,match,preview,reach,secret,stored}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,dryrun,expr,feed,journal,latency,lists,match,preview,reach,secret,stored}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

@@ -64,6 +64,7 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 		}
 		options.Probing = kube.ProbeNever
 	}
+	options.Measuring.Off = settings.NoTraffic
 	if a.readOnly {
 		options.ReadOnly = "--readonly"
 	}
@@ -151,7 +152,7 @@ func (a *app) overridesFor(context string) *clientcmd.ConfigOverrides {
 
 func (a *app) contexts() []string {
 	if a.demo != "" {
-		return []string{"demo-sandbox", "demo-lockout", "demo-upgrade"}
+		return []string{"demo-sandbox", "demo-lockout", "demo-upgrade", "demo-slow"}
 	}
 	raw, _ := a.kubectl.ToRawKubeConfigLoader().RawConfig()
 	return slices.Sorted(maps.Keys(raw.Contexts))

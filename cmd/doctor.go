@@ -20,6 +20,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	command.Example = examples("kytop doctor", "kytop doctor --fail-on critical -o json", "kytop doctor --uninstalled")
 	command.Flags().BoolVar(&l.query.Uninstalled, "uninstalled", false, "verify that Kyverno is removed, and print the steps that remain")
 	l.allowProbe(command)
+	l.allowWindow(command, 0, "judge traffic by measuring for this long, and not by the counts since each process started")
 	l.addFlags(command)
 	return command
 }

@@ -1,6 +1,8 @@
 package cmd
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kytop/kytop/kube"
@@ -43,6 +45,13 @@ var getters = map[string]getter{
 			l.tablesRollUp = true
 			command.Flags().BoolVar(&l.perWorkload, "per-workload", false, "roll up by workload and policy in every format, as the table does")
 		},
+	},
+	"traffic": {
+		addFlags: func(command *cobra.Command, l *listing) {
+			l.allowWindow(command, 30*time.Second, "how long to measure")
+			choiceFlag(command, &l.query.By, "by", "", "what to list", append([]string{"policy"}, views.Find("traffic").Groupings...)...)
+		},
+		examples: []string{"kytop get traffic --window 2m --by namespace"},
 	},
 	"violations": {
 		addFlags: func(command *cobra.Command, l *listing) {

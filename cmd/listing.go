@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,8 @@ type listing struct {
 	// failOnVerdicts are those that make get health exit 2.
 	failOnVerdicts []string
 	probe          bool
+	// window is how long traffic is measured.
+	window time.Duration
 	// readsAll means that -n narrows the rows and not what is read.
 	readsAll bool
 	// perWorkload asks for the dashboard's rows, in place of one for each result or Event.
@@ -63,6 +66,7 @@ func (a *app) listCommand(pane *views.Pane, l *listing) *cobra.Command {
 
 func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 	options := kube.Options{Feeds: pane.Needs | pane.Uses | kube.Namespaces}
+	options.Measuring = kube.Measuring{Window: l.window, Progress: a.measuring()}
 	if l.probe {
 		options.Probing = kube.ProbeAlways
 	}

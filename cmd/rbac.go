@@ -29,17 +29,17 @@ func (a *app) rbacCommand() *cobra.Command {
 		},
 	}
 	return group("rbac", "Print roles as YAML", cleanup, background,
-		a.ownRoleCommand("viewer", "Print the least rights that kytop needs to show everything"),
+		a.ownRoleCommand("viewer", "Print the least rights that kytop needs to show all but traffic"),
 		a.ownRoleCommand("operator", "Print the least rights that kytop needs for its actions too"))
 }
 
 func (a *app) ownRoleCommand(name, short string) *cobra.Command {
-	var allKinds bool
+	var allKinds, traffic bool
 	command := &cobra.Command{
 		Use:     name,
 		Short:   short,
 		Args:    cobra.NoArgs,
-		Example: examples("kytop rbac "+name+" | kubectl apply -f -", "kytop rbac "+name+" --all-kinds"),
+		Example: examples("kytop rbac "+name+" | kubectl apply -f -", "kytop rbac "+name+" --all-kinds --traffic"),
 		RunE: func(*cobra.Command, []string) error {
 			if allKinds {
 				a.printNote("This role can read every Secret in the cluster.")
@@ -47,11 +47,18 @@ func (a *app) ownRoleCommand(name, short string) *cobra.Command {
 				a.printNote("This role cannot read Secrets, and sees TTLs only on the types that it lists. " +
 					"--all-kinds covers the rest, Secrets included.")
 			}
-			_, err := fmt.Fprint(a.stdout, rbac.OwnRole(name == "operator", allKinds))
+			role := rbac.OwnRole
+			if traffic {
+				role = rbac.OwnRoleWithTraffic
+				a.printNote("The right to get pods/proxy lets its holder send a GET to any port of any Pod. " +
+					"To narrow it, move that rule to a Role in Kyverno's namespace.")
+			}
+			_, err := fmt.Fprint(a.stdout, role(name == "operator", allKinds))
 			return err
 		},
 	}
 	command.Flags().BoolVar(&allKinds, "all-kinds", false, "cover TTLs on every kind, which exposes Secrets")
+	command.Flags().BoolVar(&traffic, "traffic", false, "cover the Traffic pane, which needs the Pod proxy and /metrics")
 	return command
 }
 

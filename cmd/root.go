@@ -46,7 +46,7 @@ func (a *app) root(program string) *cobra.Command {
 		flag.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace", "as"}, flag.Name)
 	})
 	flags.BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "cover every namespace, as reads do unless -n is given")
-	flags.StringVar(&a.demo, "demo", "", "use a simulated cluster: sandbox, lockout or upgrade")
+	flags.StringVar(&a.demo, "demo", "", "use a simulated cluster: sandbox, lockout, upgrade or slow")
 	flags.Lookup("demo").NoOptDefVal = "sandbox"
 	flags.BoolVar(&a.readOnly, "readonly", false, "let no write leave the process")
 	flags.StringVar(&a.kyvernoNamespace, "kyverno-namespace", "", "where Kyverno is installed, if kytop cannot find it")

@@ -25,6 +25,10 @@ type Cluster struct {
 	frozen bool
 	// down means that no admission replica is ready.
 	down bool
+	// revived is when the flaky replica last started again.
+	revived time.Time
+	// slow means that one policy takes seconds.
+	slow bool
 	// exceptions is how many there were at the last scan.
 	exceptions int
 }
@@ -33,6 +37,7 @@ var scenarios = map[string]func(*Cluster){
 	"sandbox": func(*Cluster) {},
 	"lockout": lockout,
 	"upgrade": upgrade,
+	"slow":    slow,
 }
 
 // New builds the cluster of a scenario. It stands still until Run.

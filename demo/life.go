@@ -62,6 +62,7 @@ func (c *Cluster) tick(second int, now time.Time) {
 		c.setReplica(flakyReplica, false, restarts)
 	case recoverAt:
 		c.setReplica(flakyReplica, true, restarts)
+		c.revived = now
 	case firstDenialAt, secondDenialAt:
 		c.deny(second)
 	}

@@ -33,3 +33,6 @@ func upgrade(c *Cluster) {
 	}
 	c.remove(named("Pod", "kyverno", cleanup.Name()+"-6d5f7b-"+cleanup.Pods[0]))
 }
+
+// slow has one policy that takes seconds, and nothing else wrong.
+func slow(c *Cluster) { c.frozen, c.slow = true, true }

@@ -45,6 +45,8 @@ func (c *Cluster) route(request *http.Request, body []byte) *http.Response {
 	switch path := request.URL.Path; {
 	case path == "/version":
 		return reply(http.StatusOK, map[string]string{"gitVersion": "v1.34.0"})
+	case path == "/metrics":
+		return c.serverMetrics()
 	case path == "/api":
 		return reply(http.StatusOK, metav1.APIVersions{Versions: []string{"v1"}})
 	case path == "/apis":
@@ -62,6 +64,9 @@ func (c *Cluster) route(request *http.Request, body []byte) *http.Response {
 	}
 	plural, after, _ := strings.Cut(strings.Join(rest, "/"), "/")
 	name, subresource, _ := strings.Cut(after, "/")
+	if subresource == "proxy/metrics" {
+		name, _, _ = strings.Cut(name, ":")
+	}
 	target.resource, target.name = typeOf(apiVersion, plural), name
 	if !c.serves(target.resource) {
 		return refuse(http.StatusNotFound, "the server could not find the requested resource")
@@ -74,6 +79,8 @@ func (c *Cluster) route(request *http.Request, body []byte) *http.Response {
 		return c.list(request, target)
 	case current == nil:
 		return refuse(http.StatusNotFound, target.resource.Plural+` "`+target.name+`" not found`)
+	case subresource == "proxy/metrics":
+		return c.replicaMetrics(current)
 	case subresource == "log":
 		return logs(request, current)
 	case request.Method == http.MethodPatch:

@@ -23,6 +23,7 @@ func (s *Session) publish() {
 		Only:             s.options.Only,
 		KyvernoNamespace: s.options.KyvernoNamespace,
 		Probing:          s.options.Probing,
+		Measuring:        s.options.Measuring,
 	}
 	collector := collect.New(s.env, scope, s.prober, s.journal)
 	for {

@@ -39,6 +39,8 @@ type Options struct {
 	Once bool
 	// Probing says when a dry run is sent to see whether Kyverno's webhooks answer.
 	Probing state.Probing
+	// Measuring says how Traffic and Callers are read.
+	Measuring state.Measuring
 	// Journal is the file that records writes. Without one they are kept in memory.
 	Journal string
 	// Alongside, if set, runs for as long as the session does.

@@ -16,10 +16,11 @@ func after(cycle []string, current string) string {
 }
 
 var groupKey = binding{
-	name: "group", keys: []string{"b"}, hint: "group", panes: []string{"violations"},
-	help: "group by policy, namespace, workload, severity, category, source or nothing, in turn",
+	name: "group", keys: []string{"b"}, hint: "group", panes: []string{"violations", "traffic"},
+	help: "group the rows in each way in turn, such as by policy, namespace or kind",
 	run: plainly(func(m *model) tea.Cmd {
-		return m.requery(func(q *views.Query) { q.By, q.Sort = after(views.Groupings(), q.By), "" })
+		groupings := m.page.parts()[m.page.focus].Groupings
+		return m.requery(func(q *views.Query) { q.By, q.Sort = after(groupings, q.By), "" })
 	}),
 }
 
@@ -61,7 +62,7 @@ var toPolicyKey = binding{
 	keys:  []string{"p"},
 	hint:  "policy",
 	help:  "go to the policy",
-	panes: []string{"violations", "denials", "updaterequests"},
+	panes: []string{"violations", "denials", "updaterequests", "traffic"},
 	unfit: needsPolicy,
 	run: func(m *model, row views.Target) tea.Cmd {
 		command := m.drill(views.Find("policies"), views.Query{})

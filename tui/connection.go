@@ -61,9 +61,9 @@ func (m *model) read() {
 	} else {
 		m.headStart = time.Time{}
 	}
-	// The overview counts the doctor's findings, once all that it shows itself has loaded.
+	// The overview counts the doctor's findings and measures traffic, once all else that it shows has loaded.
 	if m.glancing = len(m.page.pane.Cards) > 0 && (m.glancing || !m.snapshot.Loading(headlined)); m.glancing {
-		rest |= m.status.checkup.Feeds(m.session.Now())
+		rest |= m.status.checkup.Feeds(m.session.Now()) | kube.Traffic
 	}
 	m.session.Read(own | rest)
 }

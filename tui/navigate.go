@@ -67,12 +67,15 @@ func movementKeys() []binding {
 }
 
 func paneKeys() []binding {
+	// A config of format 1 may use the numbers after these for something else.
+	const releasedPanes = 8
 	panes := numbered()
 	var keys []binding
 	for i, pane := range panes {
 		keys = append(keys,
 			binding{name: pane.Name, overDetail: true, keys: []string{strconv.Itoa(i + 1)}, help: pane.Title() + ": " + pane.Help,
-				run: plainly(func(m *model) tea.Cmd { return m.openPane(pane) })})
+				yields: i >= releasedPanes,
+				run:    plainly(func(m *model) tea.Cmd { return m.openPane(pane) })})
 	}
 	turn := func(by int) func(*model, views.Target) tea.Cmd {
 		return plainly(func(m *model) tea.Cmd {

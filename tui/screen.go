@@ -105,16 +105,22 @@ func numbered() []*views.Pane {
 	return slices.DeleteFunc(views.Panes(), func(pane *views.Pane) bool { return !pane.Numbered })
 }
 
-// tabs closes up on a narrow screen, and then drops the names of all but the open pane.
+// shortTitles let all the tabs fit 80 columns.
+var shortTitles = map[string]string{"overview": "Home", "webhooks": "Hooks", "exclusions": "Excluded"}
+
+// tabs closes up on a narrow screen, then shortens some names, and then drops those of all but the open pane.
 func (m *model) tabs() string {
 	var line views.Line
 	for _, spacing := range []struct {
 		before, after string
-		named         bool
-	}{{before: "  ", after: " ", named: true}, {before: " ", after: "", named: true}, {before: " ", after: "", named: false}} {
+		named, short  bool
+	}{{before: "  ", after: " ", named: true}, {before: " ", named: true}, {before: " ", named: true, short: true}, {before: " "}} {
 		line, m.clicks = nil, m.clicks[:0]
 		for i, pane := range numbered() {
 			start, name, role := line.Width(), spacing.after+pane.Title(), theme.Muted
+			if spacing.short {
+				name = cmp.Or(shortTitles[pane.Name], name)
+			}
 			number := spacing.before + fmt.Sprint(i+1)
 			if i == 0 {
 				number = " 1"

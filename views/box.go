@@ -79,6 +79,9 @@ func (s *Sheet) Draw(t *theme.Theme, cursor *Cursor, focused bool, width, height
 		rows, drawn.FirstRow = s.drawRows(t, cursor, focused, width, height-len(body))
 		body = append(body, rows...)
 	}
+	if s.below != nil && len(body) < height {
+		body = append(body, append(Text(theme.Plain, "  "), s.below...).Draw(t, width))
+	}
 	var filtered Span
 	if s.Len != s.Total {
 		filtered = muted(fmt.Sprintf("filtered from %d", s.Total))

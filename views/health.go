@@ -192,5 +192,7 @@ func buildHealthCard(in Input) *Sheet {
 		{Column{Spare: 2, Right: true}, func(r replica) Span { return r.cpu(in).latest() }},
 		{Column{Spare: 4, Right: true}, func(r replica) Span { return r.memory(in).latest() }},
 	}
-	return t.sheet(in, replicas(in, false))
+	sheet := t.sheet(in, replicas(in, false))
+	sheet.below = trafficGlance(in)
+	return sheet
 }

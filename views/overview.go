@@ -10,7 +10,8 @@ var overview = &Pane{
 		{of: "BLOCKING", is: "Kyverno cannot be called, so writes fail."},
 		{of: "BYPASSED", is: "A policy is not being applied."},
 		{of: "!2", is: "There are two warnings. Health lists them."},
-		{of: "Doctor", is: "What the doctor finds. Its search of annotations and its watch for rewrites run only in its own pane."},
+		{of: "Doctor", is: "What the doctor finds. Its checks of annotations, rewrites, cleanup runs and traffic run only in its own pane."},
+		{of: "traffic", is: "Calls of Kyverno's webhooks a second, and the time that 99 in 100 take at most. A + means at least."},
 		{of: "never sent", is: "The namespace's requests do not go to Kyverno."},
 		{of: "let through", is: "They go to Kyverno, which admits them unjudged."},
 		{of: "no RBAC", is: "Kyverno has no right to delete this when it expires."},
@@ -34,7 +35,7 @@ func Arrange(sheets []*Sheet, width, height int) []image.Rectangle {
 	if len(sheets) == 1 {
 		return []image.Rectangle{image.Rect(0, 0, width, height)}
 	}
-	top := min(max(6, min(sheets[2].Len+2, height/3)), height)
+	top := min(max(7, min(sheets[2].Len+2, height/3)), height)
 	third := width / 3
 	places := []image.Rectangle{image.Rect(0, 0, third, top), image.Rect(third, 0, 2*third, top), image.Rect(2*third, 0, width, top)}
 	if width >= 160 {

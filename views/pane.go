@@ -17,6 +17,8 @@ type Pane struct {
 	Numbered bool
 	// Global panes are not narrowed by a namespace.
 	Global bool
+	// Groupings are the values of Query.By that it takes.
+	Groupings []string
 	// Cards are the panes that this one shows side by side, in place of a sheet of its own.
 	Cards []*Pane
 	build func(Input) *Sheet
@@ -28,7 +30,10 @@ type Pane struct {
 
 // Panes lists the panes in tab order. A new one is a file and an entry here.
 func Panes() []*Pane {
-	return []*Pane{overview, health, webhooks, exclusions, policies, violations, cleanup, doctorPane, ttls, denials, exceptions, updateRequests, history}
+	return []*Pane{
+		overview, health, webhooks, exclusions, policies, violations, cleanup, doctorPane, traffic,
+		ttls, denials, exceptions, updateRequests, history,
+	}
 }
 
 // Find returns the pane with a name or, failing that, the first whose name starts so.

@@ -17,7 +17,7 @@ import (
 // Query is how the user wants a pane.
 type Query struct {
 	Namespace, Filter, Sort string
-	// By groups violations, and Raw shows each result instead of each fault.
+	// By groups violations or traffic, and Raw shows each result instead of each fault.
 	By  string
 	Raw bool
 	// Within holds the groups that were drilled into, one "name=key" a line.
@@ -110,6 +110,8 @@ type Sheet struct {
 	widths []int
 	words  []string
 	kept   *keptViolations
+	// below is a card's last line.
+	below Line
 	// headless sheets are drawn without column titles.
 	headless bool
 }

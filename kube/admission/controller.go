@@ -49,8 +49,10 @@ type Controller struct {
 	Container      string
 	ServiceAccount string
 	ConfigMap      string
-	Requests       corev1.ResourceList
-	PodLabels      map[string]string
+	// MetricsConfigMap says what its metrics leave out.
+	MetricsConfigMap string
+	Requests         corev1.ResourceList
+	PodLabels        map[string]string
 	// Autopilot means that GKE Autopilot has admitted it, and Marketplace that a marketplace installed it.
 	Autopilot, Marketplace bool
 	// RollingOut means that it has more Pods than it wants, which is how Kyverno itself tells a rollout.
@@ -81,19 +83,20 @@ func DecodeController(kind plan.Ref, raw []byte) (*Controller, error) {
 		env[variable.Name] = variable.Value
 	}
 	return &Controller{
-		Meta:           plan.MetaOf(kind, &wire.ObjectMeta),
-		Component:      component,
-		Desired:        int(ptr.Deref(wire.Spec.Replicas, 1)),
-		Ready:          int(wire.Status.ReadyReplicas),
-		RollingOut:     wire.Status.Replicas > ptr.Deref(wire.Spec.Replicas, 1),
-		Finalizers:     wire.Finalizers,
-		Version:        imageTag(container.Image),
-		Container:      container.Name,
-		ServiceAccount: cmp.Or(pod.Spec.ServiceAccountName, "default"),
-		ConfigMap:      cmp.Or(env["INIT_CONFIG"], "kyverno"),
-		Requests:       container.Resources.Requests,
-		PodLabels:      pod.Labels,
-		Autopilot:      wire.Annotations["autopilot.gke.io/warden-version"]+wire.Annotations["autopilot.gke.io/resource-adjustment"] != "",
+		Meta:             plan.MetaOf(kind, &wire.ObjectMeta),
+		Component:        component,
+		Desired:          int(ptr.Deref(wire.Spec.Replicas, 1)),
+		Ready:            int(wire.Status.ReadyReplicas),
+		RollingOut:       wire.Status.Replicas > ptr.Deref(wire.Spec.Replicas, 1),
+		Finalizers:       wire.Finalizers,
+		Version:          imageTag(container.Image),
+		Container:        container.Name,
+		ServiceAccount:   cmp.Or(pod.Spec.ServiceAccountName, "default"),
+		ConfigMap:        cmp.Or(env["INIT_CONFIG"], "kyverno"),
+		MetricsConfigMap: cmp.Or(env["METRICS_CONFIG"], "kyverno-metrics"),
+		Requests:         container.Resources.Requests,
+		PodLabels:        pod.Labels,
+		Autopilot:        wire.Annotations["autopilot.gke.io/warden-version"]+wire.Annotations["autopilot.gke.io/resource-adjustment"] != "",
 		Marketplace: wire.Labels["olm.owner"] != "" ||
 			slices.ContainsFunc(wire.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Application" }),
 		selector: match.Compile(wire.Spec.Selector),
@@ -140,15 +143,19 @@ func (c *Controller) Flag(name, fallback string) string {
 	if c == nil {
 		return fallback
 	}
-	value := cmp.Or(c.env[name], fallback)
-	for i, arg := range c.args {
+	return flagIn(c.args, name, cmp.Or(c.env[name], fallback))
+}
+
+func flagIn(args []string, name, fallback string) string {
+	value := fallback
+	for i, arg := range args {
 		key, given, assigned := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		switch {
 		case key != name || !strings.HasPrefix(arg, "-"):
 		case assigned:
 			value = given
-		case i+1 < len(c.args) && !strings.HasPrefix(c.args[i+1], "-"):
-			value = c.args[i+1]
+		case i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
+			value = args[i+1]
 		default:
 			value = "true"
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +38,10 @@ type Pod struct {
 	Requests, Limits Amount
 	labels           labels.Set
 	args             []string
+	// metricsPort is the container port that is named for metrics, or empty.
+	metricsPort string
+	// dormant means that it has not started, or has ended for good.
+	dormant bool
 }
 
 // DecodePod returns nil for a pod that does not run Kyverno.
@@ -59,6 +65,12 @@ func DecodePod(kind plan.Ref, raw []byte) (*Pod, error) {
 		Ready: slices.ContainsFunc(wire.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		}),
+	}
+	pod.dormant = slices.Contains([]corev1.PodPhase{corev1.PodPending, corev1.PodSucceeded, corev1.PodFailed}, wire.Status.Phase)
+	for _, port := range container.Ports {
+		if strings.HasPrefix(port.Name, "metrics") {
+			pod.metricsPort = strconv.Itoa(int(port.ContainerPort))
+		}
 	}
 	for _, status := range slices.Concat(wire.Status.InitContainerStatuses, wire.Status.ContainerStatuses) {
 		pod.Restarts += int(status.RestartCount)

@@ -19,6 +19,7 @@ var checks = []check{
 	blocking, orphanedWebhook, stuckNamespace, stuckUninstall, bypassed, caExpiry, unreachable,
 	stuckRollout, manualWebhooks, healthLease, webhookFight, coldStart,
 	inertPolicy, mutationErrors, generateRights, backgroundErrors, exceptionErrors, exceptionOutlived,
+	slowAdmission, failingOpen, wildcardLoad,
 	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew,
 	platformNamespaces, selectorDrift, ignoredSelector, outageRehearsal,
 	ttlController, ttlRights, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, cleanupTrap, cleanupSweep,
@@ -53,7 +54,9 @@ type check struct {
 	name, finds string
 	// needs must be live for the check to run. It runs on whatever there is of sweeps, and says what it missed.
 	needs, sweeps kube.Feed
-	run           func(c *cluster)
+	// consults are feeds that many users may not read. Without them the answer has a caveat, and is still complete.
+	consults kube.Feed
+	run      func(c *cluster)
 }
 
 // cluster is what a check looks at and reports to.
@@ -69,7 +72,6 @@ func (c *cluster) report(severity string, f Finding) {
 	f.Severity = severity
 	if f.Object.Name != "" {
 		f.Subject, f.APIVersion = f.Object.String(), f.Object.APIVersion
-		// A narrow pane shows the message without its subject.
 	}
 	c.findings = append(c.findings, f)
 }
@@ -95,7 +97,7 @@ func (c *cluster) on(program string, object plan.Ref, args ...string) string {
 func Feeds() kube.Feed {
 	feeds := kube.Namespaces | kube.Proof
 	for _, each := range checks {
-		feeds |= each.needs | each.sweeps
+		feeds |= each.needs | each.sweeps | each.consults
 	}
 	return feeds
 }
@@ -117,7 +119,22 @@ func beyondViewer(problem kube.Problem) bool {
 
 // Caveats lists what limits the findings without making them incomplete.
 func Caveats(snapshot *kube.Snapshot) []string {
-	return append(unlisted(snapshot, kube.TTLs, "TTLs were not examined"), unlisted(snapshot, kube.Candidates, "cleanup policies were not previewed")...)
+	return slices.Concat(
+		unlisted(snapshot, kube.TTLs, "TTLs were not examined"),
+		unlisted(snapshot, kube.Candidates, "cleanup policies were not previewed"),
+		unmeasured(snapshot, kube.Traffic, "the policies' latency and load were not examined in full"),
+		unmeasured(snapshot, kube.Callers, "requests that failed open were not looked for"))
+}
+
+func unmeasured(snapshot *kube.Snapshot, feeds kube.Feed, what string) []string {
+	problems := snapshot.Problems(feeds, "")
+	if len(problems) == 0 || snapshot.Loading(feeds) || len(snapshot.Webhooks) == 0 {
+		return nil
+	}
+	if problems[0].State == string(feed.Forbidden) {
+		return []string{what + ": " + problems[0].Reason}
+	}
+	return []string{what + ": " + problems[0].String()}
 }
 
 func unlisted(snapshot *kube.Snapshot, feeds kube.Feed, what string) []string {

@@ -15,7 +15,7 @@ const (
 	polled    = kube.Backlogs | kube.UpdateRequests
 	pollEvery = 5 * time.Minute
 	// costly are the feeds that are never read unasked.
-	costly = kube.Annotations | kube.Rewrites | kube.Candidates
+	costly = kube.Annotations | kube.Rewrites | kube.Candidates | kube.Traffic | kube.Callers
 )
 
 // Glance counts the findings for a screen that stays open, at little cost to the cluster. Its zero value has no count yet.
@@ -58,7 +58,9 @@ func (g Glance) Count() (critical, warnings int, partial, counted bool) {
 
 // count runs either the checks that poll or those that do not.
 func count(snapshot *kube.Snapshot, now time.Time, polls bool) tally {
-	chosen := slices.DeleteFunc(slices.Clone(checks), func(each check) bool { return ((each.needs|each.sweeps)&polled != 0) != polls })
+	chosen := slices.DeleteFunc(slices.Clone(checks), func(each check) bool {
+		return each.consults != 0 || ((each.needs|each.sweeps)&polled != 0) != polls
+	})
 	findings, problems := run(chosen, snapshot, now)
 	sum := tally{partial: slices.ContainsFunc(problems, func(problem kube.Problem) bool { return problem.State != string(feed.Loading) })}
 	for _, finding := range findings {

@@ -60,7 +60,9 @@ func ownRole(operator, allKinds bool) []rbacv1.PolicyRule {
 
 // OwnRole is the YAML of a ClusterRole for kytop's users. Without allKinds it cannot read Secrets,
 // and so sees TTLs only on the types that it lists.
-func OwnRole(operator, allKinds bool) string {
+func OwnRole(operator, allKinds bool) string { return renderOwn(operator, ownRole(operator, allKinds)) }
+
+func renderOwn(operator bool, rules []rbacv1.PolicyRule) string {
 	name := "kytop-viewer"
 	if operator {
 		name = "kytop-operator"
@@ -68,8 +70,15 @@ func OwnRole(operator, allKinds bool) string {
 	return render(rbacv1.ClusterRole{
 		TypeMeta:   kind("ClusterRole"),
 		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Rules:      ownRole(operator, allKinds),
+		Rules:      rules,
 	})
+}
+
+// OwnRoleWithTraffic is OwnRole, with the rights to read Kyverno's metrics and the API server's.
+func OwnRoleWithTraffic(operator, allKinds bool) string {
+	return renderOwn(operator, append(ownRole(operator, allKinds),
+		rule("", "pods/proxy", "get"),
+		rbacv1.PolicyRule{NonResourceURLs: []string{"/metrics"}, Verbs: []string{"get"}}))
 }
 
 // ViewerLists reports whether the viewer role, without all kinds, lets its user list a type such as "cronjobs.batch".

@@ -29,6 +29,7 @@ type Config struct {
 	Presets          []string
 	Bell             bool
 	NoProbe          bool
+	NoTraffic        bool
 	readOnlyContexts []string
 	// keyLines has the line of each action under keys.
 	keyLines map[string]int

@@ -63,6 +63,12 @@ var settings = []setting{
 		c.NoProbe = !probe
 		return err
 	}},
+	{name: "traffic", read: func(c *Config, value *yaml.Node) error {
+		var traffic bool
+		err := readBool(value, &traffic)
+		c.NoTraffic = !traffic
+		return err
+	}},
 	{name: "colors", read: func(c *Config, value *yaml.Node) error {
 		c.Theme.Colors = map[string]string{}
 		return eachEntry(value, func(key, value *yaml.Node) error {

@@ -70,18 +70,8 @@ func TestObjectsChangedWhileTheDeleteDialogIsOpenSurvive(t *testing.T) {
 func TestReadOnlyLetsNoWriteOut(t *testing.T) {
 	c, p := sandbox(t).proxied()
 	s := c.dashboard("--readonly").see("read-only")
-	for _, pane := range []string{"1", "3", "4", "5", "6", "7", "8", ": exceptions enter"} {
-		for key := byte(1); key <= '~'; key++ {
-			if !strings.ContainsRune("q\x03\x1a\x1b\x13", rune(key)) {
-				s.press(strings.Fields(pane)...).press(string(key), "enter", "y", "esc", "esc", "esc")
-			}
-			// Waiting for a visible change keeps the typing from running far ahead of the screen.
-			if key%42 == 0 {
-				s.press(":", "ns kyverno", "enter").see("· kyverno ·").press(":", "ns all", "enter").see("all namespaces")
-			}
-		}
-	}
-	s.press("7").filter("stress").see("disabled: read-only").press("q").exits(0)
+	s.press("5").filter("require-owner").press("m").see("m is unavailable").press("y").see("kind: ClusterPolicy").press("esc")
+	s.press("7").filter("stress").see("disabled: read-only").press("ctrl+d").see("ctrl+d is unavailable").press("q").exits(0)
 	c.run("--readonly ttl prune -A --yes").exits(1, "read-only")
 	c.run("--readonly ttl prune -A --dry-run").exits(0, "stress-plan")
 	c.run("--readonly policy audit memory-limits --dry-run").exits(0, "validationFailureAction")

@@ -17,6 +17,7 @@ type Scope struct {
 	Home, Only       string
 	KyvernoNamespace string
 	Probing          state.Probing
+	Measuring        state.Measuring
 }
 
 // Collector makes a session's snapshots, one at a time.
@@ -52,6 +53,7 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectGrants(env),
 		collectNextRuns(env),
 		collectHistory(env, history),
+		collectTraffic(env),
 	}}
 }
 
@@ -99,7 +101,7 @@ func Implied(wanted state.Feed) state.Feed {
 		wanted |= state.Controllers | state.Backends
 	}
 	// Leases tell whether a controller works, and in a rollout its Pods tell which flags are in force.
-	if wanted&(state.Controllers|state.Pods|state.Metrics|state.Config) != 0 {
+	if wanted&(state.Controllers|state.Pods|state.Metrics|state.Config|state.Traffic) != 0 {
 		wanted |= state.Controllers | state.Pods
 	}
 	if wanted&(state.Controllers|state.Backends|state.Namespaces) != 0 {

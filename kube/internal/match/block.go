@@ -133,3 +133,12 @@ func (t Target) Outright() bool {
 	kind := ParseKind(t.Kind)
 	return !IsPattern(kind.Kind) && Name(kind.Subresource, "")
 }
+
+// Wild reports whether the target takes types by a pattern.
+func (t Target) Wild() bool {
+	if t.Kind == "" {
+		resource, _, _ := strings.Cut(t.Resource, "/")
+		return IsPattern(resource)
+	}
+	return IsPattern(ParseKind(t.Kind).Kind)
+}

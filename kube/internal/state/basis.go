@@ -28,9 +28,10 @@ type Basis struct {
 	// KyvernoNamespaces are all that are known to hold Kyverno.
 	KyvernoNamespaces []string
 	// Runs are the next runs of the cleanup policies, as far as they have been worked out.
-	Runs  []*preview.Run
-	Probe Probe
-	Work  background.Work
+	Runs     []*preview.Run
+	Probe    Probe
+	Work     background.Work
+	Metering Metering
 	// Inventory is read only for an impact.
 	Inventory *Inventory
 	Roles     []*rbac.Object

@@ -44,6 +44,9 @@ const (
 	Proof
 	// UpdateRequests is a sample of the background controller's work, and its Events about errors.
 	UpdateRequests
+	// Traffic is the metrics of each admission replica, and Callers those that the API server keeps of the webhooks.
+	Traffic
+	Callers
 
 	// Watched is the feeds that cost nothing while the cluster is quiet. The rest are read only while they are shown.
 	Watched = Candidates - 1
