@@ -111,6 +111,18 @@ var everyCheck = map[string]finding{
 		},
 		says: "only the first entry",
 	},
+	"slow-admission": {
+		given: f.Given{f.Enforces, f.Replicas(f.Evaluations("team", 10, 8))},
+		says:  "team has a p99 of",
+	},
+	"failing-open": {
+		given: f.Given{f.Enforces, f.Server(`apiserver_admission_webhook_fail_open_count{name="validate.kyverno.svc-fail"} 4`)},
+		says:  "4 requests went past team unjudged",
+	},
+	"wildcard-load": {
+		given: f.Given{f.Rule(`"*"`, "validate: {deny: {}}"), f.Replicas(f.Reviews("Lease", true, 900, 0.01))},
+		says:  "The wildcard kinds of team draw 100%",
+	},
 	"outage-rehearsal": {says: "would stop"},
 	"ttl-controller":   {given: f.Given{f.Expiring("pods payments/debug", "2h"), f.Remove(f.Cleanup)}, says: "cleanupController.enabled"},
 	"ttl-rights":       {given: f.Given{f.Expiring("configmaps payments/notes", "2h")}, says: "rbac cleanup"},

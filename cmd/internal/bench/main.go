@@ -32,6 +32,7 @@ type bench struct {
 	home, kubeconfig string
 	kytop, k9s       string
 	reports          int
+	trafficOnly      bool
 	// tenth is what loading took with a tenth of the reports, if that was measured.
 	tenth cost
 }
@@ -43,6 +44,7 @@ func main() {
 	flag.IntVar(&b.reports, "reports", 50_000, "how many reports to generate")
 	flag.StringVar(&b.kubeconfig, "cluster", "", "the kubeconfig of a filled loopback cluster to measure on, instead of starting one")
 	soak := flag.Duration("soak", 0, "instead of measuring, run the dashboard under churn for this long")
+	flag.BoolVar(&b.trafficOnly, "traffic", false, "measure only the scraping of metrics, which needs no reports")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	if err := b.run(*soak); err != nil {
@@ -78,8 +80,11 @@ func (b *bench) run(soak time.Duration) (err error) {
 			return testcluster.WriteKubeconfig(b.kubeconfig, testcluster.Context{Name: "bench", Config: b.server.Config})
 		},
 		b.install,
-		func() error { return b.fill(0, b.reports/10) },
 	}
+	if b.trafficOnly {
+		return inTurn(append(steps, b.measureTraffic)...)
+	}
+	steps = append(steps, func() error { return b.fill(0, b.reports/10) })
 	if soak > 0 {
 		return inTurn(append(steps, func() error { return b.soak(soak) })...)
 	}

@@ -45,7 +45,7 @@ func (b *bench) measureAll() error {
 		return err
 	}
 	reference("Raw paged read", "%s", raw)
-	if err := b.measurePreview(raw); err != nil {
+	if err := inTurn(func() error { return b.measurePreview(raw) }, b.measureTraffic); err != nil {
 		return err
 	}
 	peak, err := b.measureKytop(raw)

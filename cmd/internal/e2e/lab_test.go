@@ -17,6 +17,8 @@ import (
 func lab(t *testing.T, contents ...string) *cluster {
 	folder, data := tool(t, "KYTOP_LAB"), t.TempDir()
 	c := nowhere(t)
+	// The captured Pods have addresses, which the API server must not be asked to reach.
+	c.write("config/kytop/config.yaml", "traffic: false\n")
 	script := func(name string, args ...string) {
 		t.Helper()
 		command := exec.Command(filepath.Join(folder, name), args...)
