@@ -18,10 +18,10 @@ import (
 )
 
 func (a *app) policyCommand() *cobra.Command {
-	return group("policy", "Switch policies between Audit and Enforce",
+	return group("policy", "Switch policies between Audit and Enforce, and move them to the CEL kinds",
 		a.switchCommand(policy.Enforce, "Make a policy refuse what violates it"),
 		a.switchCommand(policy.Audit, "Make a policy only report what violates it"),
-		a.impactCommand(), a.migrateCommand())
+		a.impactCommand(), a.migrateCommand(), a.convertCommand(), a.compareCommand(), a.cutoverCommand())
 }
 
 func (a *app) migrateCommand() *cobra.Command {

@@ -30,6 +30,8 @@ type writing struct {
 	dryRun, yes, force bool
 	// wantsForce means that --yes alone does not accept a risk.
 	wantsForce bool
+	// insistsOnForce means that a yes on the terminal does not either.
+	insistsOnForce bool
 	// format, if set, asks for the plan's manifest on stdout and nothing else there.
 	format string
 }
@@ -162,7 +164,7 @@ func (a *app) progress(what string) func(done, of int) {
 
 func (a *app) confirm(ctx context.Context, p *plan.Plan, w *writing) error {
 	switch {
-	case w.yes && len(p.Risks) > 0 && w.wantsForce && !w.force:
+	case len(p.Risks) > 0 && !w.force && (w.yes && w.wantsForce || w.insistsOnForce):
 		return errors.New("refused: add --force to accept the risk above")
 	case w.yes:
 		return nil

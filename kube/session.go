@@ -96,6 +96,7 @@ func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session 
 		Journal:  s.journal,
 		User:     options.User,
 		Snapshot: s.Snapshot,
+		Fresh:    s.fresh,
 		Rights:   feed.NewReviews(env),
 	}
 	s.feeds.Store(uint32(options.Feeds))

@@ -39,6 +39,8 @@ type policyItem struct {
 	Violations    *int        `json:"violations"`
 	ManagedBy     string      `json:"managedBy"`
 	Notes         []string    `json:"notes"`
+	// comparison is set for an old policy that has a shadow.
+	comparison *kube.Comparison
 }
 
 func describePolicy(in Input, p *policy.Policy) *policyItem {
@@ -59,7 +61,14 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 		// "Only mutates" would read as harmless.
 		qualifier = ""
 	}
-	notes := slices.Concat([]string{item.Inert, elsewhere}, dangers, []string{qualifier, native}, in.Drift(p))
+	var shadow string
+	if old := in.Shadowed(p); old != nil {
+		shadow = "shadow of " + old.String()
+	} else if slices.ContainsFunc(in.Policies, func(other *policy.Policy) bool { return other.Succeeds(p) }) {
+		item.comparison = new(in.Compare(p, in.Now))
+		shadow = "shadow: " + item.comparison.Headline()
+	}
+	notes := slices.Concat([]string{item.Inert, elsewhere, shadow}, dangers, []string{qualifier, native}, in.Drift(p))
 	item.Notes = slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" }))
 	if p.Ready != "" {
 		item.Ready = new(p.Ready == "True")
@@ -153,6 +162,9 @@ func buildPolicies(in Input) *Sheet {
 		sheet.Summary = append(sheet.Summary, counted(modes[mode], string(mode), modeRoles[mode]))
 	}
 	sheet.Summary = Dotted(append(sheet.Summary, counted(modes[policy.None], "mutating or generating", theme.Muted))...)
+	if readiness := in.Readiness(); readiness != "" {
+		sheet.Notes = []Line{{muted(readiness + ". kytop policy convert rewrites the others in CEL.")}}
+	}
 	sheet.Empty = "There are no admission policies. Apply one and it appears here."
 	if !in.Served(kube.Policies) {
 		sheet.Empty = "Kyverno's policy CRDs are not installed."
@@ -203,6 +215,9 @@ func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
 			Span{fmt.Sprintf("%-10s", p.RuleMode(rule)), modeRoles[p.RuleMode(rule)]},
 			plain(fmt.Sprintf("%s %s: %s", cmp.Or(rule.Name, p.Name), rule.Job, words.List(targets, 8))),
 		})
+	}
+	if item.comparison != nil {
+		lines = append(lines, comparisonLines(*item.comparison)...)
 	}
 	return lines
 }

@@ -40,13 +40,17 @@ var legacyKinds = check{
 		case minor == 19:
 			severity = warning
 		}
+		message := fmt.Sprintf("Kyverno 1.20 freezes the kinds of %s.", words.Count(len(names), "object"))
+		if readiness := c.Readiness(); readiness != "" {
+			message += " Admission policies: " + readiness + "."
+		}
 		c.report(severity, Finding{
 			Subject:     "kyverno.io kinds",
-			Message:     fmt.Sprintf("Kyverno 1.20 freezes the kinds of %s.", words.Count(len(names), "object")),
+			Message:     message,
 			Evidence:    words.List(names, 60),
 			Consequence: consequence,
-			Fix: "Rewrite each as its policies.kyverno.io kind (ValidatingPolicy, MutatingPolicy, GeneratingPolicy, " +
-				"ImageValidatingPolicy, DeletingPolicy, PolicyException).",
+			Fix: "See what converts with kytop policy convert --all -o table, and move each policy with --shadow, compare and cutover. " +
+				"Rewrite the other rules as a MutatingPolicy, GeneratingPolicy or ImageValidatingPolicy.",
 		})
 	},
 }

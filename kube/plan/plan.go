@@ -104,6 +104,14 @@ type Step struct {
 	Touch bool `json:"touch,omitempty"`
 	// Linked steps work only together: none is sent unless all pass their dry run, and none after one that fails.
 	Linked bool `json:"linked,omitempty"`
+	// Awaits are the policies that Kyverno must be applying before the step is sent.
+	Awaits []Awaited `json:"awaits,omitempty"`
+}
+
+// Awaited is a policy, with the mode that it must have if that matters.
+type Awaited struct {
+	Policy Ref    `json:"policy"`
+	Mode   string `json:"mode,omitempty"`
 }
 
 // Reversible reports whether the step keeps what its inverse needs.

@@ -21,7 +21,49 @@ func YAML(value json.RawMessage) string {
 	if decoder.Decode(&decoded) != nil {
 		return string(value) + "\n"
 	}
-	text, err := yaml.Dump(yamlNode(decoded), yaml.WithIndent(2), yaml.WithCompactSeqIndent(true), yaml.WithLineWidth(-1))
+	return dump(yamlNode(decoded), value)
+}
+
+// HandwrittenYAML is YAML that keeps the order of the keys, and has each short list of words on one line.
+func HandwrittenYAML(value json.RawMessage) string {
+	if !json.Valid(value) {
+		return string(value) + "\n"
+	}
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.UseNumber()
+	return dump(orderedNode(decoder), value)
+}
+
+// longestFlow is how many bytes of words a list may have on one line.
+const longestFlow = 72
+
+// orderedNode reads one value of valid JSON.
+func orderedNode(decoder *json.Decoder) *yaml.Node {
+	token, _ := decoder.Token()
+	opening, isOpening := token.(json.Delim)
+	if !isOpening {
+		return yamlNode(token)
+	}
+	node, length := &yaml.Node{Kind: yaml.MappingNode}, 0
+	for decoder.More() {
+		item := orderedNode(decoder)
+		node.Content, length = append(node.Content, item), length+len(item.Value)
+		if item.Kind != yaml.ScalarNode {
+			length += longestFlow
+		}
+	}
+	_, _ = decoder.Token()
+	if opening == '[' {
+		node.Kind = yaml.SequenceNode
+		if length < longestFlow {
+			node.Style = yaml.FlowStyle
+		}
+	}
+	return node
+}
+
+func dump(node *yaml.Node, value json.RawMessage) string {
+	text, err := yaml.Dump(node, yaml.WithIndent(2), yaml.WithCompactSeqIndent(true), yaml.WithLineWidth(-1))
 	if err != nil {
 		return string(value) + "\n"
 	}

@@ -100,7 +100,7 @@ func Decode(kind plan.Ref, raw []byte) (*Policy, error) {
 		document:      plan.Value(map[string]json.RawMessage{"spec": plan.Lookup(raw, "/spec")}),
 	}
 	_, p.Unreported = wire.Metadata.Labels["reports.kyverno.io/disabled"]
-	p.Writes = writesOf(&wire.Metadata)
+	p.Writes, p.Origin = writesOf(&wire.Metadata), originOf(annotations)
 	if p.Legacy() {
 		return p, p.readLegacy(&wire)
 	}

@@ -53,6 +53,8 @@ type Policy struct {
 	// Conditional means that it has match conditions, which give it a webhook of its own.
 	Conditional bool
 	Writes      Writes
+	// Origin is the rule that it was converted from, if it was.
+	Origin Origin
 
 	document    json.RawMessage
 	action      string

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 
 	"github.com/kytop/kytop/kube/internal/lists"
@@ -148,6 +150,18 @@ func (c *Catalog) Selected(targets []match.Target) []Resource {
 		}
 	}
 	return found
+}
+
+// Versions lists those in which a type is served, with the best one last.
+func (c *Catalog) Versions(of Resource) []string {
+	var versions []string
+	for key, served := range c.served {
+		if served.Kind == of.Kind && served.Group() == of.Group() {
+			versions = append(versions, path.Base(key[0]))
+		}
+	}
+	slices.SortFunc(versions, version.CompareKubeAwareVersionStrings)
+	return versions
 }
 
 // Exactly looks up a type in one version, by its kind or by its plural name.

@@ -2,6 +2,7 @@
 package apply
 
 import (
+	"context"
 	"time"
 
 	"github.com/kytop/kytop/kube/internal/api"
@@ -17,8 +18,9 @@ type Applier struct {
 	Journal *journal.Journal
 	// User is the kubeconfig's name for the user. It is journalled if the server will not say who that is.
 	User string
-	// Snapshot gives the latest one.
+	// Snapshot gives the latest one. Fresh reads some feeds anew.
 	Snapshot func() *state.Snapshot
+	Fresh    func(context.Context, state.Feed) (*state.Snapshot, error)
 	// Rights answers what the user may do.
 	Rights  *feed.Questions[api.Access, bool]
 	applied applied

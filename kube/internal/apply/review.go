@@ -86,7 +86,7 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 			continue
 		}
 		// Kyverno must have seen what one kind of step did before the next kind relies on it.
-		if step.Linked && i > 0 && r.Steps[i-1].Verb != step.Verb {
+		if step.Linked && i > 0 && (r.Steps[i-1].Verb != step.Verb || r.Steps[i-1].Object.Kind != step.Object.Kind) {
 			feed.Sleep(ctx, cacheLag)
 		}
 		if ctx.Err() != nil {
@@ -95,6 +95,10 @@ func (r *Review) Apply(ctx context.Context, progress func(done, of int)) ([]plan
 		}
 		if step.Linked && !lists.All(outcomes[:i], plan.Outcome.OK) {
 			outcomes[i] = unlinked(step)
+			continue
+		}
+		if err := a.await(ctx, step.Awaits); err != nil {
+			outcomes[i] = plan.Outcome{Step: step, Status: plan.Failed, Detail: "not sent, because " + err.Error()}
 			continue
 		}
 		line.Index = i

@@ -102,5 +102,5 @@ func (s *substituter) holds(comparison match.Comparison) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return operate(comparison.Operator, key, value)
+	return Operate(comparison.Operator, key, value)
 }

@@ -18,8 +18,8 @@ import (
 // orderings has the results of a comparison for which each operator holds.
 var orderings = map[string][]int{"GreaterThan": {1}, "GreaterThanOrEquals": {0, 1}, "LessThan": {-1}, "LessThanOrEquals": {-1, 0}}
 
-// operate applies one of Kyverno's operators. The key's type chooses how, and a value of another type is never an error.
-func operate(operator string, key, value any) (bool, error) {
+// Operate applies one of Kyverno's operators. The key's type chooses how, and a value of another type is never an error.
+func Operate(operator string, key, value any) (bool, error) {
 	if wanted := orderings[operator]; wanted != nil {
 		order, comparable := compare(key, value)
 		return comparable && slices.Contains(wanted, order), nil

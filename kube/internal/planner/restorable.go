@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
@@ -12,6 +13,9 @@ import (
 
 // unsafeToRestore refuses to bring back a fail-closed webhook that would lock the cluster again.
 func (pl *Planner) unsafeToRestore(ctx context.Context, removed plan.Step) error {
+	if !strings.HasSuffix(removed.Object.Kind, "WebhookConfiguration") {
+		return nil
+	}
 	configuration, err := admission.DecodeConfiguration(removed.Object, removed.Manifest)
 	if configuration == nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/convert"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/stored"
@@ -111,12 +112,17 @@ func (pl *Planner) reverse(ctx context.Context, applied, standing []state.Record
 		if err != nil {
 			p.Fail(record.Step.Object, err.Error())
 			// While the policy still enforces, the exceptions that came with it are needed.
-			if record.Step.Linked && record.Step.Verb == plan.Patch {
+			// A successor must go on enforcing if the policy that it replaced does not come back.
+			if record.Step.Linked && record.Step.Verb == plan.Patch || record.Step.Awaits != nil {
 				break
 			}
 			continue
 		}
 		step.Linked = record.Step.Linked
+		if restored := lists.Find(p.Steps, restoresPolicy); step.Verb == plan.Patch && restored.Verb != "" && !slices.ContainsFunc(p.Steps, awaits) {
+			step.Awaits = []plan.Awaited{{Policy: restored.Object}}
+			p.Say("kytop waits until Kyverno applies %s again, and only then makes its successors shadows.", restored.Object)
+		}
 		if hastened {
 			doomed = append(doomed, step.Object)
 		}
@@ -138,6 +144,12 @@ func (pl *Planner) reverse(ctx context.Context, applied, standing []state.Record
 	return nil, errors.New(refusal)
 }
 
+func restoresPolicy(step plan.Step) bool {
+	return step.Verb == plan.Create && api.IsPolicy(step.Object)
+}
+
+func awaits(step plan.Step) bool { return step.Awaits != nil }
+
 // invert also reports whether the inverse brings a deletion nearer.
 func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (step plan.Step, hastened bool, err error) {
 	if !done.Reversible() {
@@ -158,6 +170,9 @@ func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (st
 		return step, false, err
 	case done.Verb == plan.Delete:
 		return step, false, errors.New("it exists again")
+	}
+	if isShadowAgain(done, current) {
+		_ = json.Unmarshal(plan.Lookup(current, "/metadata/generation"), &done.Generation)
 	}
 	if step, err = done.Inverse(current); err != nil {
 		return step, false, err
@@ -182,6 +197,13 @@ func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (st
 	pl.explainPolicyEdit(ctx, p, &step, current)
 	pl.explainCleanerEdit(ctx, p, step, current)
 	return step, hastens(object, step.ValidUntil), nil
+}
+
+// isShadowAgain reports whether a converted policy is as it was created, as it is once its cutover has been undone.
+func isShadowAgain(done plan.Step, current json.RawMessage) bool {
+	created := convert.Object{Ref: done.Object, Manifest: done.Manifest}
+	return done.Verb == plan.Create && strings.HasSuffix(done.Object.Kind, "ValidatingPolicy") &&
+		convert.SameChecks(created, current) && plan.Holds(plan.Lookup(current, "/spec"), plan.Lookup(done.Manifest, "/spec"))
 }
 
 func warnOfEndedException(p *plan.Plan, object plan.Ref, current json.RawMessage) {

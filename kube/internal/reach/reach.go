@@ -134,6 +134,13 @@ func Selects(p *policy.Policy, rule policy.Rule, r Request) Verdict {
 	return verdict
 }
 
+// SelectsInScan is Selects for a policy of the new kinds, together with its match conditions. A scan has no other gate.
+func SelectsInScan(p *policy.Policy, r Request) Verdict {
+	rule := p.Rules[0]
+	conditions := func() Verdict { return matchConditions(formsOf(p, rule, r)[0].Conditions, r, expr.CELPolicy, true) }
+	return inOrder(func() Verdict { return Selects(p, rule, r) }, conditions)
+}
+
 func ownTerms(p *policy.Policy, f form, r Request) Verdict {
 	var verdict Verdict
 	if f.Constraints == nil {

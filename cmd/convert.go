@@ -1,0 +1,191 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/words"
+	"github.com/kytop/kytop/views"
+)
+
+// converting is the command policy convert.
+type converting struct {
+	*app
+	paths       []string
+	all, shadow bool
+	listing     listing
+}
+
+func (a *app) convertCommand() *cobra.Command {
+	c := &converting{app: a, listing: listing{format: "yaml"}}
+	command := &cobra.Command{
+		Use: "convert NAME | --all | -f FILE", Short: "Rewrite ClusterPolicies, Policies and cleanup policies as the CEL kinds", Args: cobra.MaximumNArgs(1),
+		Long: "Print a ValidatingPolicy for each validate rule, with its exceptions, and a DeletingPolicy for each cleanup policy.\n" +
+			"A rule is exact if the new policy fails the same objects, differs if it is usable but does not, and manual if it was not converted.\n" +
+			"It exits 2 unless every rule is exact. With -f it needs no cluster.",
+		Example: examples("kytop policy convert require-owner > require-owner.yaml", "kytop policy convert --all -o table",
+			"kytop policy convert -f policies/ -o json", "kytop policy convert require-owner --shadow"),
+	}
+	exact := true
+	shadow := &writing{feeds: kube.ConvertFeeds}
+	shadow.plan = func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
+		olds, err := c.shadowed(snapshot, args)
+		if err != nil {
+			return nil, err
+		}
+		p, conversion, err := session.PlanShadow(ctx, olds)
+		exact = conversion.Exact()
+		return p, err
+	}
+	install := a.writeCommand(command, shadow).RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		switch err := c.checkFlags(command, args); {
+		case err != nil:
+			return err
+		case c.shadow:
+			return cmp.Or(install(command, args), findingsUnless(exact))
+		case len(c.paths) > 0:
+			return c.fromFiles(command.Context())
+		}
+		return c.fromCluster(command.Context(), args)
+	}
+	command.Flags().StringArrayVarP(&c.paths, "filename", "f", nil, "a file, a folder, or - for the standard input; up to 32 MiB in all")
+	command.Flags().BoolVar(&c.all, "all", false, "every policy of the old kinds in the cluster, or with -n in one namespace")
+	command.Flags().BoolVar(&c.shadow, "shadow", false, "install the new policies in Audit beside the old, unable to block a request")
+	choiceFlag(command, &c.listing.format, "output", "o", "the manifests as yaml, or each rule's status as", "yaml", "json", "table", "wide", "csv", "markdown")
+	return command
+}
+
+func findingsUnless(clean bool) error {
+	if clean {
+		return nil
+	}
+	return findings
+}
+
+func (c *converting) checkFlags(command *cobra.Command, args []string) error {
+	sources := len(args) + min(len(c.paths), 1)
+	if c.all {
+		sources++
+	}
+	switch flags := command.Flags(); {
+	case sources != 1:
+		return errors.New("give one of NAME, --all and -f FILE")
+	case c.shadow && len(c.paths) > 0:
+		return errors.New("--shadow needs a policy in the cluster to stand beside, so it does not go with -f")
+	case c.shadow && flags.Changed("output"):
+		return errors.New("--shadow prints its plan, so it does not go with -o")
+	case !c.shadow && (flags.Changed("yes") || flags.Changed("dry-run")):
+		return errors.New("--yes and --dry-run are for --shadow: without it, convert changes nothing")
+	}
+	return nil
+}
+
+func (c *converting) fromFiles(ctx context.Context) error {
+	entries, err := readManifests(ctx, func() ([]backup.Entry, error) { return backup.ReadManifests(c.paths, c.stdin) })
+	if err != nil {
+		return err
+	}
+	conversion, err := kube.ConvertManifests(entries)
+	if err != nil {
+		return err
+	}
+	return c.printConversion(conversion, views.Input{Snapshot: &kube.Snapshot{}, Printed: true}, nil)
+}
+
+func (c *converting) fromCluster(ctx context.Context, args []string) error {
+	return c.once(ctx, kube.Options{Feeds: kube.ConvertFeeds}, func(session *kube.Session, snapshot *kube.Snapshot) error {
+		refs, err := c.chosen(snapshot, args)
+		if err != nil {
+			return err
+		}
+		conversion, err := session.Convert(ctx, refs)
+		if err != nil {
+			return err
+		}
+		needs := kube.Exceptions
+		if c.all {
+			needs |= kube.Policies | kube.Cleaners
+		}
+		return c.printConversion(conversion, views.Input{Snapshot: snapshot, Now: session.Now(), Printed: true}, snapshot.Problems(needs, ""))
+	})
+}
+
+// chosen lists the policies and cleanup policies that the command line names.
+func (c *converting) chosen(snapshot *kube.Snapshot, args []string) ([]plan.Ref, error) {
+	var refs []plan.Ref
+	add := func(object plan.Ref) {
+		if object.Group() == "kyverno.io" && (c.scope() == "" || object.Namespace == c.scope()) {
+			refs = append(refs, object)
+		}
+	}
+	if c.all {
+		for _, p := range snapshot.Policies {
+			add(p.Ref)
+		}
+		for _, cleaner := range snapshot.Cleaners {
+			add(cleaner.Ref)
+		}
+		return refs, nil
+	}
+	old, err := snapshot.FindOldPolicy(args[0], snapshot.Cluster.Home)
+	if err == nil {
+		return []plan.Ref{old.Ref}, nil
+	}
+	var oldCleaners []*ttl.Cleaner
+	for _, cleaner := range snapshot.Cleaners {
+		if cleaner.Group() == "kyverno.io" {
+			oldCleaners = append(oldCleaners, cleaner)
+		}
+	}
+	if cleaner, notFound := snapshot.FindCleaner(oldCleaners, args[0], c.scope()); notFound == nil {
+		return []plan.Ref{cleaner.Ref}, nil
+	}
+	return nil, err
+}
+
+// shadowed leaves out cleanup policies: a DeletingPolicy has no Audit mode.
+func (c *converting) shadowed(snapshot *kube.Snapshot, args []string) ([]*policy.Policy, error) {
+	refs, err := c.chosen(snapshot, args)
+	var olds []*policy.Policy
+	for _, p := range snapshot.Policies {
+		if slices.Contains(refs, p.Ref) {
+			olds = append(olds, p)
+		}
+	}
+	if len(olds) == 0 && len(refs) > 0 && !c.all {
+		return nil, fmt.Errorf("%s cannot have a shadow, which would delete: convert it to a file, and give that to kytop cleanup preview -f", refs[0])
+	}
+	return olds, err
+}
+
+func (c *converting) printConversion(conversion kube.Conversion, in views.Input, problems []kube.Problem) error {
+	sheet := views.Conversion(in, conversion)
+	sheet.Problems = problems
+	if c.listing.format != "yaml" {
+		return cmp.Or(c.print(sheet, in, &c.listing), findingsUnless(conversion.Exact()))
+	}
+	if _, err := fmt.Fprint(c.stdout, conversion.YAML()); err != nil {
+		return err
+	}
+	for _, item := range conversion.Items {
+		if said := words.Join(" ", append([]string{item.Reason}, item.Notes...)...); said != "" {
+			c.printNote(fmt.Sprintf("%s: %s: %s", item.Status, words.Join(", rule ", item.Source.String(), item.Rule), said))
+		}
+	}
+	for _, note := range conversion.Notes {
+		c.printNote("note: " + note)
+	}
+	c.printNote(conversion.Summary())
+	return cmp.Or(c.reportProblems(problems), findingsUnless(conversion.Exact()))
+}

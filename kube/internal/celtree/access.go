@@ -1,0 +1,132 @@
+package celtree
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+var (
+	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	// reserved leaves out "namespace", which CEL takes after a dot.
+	reserved = strings.Fields("true false null in as break const continue else for function if import let loop package return var void while")
+)
+
+// IsIdentifier reports whether a name can follow a dot.
+func IsIdentifier(name string) bool {
+	return identifier.MatchString(name) && !slices.Contains(reserved, name)
+}
+
+func selection(target *Expr, name, mark string) *Expr {
+	suffix := "[" + mark + Text(name).flat + "]"
+	if IsIdentifier(name) {
+		suffix = "." + mark + name
+	}
+	return build(Expr{form: member, args: []*Expr{target}, flat: target.operand(member, target.flat) + suffix})
+}
+
+// Field reads a field or a key, and is an error if that is missing.
+func Field(target *Expr, name string) *Expr { return selection(target, name, "") }
+
+// OptionalField is Field as an optional.
+func OptionalField(target *Expr, name string) *Expr { return selection(target, name, "?") }
+
+// Has tests for a field or a key.
+func Has(target *Expr, name string) *Expr {
+	if IsIdentifier(name) {
+		return Call("has", Field(target, name))
+	}
+	return In(Text(name), target)
+}
+
+// Index reads an item of a list or a map.
+func Index(target, index *Expr) *Expr {
+	return build(Expr{form: member, args: []*Expr{target, index}, flat: target.operand(member, target.flat) + "[" + index.flat + "]"})
+}
+
+// Call is a global function.
+func Call(function string, args ...*Expr) *Expr {
+	if len(args) == 1 {
+		if folded := foldCall(function, args[0]); folded != nil {
+			return folded
+		}
+	}
+	return build(Expr{form: call, text: function, args: args})
+}
+
+func foldCall(function string, arg *Expr) *Expr {
+	switch {
+	case function == "size" && arg.listsKeys():
+		return Call(function, arg.args[0])
+	case function == "size" && (arg.form == listLiteral || arg == EmptyMap):
+		return Number(float64(len(arg.args)))
+	case function == "string" && arg.form == call && arg.text == function:
+		return arg
+	case function == "string" && (arg.form == numberLiteral || arg.Constant()):
+		return Text(arg.flat)
+	case arg.form != textLiteral:
+		return nil
+	case function == "string":
+		return arg
+	case function == "size":
+		return Number(float64(utf8.RuneCountInString(arg.text)))
+	case function == "isQuantity":
+		_, err := resource.ParseQuantity(arg.text)
+		return Bool(err == nil)
+	}
+	return nil
+}
+
+var textTests = map[string]func(text, other string) bool{
+	"startsWith": strings.HasPrefix,
+	"endsWith":   strings.HasSuffix,
+	"contains":   strings.Contains,
+	"matches": func(text, pattern string) bool {
+		matched, _ := regexp.MatchString(pattern, text)
+		return matched
+	},
+}
+
+// Method is a function of a target.
+func Method(target *Expr, function string, args ...*Expr) *Expr {
+	if test := textTests[function]; test != nil && target.form == textLiteral && args[0].form == textLiteral {
+		return Bool(test(target.text, args[0].text))
+	}
+	return build(Expr{form: member, text: function, args: append([]*Expr{target}, args...)})
+}
+
+// IsType tests a value for one of CEL's types, such as string.
+func IsType(value *Expr, name string) *Expr {
+	if value.form == textLiteral {
+		return Bool(name == "string")
+	}
+	return Compare(Call("type", value), "==", Name(name))
+}
+
+// Plus joins strings or lists.
+func Plus(parts ...*Expr) *Expr {
+	var joined []*Expr
+	for _, part := range parts {
+		last := len(joined) - 1
+		switch {
+		case part.form == sum:
+			joined = append(joined, part.args...)
+		case last >= 0 && part.form == textLiteral && joined[last].form == textLiteral:
+			joined[last] = Text(joined[last].text + part.text)
+		default:
+			joined = append(joined, part)
+		}
+	}
+	if len(joined) == 1 {
+		return joined[0]
+	}
+	return build(Expr{form: sum, text: "+", args: joined})
+}
+
+// Minus subtracts.
+func Minus(left, right *Expr) *Expr {
+	return build(Expr{form: member, args: []*Expr{left, right}, flat: "(" + left.flat + " - " + right.operand(member, right.flat) + ")"})
+}

@@ -1,0 +1,73 @@
+package celtree
+
+func comprehension(name string, target *Expr, variable string, body *Expr) *Expr {
+	if target.listsKeys() {
+		target = target.args[0]
+	}
+	return build(Expr{form: macro, text: name, variable: variable, args: []*Expr{target, body}})
+}
+
+func (e *Expr) empty() bool { return e == EmptyMap || e.form == listLiteral && len(e.args) == 0 }
+
+// listsKeys reports whether the expression is Keys of a map, for which the map itself can often stand.
+func (e *Expr) listsKeys() bool {
+	return e.form == macro && e.text == "map" && e.args[1].flat == e.variable
+}
+
+// Keys lists the keys of a map.
+func Keys(of *Expr) *Expr {
+	if of.empty() {
+		return List()
+	}
+	return comprehension("map", of, "key", Name("key"))
+}
+
+// sought is what a body compares its variable with, if that is all it does.
+func sought(variable string, body *Expr) *Expr {
+	if body.form == relation && body.text == "==" && body.args[0].flat == variable && body.args[1].Literal() {
+		return body.args[1]
+	}
+	return nil
+}
+
+// Exists holds if the body does for some item.
+func Exists(list *Expr, variable string, body *Expr) *Expr {
+	switch {
+	case list.empty(), body == False:
+		return False
+	case body == True:
+		return Compare(Call("size", list), ">", Number(0))
+	case sought(variable, body) != nil:
+		return In(sought(variable, body), list)
+	}
+	return comprehension("exists", list, variable, body)
+}
+
+// All holds if the body does for every item.
+func All(list *Expr, variable string, body *Expr) *Expr {
+	switch {
+	case list.empty(), body == True:
+		return True
+	case body == False:
+		return Equal(Call("size", list), Number(0))
+	case sought(variable, Not(body)) != nil:
+		return Not(In(sought(variable, Not(body)), list))
+	}
+	return comprehension("all", list, variable, body)
+}
+
+// Filter keeps the items for which the body holds.
+func Filter(list *Expr, variable string, body *Expr) *Expr {
+	if list.empty() || body == True {
+		return list
+	}
+	return comprehension("filter", list, variable, body)
+}
+
+// Map replaces each item.
+func Map(list *Expr, variable string, body *Expr) *Expr {
+	if list.empty() || body.flat == variable {
+		return list
+	}
+	return comprehension("map", list, variable, body)
+}

@@ -1,0 +1,189 @@
+package convert
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+// owner is the kind of object whose terms are being converted. Each reads a match and its conditions a little differently.
+type owner uint8
+
+const (
+	ofRule owner = iota
+	ofException
+	ofCleaner
+)
+
+// remarks are what a conversion has found out about itself.
+type remarks struct {
+	// obstacle is the first construct that cannot be converted.
+	obstacle           string
+	differences, notes []string
+}
+
+// unsupported records a construct that has no counterpart. Building goes on, and its result is thrown away.
+func (r *remarks) unsupported(format string, args ...any) *c.Expr {
+	if r.obstacle == "" {
+		r.obstacle = fmt.Sprintf(format, args...)
+	}
+	return c.Name("<unsupported>")
+}
+
+func (r *remarks) differs(format string, args ...any) {
+	r.differences = appendNew(r.differences, fmt.Sprintf(format, args...))
+}
+
+func (r *remarks) note(format string, args ...any) {
+	r.notes = appendNew(r.notes, fmt.Sprintf(format, args...))
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// builder turns the parts of one rule into CEL. It is passed by value, so that a copy can look at the rule in another way.
+type builder struct {
+	*remarks
+	owner      owner
+	targets    []target
+	operations []string
+	// controllers are the kinds whose Pod templates the rule judges as Pods.
+	controllers []string
+	// asOld judges the old object, as if it were being created.
+	asOld bool
+	// errorsPass means that the rule admits what it cannot evaluate.
+	errorsPass bool
+	// variables is nil where there can be none.
+	variables *variables
+	context   []match.ContextEntry
+	// loops are the CEL variables in scope, and elements the items of the enclosing foreach entries.
+	loops    *[]string
+	elements []value
+}
+
+func newBuilder(of owner) builder {
+	return builder{remarks: &remarks{}, owner: of, loops: new([]string)}
+}
+
+// scratch is a builder whose remarks and variables go nowhere.
+func (b builder) scratch() builder {
+	b.remarks, b.variables = &remarks{}, &variables{}
+	return b
+}
+
+func (b builder) unknown(format string, args ...any) value {
+	return certain(shape.Shape{}, b.unsupported(format, args...))
+}
+
+// variables are the named expressions of one new policy, in the order in which they rest on each other.
+type variables struct {
+	all []match.Expression
+	// taken are the names that the policy's author uses.
+	taken []string
+}
+
+// named gives an expression a name, where that is possible.
+func (b builder) named(name string, expression *c.Expr) *c.Expr {
+	if b.variables == nil || len(*b.loops) > 0 || expression.Literal() {
+		return expression
+	}
+	text, all := expression.String(), b.variables.all
+	if i := slices.IndexFunc(all, func(v match.Expression) bool { return v.Expression == text }); i >= 0 {
+		return variable(all[i].Name)
+	}
+	name = unused(name, func(name string) bool {
+		return slices.Contains(b.variables.taken, name) || slices.ContainsFunc(all, func(v match.Expression) bool { return v.Name == name })
+	})
+	b.variables.all = append(all, match.Expression{Name: name, Expression: text})
+	return variable(name)
+}
+
+func variable(name string) *c.Expr { return c.Field(c.Name("variables"), name) }
+
+// aboutObject marks the name of what is read from the old object.
+func (b builder) aboutObject(name string) string {
+	if b.asOld {
+		return "old" + capital(name)
+	}
+	return name
+}
+
+func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+// longEnoughToName is the length from which an expression reads better with a name.
+const longEnoughToName = 48
+
+func (b builder) shortened(name string, expression *c.Expr) *c.Expr {
+	if len(expression.String()) < longEnoughToName {
+		return expression
+	}
+	return b.named(b.aboutObject(identifierFor(name, "value")), expression)
+}
+
+func unused(name string, taken func(string) bool) string {
+	for n, free := 2, name; ; n++ {
+		if !taken(free) {
+			return free
+		}
+		free = name + strconv.Itoa(n)
+	}
+}
+
+var lastWord = regexp.MustCompile(`[a-z][A-Za-z]*$`)
+
+// identifierFor makes a name for CEL of a field's, which may hold anything.
+func identifierFor(field, otherwise string) string {
+	word := lastWord.FindString(field)
+	reserved := strings.Fields("object oldObject request variables namespace namespaceObject exceptions resource http image " +
+		"time json yaml hash math random key type list map string int double bool bytes size ip url cidr format sets regex optional")
+	if !c.IsIdentifier(word) || slices.Contains(reserved, word) {
+		return otherwise
+	}
+	return word
+}
+
+func singular(plural string) string {
+	switch {
+	case strings.HasSuffix(strings.ToLower(plural), "containers"):
+		return "container"
+	case strings.HasSuffix(plural, "ies"):
+		return strings.TrimSuffix(plural, "ies") + "y"
+	case strings.HasSuffix(plural, "sses"):
+		return strings.TrimSuffix(plural, "es")
+	case strings.HasSuffix(plural, "s") && !strings.HasSuffix(plural, "ss"):
+		return strings.TrimSuffix(plural, "s")
+	}
+	return ""
+}
+
+// within runs a function with a new variable in scope, which stands for an item of a list.
+func (b builder) within(list value, use func(name string, item value)) {
+	name := unused(identifierFor(singular(list.name), "item"), func(name string) bool { return slices.Contains(*b.loops, name) })
+	outer := *b.loops
+	*b.loops = append(slices.Clone(outer), name)
+	item := certain(list.Item(), c.Name(name))
+	item.name = name
+	use(name, item)
+	*b.loops = outer
+}
+
+// all and exists take a list that is absent for an empty one.
+func (b builder) all(list value, holds func(item value) *c.Expr) (result *c.Expr) {
+	b.within(list, func(name string, item value) { result = c.All(list.list(), name, holds(item)) })
+	return result
+}
+
+func (b builder) exists(list value, holds func(item value) *c.Expr) (result *c.Expr) {
+	b.within(list, func(name string, item value) { result = c.Exists(list.list(), name, holds(item)) })
+	return result
+}

@@ -1,0 +1,120 @@
+package convert
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+// deepestForeach bounds the work on a policy that was written to be large.
+const deepestForeach = 5
+
+// valid holds unless a rule, as far as its match lets it, fails the object or ends in an error that counts.
+func (b builder) valid(rule oldRule) *c.Expr {
+	applies := b.conditions(rule.Preconditions)
+	if applies.yes == c.False {
+		return c.Or(applies.no, c.Bool(b.errorsPass))
+	}
+	ok := b.check(rule.Validate.oldCheck, b.subject)
+	if b.errorsPass || applies.total() {
+		return c.Implies(applies.yes, ok)
+	}
+	return c.Or(applies.no, c.And(applies.yes, ok))
+}
+
+// check is a deny, a pattern or a foreach, which Kyverno looks for in that order.
+func (b builder) check(check oldCheck, subject func() value) *c.Expr {
+	switch {
+	case check.Deny != nil:
+		denies := b.conditions(check.Deny.Conditions)
+		if b.errorsPass {
+			return c.Not(denies.yes)
+		}
+		return denies.no
+	case check.Pattern != nil, check.AnyPattern != nil:
+		if len(b.elements) == 0 && b.operationIn(match.Delete) == c.True {
+			return c.True
+		}
+		return b.patterns(check, subject())
+	}
+	var each []*c.Expr
+	for _, entry := range check.Foreach {
+		each = append(each, b.foreach(entry))
+	}
+	return c.And(each...)
+}
+
+func (b builder) patterns(check oldCheck, subject value) *c.Expr {
+	var pattern any
+	var patterns []any
+	if json.Unmarshal(check.Pattern, &pattern) == nil && pattern != nil {
+		if b.errorsPass && !b.asOld && hasAnchor(pattern, conditional, existence) {
+			b.differs("Where the key of a () or ^() anchor is missing, Kyverno reports a failure as an error, which failurePolicy Ignore admits. " +
+				"The new policy refuses it.")
+		}
+		return b.pattern(pattern, subject, c.False).ok
+	}
+	if json.Unmarshal(check.AnyPattern, &patterns) != nil {
+		return b.unsupported("an anyPattern that is not a list")
+	}
+	return b.anyPattern(patterns, subject)
+}
+
+func (b builder) foreach(entry oldForeach) *c.Expr {
+	list := b.elementsOf(entry)
+	return b.all(list, func(item value) *c.Expr { return b.elementValid(entry, item) })
+}
+
+// elementsOf is the list of a foreach. Kyverno passes over one that is missing, and takes anything else for a list of one.
+func (b builder) elementsOf(entry oldForeach) value {
+	if len(b.elements) >= deepestForeach || hasVariable(entry.List) {
+		return b.unknown("a foreach that is nested more than %d deep, or has a variable in its list", deepestForeach)
+	}
+	deletes := c.False
+	// Unlike a variable, a list does not read the old object on a DELETE.
+	if strings.Contains(entry.List, "request.object") {
+		deletes = b.operationIn(match.Delete)
+	}
+	q := query{builder: b}
+	list := q.read(strings.TrimSpace(entry.List))
+	if list.otherwise != nil {
+		list = q.merged(list)
+	}
+	switch {
+	case list.sound != c.True:
+		return b.unknown("the foreach list %s, which may end in an error", entry.List)
+	case list.members != nil:
+		return b.unknown("a multiselect list that is not flattened")
+	case list.present == c.False, deletes == c.True:
+		return certain(shape.ListOf(shape.Shape{}), c.List())
+	case list.Type != shape.List:
+		list = certain(q.toArray(list).Shape, c.If(list.present, q.toArray(list.sure()).plain, c.List()))
+	}
+	all := certain(list.Shape, b.shortened(identifierFor(list.name, "items"), c.If(deletes, c.List(), list.list())))
+	all.name = list.name
+	return all
+}
+
+// elementValid passes over an element whose preconditions end in an error, as Kyverno does.
+func (b builder) elementValid(entry oldForeach, item value) *c.Expr {
+	b.elements = append(slices.Clone(b.elements), item)
+	b.context = slices.Concat(b.context, entry.Context)
+	subject := func() value {
+		isScope := item.Type == shape.Map || item.Type == shape.Unknown
+		if !isScope || entry.ElementScope != nil && !*entry.ElementScope {
+			return b.unknown("a foreach pattern that is matched against the whole object")
+		}
+		return item
+	}
+	applies := b.conditions(entry.Preconditions).yes
+	ok := b.check(entry.oldCheck, subject)
+	if b.errorsPass && !b.asOld && entry.Deny != nil && !b.conditions(entry.Deny.Conditions).total() {
+		b.differs("An error on one element ends Kyverno's foreach, and failurePolicy Ignore then admits the request. " +
+			"The new policy goes on to the other elements.")
+	}
+	return c.Implies(applies, ok)
+}

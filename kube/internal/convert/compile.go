@@ -1,0 +1,87 @@
+package convert
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/match"
+)
+
+// usedVariables drops those that were made on the way to an expression which has no need of them.
+func usedVariables(made *variables, spec validatingSpec) []match.Expression {
+	var readers []string
+	for _, each := range spec.Validations {
+		readers = append(readers, each.Expression, each.MessageExpression)
+	}
+	for _, each := range spec.AuditAnnotations {
+		readers = append(readers, each.ValueExpression)
+	}
+	return made.readBy(readers)
+}
+
+func (v *variables) readBy(readers []string) []match.Expression {
+	var used []match.Expression
+	for _, each := range slices.Backward(v.all) {
+		reference := regexp.MustCompile(`\bvariables\.` + regexp.QuoteMeta(each.Name) + `\b`)
+		if slices.Contains(v.taken, each.Name) || slices.ContainsFunc(readers, reference.MatchString) {
+			used, readers = slices.Insert(used, 0, each), append(readers, each.Expression)
+		}
+	}
+	return used
+}
+
+// compiler makes an obstacle of any expression that Kyverno would refuse.
+type compiler struct {
+	*remarks
+	expr.Checker
+}
+
+func (k *compiler) refuses(expression string, err error) {
+	switch {
+	case strings.Contains(expression, c.TooLarge.String()):
+		k.unsupported("a rule whose CEL would be longer than %d KiB", c.Longest>>10)
+	case err != nil:
+		k.unsupported("an expression that does not compile for the new kinds: %v", err)
+	}
+}
+
+func (k *compiler) wants(output expr.Output, expression string) {
+	got, err := k.Compile(expression)
+	k.refuses(expression, err)
+	if got != output {
+		k.unsupported("an expression whose result has a type that the new kinds refuse")
+	}
+}
+
+func (k *compiler) conditions(all []match.Expression) {
+	for _, each := range all {
+		k.wants(expr.BoolOutput, each.Expression)
+	}
+}
+
+func (k *compiler) variables(all []match.Expression) {
+	for _, each := range all {
+		k.refuses(each.Expression, k.Declare(each.Name, each.Expression))
+	}
+}
+
+func (r *remarks) compile(spec validatingSpec) {
+	if r.obstacle != "" {
+		return
+	}
+	k := compiler{remarks: r}
+	k.conditions(spec.MatchConditions)
+	k.variables(spec.Variables)
+	for _, each := range spec.Validations {
+		k.wants(expr.BoolOutput, each.Expression)
+		if each.MessageExpression != "" {
+			k.wants(expr.TextOutput, each.MessageExpression)
+		}
+	}
+	for _, each := range spec.AuditAnnotations {
+		k.wants(expr.TextOutput, each.ValueExpression)
+	}
+}

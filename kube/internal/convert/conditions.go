@@ -1,0 +1,134 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+// verdict is what some conditions come to. Where neither yes nor no holds, they end in an error.
+type verdict struct{ yes, no *c.Expr }
+
+func verdictOf(yes *c.Expr) verdict { return verdict{yes: yes, no: c.Not(yes)} }
+
+func (v verdict) negated() verdict { return verdict{yes: v.no, no: v.yes} }
+
+// total reports whether the conditions never end in an error.
+func (v verdict) total() bool { return c.Same(v.no, c.Not(v.yes)) }
+
+func (v verdict) sound() *c.Expr {
+	if v.total() {
+		return c.True
+	}
+	return c.Or(v.yes, v.no)
+}
+
+// and looks at the next verdict only if this one is yes.
+func (v verdict) and(next verdict) verdict {
+	switch {
+	case v.total() && next.total():
+		return verdictOf(c.And(v.yes, next.yes))
+	case v.total():
+		return verdict{yes: c.And(v.yes, next.yes), no: c.Or(v.no, next.no)}
+	}
+	return verdict{yes: c.And(v.yes, next.yes), no: c.Or(v.no, c.And(v.yes, next.no))}
+}
+
+// conditions follows the order of its owner. A rule tests any and then, whatever that gives, all. The others test all first.
+func (b builder) conditions(conditions match.Comparisons) verdict {
+	all, some := verdictOf(c.True), verdictOf(c.False)
+	for _, comparison := range slices.Backward(conditions.All) {
+		all = b.comparison(comparison).and(all)
+	}
+	for _, comparison := range slices.Backward(conditions.Any) {
+		some = b.comparison(comparison).negated().and(some.negated()).negated()
+	}
+	switch {
+	case conditions.Any == nil, b.owner != ofRule && len(conditions.Any) == 0:
+		return all
+	case b.owner != ofRule:
+		return all.and(some)
+	}
+	both := some.and(all)
+	both.no = c.And(all.sound(), both.no)
+	return both
+}
+
+func (b builder) comparison(comparison match.Comparison) verdict {
+	key, other := b.operand(comparison.Key), b.operand(comparison.Value)
+	if key.written == nil && other.written == nil {
+		key, other = b.withName(key, "key"), b.withName(other, "other")
+	}
+	holds := key.test(func(key value) *c.Expr {
+		return other.test(func(other value) *c.Expr { return b.operate(comparison.Operator, key, other) })
+	})
+	sound := c.And(key.sound, other.sound)
+	return verdict{yes: c.And(sound, holds), no: c.And(sound, c.Not(holds))}
+}
+
+// withName is for an operand that the expression will read several times.
+func (b builder) withName(v value, otherwise string) value {
+	name := identifierFor(v.name, otherwise)
+	if v.plain.Count(celOldObject) > 0 || v.plain.Count(variable("oldPod")) > 0 {
+		name = "previous" + capital(name)
+	}
+	if v.present == c.True {
+		v.plain = b.shortened(name, v.plain)
+	}
+	return v
+}
+
+var orderings = map[string]string{"GreaterThan": ">", "GreaterThanOrEquals": ">=", "LessThan": "<", "LessThanOrEquals": "<="}
+
+// operate applies an operator to a key and a value, each of which is either there or null.
+func (b builder) operate(operator string, key, other value) *c.Expr {
+	if other.written != nil {
+		settled := func(key any) *c.Expr {
+			holds, err := expr.Operate(operator, key, other.written.json)
+			if err != nil {
+				return b.unsupported("the operator %s on these values", operator)
+			}
+			return c.Bool(holds)
+		}
+		switch {
+		case key.written != nil:
+			return settled(key.written.json)
+		case key.choices != nil:
+			return among(key, func(choice string) bool { return settled(choice) == c.True })
+		case key.Type == shape.Bool && key.plain.Boolean():
+			return c.If(key.plain, settled(true), settled(false))
+		case key.Type == shape.Bool:
+			return byTruth(key, func(truth bool) *c.Expr { return settled(truth) })
+		}
+	}
+	switch {
+	case key.present == c.False:
+		return c.False
+	case other.present == c.False:
+		return c.Bool(strings.HasPrefix(operator, "NotEqual"))
+	case key.members != nil, other.members != nil:
+		return b.unsupported("a multiselect list that is not flattened")
+	case key.hasNulls, other.hasNulls, key.Type == shape.Timestamp, other.Type == shape.Timestamp:
+		return b.unsupported("the operator %s on these values", operator)
+	}
+	switch operator {
+	case "Equal", "Equals":
+		return b.equals(key, other)
+	case "NotEqual", "NotEquals":
+		return c.Not(b.equals(key, other))
+	case "AnyIn", "AllIn", "AnyNotIn", "AllNotIn":
+		return b.membership(membership{all: strings.HasPrefix(operator, "All"), negated: strings.HasSuffix(operator, "NotIn")}, key, other)
+	case "In", "NotIn":
+		if key.Type == shape.Text && other.Type == shape.List {
+			return b.membership(membership{negated: operator == "NotIn"}, key, other)
+		}
+	}
+	if order := orderings[operator]; order != "" {
+		return b.ordered(key, order, other)
+	}
+	return b.unsupported("the operator %s on these values", operator)
+}

@@ -1,0 +1,83 @@
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Conversion is the result for some policies.
+type Conversion struct {
+	Items []Item
+	// Notes hold for the conversion as a whole, and so are said once.
+	Notes []string
+}
+
+// Manifests converts the objects of the old kinds in some files, and passes over the rest.
+func Manifests(entries []backup.Entry) (Conversion, error) {
+	var objects []Object
+	for _, entry := range entries {
+		if Convertible(entry.Ref) {
+			authored, err := backup.Authored(entry.Manifest)
+			if err != nil {
+				return Conversion{}, fmt.Errorf("%s: %w", entry.Ref, err)
+			}
+			objects = append(objects, Object{Ref: entry.Ref, Manifest: authored})
+		}
+	}
+	if len(objects) == 0 {
+		return Conversion{}, errors.New("there is no ClusterPolicy, Policy, cleanup policy or PolicyException of kyverno.io to convert")
+	}
+	result, err := All(objects, Cluster{})
+	if others := len(entries) - len(objects); others > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s of other kinds needed no conversion.", words.Count(others, "object")))
+	}
+	return result, err
+}
+
+// Exact reports whether every rule is.
+func (c Conversion) Exact() bool {
+	return lists.All(c.Items, func(item Item) bool { return item.Status == Exact })
+}
+
+// Summary counts the rules by their status.
+func (c Conversion) Summary() string {
+	count := func(status Status) int {
+		return len(lists.Filter(c.Items, func(item Item) bool { return item.Status == status }))
+	}
+	return fmt.Sprintf("%s: %d exact, %d differs, %d manual", words.Count(len(c.Items), "rule"), count(Exact), count(Differs), count(Manual))
+}
+
+// YAML is the new objects as one file. Exceptions come first, so that kubectl apply leaves no moment without them.
+func (c Conversion) YAML() string {
+	var exceptions, policies []string
+	for _, item := range c.Items {
+		for _, object := range item.Objects {
+			if document := plan.HandwrittenYAML(object.Manifest); object.Kind == "PolicyException" {
+				exceptions = append(exceptions, document)
+			} else {
+				policies = append(policies, document)
+			}
+		}
+	}
+	return strings.Join(slices.Concat(exceptions, policies), "---\n")
+}
+
+// commonNotes are the differences that all conversions have.
+func commonNotes(items []Item) []string {
+	validates := slices.ContainsFunc(items, func(item Item) bool { return item.Rule != "" && item.Status != Manual })
+	if !validates {
+		return nil
+	}
+	return []string{
+		"A policy that enforces lets an object which already fails be updated, as allowExistingViolations did. " +
+			"One in Audit lacks that clause: to enforce it, switch the old policy and convert again.",
+		"Where the old rule reports an error because a field is missing, the new policy reports a failure. Where it skips, the new one may pass.",
+	}
+}

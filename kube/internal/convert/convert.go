@@ -1,0 +1,229 @@
+// Package convert rewrites Kyverno's old kinds as the CEL kinds. It does no I/O.
+//
+// A rule becomes a condition that holds exactly where Kyverno does not fail the object. What cannot be shown to be exact is
+// marked as differing, and what has no counterpart is left to a person.
+package convert
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/shape"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
+)
+
+// Status says how faithful a conversion is.
+type Status string
+
+// Exact fails the same objects. Differs is usable, and Manual has not been converted.
+const (
+	Exact   Status = "exact"
+	Differs Status = "differs"
+	Manual  Status = "manual"
+)
+
+// Object is a manifest.
+type Object struct {
+	plan.Ref
+	Manifest json.RawMessage
+}
+
+// Item is the conversion of one rule, or of a cleanup policy.
+type Item struct {
+	Source plan.Ref
+	Rule   string
+	Status Status
+	// Reason says how it differs, or what keeps it from being converted. Notes do not bear on which objects fail.
+	Reason string
+	Notes  []string
+	// Objects are the new policies, and then their exceptions.
+	Objects []Object
+	// Carried are the old exceptions that have a successor among the objects, and Stranded those that should have and do not.
+	Carried, Stranded []plan.Ref
+}
+
+// Cluster is what is known of where the result will go. The zero value knows only the kinds of Kubernetes itself.
+type Cluster struct {
+	Kinds []shape.Kind
+	// Version is the one in which the new kinds are served.
+	Version string
+}
+
+const (
+	oldGroup = "kyverno.io"
+	newGroup = "policies.kyverno.io"
+)
+
+// Convertible reports whether an object is of one of the old kinds.
+func Convertible(object plan.Ref) bool {
+	return object.Group() == oldGroup &&
+		slices.Contains([]string{"ClusterPolicy", "Policy", "PolicyException", "ClusterCleanupPolicy", "CleanupPolicy"}, object.Kind)
+}
+
+// conversion is one call of All.
+type conversion struct {
+	Cluster
+	exceptions []*oldException
+	// names has the new objects' names, each with its kind and namespace.
+	names map[plan.Ref]bool
+}
+
+// All converts the policies among some objects of the old kinds, with the exceptions among them that name their rules.
+func All(objects []Object, to Cluster) (Conversion, error) {
+	all := conversion{Cluster: to, names: map[plan.Ref]bool{}}
+	for _, object := range objects {
+		if object.Kind == "PolicyException" {
+			e := &oldException{ref: object.Ref}
+			if err := json.Unmarshal(object.Manifest, e); err != nil {
+				return Conversion{}, fmt.Errorf("%s: %w", object.Ref, err)
+			}
+			all.exceptions = append(all.exceptions, e)
+		}
+	}
+	var items []Item
+	for _, object := range objects {
+		converted, err := all.one(object)
+		if err != nil {
+			return Conversion{}, fmt.Errorf("%s: %w", object.Ref, err)
+		}
+		items = append(items, converted...)
+	}
+	items = append(items, all.orphans(objects)...)
+	return Conversion{Items: items, Notes: commonNotes(items)}, nil
+}
+
+// orphans are the exceptions that name none of the policies. Their successors depend on what those rules select.
+func (all conversion) orphans(objects []Object) []Item {
+	var items []Item
+	for _, e := range all.exceptions {
+		named := func(object Object) bool {
+			return slices.ContainsFunc(e.Spec.Exceptions, func(entry oldExceptionEntry) bool { return entry.PolicyName == object.Key() })
+		}
+		if !slices.ContainsFunc(objects, func(object Object) bool { return object.Ref != e.ref && named(object) }) {
+			items = append(items, Item{Source: e.ref}.judged(&remarks{obstacle: "an exception without the policy that it names: give both together"}))
+		}
+	}
+	return items
+}
+
+func (all conversion) one(object Object) ([]Item, error) {
+	switch object.Kind {
+	case "PolicyException":
+		return nil, nil
+	case "ClusterCleanupPolicy", "CleanupPolicy":
+		item, err := all.cleaner(object)
+		return []Item{item}, err
+	}
+	old, err := decodePolicy(object.Ref, object.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	// A manifest may leave its namespace to kubectl.
+	old.Namespace = object.Namespace
+	items := make([]Item, len(old.Rules))
+	for i := range items {
+		items[i] = all.rule(old, i)
+	}
+	return items, nil
+}
+
+func (all conversion) rule(old *oldPolicy, index int) Item {
+	r := newRuleConversion(old, index)
+	item, parts := Item{Source: old.Ref, Rule: r.rule.Name}, r.parts(all.Kinds)
+	if r.obstacle != "" {
+		return item.judged(r.remarks)
+	}
+	var named []string
+	if len(old.Rules) > 1 {
+		named = append(named, r.rule.Name)
+	}
+	origin := map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name, policy.OriginRuleAnnotation: r.rule.Name}
+	for i, each := range parts {
+		name := nameOf(old.Name, named...)
+		if i > 0 {
+			name = nameOf(old.Name, append(named, string(each.mode))...)
+		}
+		item.Objects = append(item.Objects, write(all, scoped("ValidatingPolicy", old.Kind), successor(old.Metadata, name, origin), each.spec))
+	}
+	policies := item.Objects
+	for _, e := range all.exceptions {
+		exempted, said := r.exempted(e)
+		if exempted == c.False && said.obstacle == "" {
+			continue
+		}
+		spec := exceptionSpecOf(exempted, policies, said)
+		if said.obstacle != "" {
+			item.Stranded = append(item.Stranded, e.ref)
+			r.differs("%s is not carried over, as kytop cannot convert %s.", e.ref, said.obstacle)
+			continue
+		}
+		name := e.ref.Name
+		if !e.forOneRule(old) {
+			name = nameOf(name, old.Namespace, policies[0].Name)
+		}
+		origin := map[string]string{policy.OriginAnnotation: "PolicyException/" + e.ref.Name}
+		item.Objects = append(item.Objects, write(all, "PolicyException", successor(e.Metadata, name, origin), spec))
+		item.Carried, r.differences = append(item.Carried, e.ref), append(r.differences, said.differences...)
+	}
+	if old.Background && slices.ContainsFunc(r.targets, func(t target) bool { return t.Group == everything || t.Versions[0] == everything }) {
+		r.note("Scans pass over a resource rule whose group or version is *. Name them, or convert against a cluster that has the kind.")
+	}
+	return item.judged(r.remarks)
+}
+
+func (all conversion) cleaner(object Object) (Item, error) {
+	var wire struct{ Metadata metav1.ObjectMeta }
+	old, err := ttl.DecodeCleaner(object.Ref, object.Manifest)
+	if err = cmp.Or(err, json.Unmarshal(object.Manifest, &wire)); err != nil {
+		return Item{}, err
+	}
+	b, item := newBuilder(ofCleaner), Item{Source: object.Ref}
+	if spec := b.deleting(old, all.Kinds); b.obstacle == "" {
+		meta := successor(wire.Metadata, old.Name, map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name})
+		item.Objects = []Object{write(all, scoped("DeletingPolicy", old.Kind), meta, spec)}
+	}
+	return item.judged(b.remarks), nil
+}
+
+// scoped is the namespaced form of a new kind, if the old kind is one.
+func scoped(kind, oldKind string) string {
+	if strings.HasPrefix(oldKind, "Cluster") {
+		return kind
+	}
+	return "Namespaced" + kind
+}
+
+// write gives an object a name that no other of this conversion has.
+func write[S any](all conversion, kind string, meta metadata, spec S) Object {
+	ref := plan.Ref{APIVersion: newGroup + "/" + cmp.Or(all.Version, "v1"), Kind: kind, Resource: pluralOf(strings.ToLower(kind))}
+	if strings.HasPrefix(kind, "Namespaced") || kind == "PolicyException" {
+		ref.Namespace = meta.Namespace
+	}
+	for ref.Name = meta.Name; all.names[ref]; {
+		ref.Name = withHash(meta.Name, ref.Name+meta.Annotations[policy.OriginAnnotation]+meta.Annotations[policy.OriginRuleAnnotation])
+	}
+	all.names[ref], meta.Name, meta.Namespace = true, ref.Name, ref.Namespace
+	return Object{Ref: ref, Manifest: plan.Value(manifest[S]{APIVersion: ref.APIVersion, Kind: kind, Metadata: meta, Spec: spec})}
+}
+
+func (item Item) judged(said *remarks) Item {
+	switch {
+	case said.obstacle != "":
+		item.Status, item.Reason = Manual, "kytop does not convert "+said.obstacle+"."
+		return item
+	case len(said.differences) > 0:
+		item.Status, item.Reason = Differs, strings.Join(said.differences, " ")
+	default:
+		item.Status = Exact
+	}
+	item.Notes = said.notes
+	return item
+}

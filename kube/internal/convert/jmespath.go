@@ -1,0 +1,248 @@
+package convert
+
+import (
+	"strings"
+
+	jmespath "github.com/kyverno/go-jmespath"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+type node = jmespath.ASTNode
+
+// plainPath lists the fields of an expression such as a.b.c, or is nil.
+func plainPath(n node) []string {
+	switch n.NodeType {
+	case jmespath.ASTField:
+		return []string{n.Value.(string)}
+	case jmespath.ASTSubexpression:
+		if left, right := plainPath(n.Children[0]), plainPath(n.Children[1]); left != nil && right != nil {
+			return append(left, right...)
+		}
+	}
+	return nil
+}
+
+// evaluate follows Kyverno's fork of JMESPath. The current value is nil at the top, where the variables are.
+func (q *query) evaluate(n node, current *value) value {
+	if path := plainPath(n); path != nil && current == nil {
+		return q.root(path)
+	}
+	switch n.NodeType {
+	case jmespath.ASTLiteral:
+		if text, isText := n.Value.(string); isText {
+			return q.literalText(text)
+		}
+		return constant(n.Value)
+	case jmespath.ASTSubexpression, jmespath.ASTIndexExpression:
+		return q.subexpression(q.evaluate(n.Children[0], current), n.Children[1])
+	case jmespath.ASTPipe:
+		return q.evaluate(n.Children[1], new(q.lenient(n.Children[0], current))).tolerant()
+	case jmespath.ASTOrExpression:
+		return q.or(n, current)
+	case jmespath.ASTAndExpression, jmespath.ASTNotExpression, jmespath.ASTComparator:
+		return q.logic(n, current)
+	case jmespath.ASTFunctionExpression:
+		return q.function(n, current)
+	case jmespath.ASTProjection:
+		return q.project(q.lenient(n.Children[0], current), nil, n.Children[1])
+	case jmespath.ASTFilterProjection:
+		return q.project(q.evaluate(n.Children[0], current).swallowingErrors(), &n.Children[2], n.Children[1])
+	case jmespath.ASTFlatten:
+		return q.flatten(q.evaluate(n.Children[0], current).swallowingErrors())
+	case jmespath.ASTValueProjection:
+		return q.project(q.values(q.evaluate(n.Children[0], current).swallowingErrors()), nil, n.Children[1])
+	case jmespath.ASTMultiSelectList:
+		return q.multiselect(n, current)
+	}
+	switch {
+	case current == nil:
+	case n.NodeType == jmespath.ASTField:
+		return q.field(*current, n.Value.(string))
+	case n.NodeType == jmespath.ASTCurrentNode, n.NodeType == jmespath.ASTIdentity:
+		return *current
+	case n.NodeType == jmespath.ASTIndex:
+		return q.index(*current, n.Value.(int))
+	}
+	return q.unknown("a slice, a hash or an expression reference in JMESPath")
+}
+
+// literalText keeps the type of a moment that is the whole text, since only a time function can want it.
+func (q *query) literalText(text string) value {
+	if runes := []rune(text); len(runes) == 1 && isHole(runes[0]) && q.holes[runes[0]-firstHole].Type == shape.Timestamp {
+		return q.holes[runes[0]-firstHole]
+	}
+	return q.filled(text)
+}
+
+// lenient takes a missing key for null.
+func (q *query) lenient(n node, current *value) value { return q.evaluate(n, current).tolerant() }
+
+func (v value) tolerant() value {
+	v.found = c.True
+	return v
+}
+
+// swallowingErrors takes any error for null, as a filter and a flattening do.
+func (v value) swallowingErrors() value {
+	if v.sound != c.True {
+		v.present, v.optional, v.orEmpty = c.And(v.sound, v.present), nil, nil
+	}
+	v.found, v.sound = c.True, c.True
+	return v
+}
+
+func (q *query) field(of value, name string) value {
+	if strings.ContainsFunc(name, isHole) {
+		return q.unknown("a variable that names a field")
+	}
+	if of.otherwise != nil {
+		return q.branches(of, func(branch value) value { return branch.field(name).tolerant() })
+	}
+	return of.field(name)
+}
+
+// subexpression does not reach its right side if a key on its left is missing.
+func (q *query) subexpression(left value, right node) value {
+	if left.found == c.True || plainPath(right) != nil {
+		return q.evaluate(right, &left)
+	}
+	reached := left.whereFound().tolerant()
+	reached.sound = c.True
+	result := q.evaluate(right, &reached)
+	if result.otherwise != nil {
+		return q.unknown("an || inside a JMESPath subexpression")
+	}
+	result.optional, result.orEmpty = nil, nil
+	if result.Type == shape.List && result.present == c.True && result.members == nil && left.optional != nil && left.Type == shape.Map {
+		// Where an empty map gives an empty list, no guard is needed.
+		if empty := q.evaluate(right, new(constant(map[string]any{}))); c.Same(empty.plain, c.List()) {
+			result.orEmpty = q.evaluate(right, new(certain(left.Shape, left.list()))).plain
+		}
+	}
+	result.present = c.And(left.found, result.present)
+	result.sound = c.And(left.sound, c.Implies(left.found, result.sound))
+	result.found = c.And(left.found, result.found)
+	return result
+}
+
+// branches applies a function to a value and to what stands in for it. The function has to give something for a value that is there.
+func (q *query) branches(v value, apply func(value) value) value {
+	if v.present == c.True || v.present == c.False && v.otherwise == nil {
+		result := apply(v.unconditional())
+		result.sound = c.And(v.sound, result.sound)
+		return result
+	}
+	result, absent := apply(v.sure()), q.branches(v.fallback(), apply)
+	sound := c.And(v.sound, c.If(v.present, result.sound, absent.sound))
+	switch {
+	case absent.sound == c.False:
+	case absent.present == c.False && absent.otherwise == nil:
+		result.present, result.optional, result.orEmpty = c.And(v.present, result.present), nil, nil
+	case result.present != c.True:
+		return q.unknown("a JMESPath default whose parts may be missing in turn")
+	case v.standsInWith(apply, absent):
+		result = apply(certain(v.Shape, v.list()))
+	default:
+		result.present, result.otherwise, result.optional, result.orEmpty = v.present, &absent, nil, nil
+	}
+	result.sound = sound
+	return result
+}
+
+// standsInWith reports whether the empty value of a list or a map gives the same result as its absence.
+func (v value) standsInWith(apply func(value) value, absent value) bool {
+	return (v.Type == shape.List || v.Type == shape.Map) && absent.present == c.True && c.Same(apply(certain(v.Shape, v.zero())).plain, absent.plain)
+}
+
+func (v value) unconditional() value {
+	v.found, v.sound = c.True, c.True
+	return v
+}
+
+// truthy is JMESPath's test of a value that is there.
+func truthy(v value) *c.Expr {
+	if v.present == c.False {
+		return c.False
+	}
+	switch v.Type {
+	case shape.Number, shape.Timestamp, shape.Duration:
+		return c.True
+	case shape.Bool:
+		return asCondition(v.plain)
+	case shape.List, shape.Map:
+		return c.Compare(c.Call("size", v.plain), ">", c.Number(0))
+	case shape.Unknown:
+		var differs []*c.Expr
+		for _, empty := range []*c.Expr{c.Text(""), c.False, c.List(), c.EmptyMap} {
+			differs = append(differs, c.Compare(v.plain, "!=", empty))
+		}
+		return c.And(differs...)
+	}
+	if v.choices != nil {
+		return c.True
+	}
+	return c.Compare(v.plain, "!=", c.Text(""))
+}
+
+// asCondition compares a field with true, since the compiler does not know that it is a bool.
+func asCondition(truth *c.Expr) *c.Expr {
+	if truth.Boolean() {
+		return truth
+	}
+	return c.Equal(truth, c.True)
+}
+
+func (q *query) or(n node, current *value) value {
+	first, second := n.Children[0], n.Children[1]
+	if first.NodeType == jmespath.ASTOrExpression {
+		rest := node{NodeType: jmespath.ASTOrExpression, Children: []node{first.Children[1], second}}
+		return q.or(node{NodeType: jmespath.ASTOrExpression, Children: []node{first.Children[0], rest}}, current)
+	}
+	left, right := q.lenient(first, current), q.lenient(second, current)
+	if left.otherwise != nil {
+		return q.unknown("an || whose left side has a default of its own")
+	}
+	if left.Type == shape.Unknown && (right.Type == shape.List || right.Type == shape.Map) {
+		left.Type = right.Type
+	}
+	kept := left.test(truthy)
+	sound := c.And(left.sound, c.Or(kept, right.sound))
+	result := left
+	switch sameType := left.Type == right.Type && right.present == c.True; {
+	case kept == c.True:
+	case kept == c.False:
+		result = right
+	case sameType && left.Type == shape.Bool:
+		result = certain(boolShape, c.Or(kept, truthy(right)))
+	case sameType && c.Same(right.plain, left.zero()):
+		result = certain(left.Shape, left.list())
+		result.name = left.name
+	case left.Type == shape.Number && sameType && left.optional != nil && right.written != nil:
+		result = certain(numberShape, c.Method(left.optional, "orValue", right.plain))
+	default:
+		result.present, result.otherwise = kept, &right
+		// An orValue can stand for the test only where the type has exactly one false value.
+		if left.Type == shape.Number || left.Type == shape.Unknown {
+			result.optional = nil
+		}
+	}
+	result.sound = sound
+	return result
+}
+
+func (q *query) index(list value, index int) value {
+	return q.branches(list, func(list value) value {
+		if list.present == c.False || list.Type != shape.List && list.Type != shape.Unknown {
+			return null()
+		}
+		size, place, least := c.Call("size", list.plain), c.Number(float64(index)), index+1
+		if index < 0 {
+			place, least = c.Minus(size, c.Number(float64(-index))), -index
+		}
+		item := certain(list.Item(), c.Index(list.plain, place))
+		item.present = c.Compare(size, ">=", c.Number(float64(least)))
+		return item
+	})
+}

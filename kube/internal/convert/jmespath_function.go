@@ -1,0 +1,227 @@
+package convert
+
+import (
+	"fmt"
+	"regexp"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+var comparators = map[string]string{"tEQ": "==", "tNE": "!=", "tLT": "<", "tLTE": "<=", "tGT": ">", "tGTE": ">="}
+
+func comparatorOf(n node) string { return comparators[fmt.Sprint(n.Value)] }
+
+func isOrdering(n node) bool { return comparatorOf(n) != "==" && comparatorOf(n) != "!=" }
+
+func (q *query) comparator(n node, current *value) truth {
+	left, right := q.lenient(n.Children[0], current), q.lenient(n.Children[1], current)
+	if q.owner == ofCleaner && (left.Type == shape.Number || right.Type == shape.Number) {
+		q.unsupported("a comparison of numbers inside a cleanup policy's JMESPath")
+	}
+	compare := func(left, right value) *c.Expr {
+		switch {
+		case left.present == c.False || right.present == c.False:
+			return c.Bool(!isOrdering(n) && left.present == right.present)
+		case isOrdering(n):
+			return left.byType(func(left value) *c.Expr {
+				return right.byType(func(right value) *c.Expr {
+					return c.And(c.Bool(left.Type == shape.Number && right.Type == shape.Number), c.Compare(left.plain, comparatorOf(n), right.plain))
+				})
+			})
+		}
+		return sameValue(left, right)
+	}
+	yes := left.test(func(left value) *c.Expr { return right.test(func(right value) *c.Expr { return compare(left, right) }) })
+	if comparatorOf(n) == "!=" {
+		yes = c.Not(yes)
+	}
+	return truth{yes: yes, sound: c.And(left.sound, right.sound)}
+}
+
+// sameValue is plain equality, which the compiler refuses for values whose types it knows to differ.
+func sameValue(left, right value) *c.Expr {
+	fixed := func(v value) bool {
+		return v.Type != shape.Unknown && v.Type != shape.Quantity && v.Type != shape.IntOrText
+	}
+	switch {
+	case fixed(left) && fixed(right) && left.Type != right.Type:
+		return c.False
+	case left.plain.Boolean() && right.plain.Constant():
+		return c.If(right.plain, left.plain, c.Not(left.plain))
+	}
+	return c.Equal(left.plain, right.plain)
+}
+
+// failure is what a function gives for an argument of the wrong type.
+func failure() value {
+	failed := null()
+	failed.sound = c.False
+	return failed
+}
+
+// function applies one of the functions that policies commonly use.
+func (q *query) function(n node, current *value) value {
+	name := n.Value.(string)
+	args := make([]value, len(n.Children))
+	for i, child := range n.Children {
+		args[i] = q.lenient(child, current)
+	}
+	switch len(args) {
+	case 0:
+		if name == "time_now_utc" || name == "time_now" {
+			return certain(shape.Shape{Type: shape.Timestamp}, now())
+		}
+	case 1:
+		return q.branches(args[0], func(arg value) value { return q.unary(name, arg) })
+	case 2:
+		return q.branches(args[0], func(first value) value {
+			return q.branches(args[1], func(second value) value { return q.binary(name, first, second) })
+		})
+	case 3:
+		if layout, is := args[0].text(); name == "time_since" && is && layout == "" {
+			return q.branches(args[1], func(start value) value {
+				return q.branches(args[2], func(end value) value { return q.between(start, end) })
+			})
+		}
+	}
+	return q.unknown("the JMESPath function %s", name)
+}
+
+func (v value) mayBe(types ...shape.Type) bool {
+	for _, t := range types {
+		either := (v.Type == shape.Quantity || v.Type == shape.IntOrText) && (t == shape.Text || t == shape.Number)
+		if v.present != c.False && (v.Type == t || v.Type == shape.Unknown || either) {
+			return true
+		}
+	}
+	return false
+}
+
+func (q *query) unary(name string, arg value) value {
+	var result value
+	accepted := []shape.Type{shape.Text}
+	switch name {
+	case "length":
+		accepted, result = []shape.Type{shape.Text, shape.List, shape.Map}, certain(numberShape, c.Call("size", arg.plain))
+	case "keys":
+		accepted, result = []shape.Type{shape.Map}, certain(shape.ListOf(plainTextShape), c.Keys(arg.plain))
+		result.name = "fields"
+	case "values":
+		accepted, result = []shape.Type{shape.Map}, q.values(arg)
+	case "to_upper":
+		result = certain(arg.Shape, c.Method(arg.plain, "upperAscii")).as(shape.Text)
+	case "to_lower":
+		result = certain(arg.Shape, c.Method(arg.plain, "lowerAscii")).as(shape.Text)
+	case "to_string":
+		return q.asText(arg)
+	case "to_array":
+		if arg.present == c.False {
+			return constant([]any{nil})
+		}
+		return q.toArray(arg)
+	case "sort":
+		accepted, result = []shape.Type{shape.List}, certain(arg.Shape, c.Method(arg.plain, "sort")).as(shape.List)
+		result.name = arg.name
+	default:
+		return q.unknown("the JMESPath function %s", name)
+	}
+	if !arg.mayBe(accepted...) {
+		return failure()
+	}
+	return result
+}
+
+func (q *query) toArray(arg value) value {
+	switch arg.Type {
+	case shape.List:
+		return arg
+	case shape.Unknown:
+		return certain(shape.ListOf(shape.Shape{}), flattened(c.List(arg.plain)))
+	}
+	return certain(shape.ListOf(arg.Shape), c.List(arg.plain))
+}
+
+func (q *query) binary(name string, first, second value) value {
+	pattern, patternIsWritten := first.text()
+	switch name {
+	case "contains":
+		return q.contains(first, second)
+	case "starts_with", "ends_with", "split":
+		if !first.mayBe(shape.Text) || !second.mayBe(shape.Text) {
+			return failure()
+		}
+		method := map[string]string{"starts_with": "startsWith", "ends_with": "endsWith", "split": "split"}[name]
+		result := certain(boolShape, c.Method(first.plain, method, second.plain))
+		if name == "split" {
+			result.Shape, result.name = shape.ListOf(shape.Shape{Type: shape.Text, Plain: first.Plain}), "parts"
+		}
+		return result
+	case "regex_match", "pattern_match":
+		_, err := regexp.Compile(pattern)
+		switch {
+		case !patternIsWritten || name == "regex_match" && err != nil:
+			return q.unknown("%s with a pattern that is not written out, or not valid", name)
+		case !second.mayBe(shape.Text, shape.Number):
+			return failure()
+		case name == "pattern_match":
+			return certain(boolShape, wildcard(pattern, second))
+		}
+		return certain(boolShape, c.Method(second.printed(), "matches", first.plain))
+	case "time_diff":
+		return q.between(first, second)
+	}
+	return q.unknown("the JMESPath function %s", name)
+}
+
+func (q *query) contains(whole, part value) value {
+	inText := c.False
+	if part.mayBe(shape.Text) {
+		inText = c.Method(whole.plain, "contains", part.plain)
+	}
+	inList := c.In(part.plain, whole.plain)
+	if items, isList := whole.writtenList(); isList && part.written != nil {
+		inList = c.False
+		for _, item := range items {
+			inList = c.Or(inList, c.Bool(c.Same(constant(item).plain, part.plain)))
+		}
+	}
+	switch {
+	case !whole.mayBe(shape.Text, shape.List):
+		return failure()
+	case whole.Type == shape.List:
+		return certain(boolShape, inList)
+	case whole.Type == shape.Unknown:
+		return certain(boolShape, c.If(c.IsType(whole.plain, "string"), inText, inList))
+	}
+	return certain(boolShape, inText)
+}
+
+func (v value) writtenList() (items []any, is bool) {
+	if v.written != nil {
+		items, is = v.written.json.([]any)
+	}
+	return items, is
+}
+
+func now() *c.Expr { return c.Call("time.now") }
+
+// between is the time from one moment to another. An empty text for the end means now.
+func (q *query) between(start, end value) value {
+	moment := func(v value) *c.Expr {
+		if text, is := v.text(); is && text == "" {
+			return now()
+		}
+		if v.Type == shape.Timestamp {
+			return v.plain
+		}
+		return c.Call("timestamp", v.plain)
+	}
+	if start.present == c.False || end.present == c.False {
+		return failure()
+	}
+	if text, is := start.text(); is && text == "" {
+		return failure()
+	}
+	return certain(shape.Shape{Type: shape.Duration}, c.Minus(moment(end), moment(start)))
+}

@@ -1,0 +1,210 @@
+package convert
+
+import (
+	jmespath "github.com/kyverno/go-jmespath"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+// through makes a list of a list, and keeps its absence.
+func (v value) through(item shape.Shape, change func(list *c.Expr) *c.Expr) value {
+	changed := value{Shape: shape.ListOf(item), plain: change(v.plain), present: v.present, found: c.True, sound: v.sound, name: v.name}
+	if v.present != c.True {
+		changed.orEmpty = change(v.list())
+	}
+	return changed
+}
+
+// asList is null for what is known to be no list.
+func (q *query) asList(v value) (list value, is bool) {
+	if v.otherwise != nil {
+		return q.unknown("a projection of a JMESPath default"), false
+	}
+	if v.present == c.False || v.Type != shape.List && v.Type != shape.Unknown {
+		none := null()
+		none.sound = v.sound
+		return none, false
+	}
+	return v.as(shape.List), true
+}
+
+// project evaluates an expression on each item that passes a filter, and drops the nulls.
+func (q *query) project(of value, filter *node, each node) (result value) {
+	list, is := q.asList(of)
+	if !is {
+		return list
+	}
+	if list.hasNulls && !q.dropsNull(each) {
+		return q.unknown("a function of the members of a multiselect list, some of which may be null")
+	}
+	q.within(list, func(name string, item value) {
+		kept := truth{yes: c.True, sound: c.True}
+		if filter != nil {
+			kept = q.truth(*filter, &item)
+		}
+		made := q.lenient(each, &item)
+		if made.otherwise != nil {
+			made = q.merged(made)
+		}
+		if made.members != nil {
+			made = q.unknown("a multiselect list inside a projection")
+		}
+		result = list.through(made.Shape, func(list *c.Expr) *c.Expr {
+			return c.Map(c.Filter(list, name, c.And(kept.yes, made.present)), name, made.plain)
+		})
+		result.sound = c.And(list.sound, c.All(list.list(), name, c.And(kept.sound, c.Implies(kept.yes, made.sound))))
+		if !c.Same(made.plain, item.plain) {
+			result.name = plural(made)
+		}
+	})
+	return result
+}
+
+func plural(item value) string {
+	if item.Type == shape.List || item.Type == shape.Unknown || item.name == "" {
+		return item.name
+	}
+	return item.name + "s"
+}
+
+func (q *query) dropsNull(each node) bool {
+	trial := query{builder: q.scratch(), holes: q.holes}
+	made := trial.lenient(each, new(null()))
+	return made.sound == c.True && made.present == c.False && made.otherwise == nil
+}
+
+// merged makes one expression of a value and its stand-in.
+func (q *query) merged(v value) value {
+	otherwise := v.fallback()
+	if otherwise.present != c.True || otherwise.Type != v.Type {
+		return q.unknown("a JMESPath default of another type inside a projection")
+	}
+	whole := certain(v.Shape, c.If(v.present, v.plain, otherwise.plain))
+	whole.Plain, whole.sound = v.Plain && otherwise.Plain, v.sound
+	return whole
+}
+
+func (q *query) flatten(of value) value {
+	list, is := q.asList(of)
+	switch {
+	case !is:
+		return list
+	case list.members != nil:
+		return q.joined(list)
+	case list.Item().Type == shape.List:
+		return list.through(list.Item().Item(), flattened)
+	case list.Item().Type == shape.Unknown:
+		return list.through(shape.Shape{}, flattened)
+	}
+	return list
+}
+
+func flattened(list *c.Expr) *c.Expr {
+	if c.Same(list, c.List()) {
+		return list
+	}
+	return c.Method(list, "flatten")
+}
+
+// joined flattens a multiselect list of lists, as in spec.[containers, initContainers][].
+func (q *query) joined(multiselect value) value {
+	var parts []*c.Expr
+	list := multiselect
+	list.members = nil
+	for i, member := range multiselect.members {
+		if member.otherwise != nil || member.Type != shape.List && member.Type != shape.Unknown {
+			return q.unknown("a multiselect list whose members are not lists")
+		}
+		part, item := member.as(shape.List).list(), member.Item()
+		if member.Type == shape.Unknown {
+			part = flattened(c.List(part))
+		}
+		if i > 0 {
+			item = shape.Either(list.Item(), item)
+		}
+		parts, list.Shape, list.name = append(parts, part), shape.ListOf(item), member.name
+		list.hasNulls = list.hasNulls || member.present != c.True
+	}
+	if singular(list.name) == "container" {
+		list.name = "containers"
+	}
+	list.plain = q.shortened(list.name, c.Plus(parts...))
+	return list
+}
+
+func (q *query) multiselect(n node, current *value) value {
+	// It has no plain form, as only a flattening takes it.
+	list := certain(shape.ListOf(shape.Shape{}), c.Name("<a multiselect list>"))
+	if current != nil {
+		list.present, list.sound, current = current.present, current.sound, new(current.sure())
+	}
+	for _, child := range n.Children {
+		member := q.lenient(child, current)
+		list.members = append(list.members, member)
+		list.sound = c.And(list.sound, c.Implies(list.present, member.sound))
+	}
+	return list
+}
+
+// values is null for what is no map.
+func (q *query) values(of value) value {
+	if of.otherwise != nil {
+		return q.unknown("a projection of a JMESPath default")
+	}
+	if of.present == c.False || of.Type != shape.Map && of.Type != shape.Unknown {
+		return null()
+	}
+	entries := of.as(shape.Map)
+	keys := certain(shape.ListOf(plainTextShape), nil)
+	keys.name = "names"
+	var result value
+	q.within(keys, func(name string, key value) {
+		result = entries.through(entries.Item(), func(all *c.Expr) *c.Expr {
+			if all == c.EmptyMap {
+				return c.List()
+			}
+			return c.Map(all, name, c.Index(entries.plain, key.plain))
+		})
+	})
+	result.name = "values"
+	return result
+}
+
+// truth is a condition, which says nothing unless it is sound.
+type truth struct{ yes, sound *c.Expr }
+
+// truth tests an expression as a filter does.
+func (q *query) truth(n node, current *value) truth {
+	switch n.NodeType {
+	case jmespath.ASTNotExpression:
+		inner := q.truth(n.Children[0], current)
+		return truth{yes: c.Not(inner.yes), sound: inner.sound}
+	case jmespath.ASTAndExpression:
+		left, right := q.truth(n.Children[0], current), q.truth(n.Children[1], current)
+		return truth{yes: c.And(left.yes, right.yes), sound: c.And(left.sound, c.Implies(left.yes, right.sound))}
+	case jmespath.ASTOrExpression:
+		left, right := q.truth(n.Children[0], current), q.truth(n.Children[1], current)
+		return truth{yes: c.Or(left.yes, right.yes), sound: c.And(left.sound, c.Or(left.yes, right.sound))}
+	case jmespath.ASTComparator:
+		return q.comparator(n, current)
+	}
+	v := q.lenient(n, current)
+	return truth{yes: v.test(truthy), sound: v.sound}
+}
+
+// logic is a condition as a value. That is a bool unless an && gives its operand, or an ordering gives null.
+func (q *query) logic(n node, current *value) value {
+	for _, child := range n.Children {
+		operand := q.lenient(child, current)
+		wanted := map[jmespath.ASTNodeType]shape.Type{jmespath.ASTAndExpression: shape.Bool, jmespath.ASTComparator: shape.Number}[n.NodeType]
+		isEquality := n.NodeType == jmespath.ASTComparator && !isOrdering(n)
+		if n.NodeType != jmespath.ASTNotExpression && !isEquality && (operand.Type != wanted || operand.present != c.True) {
+			return q.unknown("an && or an ordering in JMESPath that may give something other than true or false")
+		}
+	}
+	tested := q.truth(n, current)
+	result := certain(boolShape, tested.yes)
+	result.sound = tested.sound
+	return result
+}

@@ -1,0 +1,158 @@
+package convert
+
+import (
+	"strings"
+	"time"
+
+	"github.com/blang/semver/v4"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+// isWord reports whether a text equals only itself: it is no pattern, number, quantity or duration.
+func isWord(text string) bool {
+	_, isNumber := numberIn(text)
+	return !match.IsPattern(text) && !isNumber && !isQuantity(text) && !isDuration(text)
+}
+
+func (b builder) equals(key, other value) *c.Expr {
+	text, isText := other.text()
+	isWhole := func(v value) bool { return v.Type == shape.List || v.Type == shape.Map || v.Type == shape.Bool }
+	switch {
+	case key.Type == shape.Duration, other.Type == shape.Duration:
+		return b.unsupported("the equality of a time span")
+	case isText && isWord(text), isWhole(key), isWhole(other):
+		return sameValue(key, other)
+	case key.Type == shape.Unknown && other.Type == shape.Unknown:
+		if key.name != other.name {
+			b.differs("It compares %s with %s, whose types are not known. If one is a number and the other a string, they count as different.",
+				key.name, other.name)
+		}
+		bothText := c.And(c.IsType(key.plain, "string"), c.IsType(other.plain, "string"))
+		return c.If(bothText, equalTexts(key.as(shape.Text), other.as(shape.Text)), c.Equal(key.plain, other.plain))
+	}
+	return key.byType(func(key value) *c.Expr {
+		return other.byType(func(other value) *c.Expr { return equalScalars(key, other) })
+	})
+}
+
+func equalScalars(key, other value) *c.Expr {
+	switch [2]shape.Type{key.Type, other.Type} {
+	case [2]shape.Type{shape.Text, shape.Text}:
+		return equalTexts(key, other)
+	case [2]shape.Type{shape.Number, shape.Number}:
+		return c.Equal(key.plain, other.plain)
+	case [2]shape.Type{shape.Number, shape.Text}:
+		return compareWithNumeral(key, "==", other)
+	case [2]shape.Type{shape.Text, shape.Number}:
+		return c.And(looksLikeDuration(key.plain), compareDurations(key.plain, "==", inSeconds(other)))
+	}
+	return c.False
+}
+
+// compareWithNumeral compares a number with a string that may be one.
+func compareWithNumeral(number value, operator string, numeral value) *c.Expr {
+	if text, is := numeral.text(); is {
+		written, isNumber := numberIn(text)
+		return c.And(c.Bool(isNumber), c.Compare(number.plain, operator, c.Number(written)))
+	}
+	isNumeral := c.Method(numeral.plain, "matches", c.Text(numberText))
+	return c.And(isNumeral, c.Compare(c.Call("double", number.plain), operator, c.Call("double", numeral.plain)))
+}
+
+func inSeconds(number value) *c.Expr {
+	if number.written != nil {
+		return seconds(number.written.json.(float64))
+	}
+	return c.Plus(c.Call("string", c.Call("int", number.plain)), c.Text("s"))
+}
+
+// equalTexts keeps Kyverno's habit that a key which is a quantity equals only another quantity, and matches no wildcard.
+func equalTexts(key, other value) *c.Expr {
+	matches := matchedBy(other, key)
+	switch text, isWritten := other.text(); {
+	case isWritten && (isQuantity(text) || isDuration(text)):
+		matches = c.False
+	case isWritten && !quantityLetters.MatchString(text):
+	case other.mayBeWild():
+		matches = c.And(matches, c.Not(c.Call("isQuantity", key.plain)))
+	}
+	return c.Or(matches,
+		c.And(c.Call("isQuantity", key.plain), c.Call("isQuantity", other.plain), compareQuantities(key.plain, "==", other.plain)),
+		c.And(looksLikeDuration(key.plain), looksLikeDuration(other.plain), compareDurations(key.plain, "==", other.plain)))
+}
+
+var mirrored = map[string]string{">": "<", ">=": "<=", "<": ">", "<=": ">="}
+
+func (b builder) ordered(key value, operator string, other value) *c.Expr {
+	if other.Type == shape.Duration {
+		key, operator, other = other, mirrored[operator], key
+	}
+	if key.Type == shape.Duration {
+		return b.spanAgainst(key, operator, other)
+	}
+	return key.byType(func(key value) *c.Expr {
+		return other.byType(func(other value) *c.Expr {
+			switch [2]shape.Type{key.Type, other.Type} {
+			case [2]shape.Type{shape.Number, shape.Number}:
+				return c.Compare(key.plain, operator, other.plain)
+			case [2]shape.Type{shape.Number, shape.Text}:
+				return numberAgainstText(key, operator, other)
+			case [2]shape.Type{shape.Text, shape.Number}:
+				return numberAgainstText(other, mirrored[operator], key)
+			case [2]shape.Type{shape.Text, shape.Text}:
+				return orderedTexts(key, operator, other)
+			}
+			return c.False
+		})
+	})
+}
+
+func (b builder) spanAgainst(span value, operator string, other value) *c.Expr {
+	text, isText := other.text()
+	switch {
+	case isText && isDuration(text):
+		return c.Compare(span.plain, operator, c.Call("duration", other.plain))
+	case isText:
+		b.note("Kyverno cannot read %s as a duration, so that condition is always false, and the new one is too.", text)
+		return c.False
+	case other.Type == shape.Number:
+		return c.Compare(span.plain, operator, c.Call("duration", inSeconds(other)))
+	}
+	return b.unsupported("a time span compared with a value from the object")
+}
+
+// numberAgainstText takes the number for seconds if the text is a duration.
+func numberAgainstText(number value, operator string, text value) *c.Expr {
+	if written, is := text.text(); is && isDuration(written) {
+		length, _ := time.ParseDuration(written)
+		return c.Compare(c.Call("int", number.plain), operator, c.Number(length.Seconds()))
+	}
+	return c.Or(compareWithNumeral(number, operator, text),
+		c.And(looksLikeDuration(text.plain), compareDurations(inSeconds(number), operator, text.plain)))
+}
+
+// orderedTexts tries durations, quantities, a number of seconds against a duration, and versions.
+func orderedTexts(key value, operator string, other value) *c.Expr {
+	keyIsLength, otherIsLength := looksLikeDuration(key.plain), looksLikeDuration(other.plain)
+	bothQuantities := c.And(c.Call("isQuantity", key.plain), c.Call("isQuantity", other.plain))
+	asSeconds := inSeconds(certain(numberShape, c.Call("double", key.plain)))
+	keyIsNumber := c.Method(key.plain, "matches", c.Text(numberText))
+	versions := c.Compare(c.Method(c.Call("semver", key.plain), "compareTo", c.Call("semver", other.plain)), operator, c.Number(0))
+	return c.Or(
+		c.And(bothQuantities, compareQuantities(key.plain, operator, other.plain)),
+		// Two texts that are both quantities and durations, such as 5m, are in the same order either way.
+		c.And(otherIsLength, keyIsLength, compareDurations(key.plain, operator, other.plain)),
+		c.And(otherIsLength, c.Not(c.Call("isQuantity", other.plain)), keyIsNumber, compareDurations(asSeconds, operator, other.plain)),
+		c.And(isVersion(other), isVersion(key), versions))
+}
+
+func isVersion(v value) *c.Expr {
+	if text, is := v.text(); is || v.plain.Literal() {
+		_, err := semver.Parse(text)
+		return c.Bool(err == nil && !strings.HasPrefix(text, "v"))
+	}
+	return c.Call("isSemver", v.plain)
+}

@@ -1,0 +1,250 @@
+package convert
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	jmespath "github.com/kyverno/go-jmespath"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+// variableForm finds a {{ }} that holds no other. It may hold one level of plain braces.
+var variableForm = regexp.MustCompile(`\{\{(?:\{[^{}]*\}|[^{}])*\}\}`)
+
+func hasVariable(text string) bool {
+	return variableForm.MatchString(text) || strings.Contains(text, "$(")
+}
+
+// A variable that has been worked out is replaced by one character of Unicode's private use area, which stands for its value.
+const (
+	firstHole = '\uE000'
+	mostHoles = 256
+)
+
+func isHole(r rune) bool { return r >= firstHole && r < firstHole+mostHoles }
+
+// query is the reading of one text with variables.
+type query struct {
+	builder
+	holes []value
+}
+
+// operand reads a key or a value as it stands in a policy. A missing key on the way to a variable is an error.
+func (b builder) operand(raw json.RawMessage) value {
+	var decoded any
+	if len(raw) > 0 && json.Unmarshal(raw, &decoded) != nil {
+		return b.unknown("a value that is not JSON")
+	}
+	if text, isText := decoded.(string); isText {
+		return b.template(text)
+	}
+	items, isList := decoded.([]any)
+	switch {
+	case !hasVariable(string(raw)):
+		return constant(decoded)
+	case !isList:
+		return b.unknown("a variable inside a map")
+	}
+	list := certain(shape.ListOf(plainTextShape), nil)
+	var texts []*c.Expr
+	for _, item := range items {
+		text, isText := item.(string)
+		if !isText {
+			return b.unknown("a list that mixes variables with other values than strings")
+		}
+		filled := b.asText(b.template(text))
+		texts, list.sound = append(texts, c.Call("string", filled.plain)), c.And(list.sound, filled.sound)
+		if !filled.Plain {
+			list.Shape = shape.ListOf(textShape)
+		}
+	}
+	list.plain = c.List(texts...)
+	return list
+}
+
+// template fills in the variables of a text. One that is the whole text keeps its type.
+func (b builder) template(text string) value {
+	switch {
+	case strings.Contains(text, "$("):
+		return b.unknown("the $( ) reference in %s", text)
+	case !hasVariable(text):
+		return constant(text)
+	case strings.Contains(text, `\{{`), strings.ContainsFunc(text, isHole):
+		return b.unknown("an escaped variable in %s", text)
+	}
+	q, sound := &query{builder: b}, c.True
+	for variableForm.MatchString(text) {
+		text = variableForm.ReplaceAllStringFunc(text, func(variable string) string {
+			v := q.read(strings.TrimSpace(variable[2 : len(variable)-2]))
+			sound = c.And(sound, v.sound, v.found)
+			q.holes = append(q.holes, v.whereFound())
+			return string(firstHole + rune(len(q.holes)-1))
+		})
+		if len(q.holes) > mostHoles {
+			return b.unknown("a text with more than %d variables", mostHoles)
+		}
+	}
+	filled := q.holes[len(q.holes)-1]
+	if len([]rune(text)) > 1 {
+		filled = q.filled(text)
+	}
+	filled.sound, filled.found = sound, c.True
+	return filled
+}
+
+// whereFound is the value for a place that is reached only if no key was missing.
+func (v value) whereFound() value {
+	if c.Same(v.found, v.present) && v.present != c.False {
+		return v.sure()
+	}
+	return v
+}
+
+// filled joins a text with the values that its holes stand for.
+func (q *query) filled(text string) value {
+	if !strings.ContainsFunc(text, isHole) {
+		return constant(text)
+	}
+	joined := certain(plainTextShape, nil)
+	joined.staticWildcards = true
+	var parts []*c.Expr
+	var spelled strings.Builder
+	allWritten := true
+	for _, r := range text {
+		part := constant(string(r))
+		if isHole(r) {
+			part = q.asText(q.holes[r-firstHole])
+			joined.staticWildcards = joined.staticWildcards && part.Plain
+		}
+		written, is := part.text()
+		spelled.WriteString(written)
+		allWritten = allWritten && is
+		joined.Plain = joined.Plain && part.Plain
+		parts = append(parts, part.plain)
+	}
+	if allWritten {
+		return constant(spelled.String())
+	}
+	joined.plain = c.Plus(parts...)
+	return joined
+}
+
+// asText is a value as Kyverno writes it into a text.
+func (b builder) asText(v value) value {
+	var text value
+	switch {
+	case v.present == c.False && v.otherwise == nil:
+		text = constant("null")
+	case v.Type == shape.List, v.Type == shape.Map, v.Type == shape.Duration:
+		text = b.unknown("a list, a map or a duration inside a text")
+	case v.Type == shape.Timestamp:
+		text = certain(plainTextShape, v.printed())
+	case v.present == c.True && v.Type == shape.Text:
+		text = v
+	case v.present == c.True:
+		text = certain(shape.Shape{Type: shape.Text, Plain: !v.mayBeWild()}, v.printed())
+	default:
+		otherwise := b.asText(v.fallback())
+		text = b.asText(v.sure())
+		text.plain, text.Plain, text.written = c.If(v.present, text.plain, otherwise.plain), text.Plain && otherwise.Plain, nil
+	}
+	text.sound = v.sound
+	return text
+}
+
+// read evaluates JMESPath as autogen leaves it. Autogen goes by the text alone, so this does too.
+func (q *query) read(text string) value {
+	source := text
+	if len(q.controllers) > 0 {
+		for _, part := range []string{".spec", ".metadata"} {
+			text = strings.ReplaceAll(text, "request.object"+part, "request."+podRoot+part)
+			text = strings.ReplaceAll(text, "request.oldObject"+part, "request."+oldPodRoot+part)
+		}
+	}
+	const longestQuery = 4096
+	if len(text) > longestQuery {
+		return q.unknown("a JMESPath expression of more than %d bytes", longestQuery)
+	}
+	tree, err := jmespath.NewParser().Parse(text)
+	if err != nil {
+		return q.unknown("the JMESPath %s, which cannot be read by itself", strings.Map(showHole, source))
+	}
+	return q.evaluate(tree, nil)
+}
+
+func showHole(r rune) rune {
+	if isHole(r) {
+		return '…'
+	}
+	return r
+}
+
+// root reads a path that starts with one of Kyverno's variables.
+func (q *query) root(path []string) value {
+	var depth int
+	_, err := fmt.Sscanf(path[0], "element%d", &depth)
+	defined := slices.IndexFunc(q.context, func(entry match.ContextEntry) bool { return entry.Name == path[0] })
+	var start value
+	rest := path[1:]
+	switch name := path[0]; {
+	case defined >= 0:
+		start = q.contextEntry(defined)
+	case name == "request":
+		start, rest = q.requestField(rest)
+	case name == "target" && q.owner == ofCleaner:
+		start = q.resource()
+	case name == "element" && len(q.elements) > 0:
+		start = q.elements[len(q.elements)-1]
+	case err == nil && name == fmt.Sprint("element", depth) && depth >= 0 && depth < len(q.elements):
+		start = q.elements[depth]
+	case name == "serviceAccountNamespace" && q.owner != ofCleaner:
+		start = q.serviceAccount(2)
+	case name == "serviceAccountName" && q.owner != ofCleaner:
+		start = q.serviceAccount(3)
+	default:
+		return q.unknown("the variable %s", strings.Map(showHole, name))
+	}
+	for _, name := range rest {
+		start = q.field(start, name)
+	}
+	return start
+}
+
+// contextEntry works out an entry that needs nothing but the request. One that comes to null is an error.
+func (q *query) contextEntry(index int) value {
+	entry, earlier := q.context[index], q.builder
+	earlier.context = q.context[:index]
+	switch defined := entry.Variable; {
+	case defined == nil:
+		return q.unknown("the context entry %s, which comes from %s", entry.Name, entry.Source())
+	case defined.Value != nil && defined.JMESPath == "" && defined.Default == nil:
+		return earlier.operand(defined.Value)
+	case defined.Value != nil, hasVariable(defined.JMESPath):
+		return q.unknown("the context entry %s, which applies JMESPath to a value", entry.Name)
+	}
+	v := (&query{builder: earlier}).read(entry.Variable.JMESPath)
+	if v.otherwise != nil {
+		return v
+	}
+	if entry.Variable.Default == nil {
+		sure := v.sure()
+		sure.sound = c.And(v.sound, v.present)
+		return sure
+	}
+	otherwise := earlier.operand(entry.Variable.Default)
+	v.present, v.otherwise = c.And(v.sound, v.present), &otherwise
+	v.found, v.sound = c.True, otherwise.sound
+	// The default does not replace an empty value, so no orValue may stand for the test.
+	v.optional, v.orEmpty = nil, nil
+	return v
+}
+
+func dotted(first string, rest []string) string {
+	return strings.Join(append([]string{first}, rest...), ".")
+}

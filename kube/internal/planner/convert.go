@@ -1,0 +1,77 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/convert"
+	"github.com/kytop/kytop/kube/internal/shape"
+	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// ConvertFeeds are what a conversion of a cluster's policies is worked out from.
+const ConvertFeeds = state.Policies | state.Exceptions | state.Cleaners | state.Controllers
+
+// Convert reads policies of the old kinds afresh, and converts them with the exceptions that Kyverno applies to them.
+func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Conversion, error) {
+	snapshot := pl.Snapshot()
+	refs, ignored := slices.Clone(policies), []string{}
+	for _, e := range snapshot.Exceptions {
+		named := slices.ContainsFunc(policies, func(p plan.Ref) bool { return api.IsPolicy(p) && slices.Contains(e.Policies(), p.Key()) })
+		if !named || !e.Legacy() || e.Deleting {
+			continue
+		}
+		// Converted, an exception that Kyverno ignores might start to exempt something.
+		controller := snapshot.Install.Controller(admission.Admission)
+		if reason := exception.Ignored(true, e.Namespace, controller); controller != nil && reason != "" {
+			ignored = append(ignored, fmt.Sprintf("%s is left out, because Kyverno does not apply it: %s.", e.Ref, reason))
+		} else {
+			refs = append(refs, e.Ref)
+		}
+	}
+	objects, faults := make([]convert.Object, len(refs)), make([]error, len(refs))
+	pl.Env.InParallel(ctx, len(refs), func(i int) { objects[i], faults[i] = pl.readAuthored(ctx, refs[i]) })
+	if err := cmp.Or(ctx.Err(), errors.Join(faults...)); err != nil {
+		return convert.Conversion{}, err
+	}
+	result, err := convert.All(objects, clusterOf(state.BasisOf(snapshot).Catalog))
+	result.Notes = append(ignored, result.Notes...)
+	return result, err
+}
+
+func (pl *Planner) readAuthored(ctx context.Context, ref plan.Ref) (convert.Object, error) {
+	raw, err := pl.Env.Client.Get(ctx, ref, "")
+	if err != nil {
+		return convert.Object{}, fmt.Errorf("cannot read %s: %w", ref, err)
+	}
+	if !plan.Same(plan.Lookup(raw, "/metadata/uid"), plan.Value(ref.UID)) {
+		return convert.Object{}, fmt.Errorf("%s has just been replaced: try again", ref)
+	}
+	authored, err := backup.Authored(raw)
+	return convert.Object{Ref: ref, Manifest: authored}, err
+}
+
+func clusterOf(catalog *api.Catalog) convert.Cluster {
+	var cluster convert.Cluster
+	if catalog == nil {
+		return cluster
+	}
+	for _, served := range catalog.Resources {
+		cluster.Kinds = append(cluster.Kinds, shape.Kind{
+			Group: served.Group(), Name: served.Kind, Resource: served.Resource, Versions: catalog.Versions(served), Namespaced: served.Namespaced,
+		})
+	}
+	if policies, found := catalog.Find(api.CELGroup, "validatingpolicies"); found {
+		_, cluster.Version, _ = strings.Cut(policies.APIVersion, "/")
+	}
+	return cluster
+}

@@ -1,0 +1,225 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/words"
+)
+
+// Comparison is how the reports of an old policy and of those converted from it agree, object by object.
+type Comparison struct {
+	Successors []*policy.Policy
+	// Agree and Differ count objects. They prove nothing while Unknown says why the scans are not whole.
+	Agree, Differ int
+	Differences   []Difference
+	Unknown       string
+	// LeftBehind are the rules that have no successor.
+	LeftBehind []string
+}
+
+// Difference is an object that one of the two policies fails and the other does not.
+type Difference struct {
+	Object plan.Ref
+	Rule   string
+	// Old and New are the results, or "none".
+	Old, New string
+}
+
+const noResult = "none"
+
+// Headline is the comparison in a few words.
+func (c Comparison) Headline() string {
+	if c.Unknown != "" {
+		return "unknown: " + c.Unknown
+	}
+	return fmt.Sprintf("agree on %d, differ on %d", c.Agree, c.Differ)
+}
+
+// Successors lists the policies that were converted from an old one.
+func Successors(s *Snapshot, old *policy.Policy) []*policy.Policy {
+	return lists.Filter(s.Policies, func(p *policy.Policy) bool { return p.Succeeds(old) })
+}
+
+// Compare is surer on a snapshot that has the old policy's objects, since then one that neither scan has reached is missed too.
+func (s *Snapshot) Compare(old *policy.Policy, now time.Time) Comparison {
+	result := Comparison{Successors: Successors(s, old)}
+	if len(result.Successors) == 0 {
+		result.Unknown = "no policy has been converted from it"
+		return result
+	}
+	agreed := map[ObjectKey]bool{}
+	for _, rule := range old.Rules {
+		pair := pairing{snapshot: s, old: old, rule: rule, now: now}
+		pair.successors = lists.Filter(result.Successors, func(p *policy.Policy) bool { return p.Origin.Rule == rule.Name })
+		if len(pair.successors) == 0 {
+			result.LeftBehind = append(result.LeftBehind, rule.Name)
+			continue
+		}
+		differences, waiting := pair.compare(agreed)
+		result.Differences = append(result.Differences, differences...)
+		result.Unknown = cmp.Or(result.Unknown, pair.blind(), waiting)
+	}
+	for _, agrees := range agreed {
+		if agrees {
+			result.Agree++
+		} else {
+			result.Differ++
+		}
+	}
+	if len(agreed) == 0 {
+		result.Unknown = cmp.Or(result.Unknown, "reports have no object that they judge")
+	}
+	result.Unknown = cmp.Or(s.reportsUnread(now), result.Unknown)
+	slices.SortFunc(result.Differences, func(a, b Difference) int {
+		return cmp.Or(cmp.Compare(a.Object.Key(), b.Object.Key()), cmp.Compare(a.Object.Kind, b.Object.Kind), cmp.Compare(a.Rule, b.Rule))
+	})
+	return result
+}
+
+func (s *Snapshot) reportsUnread(now time.Time) string {
+	if problems := s.Problems(Reports|Policies, ""); len(problems) > 0 {
+		return problems[0].String()
+	}
+	if !s.basis.Whole {
+		return "only one namespace's reports were read"
+	}
+	return s.ReportingStopped(now)
+}
+
+// pairing is one old rule beside its successors.
+type pairing struct {
+	snapshot   *Snapshot
+	old        *policy.Policy
+	rule       policy.Rule
+	successors []*policy.Policy
+	now        time.Time
+}
+
+// blind says why scans can never show that the two agree, or is empty.
+func (p pairing) blind() string {
+	for _, each := range append([]*policy.Policy{p.old}, p.successors...) {
+		if reason := p.snapshot.whyUnscanned(each); reason != "" {
+			return fmt.Sprintf("%s is not scanned: %s", each, reason)
+		}
+	}
+	if reason := p.old.ScanFit(p.rule).Blind; reason != "" {
+		return fmt.Sprintf("scans cannot try rule %s: %s", p.rule.Name, reason)
+	}
+	for _, resource := range JudgedTypes(p.snapshot, p.rule) {
+		if inventory := p.snapshot.basis.Inventory; inventory != nil && inventory.Unread[resource.GroupResource()] != "" {
+			return "it cannot be told whether the scans are whole: " + inventory.Unread[resource.GroupResource()]
+		}
+	}
+	return ""
+}
+
+// results is what the two sides report of one object.
+type results struct {
+	object   plan.Ref
+	old, new string
+	// outdated means that one of them is from before its policy last changed.
+	outdated bool
+}
+
+func violates(outcome string) bool {
+	return outcome == "fail" || outcome == "warn" || outcome == "error"
+}
+
+func (p pairing) gather() map[ObjectKey]*results {
+	all, inventory := map[ObjectKey]*results{}, p.snapshot.basis.Inventory
+	of := func(object *plan.Ref) *results {
+		if all[KeyOf(object)] == nil {
+			all[KeyOf(object)] = &results{object: *object, old: noResult, new: noResult}
+		}
+		return all[KeyOf(object)]
+	}
+	for _, each := range append([]*policy.Policy{p.old}, p.successors...) {
+		for seen := range p.snapshot.Reports.Sightings(report.PolicyKey{Source: each.Source(), Policy: each.Key()}) {
+			if each == p.old && each.Authored(seen.Rule, seen.Subject.Kind) != p.rule.Name {
+				continue
+			}
+			found := of(seen.Subject)
+			found.outdated = found.outdated || seen.At < max(each.Writes.Checks.Unix(), each.Created.Unix())
+			if each == p.old {
+				found.old = seen.Outcome
+			} else if !violates(found.new) {
+				found.new = seen.Outcome
+			}
+		}
+	}
+	if inventory == nil {
+		return all
+	}
+	// A report can outlive its object.
+	listed := JudgedTypes(p.snapshot, p.rule)
+	maps.DeleteFunc(all, func(key ObjectKey, _ *results) bool {
+		return inventory.Objects[key] == nil && slices.ContainsFunc(listed, func(resource api.Resource) bool { return resource.Kind == key.kind })
+	})
+	for _, object := range inventory.Objects {
+		of(&object.Ref)
+	}
+	return all
+}
+
+// compare notes for each object whether the two agree on it. It also says which objects a scan has yet to reach, if any.
+func (p pairing) compare(agreed map[ObjectKey]bool) (differences []Difference, unknown string) {
+	var waiting []string
+	for key, found := range p.gather() {
+		if p.awaited(found) {
+			waiting = append(waiting, found.object.String())
+			continue
+		}
+		if found.old == noResult && found.new == noResult {
+			continue
+		}
+		oldFails := violates(found.old)
+		if found.old == "error" && p.old.FailurePolicy == "Ignore" && p.old.RuleModeIn(p.rule, p.snapshot.Place(found.object.Namespace)) == policy.Enforce {
+			oldFails = false
+		}
+		agrees := oldFails == violates(found.new)
+		before, seen := agreed[key]
+		agreed[key] = agrees && (before || !seen)
+		if !agrees {
+			differences = append(differences, Difference{Object: found.object, Rule: p.rule.Name, Old: found.old, New: found.new})
+		}
+	}
+	if len(waiting) > 0 {
+		unknown = fmt.Sprintf("the scans are not whole: %s still without a current result, such as %s",
+			words.Count(len(waiting), "object"), slices.Min(waiting))
+	}
+	return differences, unknown
+}
+
+// awaited reports whether one side may yet give a result that it has not given.
+func (p pairing) awaited(found *results) bool {
+	if found.outdated || found.old != noResult && found.new != noResult {
+		return found.outdated
+	}
+	s := p.snapshot
+	request := s.request(found.object).With(match.Create)
+	// Scans may leave out what admission does, and then neither side has a result.
+	if found.old == found.new && s.reaches(p.old, p.rule, request).Answer == reach.No {
+		return false
+	}
+	reportsAll := s.reportsOutcome("pass") && s.reportsOutcome("skip")
+	if found.old == noResult && reportsAll && !p.old.ScanFit(p.rule).Sparse && reach.Selects(p.old, p.rule, request).Answer == reach.Yes {
+		return true
+	}
+	return found.new == noResult && slices.ContainsFunc(p.successors, func(successor *policy.Policy) bool {
+		selected := reach.SelectsInScan(successor, request).Answer
+		// Where no result is promised, only time can tell that the scan has passed by.
+		young := p.now.Sub(successor.Created) < firstScanTakes || p.now.Sub(successor.Writes.Checks) < firstScanTakes
+		return selected == reach.Yes && reportsAll || selected != reach.No && young
+	})
+}

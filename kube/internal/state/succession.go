@@ -1,0 +1,77 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+)
+
+// Shadowed finds the old policy that a converted one still stands beside, or nil.
+func (s *Snapshot) Shadowed(p *policy.Policy) *policy.Policy {
+	if p.Origin.Name == "" {
+		return nil
+	}
+	return lists.Find(s.Policies, p.Succeeds)
+}
+
+// Readiness says how many admission policies are of the kinds that Kyverno 1.20 does not freeze.
+// It is empty if all are, or if they cannot all be read. A shadow is not counted, as its original is.
+func (s *Snapshot) Readiness() string {
+	counted := lists.Filter(s.Policies, func(p *policy.Policy) bool { return s.Shadowed(p) == nil })
+	ready := lists.Without(counted, (*policy.Policy).Legacy)
+	if len(ready) == len(counted) || !s.Live(Policies) {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d ready for 1.20", len(ready), len(counted))
+}
+
+// FindOldPolicy is FindPolicy among the ClusterPolicies and Policies, whose successors may have their names.
+func (s *Snapshot) FindOldPolicy(typed, namespace string) (*policy.Policy, error) {
+	onlyOld := *s
+	onlyOld.Policies = lists.Filter(s.Policies, (*policy.Policy).Legacy)
+	old, err := onlyOld.FindPolicy(typed, namespace)
+	if err == nil {
+		return old, nil
+	}
+	p, otherErr := s.FindPolicy(typed, namespace)
+	switch {
+	case otherErr != nil:
+		return nil, err
+	case s.Shadowed(p) != nil:
+		return s.Shadowed(p), nil
+	}
+	return nil, fmt.Errorf("%s is of a new kind already, and no ClusterPolicy or Policy stands beside it", p)
+}
+
+// NotInForce says why admission cannot yet be relied on to apply a policy as it is awaited, or is empty.
+func NotInForce(s *Snapshot, awaited plan.Awaited, now time.Time) string {
+	if problems := s.Problems(Verdict, ""); len(problems) > 0 {
+		return problems[0].String()
+	}
+	p := lists.Find(s.Policies, func(p *policy.Policy) bool { return p.String() == awaited.Policy.String() })
+	switch {
+	case p == nil || p.Deleting:
+		return "it does not exist"
+	case awaited.Mode != "" && !strings.EqualFold(string(p.Mode()), awaited.Mode):
+		return "it is in " + string(p.Mode())
+	case !p.Admission || p.Native:
+		return ""
+	// A policy of a new kind is applied even while it lacks the rights for scans, and is then not ready.
+	case p.Ready == "" || p.Legacy() && p.Ready != "True":
+		return "Kyverno has not marked it as ready"
+	case s.Bypassed(p, now) != "":
+		return s.Bypassed(p, now)
+	case s.FailurePolicy(p) != p.FailurePolicy && !Gates(s).ForcesIgnore:
+		return "its webhook still has failurePolicy " + s.FailurePolicy(p)
+	}
+	missing := func(rule policy.Rule) bool { return len(s.unintercepted(rule, s.carriers(p, rule))) > 0 }
+	if slices.ContainsFunc(p.Rules, missing) {
+		return "its webhook does not intercept all its kinds"
+	}
+	return ""
+}
