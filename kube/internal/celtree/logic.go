@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 )
 
 var (
@@ -21,6 +22,10 @@ func Compare(left *Expr, operator string, right *Expr) *Expr {
 		return Bool(Same(left, right) == (operator == "=="))
 	case left.Literal() && (operator == "==" || operator == "!="):
 		left, right = right, left
+	}
+	// The compiler orders an int and a double, but does not test them for equality.
+	if right.form == numberLiteral && strings.Contains(right.flat, ".") && left.text == "size" && (operator == "==" || operator == "!=") {
+		return Bool(operator == "!=")
 	}
 	return build(Expr{form: relation, text: operator, args: []*Expr{left, right}})
 }

@@ -63,6 +63,8 @@ type builder struct {
 	asOld bool
 	// errorsPass means that the rule admits what it cannot evaluate.
 	errorsPass bool
+	// validObjectsOnly takes a field for present if the API server refuses an object without it.
+	validObjectsOnly bool
 	// variables is nil where there can be none.
 	variables *variables
 	context   []match.ContextEntry

@@ -23,7 +23,7 @@ func (b builder) valid(rule oldRule) *c.Expr {
 	if b.errorsPass || applies.total() {
 		return c.Implies(applies.yes, ok)
 	}
-	return c.Or(applies.no, c.And(applies.yes, ok))
+	return c.And(applies.sound, c.Or(applies.no, ok))
 }
 
 // check is a deny, a pattern or a foreach, which Kyverno looks for in that order.
@@ -112,9 +112,16 @@ func (b builder) elementValid(entry oldForeach, item value) *c.Expr {
 	}
 	applies := b.conditions(entry.Preconditions).yes
 	ok := b.check(entry.oldCheck, subject)
-	if b.errorsPass && !b.asOld && entry.Deny != nil && !b.conditions(entry.Deny.Conditions).total() {
-		b.differs("An error on one element ends Kyverno's foreach, and failurePolicy Ignore then admits the request. " +
-			"The new policy goes on to the other elements.")
+	if !b.asOld && b.mayEndInError(entry) {
+		b.differs("A condition in its foreach ends in an error where a field is missing, and Kyverno's versions treat that differently. " +
+			"The new policy follows 1.19. Give the variable a default with || to make it exact.")
 	}
 	return c.Implies(applies, ok)
+}
+
+// mayEndInError reports whether a valid object can make a condition on an element do so.
+func (b builder) mayEndInError(entry oldForeach) bool {
+	b = b.scratch()
+	b.validObjectsOnly = true
+	return !b.conditions(entry.Preconditions).total() || entry.Deny != nil && !b.conditions(entry.Deny.Conditions).total()
 }

@@ -10,37 +10,30 @@ import (
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
-// verdict is what some conditions come to. Where neither yes nor no holds, they end in an error.
-type verdict struct{ yes, no *c.Expr }
+// verdict is what some conditions come to. They are sound where they come to yes or no, and elsewhere end in an error.
+type verdict struct{ yes, no, sound *c.Expr }
 
-func verdictOf(yes *c.Expr) verdict { return verdict{yes: yes, no: c.Not(yes)} }
+func verdictOf(holds, sound *c.Expr) verdict {
+	return verdict{yes: c.And(sound, holds), no: c.And(sound, c.Not(holds)), sound: sound}
+}
 
-func (v verdict) negated() verdict { return verdict{yes: v.no, no: v.yes} }
+func (v verdict) negated() verdict { return verdict{yes: v.no, no: v.yes, sound: v.sound} }
 
 // total reports whether the conditions never end in an error.
-func (v verdict) total() bool { return c.Same(v.no, c.Not(v.yes)) }
-
-func (v verdict) sound() *c.Expr {
-	if v.total() {
-		return c.True
-	}
-	return c.Or(v.yes, v.no)
-}
+func (v verdict) total() bool { return v.sound == c.True }
 
 // and looks at the next verdict only if this one is yes.
 func (v verdict) and(next verdict) verdict {
-	switch {
-	case v.total() && next.total():
-		return verdictOf(c.And(v.yes, next.yes))
-	case v.total():
-		return verdict{yes: c.And(v.yes, next.yes), no: c.Or(v.no, next.no)}
+	return verdict{
+		yes:   c.And(v.yes, next.yes),
+		no:    c.And(v.sound, c.Or(v.no, next.no)),
+		sound: c.And(v.sound, c.Or(v.no, next.sound)),
 	}
-	return verdict{yes: c.And(v.yes, next.yes), no: c.Or(v.no, c.And(v.yes, next.no))}
 }
 
 // conditions follows the order of its owner. A rule tests any and then, whatever that gives, all. The others test all first.
 func (b builder) conditions(conditions match.Comparisons) verdict {
-	all, some := verdictOf(c.True), verdictOf(c.False)
+	all, some := verdictOf(c.True, c.True), verdictOf(c.False, c.True)
 	for _, comparison := range slices.Backward(conditions.All) {
 		all = b.comparison(comparison).and(all)
 	}
@@ -54,7 +47,7 @@ func (b builder) conditions(conditions match.Comparisons) verdict {
 		return all.and(some)
 	}
 	both := some.and(all)
-	both.no = c.And(all.sound(), both.no)
+	both.no, both.sound = c.And(all.sound, both.no), c.And(some.sound, all.sound)
 	return both
 }
 
@@ -66,8 +59,7 @@ func (b builder) comparison(comparison match.Comparison) verdict {
 	holds := key.test(func(key value) *c.Expr {
 		return other.test(func(other value) *c.Expr { return b.operate(comparison.Operator, key, other) })
 	})
-	sound := c.And(key.sound, other.sound)
-	return verdict{yes: c.And(sound, holds), no: c.And(sound, c.Not(holds))}
+	return verdictOf(holds, c.And(key.sound, other.sound))
 }
 
 // withName is for an operand that the expression will read several times.

@@ -100,7 +100,11 @@ func (q *query) field(of value, name string) value {
 	if of.otherwise != nil {
 		return q.branches(of, func(branch value) value { return branch.field(name).tolerant() })
 	}
-	return of.field(name)
+	field := of.field(name)
+	if q.validObjectsOnly && field.Required && of.present == c.True {
+		return field.sure()
+	}
+	return field
 }
 
 // subexpression does not reach its right side if a key on its left is missing.

@@ -3,6 +3,7 @@ package convert
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/shape"
@@ -110,9 +111,9 @@ func (q *query) unary(name string, arg value) value {
 	case "values":
 		accepted, result = []shape.Type{shape.Map}, q.values(arg)
 	case "to_upper":
-		result = certain(arg.Shape, c.Method(arg.plain, "upperAscii")).as(shape.Text)
+		result = recased(arg, "upperAscii", strings.ToUpper)
 	case "to_lower":
-		result = certain(arg.Shape, c.Method(arg.plain, "lowerAscii")).as(shape.Text)
+		result = recased(arg, "lowerAscii", strings.ToLower)
 	case "to_string":
 		return q.asText(arg)
 	case "to_array":
@@ -121,7 +122,7 @@ func (q *query) unary(name string, arg value) value {
 		}
 		return q.toArray(arg)
 	case "sort":
-		accepted, result = []shape.Type{shape.List}, certain(arg.Shape, c.Method(arg.plain, "sort")).as(shape.List)
+		accepted, result = []shape.Type{shape.List}, certain(arg.Shape, c.Call("dyn", c.Method(arg.plain, "sort"))).as(shape.List)
 		result.name = arg.name
 	default:
 		return q.unknown("the JMESPath function %s", name)
@@ -132,12 +133,19 @@ func (q *query) unary(name string, arg value) value {
 	return result
 }
 
+func recased(arg value, method string, change func(string) string) value {
+	if text, is := arg.text(); is {
+		return constant(change(text))
+	}
+	return certain(arg.Shape, c.Method(arg.plain, method)).as(shape.Text)
+}
+
 func (q *query) toArray(arg value) value {
 	switch arg.Type {
 	case shape.List:
 		return arg
 	case shape.Unknown:
-		return certain(shape.ListOf(shape.Shape{}), flattened(c.List(arg.plain)))
+		return oneOrMany(arg)
 	}
 	return certain(shape.ListOf(arg.Shape), c.List(arg.plain))
 }
@@ -179,7 +187,7 @@ func (q *query) contains(whole, part value) value {
 	if part.mayBe(shape.Text) {
 		inText = c.Method(whole.plain, "contains", part.plain)
 	}
-	inList := c.In(part.plain, whole.plain)
+	inList := c.And(c.Bool(sameValue(certain(whole.Item(), whole.plain), part) != c.False), c.In(part.plain, whole.plain))
 	if items, isList := whole.writtenList(); isList && part.written != nil {
 		inList = c.False
 		for _, item := range items {

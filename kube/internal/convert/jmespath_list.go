@@ -95,7 +95,7 @@ func (q *query) flatten(of value) value {
 	case list.Item().Type == shape.List:
 		return list.through(list.Item().Item(), flattened)
 	case list.Item().Type == shape.Unknown:
-		return list.through(shape.Shape{}, flattened)
+		return list.through(shape.Shape{}, mixed)
 	}
 	return list
 }
@@ -105,6 +105,21 @@ func flattened(list *c.Expr) *c.Expr {
 		return list
 	}
 	return c.Method(list, "flatten")
+}
+
+// mixed is flattened for items of unknown types. Without dyn, the compiler would give them all the type of their first use.
+func mixed(list *c.Expr) *c.Expr {
+	if c.Same(list, c.List()) {
+		return list
+	}
+	return c.Call("dyn", flattened(list))
+}
+
+// oneOrMany is a list of a value, or the value itself if it is a list.
+func oneOrMany(unknown value) value {
+	list := certain(shape.ListOf(shape.Shape{}), mixed(c.List(unknown.plain)))
+	list.name = "values"
+	return list
 }
 
 // joined flattens a multiselect list of lists, as in spec.[containers, initContainers][].
@@ -118,7 +133,7 @@ func (q *query) joined(multiselect value) value {
 		}
 		part, item := member.as(shape.List).list(), member.Item()
 		if member.Type == shape.Unknown {
-			part = flattened(c.List(part))
+			part = mixed(c.List(part))
 		}
 		if i > 0 {
 			item = shape.Either(list.Item(), item)

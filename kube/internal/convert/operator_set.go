@@ -29,12 +29,17 @@ func (b builder) membership(m membership, key, other value) *c.Expr {
 	case isText:
 		return key.byType(func(key value) *c.Expr { return b.inText(m, key, text) })
 	case other.Type == shape.Text:
-		b.differs("It looks for a key in %s, which is a string. Kyverno would also read that as a range or as a list in JSON.", other.name)
+		b.differs("It looks for a key in a string from the request. Kyverno would also read that as a range or as a list in JSON.")
 		return b.overKeys(m, key, func(key value) *c.Expr { return m.of(matchedBy(other, key)) })
 	case other.Type == shape.Unknown:
-		b.differs("It looks for a key in %s, whose type is not known. The new policy takes that for a list.", other.name)
+		b.differs("It looks for a key in a field whose type is not known. The new policy takes that for a list.")
+	case other.Type != shape.List && other.written == nil:
+		return b.unsupported("a number or a truth value from the object, where an In operator wants a list")
 	case other.Type != shape.List:
-		return b.unsupported("a number or a truth value where an In operator wants a list")
+		// Only AnyIn and AnyNotIn take a lone value for a list, and only beside a list.
+		return key.byType(func(key value) *c.Expr {
+			return c.And(c.Bool(key.Type == shape.List && !m.all), b.membership(m, key, constant([]any{other.written.json})))
+		})
 	}
 	return b.overKeys(m, key, func(key value) *c.Expr { return m.of(b.listed(key, other.as(shape.List))) })
 }
@@ -52,7 +57,7 @@ func (b builder) overKeys(m membership, key value, holds func(value) *c.Expr) *c
 		return c.Or(each...)
 	}
 	if key.Type == shape.Unknown {
-		key = certain(shape.ListOf(shape.Shape{}), flattened(c.List(key.plain)))
+		return c.And(printable(key), b.overKeys(m, oneOrMany(key), holds))
 	}
 	if key.Type != shape.List {
 		return holds(key)
@@ -73,10 +78,19 @@ func (b builder) listed(key, list value) *c.Expr {
 	if key.Type == shape.List || key.Type == shape.Map || list.Item().Type == shape.List || list.Item().Type == shape.Map {
 		return b.unsupported("an In operator on lists or maps inside a list")
 	}
+	return c.And(printable(key), b.amongItems(key, list))
+}
+
+// printable keeps a map in a custom kind's list from ending in an error.
+func printable(v value) *c.Expr {
+	return c.Or(c.Bool(v.Type != shape.Unknown), c.Not(c.IsType(v.plain, "map")))
+}
+
+func (b builder) amongItems(key, list value) *c.Expr {
 	items, isWritten := list.writtenList()
 	if !isWritten {
 		list.plain = b.shortenedList(list)
-		return b.exists(list, func(item value) *c.Expr { return b.alike(key, item) })
+		return b.exists(list, func(item value) *c.Expr { return c.And(printable(item), b.alike(key, item)) })
 	}
 	if key.Type == shape.Bool || key.Type == shape.Number {
 		var each []*c.Expr
@@ -138,7 +152,7 @@ func (b builder) inText(m membership, key value, text string) *c.Expr {
 	items := []string{text}
 	valid := !json.Valid([]byte(text)) || json.Unmarshal([]byte(text), &items) == nil
 	within := func(key value) *c.Expr {
-		return c.And(b.bound(key.asKey(), ">=", ends[1]), b.bound(key.asKey(), "<=", ends[3]))
+		return c.And(printable(key), b.bound(key.asKey(), ">=", ends[1]), b.bound(key.asKey(), "<=", ends[3]))
 	}
 	switch {
 	case key.Type != shape.List && isRange:
@@ -146,15 +160,17 @@ func (b builder) inText(m membership, key value, text string) *c.Expr {
 	case key.Type != shape.List && !valid:
 		return c.And(c.Bool(!m.negated), wildcard(text, key))
 	case key.Type != shape.List:
-		return m.of(c.Or(wildcard(text, key), c.In(key.printed(), c.Texts(items))))
+		return m.of(c.Or(wildcard(text, key), c.In(key.printed(), c.Texts(lists.Without(items, func(item string) bool { return item == text })))))
 	case isRange && m.negated && !m.all:
 		return b.overKeys(m, key, func(key value) *c.Expr {
-			return c.Or(b.bound(key.asKey(), "<", ends[1]), b.bound(key.asKey(), ">", ends[3]))
+			return c.And(printable(key), c.Or(b.bound(key.asKey(), "<", ends[1]), b.bound(key.asKey(), ">", ends[3])))
 		})
 	case isRange:
 		return b.overKeys(m, key, func(key value) *c.Expr { return m.of(within(key)) })
 	case !valid:
-		return b.unsupported("an In operator on a list and the string %s", text)
+		// A text that is other JSON than a list equals only a list of itself.
+		isText := func(key value) *c.Expr { return c.And(printable(key), c.Equal(key.printed(), c.Text(text))) }
+		return c.And(c.Bool(!m.negated), c.Equal(c.Call("size", key.plain), c.Number(1)), b.overKeys(m, key, isText))
 	}
 	written := make([]any, len(items))
 	for i, item := range items {

@@ -41,10 +41,12 @@ func (b builder) scalarPattern(pattern any, v value, absent *c.Expr) *c.Expr {
 		case v.Type == shape.List:
 			return b.all(v, each)
 		case v.Type == shape.Unknown:
-			// Nothing tells whether this field is a list.
-			either := certain(shape.ListOf(shape.Shape{}), c.Method(c.List(v.plain), "flatten"))
-			either.name = "values"
-			return b.all(either, each)
+			// Nothing tells whether this field is a list, or a map, which matches no text.
+			text, _ := pattern.(string)
+			return b.all(oneOrMany(v), func(item value) *c.Expr {
+				needsNoGuard := isWord(text) && !strings.ContainsAny(text, "!<>{-") && text != "true" && text != "false"
+				return c.And(c.Or(c.Bool(needsNoGuard), printable(item)), each(item))
+			})
 		}
 		return each(v)
 	}, standIns...)
@@ -166,8 +168,6 @@ func (b builder) boundAsText(v value, operator, operand string) *c.Expr {
 		matches = c.False
 	case !match.IsPattern(operand) && operand != "true" && operand != "false":
 		matches = c.Equal(v.plain, c.Text(operand))
-	case v.Type == shape.Number && notEmpty.MatchString(operand):
-		matches = c.True
 	case v.Type == shape.Number && len(b.elements) > 0 && matches != c.True:
 		b.unsupported("the wildcard %s on a number in a foreach", operand)
 	}

@@ -105,8 +105,12 @@ func (r *ruleConversion) findReach(served []shape.Kind) {
 			r.reached = append(r.reached, reach{target: each, operations: operations})
 		}
 	}
-	if r.reached == nil && r.obstacle == "" {
-		r.unsupported("a rule that can fail nothing, and so needs no successor")
+	switch {
+	case len(targets) == 0:
+		r.unsupported("a match that names no kind")
+	case r.reached == nil:
+		r.note("As it is written, this rule can fail nothing, and neither can the new policy.")
+		r.reached = []reach{{target: targets[0], operations: targets[0].operations()[:1]}}
 	}
 	r.builder = r.focused(r.reached...)
 }

@@ -78,7 +78,9 @@ func (b builder) selected(taken, excluded match.Block) *c.Expr {
 func (b builder) block(block match.Block, isMatch bool) *c.Expr {
 	var terms []*c.Expr
 	for _, term := range block.Read() {
-		terms = append(terms, b.termSelects(term, isMatch))
+		// Autogen puts the kind CronJob into every entry of a list, and so makes an empty one take them all.
+		takesAll := term.Empty() && len(block.Any)+len(block.All) > 0 && b.owner == ofRule && b.targets[0].controller && b.targets[0].Name == "CronJob"
+		terms = append(terms, c.Or(c.Bool(takesAll), b.termSelects(term, isMatch)))
 	}
 	if len(block.Any) > 0 {
 		return c.Or(terms...)

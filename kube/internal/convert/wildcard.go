@@ -6,6 +6,7 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/shape"
 )
 
 var (
@@ -20,7 +21,7 @@ func wildcard(pattern string, subject value) *c.Expr {
 	switch {
 	case !match.IsPattern(pattern):
 		return c.Equal(text, c.Text(pattern))
-	case inner == "":
+	case inner == "", notEmpty.MatchString(pattern) && (subject.Type == shape.Number || subject.Type == shape.Bool):
 		return c.True
 	case notEmpty.MatchString(pattern):
 		return c.Compare(subject.plain, "!=", c.Text(""))
@@ -66,5 +67,5 @@ func matchedBy(pattern, subject value) *c.Expr {
 }
 
 func (v value) mayBeWild() bool {
-	return !v.Plain && v.Type != numberShape.Type && v.Type != boolShape.Type
+	return !v.Plain && v.Type != shape.Number && v.Type != shape.Bool
 }

@@ -15,8 +15,9 @@ import (
 const celString = `[rR]'[^']*'|[rR]"[^"]*"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|//[^\n]*`
 
 var (
-	nullTest = regexp.MustCompile(celString + `|(^|[^.\w])(?:(object|oldObject)\s*([!=])=\s*null\b|null\s*([!=])=\s*(object|oldObject)\b(?:\s*$|\s*[^.\s\[]))`)
-	podField = regexp.MustCompile(celString + `|(^|[^.\w])(object|oldObject)\.(spec|metadata)`)
+	nullTest      = regexp.MustCompile(celString + `|(^|[^.\w])(?:(object|oldObject)\s*([!=])=\s*null\b|null\s*([!=])=\s*(object|oldObject)\b(?:\s*$|\s*[^.\s\[]))`)
+	namespaceName = regexp.MustCompile(celString + `|(^|[^.\w])namespaceObject\.metadata\.name\b`)
+	podField      = regexp.MustCompile(celString + `|(^|[^.\w])(object|oldObject)\.(spec|metadata)`)
 )
 
 // ported is an expression of the old kinds as the new ones must have it.
@@ -36,6 +37,10 @@ func (b builder) ported(source string) string {
 		}
 		return found[1] + "(" + absent.String() + ")"
 	})
+	if b.allNamespaced() {
+		// The same name, which the Kyverno CLI knows without being given the Namespace.
+		source = replaceOutsideStrings(namespaceName, source, func(found []string) string { return found[1] + "request.namespace" })
+	}
 	if len(b.controllers) == 0 {
 		return strings.TrimSpace(source)
 	}

@@ -35,6 +35,8 @@ type Shape struct {
 	Type Type
 	// Always means that the field is in every valid object that has its parent. Nullable means that it may be there as null.
 	Always, Nullable bool
+	// Required is Always for a field that a manifest under test may still leave out.
+	Required bool
 	// Plain text cannot hold * or ?.
 	Plain bool
 
@@ -94,6 +96,10 @@ var (
 		"DaemonSet.spec", "DaemonSetSpec.template", "ReplicaSet.spec", "Job.spec", "JobSpec.template",
 		"CronJob.spec", "CronJobSpec.jobTemplate", "JobTemplateSpec.spec", "Service.spec",
 	}
+	requiredByServer = []string{
+		"Container.image", "EphemeralContainerCommon.image", "ContainerPort.containerPort", "EnvVar.name", "Volume.name", "VolumeMount.name",
+		"VolumeMount.mountPath", "HostPathVolumeSource.path", "ServicePort.port", "PolicyRule.verbs", "Subject.kind", "Subject.name",
+	}
 	plainFields = []string{
 		"TypeMeta.kind", "TypeMeta.apiVersion", "ObjectMeta.namespace", "OwnerReference.kind", "OwnerReference.apiVersion",
 		"Container.name", "EphemeralContainerCommon.name", "Volume.name", "VolumeMount.name", "ContainerPort.name", "ServicePort.name",
@@ -111,24 +117,25 @@ func (s Shape) Field(name string) Shape {
 		return s.Item()
 	}
 	var types []reflect.Type
-	always, plain, nullable := true, true, false
+	always, byServer, plain, nullable := true, true, true, false
 	for _, t := range s.types {
 		field, owner, found := fieldNamed(t, name)
 		if !found {
-			always = false
+			always, byServer = false, false
 			continue
 		}
 		types = append(types, field.Type)
 		isRequired := slices.Contains(required, owner+"."+name)
 		always = always && isRequired
+		byServer = byServer && slices.Contains(requiredByServer, owner+"."+name)
 		plain = plain && slices.Contains(plainFields, owner+"."+name)
-		nullable = nullable || !isRequired && marshalsAsNull(field)
+		nullable = nullable || !isRequired && !byServer && marshalsAsNull(field)
 	}
 	if s.open && !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) {
 		return Shape{}
 	}
 	field := of(types)
-	field.Always, field.Nullable = always, nullable
+	field.Always, field.Required, field.Nullable = always, byServer, nullable
 	field.Plain = field.Plain || plain && field.Type == Text
 	return s.withRole(field, name)
 }

@@ -1,0 +1,164 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/kytop/kytop/cmd/internal/testcluster"
+)
+
+// convertedPairs has, by the old policy's name, that policy and its exact conversion. The new one's name has a 9 after the g.
+type convertedPairs struct{ old, new map[string]string }
+
+func successorName(old string) string { return "g9" + old[1:] }
+
+func (c *cluster) convertGenerated(g generator, count int, adapt *strings.Replacer, kinds ...string) convertedPairs {
+	all, pairs := map[string]string{}, convertedPairs{old: map[string]string{}, new: map[string]string{}}
+	for i := range count {
+		name := fmt.Sprintf("g%04d", i)
+		all[name] = adapt.Replace(g.policyToConvert(name, kinds[i%len(kinds)]))
+	}
+	converted := c.json("policy convert -f " + c.write("generated.yaml", documents(all)))
+	asStandIn := strings.NewReplacer("[Widget]", "["+widgetStandIn+"]", `"widgets"`, `"podtemplates"`)
+	for _, item := range converted.items {
+		name := item["policy"].(string)
+		if reason := item["reason"].(string); strings.Contains(reason, "does not compile") {
+			c.t.Errorf("%s\n%s", reason, all[name])
+		}
+		if item["status"] == "exact" {
+			manifest := strings.Replace(asJSON(item["objects"].([]any)[0]), `"name":"`+name, `"name":"`+successorName(name), 1)
+			pairs.old[name], pairs.new[name] = asStandIn.Replace(all[name]), asStandIn.Replace(manifest)
+		}
+	}
+	if len(pairs.old)*3 < count*2 {
+		c.t.Fatalf("only %d of %d generated rules are exact", len(pairs.old), count)
+	}
+	return pairs
+}
+
+// agreement compares which objects the two policies of each pair fail.
+type agreement struct{ failed, passed int }
+
+func (a *agreement) compare(t *testing.T, pairs convertedPairs, object generatedObject, operation string, failed map[string]bool, reported map[string]bool) {
+	t.Helper()
+	for name, old := range pairs.old {
+		switch {
+		case failed[name] != failed[successorName(name)] && !reported[name]:
+			reported[name] = true
+			t.Errorf("on %s the old policy fails it: %t\n%s\n%s\n%s", operation, failed[name], old, readable(pairs.new[name]), object.manifest)
+		case failed[name]:
+			a.failed++
+		default:
+			a.passed++
+		}
+	}
+}
+
+func readable(manifest string) string {
+	var policy struct {
+		Spec struct {
+			MatchConditions, Variables, Validations []struct{ Name, Expression string }
+		}
+	}
+	_ = json.Unmarshal([]byte(manifest), &policy)
+	return fmt.Sprint(policy.Spec)
+}
+
+func (a *agreement) judge(t *testing.T, rules int) {
+	t.Helper()
+	t.Logf("%d exact rules agree with their originals: %d times on a failure, and %d times on none.", rules, a.failed, a.passed)
+	if a.failed*10 < a.passed {
+		t.Errorf("too few objects fail for that to show anything: %+v", *a)
+	}
+}
+
+func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
+	cli, g, c := tool(t, "KYVERNO_CLI"), seeded(), nowhere(t)
+	count, err := strconv.Atoi(os.Getenv("KYTOP_RULES"))
+	if err != nil {
+		count = 150
+	}
+	// This CLI is older than Kyverno 1.19, and its NotEquals is false of a key that is a number and a value that is none.
+	pairs := c.convertGenerated(g, count, strings.NewReplacer("NotEquals", "Equals"), "Pod", "Pod", "Widget")
+	var objects []generatedObject
+	manifests := map[string]string{}
+	for i := range 16 {
+		objects = append(objects, g.judgedObject([]string{"Pod", "Widget", "Pod", "Deployment", "Widget", "Pod", "Widget", "CronJob"}[i%8], i))
+		manifests[objects[i].String()] = objects[i].manifest
+	}
+	command := exec.Command(cli, "apply", c.write("old.yaml", documents(pairs.old)), c.write("new.yaml", documents(pairs.new)),
+		"--resource", c.write("objects.yaml", documents(manifests)), "--values-file", c.write("values.yaml", cliValues),
+		"--policy-report", "--output-format", "json", "--continue-on-fail")
+	command.Env = []string{"HOME=" + c.home, "KUBECONFIG=" + c.write("none", "")}
+	output, _ := command.CombinedOutput()
+	failed := map[string]map[string]bool{}
+	for _, result := range cliResults(output) {
+		object := result.Resources[0].String()
+		if failed[object] == nil {
+			failed[object] = map[string]bool{}
+		}
+		failed[object][result.Policy] = failed[object][result.Policy] || result.Result == "fail" || result.Result == "error"
+		if result.Result == "error" && pairs.old[result.Policy] == "" {
+			t.Errorf("%s ends in an error on %s:\n%s", result.Policy, manifests[object], readable(pairs.new["g"+result.Policy[2:]]))
+		}
+	}
+	if len(failed) == 0 {
+		t.Fatalf("the CLI judged nothing:\n%s", output)
+	}
+	var sum agreement
+	reported := map[string]bool{}
+	for _, object := range objects {
+		sum.compare(t, pairs, object, "CREATE", failed[object.String()], reported)
+	}
+	sum.judge(t, len(pairs.old))
+}
+
+// TestExactConversionsFailTheSameRequestsOnLiveKyverno adds what the CLI cannot send: updates and deletes.
+func TestExactConversionsFailTheSameRequestsOnLiveKyverno(t *testing.T) {
+	kubeconfig, g := tool(t, "KYTOP_LIVE_KUBECONFIG"), seeded()
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	check(t, err)
+	c := nowhere(t)
+	c.kubeconfig = kubeconfig
+	c.server, err = testcluster.Attach(config)
+	check(t, err)
+	c.create(generatedNamespaces)
+	c.grant("ana", "ana", "", `{apiGroups: ["", apps, batch], resources: [pods, configmaps, deployments, cronjobs], verbs: ["*"]}`)
+	var objects []generatedObject
+	for i := range 8 {
+		objects = append(objects, g.judgedObject([]string{"Pod", "Deployment", "Pod", "CronJob"}[i%4], i))
+		c.create("%s", objects[i].manifest)
+		defer c.remove(addressOf(parsed(t, objects[i].manifest)))
+	}
+	// The API server drops warnings beyond 4,096 characters.
+	pairs := c.convertGenerated(g, 24, strings.NewReplacer(), "Pod")
+	for name := range pairs.old {
+		old, successor := parsed(t, pairs.old[name]), parsed(t, pairs.new[name])
+		if _, err := c.server.Create(old); err != nil {
+			t.Logf("Kyverno refuses %s: %v", name, err)
+			delete(pairs.old, name)
+			continue
+		}
+		defer c.remove(addressOf(old))
+		c.create("%s", pairs.new[name])
+		defer c.remove(addressOf(successor))
+	}
+	// Nothing tells when the API server has the new webhooks.
+	time.Sleep(15 * time.Second)
+	var sum agreement
+	reported := map[string]bool{}
+	for _, object := range objects {
+		for _, operation := range []string{"CREATE", "UPDATE", "DELETE"} {
+			sum.compare(t, pairs, object, operation, c.appliedLive(object, operation), reported)
+		}
+	}
+	sum.judge(t, len(pairs.old))
+}
