@@ -183,7 +183,7 @@ func (c *converting) printConversion(conversion kube.Conversion, in views.Input,
 			c.printNote(fmt.Sprintf("%s: %s: %s", item.Status, words.Join(", rule ", item.Source.String(), item.Rule), said))
 		}
 	}
-	for _, note := range conversion.Notes {
+	for _, note := range sheet.Caveats {
 		c.printNote("note: " + note)
 	}
 	c.printNote(conversion.Summary())

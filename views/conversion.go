@@ -2,6 +2,7 @@ package views
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
@@ -46,7 +47,7 @@ func Conversion(in Input, conversion kube.Conversion) *Sheet {
 			return item
 		},
 	}.show(in, conversion.Items)
-	sheet.Title, sheet.Headline, sheet.Caveats = "Conversion", conversion.Summary(), conversion.Notes
+	sheet.Title, sheet.Headline, sheet.Caveats = "Conversion", conversion.Summary(), slices.Concat(conversion.LeftOut, conversion.Notes)
 	return sheet
 }
 

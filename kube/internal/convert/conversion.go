@@ -17,6 +17,8 @@ type Conversion struct {
 	Items []Item
 	// Notes hold for the conversion as a whole, and so are said once.
 	Notes []string
+	// LeftOut says of each object that was passed over why it was.
+	LeftOut []string
 }
 
 // Manifests converts the objects of the old kinds in some files, and passes over the rest.
@@ -36,7 +38,7 @@ func Manifests(entries []backup.Entry) (Conversion, error) {
 	}
 	result, err := All(objects, Cluster{})
 	if others := len(entries) - len(objects); others > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("%s of other kinds needed no conversion.", words.Count(others, "object")))
+		result.LeftOut = append(result.LeftOut, fmt.Sprintf("%s of other kinds needed no conversion.", words.Count(others, "object")))
 	}
 	return result, err
 }

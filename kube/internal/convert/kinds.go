@@ -20,6 +20,8 @@ type target struct {
 	controller bool
 	// guessed means that nothing tells the resource's name but the kind's.
 	guessed bool
+	// ephemeral marks Pods whose ephemeral containers the rule reads. Those arrive through a subresource.
+	ephemeral bool
 }
 
 const everything = "*"
@@ -53,7 +55,7 @@ func (t target) operations() []string {
 	return []string{match.Create, match.Update}
 }
 
-func (t target) resources(withEphemeral bool) []string {
+func (t target) resources(onUpdate bool) []string {
 	names := []string{t.Resource}
 	if t.guessed {
 		// The Kyverno CLI makes its plurals without looking at the spelling.
@@ -63,7 +65,7 @@ func (t target) resources(withEphemeral bool) []string {
 	switch {
 	case t.subresource != "":
 		return lists.Map(names, func(name string) string { return name + "/" + t.subresource })
-	case t.isPod() && withEphemeral:
+	case t.ephemeral && onUpdate:
 		return append(names, "pods/ephemeralcontainers")
 	}
 	return names

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,8 @@ type ruleConversion struct {
 	old     *oldPolicy
 	rule    oldRule
 	reduced policy.Rule
+	// path is the rule's JSON pointer.
+	path    string
 	reached []reach
 	// selector is a namespaceSelector that has moved from the match into the constraints.
 	selector *metav1.LabelSelector
@@ -40,7 +43,7 @@ var successorKinds = map[policy.Job]string{
 
 func newRuleConversion(old *oldPolicy, index int) *ruleConversion {
 	r := &ruleConversion{builder: newBuilder(ofRule), old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
-	r.context = r.rule.Context
+	r.context, r.path = r.rule.Context, "/spec/rules/"+strconv.Itoa(index)
 	validate := r.rule.Validate
 	earlier := slices.ContainsFunc(old.Rules[:index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })
 	switch {
@@ -96,6 +99,10 @@ func (r *ruleConversion) findReach(served []shape.Kind) {
 	for _, each := range targets {
 		// A Policy sees only its own namespace, whatever the kind is.
 		each.Namespaced = each.Namespaced || r.old.Namespace != ""
+		each.ephemeral = each.isPod() && strings.Contains(string(r.old.Field(r.path)), "ephemeralContainers")
+		if each.ephemeral && r.old.Background {
+			r.note("Kyverno applies the new policy, but calls it not ready until the reports controller may get, list and watch pods/ephemeralcontainers.")
+		}
 		matters := func(operation string) bool {
 			trial := r.scratch().focused(reach{target: each, operations: []string{operation}})
 			selected := trial.selected(r.rule.Match, r.rule.Exclude)

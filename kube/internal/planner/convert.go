@@ -24,7 +24,7 @@ const ConvertFeeds = state.Policies | state.Exceptions | state.Cleaners | state.
 // Convert reads policies of the old kinds afresh, and converts them with the exceptions that Kyverno applies to them.
 func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Conversion, error) {
 	snapshot := pl.Snapshot()
-	refs, ignored := slices.Clone(policies), []string{}
+	refs, ignored := slices.Clone(policies), []string(nil)
 	for _, e := range snapshot.Exceptions {
 		named := slices.ContainsFunc(policies, func(p plan.Ref) bool { return api.IsPolicy(p) && slices.Contains(e.Policies(), p.Key()) })
 		if !named || !e.Legacy() || e.Deleting {
@@ -44,7 +44,7 @@ func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Co
 		return convert.Conversion{}, err
 	}
 	result, err := convert.All(objects, clusterOf(state.BasisOf(snapshot).Catalog))
-	result.Notes = append(ignored, result.Notes...)
+	result.LeftOut = ignored
 	return result, err
 }
 

@@ -39,11 +39,17 @@ func (pl *Planner) Shadow(ctx context.Context, olds []*policy.Policy) (*plan.Pla
 		if item.Status != convert.Exact {
 			result.Warn("Rule %s of %s is marked %s. %s", item.Rule, item.Source, item.Status, item.Reason)
 		}
+		for _, note := range item.Notes {
+			result.Say("Rule %s: %s", item.Rule, note)
+		}
 		for _, object := range item.Objects {
 			if err := pl.install(ctx, result, convert.AsShadow(object)); err != nil {
 				return nil, conversion, err
 			}
 		}
+	}
+	for _, passedOver := range conversion.LeftOut {
+		result.Say("%s", passedOver)
 	}
 	// A policy must find its exceptions when Kyverno first loads it.
 	slices.SortStableFunc(result.Steps, func(a, b plan.Step) int { return rank(a) - rank(b) })

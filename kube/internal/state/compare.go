@@ -130,6 +130,8 @@ type results struct {
 	old, new string
 	// outdated means that one of them is from before its policy last changed.
 	outdated bool
+	// since is when the object was created or, where that is not known, when it was last judged.
+	since time.Time
 }
 
 func violates(outcome string) bool {
@@ -150,6 +152,7 @@ func (p pairing) gather() map[ObjectKey]*results {
 				continue
 			}
 			found := of(seen.Subject)
+			found.since = time.Unix(seen.At, 0)
 			found.outdated = found.outdated || seen.At < max(each.Writes.Checks.Unix(), each.Created.Unix())
 			if each == p.old {
 				found.old = seen.Outcome
@@ -167,7 +170,7 @@ func (p pairing) gather() map[ObjectKey]*results {
 		return inventory.Objects[key] == nil && slices.ContainsFunc(listed, func(resource api.Resource) bool { return resource.Kind == key.kind })
 	})
 	for _, object := range inventory.Objects {
-		of(&object.Ref)
+		of(&object.Ref).since = object.Created
 	}
 	return all
 }
@@ -177,7 +180,9 @@ func (p pairing) compare(agreed map[ObjectKey]bool) (differences []Difference, u
 	var waiting []string
 	for key, found := range p.gather() {
 		if p.awaited(found) {
-			waiting = append(waiting, found.object.String())
+			if !p.isNewcomer(found) {
+				waiting = append(waiting, found.object.String())
+			}
 			continue
 		}
 		if found.old == noResult && found.new == noResult {
@@ -201,6 +206,24 @@ func (p pairing) compare(agreed map[ObjectKey]bool) (differences []Difference, u
 	return differences, unknown
 }
 
+// changed is when a successor was last given other checks.
+func (p pairing) changed() (last time.Time) {
+	for _, successor := range p.successors {
+		last = slices.MaxFunc([]time.Time{last, successor.Created, successor.Writes.Checks}, time.Time.Compare)
+	}
+	return last
+}
+
+// isNewcomer reports an object that has just been made. A busy cluster always has some without results, and they say nothing of the scans.
+func (p pairing) isNewcomer(found *results) bool {
+	since := p.changed()
+	// A fresh result may also be that of the first scan itself.
+	if p.snapshot.basis.Inventory == nil {
+		since = since.Add(firstScanTakes)
+	}
+	return !found.outdated && found.since.After(since) && p.now.Sub(found.since) < firstScanTakes
+}
+
 // awaited reports whether one side may yet give a result that it has not given.
 func (p pairing) awaited(found *results) bool {
 	if found.outdated || found.old != noResult && found.new != noResult {
@@ -219,7 +242,6 @@ func (p pairing) awaited(found *results) bool {
 	return found.new == noResult && slices.ContainsFunc(p.successors, func(successor *policy.Policy) bool {
 		selected := reach.SelectsInScan(successor, request).Answer
 		// Where no result is promised, only time can tell that the scan has passed by.
-		young := p.now.Sub(successor.Created) < firstScanTakes || p.now.Sub(successor.Writes.Checks) < firstScanTakes
-		return selected == reach.Yes && reportsAll || selected != reach.No && young
+		return selected == reach.Yes && reportsAll || selected != reach.No && p.now.Sub(p.changed()) < firstScanTakes
 	})
 }
