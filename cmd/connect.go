@@ -34,6 +34,8 @@ func cleanName(typed string) string { return strings.ToLower(strings.TrimSpace(t
 
 // connect opens a context, or the one that the flags and kubeconfig choose if the name is empty.
 func (a *app) connect(ctx context.Context, name string, options kube.Options) (*kube.Session, error) {
+	a.connecting.Lock()
+	defer a.connecting.Unlock()
 	for _, namespace := range []*string{a.kubectl.Namespace, &a.kyvernoNamespace} {
 		*namespace = cleanName(*namespace)
 		if *namespace != "" && len(validation.IsDNS1123Label(*namespace)) > 0 {
@@ -55,6 +57,7 @@ func (a *app) connect(ctx context.Context, name string, options kube.Options) (*
 		options.Only = options.Home
 	}
 	options.KyvernoNamespace, options.Journal = a.kyvernoNamespace, a.journalPath()
+	options.Keyring = &a.keyring
 	if pattern := settings.ReadOnly(options.Context); pattern != "" {
 		options.ReadOnly = pattern + " in the config"
 	}
@@ -90,6 +93,9 @@ func (a *app) settings() (config.Config, error) {
 
 func (a *app) fromDemo(name string, options *kube.Options) error {
 	scenario := cmp.Or(strings.TrimPrefix(name, "demo-"), a.demo)
+	if scenario == demoFleet {
+		scenario = "prod-eu"
+	}
 	cluster, err := demo.New(scenario)
 	if err != nil {
 		return err
@@ -97,6 +103,9 @@ func (a *app) fromDemo(name string, options *kube.Options) error {
 	options.Alongside = cluster.Run
 	options.Config = &rest.Config{Host: "https://demo.invalid", Transport: cluster}
 	options.Context = "demo-" + strings.ToLower(scenario)
+	if a.demo == demoFleet {
+		options.Context = scenario
+	}
 	options.User = "demo"
 	options.Home = cmp.Or(*a.kubectl.Namespace, "default")
 	return nil
@@ -151,8 +160,11 @@ func (a *app) overridesFor(context string) *clientcmd.ConfigOverrides {
 }
 
 func (a *app) contexts() []string {
+	if a.demo == demoFleet {
+		return demo.Fleet()
+	}
 	if a.demo != "" {
-		return []string{"demo-sandbox", "demo-lockout", "demo-upgrade", "demo-slow"}
+		return []string{"demo-sandbox", "demo-lockout", "demo-upgrade", "demo-slow", "demo-migration"}
 	}
 	raw, _ := a.kubectl.ToRawKubeConfigLoader().RawConfig()
 	return slices.Sorted(maps.Keys(raw.Contexts))

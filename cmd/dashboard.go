@@ -22,15 +22,17 @@ func (a *app) dashboardCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "kytop",
 		Short: "A terminal dashboard for people who operate Kyverno",
-		Long: "kytop shows whether admission is healthy, what violates policy and what is about to be deleted.\n" +
+		Long: "kytop shows whether admission is healthy and fast, what violates policy, why a request was refused,\n" +
+			"what is about to be deleted and what stands in the way of an upgrade, on one cluster or on many.\n" +
 			"It needs only a kubeconfig, and takes all of kubectl's connection flags.",
-		Example: examples("kytop --demo", "kytop --context prod --readonly", "kytop --pane cleanup -n sandbox-7"),
+		Example: examples("kytop --demo", "kytop --context prod --readonly", "kytop --pane cleanup -n sandbox-7", "kytop --contexts 'prod-*'"),
 		RunE:    func(command *cobra.Command, _ []string) error { return a.dashboard(command.Context(), pane) },
 	}
 	command.Flags().StringVar(&pane, "pane", "overview", "the pane to open on")
 	command.Flags().BoolVar(&a.ascii, "ascii", false, "draw with ASCII characters only")
 	command.Flags().BoolVar(&a.bell, "bell", false, "ring the terminal's bell with each announcement")
 	choiceFlag(command, &a.theme, "theme", "", "the colours", theme.Names()...)
+	a.allowContexts(command)
 	completeFlag(command, "pane", func(*cobra.Command) []string { return paneNames() })
 	return command
 }
@@ -50,7 +52,18 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 	if pane == nil {
 		return fmt.Errorf("there is no pane %q: choose %s", paneName, strings.Join(paneNames(), ", "))
 	}
+	if len(a.patterns) > 0 || a.demo == demoFleet {
+		pane = views.Find("fleet")
+	}
+	// Contexts that only the config names are no reason to stop a dashboard on one cluster.
+	contexts, err := a.namedContexts()
+	if err != nil && pane.Name == "fleet" {
+		return err
+	}
 	if !isTerminal(a.stdin) || !isTerminal(a.stdout) {
+		if pane.Name == "fleet" {
+			return errors.New("the dashboard needs a terminal: in a script, use kytop get fleet")
+		}
 		// A missing cluster is the more useful thing to hear of.
 		return a.once(ctx, kube.Options{}, func(*kube.Session, *kube.Snapshot) error {
 			return errors.New("the dashboard needs a terminal: in a script, use kytop get")
@@ -67,6 +80,7 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 		Connect: func(ctx context.Context, name string) (*kube.Session, error) {
 			return a.connect(ctx, name, kube.Options{})
 		},
+		Fleet: a.fleetOf, FleetContexts: contexts,
 		Contexts: a.contexts(), Export: export, Save: save,
 		Pane: pane, Namespace: a.scope(),
 		Theme: settings.Theme, Keys: settings.Keys, Presets: settings.Presets, Bell: settings.Bell,

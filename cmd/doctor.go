@@ -17,8 +17,17 @@ func (a *app) doctorCommand() *cobra.Command {
 	l := &listing{severities: doctor.Severities()}
 	command := a.listCommand(views.Find("doctor"), l)
 	command.Short = "Find lockouts, cleanup that never runs, and upgrades that would fail"
-	command.Example = examples("kytop doctor", "kytop doctor --fail-on critical -o json", "kytop doctor --uninstalled")
+	command.Example = examples("kytop doctor", "kytop doctor --fail-on critical -o json", "kytop doctor --uninstalled",
+		"kytop doctor --contexts 'prod-*' --filter severity:critical")
 	command.Flags().BoolVar(&l.query.Uninstalled, "uninstalled", false, "verify that Kyverno is removed, and print the steps that remain")
+	one := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(a.patterns) > 0 || a.demo == demoFleet {
+			return a.examineFleet(command.Context(), l)
+		}
+		return one(command, args)
+	}
+	a.allowContexts(command)
 	l.allowProbe(command)
 	l.allowWindow(command, 0, "judge traffic by measuring for this long, and not by the counts since each process started")
 	l.addFlags(command)

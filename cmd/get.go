@@ -12,7 +12,7 @@ import (
 
 // getter is what one pane's get command has beside the flags that they all share.
 type getter struct {
-	// topLevel panes have a command of their own instead.
+	// topLevel panes have a command that is made elsewhere.
 	topLevel bool
 	// readsAll is for a pane whose rows count results from every namespace.
 	readsAll bool
@@ -24,6 +24,7 @@ type getter struct {
 var getters = map[string]getter{
 	"doctor":  {topLevel: true},
 	"history": {topLevel: true},
+	"fleet":   {topLevel: true},
 	"health": {
 		addFlags: func(command *cobra.Command, l *listing) {
 			l.allowProbe(command)
@@ -84,5 +85,5 @@ func (a *app) getCommand() *cobra.Command {
 		l.addFlags(command)
 		commands = append(commands, command)
 	}
-	return group("get", "Print what a pane shows", commands...)
+	return group("get", "Print what a pane shows", append(commands, a.fleetCommand())...)
 }

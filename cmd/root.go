@@ -6,10 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/kytop/kytop/kube"
 )
 
 // app holds the streams and the flags that every command takes.
@@ -26,6 +29,11 @@ type app struct {
 	configPath       string
 	// readsHomeOnly narrows reports to the namespace in which names are resolved.
 	readsHomeOnly bool
+	// patterns are those of --contexts.
+	patterns []string
+	keyring  kube.Keyring
+	// connecting lets a fleet's clusters share the flags.
+	connecting sync.Mutex
 }
 
 func (a *app) root(program string) *cobra.Command {
@@ -46,8 +54,9 @@ func (a *app) root(program string) *cobra.Command {
 		flag.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace", "as"}, flag.Name)
 	})
 	flags.BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "cover every namespace, as reads do unless -n is given")
-	flags.StringVar(&a.demo, "demo", "", "use a simulated cluster: sandbox, lockout, upgrade or slow")
+	flags.StringVar(&a.demo, "demo", "", "use a simulated cluster: sandbox, lockout, upgrade, slow or migration, or a fleet of them")
 	flags.Lookup("demo").NoOptDefVal = "sandbox"
+	root.PersistentPreRun = func(*cobra.Command, []string) { a.demo = cleanName(a.demo) }
 	flags.BoolVar(&a.readOnly, "readonly", false, "let no write leave the process")
 	flags.StringVar(&a.kyvernoNamespace, "kyverno-namespace", "", "where Kyverno is installed, if kytop cannot find it")
 

@@ -31,22 +31,31 @@ type Cluster struct {
 	slow bool
 	// exceptions is how many there were at the last scan.
 	exceptions int
+	// checks are what scans report on.
+	checks []check
+	// unreachable means that no request is answered.
+	unreachable bool
 }
 
 var scenarios = map[string]func(*Cluster){
-	"sandbox": func(*Cluster) {},
-	"lockout": lockout,
-	"upgrade": upgrade,
-	"slow":    slow,
+	"sandbox":   func(*Cluster) {},
+	"lockout":   lockout,
+	"upgrade":   upgrade,
+	"slow":      slow,
+	"migration": migration,
 }
 
 // New builds the cluster of a scenario. It stands still until Run.
 func New(scenario string) (*Cluster, error) {
 	arrange, known := scenarios[strings.ToLower(scenario)]
 	if !known {
-		return nil, fmt.Errorf("there is no demo %q: choose %s", scenario, strings.Join(slices.Sorted(maps.Keys(scenarios)), ", "))
+		arrange, known = members[scenario]
+	}
+	if !known {
+		return nil, fmt.Errorf("there is no demo %q: choose fleet, %s", scenario, strings.Join(slices.Sorted(maps.Keys(scenarios)), ", "))
 	}
 	c := &Cluster{started: time.Now().UTC().Truncate(time.Second), objects: map[key]*object{}, changed: make(chan struct{})}
+	c.checks = slices.Clone(checks)
 	c.seed()
 	arrange(c)
 	return c, nil

@@ -1,6 +1,9 @@
 package demo
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // lockout is an outage: every admission replica crash-loops behind fail-closed webhooks, and a namespace hangs on it.
 func lockout(c *Cluster) {
@@ -36,3 +39,13 @@ func upgrade(c *Cluster) {
 
 // slow has one policy that takes seconds, and nothing else wrong.
 func slow(c *Cluster) { c.frozen, c.slow = true, true }
+
+// migration has a shadow beside require-owner, which has been scanned and is ready for its cutover.
+func migration(c *Cluster) {
+	c.frozen = true
+	load(c, "shadow.yaml", "")
+	shadow := checks[slices.IndexFunc(checks, func(each check) bool { return each.Policy == "require-owner" })]
+	shadow.Source, shadow.Rule = "KyvernoValidatingPolicy", ""
+	c.checks = append(c.checks, shadow)
+	c.scanAll()
+}

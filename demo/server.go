@@ -3,6 +3,7 @@ package demo
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -23,6 +24,9 @@ func (c *Cluster) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	if c.unreachable {
+		return nil, errors.New("no route to host")
+	}
 	response := c.route(request, body)
 	response.Request = request
 	return response, nil

@@ -169,7 +169,7 @@ func (c *Cluster) scan(p part) {
 		return
 	}
 	var results []result
-	for _, each := range checks {
+	for _, each := range c.checks {
 		r := result{check: each.failureOn(p.Kind), Outcome: "pass"}
 		r.Exception = c.excepts(p, each.Policy)
 		switch {

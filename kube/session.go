@@ -37,6 +37,12 @@ type Options struct {
 	Feeds    state.Feed
 	// Once reads everything one time and watches nothing.
 	Once bool
+	// CountsOnly, with Once, keeps of reports only the sums for each policy.
+	CountsOnly bool
+	// Unattended runs a credential plugin with no terminal. One that then fails ends the session with ErrNeedsPerson.
+	Unattended bool
+	// Keyring, if set, spares a context's later sessions another run of its credential plugin.
+	Keyring *Keyring
 	// Probing says when a dry run is sent to see whether Kyverno's webhooks answer.
 	Probing state.Probing
 	// Measuring says how Traffic and Callers are read.
@@ -72,7 +78,23 @@ func Connect(ctx context.Context, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if plugin := client.Credentials; plugin != nil {
+		plugin.Unattended = options.Unattended
+		plugin.Share(options.Keyring, options.Context+" "+cluster.ID)
+	}
 	return newSession(feed.NewEnv(ctx, client, options.Once), cluster, options), nil
+}
+
+// Keyring holds credentials in memory. Its zero value is empty.
+type Keyring = api.Keyring
+
+// ErrNeedsPerson is why an unattended session ends whose credential plugin would have to ask someone.
+var ErrNeedsPerson = api.ErrNeedsPerson
+
+// Nowhere is a read-only session on no cluster, for a screen that is about several. It must not be started.
+func Nowhere(ctx context.Context) *Session {
+	const reason = "the fleet view"
+	return newSession(feed.NewEnv(ctx, api.Nowhere(), true), state.Cluster{ReadOnly: reason}, Options{ReadOnly: reason})
 }
 
 func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session {
@@ -173,6 +195,10 @@ func (s *Session) Next() (*state.Snapshot, error) {
 
 // Settled waits until every source has loaded or failed.
 func (s *Session) Settled() (*state.Snapshot, error) {
+	// A session that reads once makes no snapshot after the settled one, which Next may have returned already.
+	if latest := s.Snapshot(); s.options.Once && state.BasisOf(latest).Settled {
+		return latest, nil
+	}
 	for {
 		snapshot, err := s.Next()
 		if err != nil || state.BasisOf(snapshot).Settled {

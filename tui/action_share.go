@@ -32,7 +32,8 @@ var exportKey = binding{
 	name: "export", keys: []string{"ctrl+s"}, hint: "export", help: "export the view to a new file as Markdown, CSV or JSON",
 	run: plainly(func(m *model) tea.Cmd {
 		p, export := m.page, m.options.Export
-		in := views.Input{Snapshot: m.snapshot, Query: p.built, Now: m.session.Now(), Printed: true}
+		in := m.input(p.built)
+		in.Printed = true
 		pane := views.Find(p.parts()[p.focus].Name)
 		return m.choose("Export "+pane.Title()+" as", []string{"markdown", "csv", "json"}, func(m *model, format string) tea.Cmd {
 			return m.write(func() (string, error) { return export(pane, in, format) })

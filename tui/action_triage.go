@@ -16,7 +16,7 @@ func after(cycle []string, current string) string {
 }
 
 var groupKey = binding{
-	name: "group", keys: []string{"b"}, hint: "group", panes: []string{"violations", "traffic"},
+	name: "group", keys: []string{"b"}, hint: "group", panes: []string{"violations", "traffic", "fleet"},
 	help: "group the rows in each way in turn, such as by policy, namespace or kind",
 	run: plainly(func(m *model) tea.Cmd {
 		groupings := m.page.parts()[m.page.focus].Groupings

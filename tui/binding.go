@@ -39,6 +39,9 @@ type binding struct {
 }
 
 func (b binding) appliesTo(pane *views.Pane) bool {
+	if pane == fleetPane {
+		return slices.Contains(fleetActions, b.name)
+	}
 	return b.panes == nil || slices.Contains(b.panes, pane.Name)
 }
 
@@ -77,6 +80,9 @@ func (m *model) dispatch(key string) tea.Cmd {
 	b, found := m.bound(key)
 	if !found {
 		return nil
+	}
+	if m.onFleet() && !b.appliesTo(m.page.pane) {
+		return m.notify(theme.Muted, key+" works on one cluster: open one with enter.")
 	}
 	if !b.appliesTo(m.page.pane) {
 		return m.notify(theme.Muted, fmt.Sprintf("%s works in: %s", key, strings.Join(b.panes, ", ")))

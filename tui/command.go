@@ -14,7 +14,7 @@ import (
 type commandBar struct{ input }
 
 var commandKey = binding{
-	name: "command", keys: []string{":"}, help: "run a command: ctx [NAME], ns [NAME or all], or a pane's name",
+	name: "command", keys: []string{":"}, help: "run a command: ctx [NAME], ns [NAME or all], fleet [PATTERNS], or a pane's name",
 	run: plainly(func(m *model) tea.Cmd {
 		bar := &commandBar{newInput("")}
 		suggestions := []string{"ctx", "ns"}
@@ -59,10 +59,14 @@ func (m *model) command(verb, argument string) tea.Cmd {
 		return m.choose("Context", m.options.Contexts, (*model).switchContext)
 	case verb == "ctx", verb == "context":
 		return m.switchContext(argument)
+	case (verb == "ns" || verb == "namespace") && m.onFleet():
+		return m.notify(theme.Muted, "The fleet covers all namespaces.")
 	case (verb == "ns" || verb == "namespace") && argument == "":
 		return m.choose("Namespace", append([]string{"all"}, m.snapshot.NamespaceNames()...), (*model).switchNamespace)
 	case verb == "ns", verb == "namespace":
 		return m.switchNamespace(strings.ToLower(argument))
+	case pane == fleetPane:
+		return m.fleetCommand(argument)
 	case pane != nil:
 		return m.openPane(pane)
 	}

@@ -14,13 +14,17 @@ import (
 
 // connection is everything that belongs to one cluster. Switching context replaces it whole.
 type connection struct {
+	// name is the context as it was asked for, which is empty for the starting one.
+	name     string
 	session  *kube.Session
 	ctx      context.Context
 	hangUp   context.CancelFunc
 	snapshot *kube.Snapshot
 	status   status
 	// switched means that this is not the starting context, so failing to reach it need not end kytop.
-	switched  bool
+	switched bool
+	// visiting means that it was opened from the fleet.
+	visiting  bool
 	namespace string
 	// headStart is until when the first pane may load ahead of the reports, which can keep the server busy for long.
 	headStart time.Time
@@ -42,10 +46,13 @@ func (m *model) dial(name string) (connection, error) {
 		hangUp()
 		return connection{}, err
 	}
-	return connection{session: session, ctx: ctx, hangUp: hangUp, snapshot: session.Snapshot(), pages: map[*views.Pane]*page{}}, nil
+	return connection{name: name, session: session, ctx: ctx, hangUp: hangUp, snapshot: session.Snapshot(), pages: map[*views.Pane]*page{}}, nil
 }
 
 func (m *model) start() tea.Cmd {
+	if m.onFleet() {
+		return m.followFleet()
+	}
 	ctx, send := m.ctx, m.send
 	m.headStart = time.Now().Add(5 * time.Second)
 	m.read()
@@ -71,6 +78,7 @@ func (m *model) read() {
 func (m *model) disconnect() {
 	m.hangUp()
 	m.session.Close()
+	m.reading.Wait()
 }
 
 // later runs work off the UI goroutine, and the step it returns on it, unless the cluster has been switched since.
@@ -101,9 +109,11 @@ func (m *model) follow() tea.Cmd {
 				return tea.Batch(m.follow(), m.rebuild())
 			case unreachable && m.switched:
 				m.snapshot = m.snapshot.Ended(err)
-				m.open(newPager("Not connected", []views.Line{
-					views.Text(theme.Bad, err.Error()), {}, views.Text(theme.Plain, "Press esc, then choose a context with :ctx."),
-				}))
+				advice := "Press esc, then choose a context with :ctx."
+				if m.visiting {
+					advice = "Press esc twice to return to the fleet."
+				}
+				m.open(newPager("Not connected", []views.Line{views.Text(theme.Bad, err.Error()), {}, views.Text(theme.Plain, advice)}))
 				return m.rebuild()
 			case m.root.Err() == nil:
 				m.err = err
@@ -119,6 +129,9 @@ func (m *model) switchContext(name string) tea.Cmd {
 		return m.notify(theme.Bad, err.Error())
 	}
 	pane := m.page.pane
+	if m.onFleet() {
+		pane = views.Panes()[0]
+	}
 	m.disconnect()
 	m.connection = next
 	m.switched = true

@@ -38,6 +38,9 @@ func (m *model) footer() string {
 	if filter := m.page.query.Filter; filter != "" {
 		lead = views.Text(theme.Match, " /"+filter+" ")
 	}
+	if m.visiting && len(m.page.sheets) > 1 {
+		lead = append(lead, hintLine(hint{"esc", "fleet"})...)
+	}
 	// A key that is offered only when there is cause for it must not be crowded out.
 	urgent, _, _ := m.offers(func(b binding) bool { return b.relevant != nil })
 	lead = slices.Concat(lead, hintLine(urgent...))

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func openHelp(m *model) tea.Cmd {
 	for _, b := range m.keys {
 		keys := views.Text(theme.Accent, fmt.Sprintf("%-16s", strings.Join(b.keys, " ")))
 		if !b.appliesTo(m.page.pane) {
-			elsewhere = append(elsewhere, keys.Then(theme.Muted, b.help+" ("+strings.Join(b.panes, ", ")+")"))
+			elsewhere = append(elsewhere, keys.Then(theme.Muted, b.help+" ("+cmp.Or(strings.Join(b.panes, ", "), "on one cluster")+")"))
 		} else if _, unfit, blocked := b.aim(m); unfit != "" || blocked != "" {
 			here = append(here, keys.Then(theme.Muted, b.help+" (unavailable: "+unfit+blocked+")"))
 		} else {

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -30,6 +31,9 @@ type model struct {
 	pageRows int
 	// applying is the change in progress, or nil.
 	applying *application
+	// fleet is nil until that view has been opened. reading counts what reads it.
+	fleet   *fleetView
+	reading sync.WaitGroup
 	connection
 }
 
@@ -42,6 +46,11 @@ func newModel(ctx context.Context, options Options) (*model, error) {
 		return nil, err
 	}
 	m := &model{options: options, root: ctx, keys: keys, theme: theme.New(options.Theme, true)}
+	if options.Pane == fleetPane && options.Fleet != nil {
+		m.fleet = &fleetView{clusters: options.Fleet(options.FleetContexts), page: newPage(fleetPane, views.Query{})}
+		m.enterFleet()
+		return m, nil
+	}
 	if m.connection, err = m.dial(""); err != nil {
 		return nil, err
 	}

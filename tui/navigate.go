@@ -88,9 +88,11 @@ func paneKeys() []binding {
 }
 
 var openKey = binding{
-	name: "open", keys: []string{"enter"}, hint: "open", help: "open the row's detail, a group's rows or a card's pane",
+	name: "open", keys: []string{"enter"}, hint: "open", help: "open the row's detail, a group's rows, a card's pane or a cluster's dashboard",
 	run: func(m *model, row views.Target) tea.Cmd {
 		switch p := m.page; {
+		case row.Context != "":
+			return m.visit(row.Context)
 		case row.Drill != nil:
 			return m.drill(views.Find("violations"), *row.Drill)
 		case len(p.sheets) > 1:
@@ -116,6 +118,12 @@ var backKey = binding{
 			previous := m.trail[len(m.trail)-1]
 			m.trail = m.trail[:len(m.trail)-1]
 			return m.turnTo(previous)
+		case m.onFleet() && p.query.By != "":
+			return m.requery(func(q *views.Query) { q.By, q.Sort = "", "" })
+		case m.onFleet():
+			return m.leaveFleet()
+		case len(p.sheets) > 1 && m.visiting:
+			return m.showFleet()
 		case len(p.sheets) == 1:
 			return m.openPane(numbered()[0])
 		}

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
 )
 
@@ -87,6 +88,12 @@ func (m *model) turnTo(next *page) tea.Cmd {
 }
 
 func (m *model) openPane(pane *views.Pane) tea.Cmd {
+	switch {
+	case pane == fleetPane:
+		return m.fleetCommand("")
+	case m.onFleet():
+		return m.notify(theme.Muted, "Open a cluster first, with enter.")
+	}
 	m.trail = nil
 	return m.turnTo(m.pageOf(pane))
 }
@@ -107,6 +114,14 @@ func (m *model) requery(change func(*views.Query)) tea.Cmd {
 	return m.rebuild()
 }
 
+func (m *model) input(query views.Query) views.Input {
+	in := views.Input{Snapshot: m.snapshot, Query: query, Now: m.session.Now()}
+	if m.onFleet() {
+		in.Fleet = m.fleet.clusters.Rows()
+	}
+	return in
+}
+
 // rebuild makes the page's sheets from the latest snapshot, off the UI goroutine.
 func (m *model) rebuild() tea.Cmd {
 	p := m.page
@@ -115,7 +130,7 @@ func (m *model) rebuild() tea.Cmd {
 		return nil
 	}
 	p.building = true
-	in := views.Input{Snapshot: m.snapshot, Query: p.wanted(m.scope()), Now: m.session.Now()}
+	in := m.input(p.wanted(m.scope()))
 	sheets, parts, before := slices.Clone(p.sheets), p.parts(), m.status
 	return m.later(func() step {
 		for i, part := range parts {
@@ -148,7 +163,7 @@ func (p *page) accept(sheets []*views.Sheet, query views.Query, snapshot *kube.S
 		if cleared := query.Filter == "" && p.built.Filter != ""; p.seen && query != p.built && !cleared {
 			p.cursors[i].Rewind()
 		}
-		p.cursors[i].Follow(sheets[i], snapshot.Loading(part.Needs|part.Uses) || len(sheets) > 1 && i != p.focus)
+		p.cursors[i].Follow(sheets[i], snapshot.Loading(part.Needs|part.Uses) || part == fleetPane || len(sheets) > 1 && i != p.focus)
 	}
 	p.sheets = sheets
 	p.built = query

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/fleet"
 	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
 )
@@ -18,6 +19,9 @@ type Options struct {
 	// Connect opens a kube context, or the starting one for an empty name.
 	Connect  func(ctx context.Context, name string) (*kube.Session, error)
 	Contexts []string
+	// Fleet prepares to read several contexts. FleetContexts are those that the user has named for it, if any.
+	Fleet         func(contexts []string) *fleet.Fleet
+	FleetContexts []string
 	// Export writes a pane to a new file and Save writes text. Both return the file's name.
 	Export func(pane *views.Pane, in views.Input, format string) (string, error)
 	Save   func(name, text string) (string, error)

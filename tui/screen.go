@@ -32,7 +32,12 @@ func (m *model) frame() []string {
 		// A dialog that cannot be read must not be confirmed, so confirmation checks the size too.
 		return []string{views.Text(theme.Warn, fmt.Sprintf("kytop needs %dx%d", leastWidth, leastHeight)).Draw(m.theme, m.width)}
 	}
-	lines := []string{m.header(), m.tabs()}
+	var lines []string
+	if m.onFleet() {
+		lines = m.fleetHead()
+	} else {
+		lines = []string{m.header(), m.tabs()}
+	}
 	if len(m.page.sheets) > 1 {
 		banner, count := m.banner(), checkupLine(m.status.checkup)
 		// An outage's own words matter more than the count.

@@ -32,7 +32,7 @@ type Pane struct {
 func Panes() []*Pane {
 	return []*Pane{
 		overview, health, webhooks, exclusions, policies, violations, cleanup, doctorPane, traffic,
-		ttls, denials, exceptions, updateRequests, history,
+		ttls, denials, exceptions, updateRequests, history, fleetPane,
 	}
 }
 

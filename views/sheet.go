@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/fleet"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -33,6 +34,8 @@ type Input struct {
 	*kube.Snapshot
 	Query
 	Now time.Time
+	// Fleet is what the fleet's pane is built from, in place of the snapshot.
+	Fleet []fleet.Row
 	// Printed means that the sheet goes to a file or a pipe, where there is room for whole names.
 	Printed bool
 	kept    *keptViolations
@@ -65,6 +68,8 @@ type Target struct {
 	Pod       *admission.Pod
 	// Drill is the query that opens the row.
 	Drill *Query
+	// Context is the cluster that a row of the fleet stands for.
+	Context string
 	// Change is the id of a plan in the journal.
 	Change string
 	// Copy is the text to copy, when it is not the object's name.

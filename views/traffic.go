@@ -176,7 +176,7 @@ func callersLine(in Input, calls kube.Calls) Line {
 	case calls.Unknown != "":
 		return Line{label, muted("unknown: " + calls.Unknown)}
 	case len(calls.Webhooks) == 0:
-		return Line{label, muted("the one that answered called no webhook of Kyverno's")}
+		return Line{label, muted("called no webhook of Kyverno's in the " + words.Span(calls.Window) + " that it was measured")}
 	}
 	var all kube.Cost
 	for _, cost := range calls.Webhooks {

@@ -56,12 +56,18 @@ type Decoder struct {
 
 // Decode reduces one report.
 func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
+	report, _, err := d.decode(kind, raw)
+	return report, err
+}
+
+// decode also names the report itself.
+func (d *Decoder) decode(kind plan.Ref, raw []byte) (*Report, plan.Ref, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.wire = wireReport{Results: d.wire.Results[:0]}
 	wire := &d.wire
 	if err := json.Unmarshal(raw, wire, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
-		return nil, err
+		return nil, kind, err
 	}
 	report := &Report{origin: d.origins.of(origin{group: kind.Group(), foreign: wire.producer()})}
 	// A result about nothing in particular is shown against its report.
@@ -77,7 +83,7 @@ func (d *Decoder) Decode(kind plan.Ref, raw []byte) (*Report, error) {
 			d.add(report, from, d.subject(resource))
 		}
 	}
-	return report, nil
+	return report, kind, nil
 }
 
 // producer names what wrote the report, unless that is Kyverno.

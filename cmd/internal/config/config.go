@@ -30,6 +30,7 @@ type Config struct {
 	Bell             bool
 	NoProbe          bool
 	NoTraffic        bool
+	FleetContexts    []string
 	readOnlyContexts []string
 	// keyLines has the line of each action under keys.
 	keyLines map[string]int

@@ -51,6 +51,12 @@ var settings = []setting{
 			return nil
 		})
 	}},
+	{name: "fleetContexts", read: func(c *Config, value *yaml.Node) error {
+		return eachText(value, func(pattern string) error {
+			c.FleetContexts = append(c.FleetContexts, pattern)
+			return nil
+		})
+	}},
 	{name: "theme", read: func(c *Config, value *yaml.Node) error {
 		c.Theme.Name = strings.NewReplacer("colour", "color", "-", "").Replace(strings.ToLower(strings.TrimSpace(value.Value)))
 		return theme.CheckName(c.Theme.Name)

@@ -70,6 +70,9 @@ func New(config *rest.Config, readOnly bool) (*Client, error) {
 	return client, err
 }
 
+// Nowhere is a client that has no server, and fails every request.
+func Nowhere() *Client { return &Client{http: &http.Client{}, dialer: connrotation.NewDialer(nil)} }
+
 // DropConnections closes every connection, so that nothing more is sent down one that has stalled.
 func (c *Client) DropConnections() { c.dialer.CloseAll() }
 

@@ -24,6 +24,10 @@ type Plugin struct {
 	config  *clientcmdapi.ExecConfig
 	cluster *authentication.Cluster
 	rotated func()
+	// obtained, if set, is told of each new credential.
+	obtained func(*credential)
+	// Unattended means that nobody is there to answer the plugin.
+	Unattended bool
 	// Terminal, if set, lends the terminal for the length of run.
 	Terminal atomic.Pointer[func(run func() error) error]
 
@@ -81,6 +85,9 @@ func (p *Plugin) Ready(ctx context.Context) error {
 	}
 	p.failure = fmt.Errorf("the server rejects the credential from %s, or it has expired", p.config.Command)
 	p.current.Store(fresh)
+	if p.obtained != nil {
+		p.obtained(fresh)
+	}
 	if last != nil && last.certificate != nil {
 		p.rotated()
 	}
@@ -88,8 +95,15 @@ func (p *Plugin) Ready(ctx context.Context) error {
 }
 
 func (p *Plugin) run(ctx context.Context) (*credential, error) {
-	interactive := p.config.InteractiveMode != clientcmdapi.NeverExecInteractiveMode && term.IsTerminal(int(os.Stdin.Fd()))
-	if !interactive && p.config.InteractiveMode == clientcmdapi.AlwaysExecInteractiveMode {
+	interactive := !p.Unattended && p.config.InteractiveMode != clientcmdapi.NeverExecInteractiveMode && term.IsTerminal(int(os.Stdin.Fd()))
+	switch insists := p.config.InteractiveMode == clientcmdapi.AlwaysExecInteractiveMode; {
+	case p.Unattended && insists:
+		return nil, ErrNeedsPerson
+	case p.Unattended:
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, unattendedFor)
+		defer cancel()
+	case !interactive && insists:
 		return nil, errors.New("it needs a terminal")
 	}
 	info := authentication.ExecCredential{Spec: authentication.ExecCredentialSpec{Interactive: interactive, Cluster: p.cluster}}
@@ -110,6 +124,11 @@ func (p *Plugin) run(ctx context.Context) (*credential, error) {
 	if interactive {
 		command.Stdin = os.Stdin
 	}
+	if p.Unattended {
+		// Those that honour BROWSER then open no window for each cluster.
+		command.Stderr, command.Env = nil, append(command.Env, "BROWSER=false")
+		detach(command)
+	}
 	// Even a plugin that reads nothing may print a login URL.
 	if lend := p.Terminal.Load(); lend != nil {
 		err = (*lend)(command.Run)
@@ -118,6 +137,9 @@ func (p *Plugin) run(ctx context.Context) (*credential, error) {
 	}
 	if errors.Is(err, exec.ErrNotFound) && p.config.InstallHint != "" {
 		return nil, fmt.Errorf("%w: %s", err, strings.TrimSpace(p.config.InstallHint))
+	}
+	if _, ran := errors.AsType[*exec.ExitError](err); ran && p.Unattended {
+		return nil, ErrNeedsPerson
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return nil, err

@@ -18,6 +18,8 @@ type Scope struct {
 	KyvernoNamespace string
 	Probing          state.Probing
 	Measuring        state.Measuring
+	// CountsOnly keeps of reports only their sums. It is for reading once.
+	CountsOnly bool
 }
 
 // Collector makes a session's snapshots, one at a time.

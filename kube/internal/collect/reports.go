@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 )
 
@@ -22,6 +24,7 @@ const (
 func collectReports(env *feed.Env) part {
 	reports := feed.NewGroup(env, new(report.Decoder).Decode, nil)
 	owners := feed.NewGroup(env, report.DecodeOwner, nil)
+	counting := newCounting(env)
 	var (
 		indexer          report.Indexer
 		rules            report.RuleNames
@@ -37,6 +40,9 @@ func collectReports(env *feed.Env) part {
 		// A user who may not read the webhooks needs another heartbeat.
 		if len(specs) > 0 {
 			specs[0].Renew = feed.Heartbeat
+		}
+		if r.scope.CountsOnly && counting.gather(r, specs) {
+			return
 		}
 		changed := gather(r, state.Reports, reports, specs...)
 		specs = nil
@@ -72,6 +78,37 @@ func collectReports(env *feed.Env) part {
 		}
 		r.Trend = trend
 	}
+}
+
+// counting reads reports once, and keeps only their sums.
+type counting struct {
+	counter report.Counter
+	sources *feed.Group[struct{}]
+	index   *report.Index
+	inexact bool
+}
+
+func newCounting(env *feed.Env) *counting {
+	c := &counting{}
+	c.sources = feed.NewGroup(env, func(kind plan.Ref, raw []byte) (*struct{}, error) { return nil, c.counter.Add(kind, raw) }, nil)
+	return c
+}
+
+// gather reports false if sums would count some results twice, so that the reports have to be read whole after all.
+func (c *counting) gather(r *round, specs []feed.Spec) bool {
+	if c.inexact {
+		return false
+	}
+	gather(r, state.Reports, c.sources, specs...)
+	if c.index == nil && !r.Loading(state.Reports) {
+		var exact bool
+		if c.index, exact = c.counter.Index(); !exact {
+			c.inexact = true
+			return false
+		}
+	}
+	r.Reports = cmp.Or(c.index, r.Reports)
+	return true
 }
 
 func ruleNames(s *state.Snapshot) report.RuleNames {

@@ -138,3 +138,5 @@ func (l *Link) probe(timeout time.Duration) error {
 
 // Unreachable ends a connection whose server never answered.
 type Unreachable struct{ error }
+
+func (u Unreachable) Unwrap() error { return u.error }

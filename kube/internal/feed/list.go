@@ -69,7 +69,9 @@ func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*me
 	err := s.env.EachPage(ctx, selection, func(page api.Page) {
 		items := s.reduceAll(page.Items)
 		for _, item := range items {
-			list.Items = append(list.Items, item)
+			if item.record != nil || item.malformed {
+				list.Items = append(list.Items, item)
+			}
 		}
 		list.ResourceVersion = page.ResourceVersion
 		if page.Continue != "" {

@@ -78,7 +78,7 @@ func (s Shape) Item() Shape {
 	}
 	var items []reflect.Type
 	for _, t := range s.types {
-		if t.Kind() == reflect.Struct {
+		if t.Kind() != reflect.Slice && t.Kind() != reflect.Map {
 			return Shape{}
 		}
 		items = append(items, t.Elem())

@@ -1,0 +1,81 @@
+package report
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// Counter makes an Index of counts alone. It holds the reports of one namespace at a time, in whose order a server lists them.
+type Counter struct {
+	decoder Decoder
+	mutex   sync.Mutex
+	// lists is by the reports' kind.
+	lists map[string]*countedList
+}
+
+type countedList struct {
+	group string
+	// first is the list's first report. If it comes again, the list has been started anew.
+	first, namespace string
+	held             []*Report
+	sum              Index
+	indexer          Indexer
+}
+
+// Add counts one report of a list.
+func (c *Counter) Add(kind plan.Ref, raw []byte) error {
+	report, self, err := c.decoder.decode(kind, raw)
+	if err != nil {
+		return err
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.lists == nil {
+		c.lists = map[string]*countedList{}
+	}
+	list := c.lists[kind.Kind]
+	if list == nil || list.first == self.Key() {
+		list = &countedList{group: kind.Group(), first: self.Key(), sum: Index{Policies: map[PolicyKey]Tally{}, Kinds: map[string]bool{}}}
+		c.lists[kind.Kind] = list
+	}
+	if self.Namespace != list.namespace {
+		list.fold()
+	}
+	list.namespace, list.held = self.Namespace, append(list.held, report)
+	return nil
+}
+
+// fold counts with the Indexer itself, so that the sums are those of a whole Index.
+func (l *countedList) fold() {
+	l.indexer.Update("", l.held, nil, nil)
+	l.sum.add(l.indexer.Index())
+	l.indexer.Update("", nil, nil, nil)
+	clear(l.held)
+	l.held = l.held[:0]
+}
+
+func (x *Index) add(other *Index) {
+	maps.Copy(x.Kinds, other.Kinds)
+	for key, tally := range other.Policies {
+		x.Policies[key] = x.Policies[key].plus(tally)
+	}
+}
+
+// Index has only Policies and Kinds. It is not exact if both API groups report on one policy, since they may then repeat each other.
+func (c *Counter) Index() (index *Index, exact bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	index, exact = &Index{Policies: map[PolicyKey]Tally{}, Kinds: map[string]bool{}}, true
+	groups := map[PolicyKey]string{}
+	for _, list := range c.lists {
+		list.fold()
+		index.add(&list.sum)
+		for key := range list.sum.Policies {
+			exact = exact && (groups[key] == "" || groups[key] == list.group)
+			groups[key] = list.group
+		}
+	}
+	return index, exact
+}
