@@ -1,43 +1,23 @@
 package e2e
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 func TestLabPreviewAgreesWithWhatKyvernoDeleted(t *testing.T) {
 	c := lab(t, "sandbox")
-	text, err := os.ReadFile(filepath.Join(tool(t, "KYTOP_LAB"), "observed", "cleanup.json"))
-	check(t, err)
-	var observed struct {
-		Objects []unstructured.Unstructured
-		Cases   []struct {
-			Policy          unstructured.Unstructured
-			Deleted, Errors []string
-		}
-	}
-	check(t, json.Unmarshal(text, &observed))
-	ours := map[string]bool{}
-	for _, object := range observed.Objects {
-		_, err := c.server.Create(&object)
-		check(t, err)
-		ours[object.GetKind()+object.GetNamespace()+object.GetName()] = true
-	}
+	observed, ours := c.observedCleanup()
 	var policies []string
-	for _, each := range observed.Cases {
+	for _, each := range observed {
 		text, err := each.Policy.MarshalJSON()
 		check(t, err)
 		policies = append(policies, string(text))
 	}
 	c.write("policies.yaml", strings.Join(policies, "---\n"))
 	preview, exact := c.json("cleanup preview -f policies.yaml"), 0
-	for _, each := range observed.Cases {
+	for _, each := range observed {
 		decided := true
 		key := strings.TrimPrefix(each.Policy.GetNamespace()+"/"+each.Policy.GetName(), "/")
 		unseen := slices.Concat(each.Deleted, each.Errors)
@@ -65,8 +45,8 @@ func TestLabPreviewAgreesWithWhatKyvernoDeleted(t *testing.T) {
 			exact++
 		}
 	}
-	t.Logf("%d of %d policies are exact", exact, len(observed.Cases))
-	if exact == 0 || exact*100 < len(observed.Cases)*95 {
+	t.Logf("%d of %d policies are exact", exact, len(observed))
+	if exact == 0 || exact*100 < len(observed)*95 {
 		t.Error("fewer than 95% are exact")
 	}
 }

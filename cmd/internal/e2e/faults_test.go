@@ -263,7 +263,7 @@ func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
 	s.press(":", "ctx", "enter", "dev", "enter").see("stress-plan").lose("read-only").press("q").exits(0)
 }
 
-func TestIdleDashboardOnlyWatchesAndProbes(t *testing.T) {
+func TestIdleDashboardOnlyWatchesProbesAndScrapes(t *testing.T) {
 	c, p := sandbox(t).proxied()
 	c.dashboard("").see("Doctor: ")
 	waitForProbes := func(more int) int {
@@ -277,7 +277,8 @@ func TestIdleDashboardOnlyWatchesAndProbes(t *testing.T) {
 	waitForProbes(2)
 	from := waitForProbes(3)
 	for _, r := range p.seen()[from:] {
-		if r.url != "/version" && !strings.Contains(r.url, "watch=true") && !strings.HasSuffix(r.url, "accessreviews") {
+		repeated := r.url == "/version" || strings.HasSuffix(r.url, "accessreviews") || strings.HasSuffix(r.url, "/proxy/metrics")
+		if !repeated && !strings.Contains(r.url, "watch=true") {
 			t.Errorf("an idle dashboard sent %s %s", r.method, r.url)
 		}
 	}

@@ -161,12 +161,14 @@ func TestExcludedHasSeveralMeanings(t *testing.T) {
 	c.json("get exclusions").has("namespace=c", "status=skipped")
 }
 
-func TestResultsFromBothReportGroupsAreNotCountedTwice(t *testing.T) {
-	c := private(t, plainServer).load(isCRD)
-	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: reports.openreports.io},
+const openReports = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: reports.openreports.io},
   spec: {group: openreports.io, scope: Namespaced, names: {kind: Report, plural: reports},
     versions: [{name: v1alpha1, served: true, storage: true,
-  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+  schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
+
+func TestResultsFromBothReportGroupsAreNotCountedTwice(t *testing.T) {
+	c := private(t, plainServer).load(isCRD)
+	c.create(openReports)
 	for _, pod := range []string{"same", "mended"} {
 		c.failing("Pod", "default", pod, "team", "check", time.Hour)
 	}

@@ -161,7 +161,10 @@ func (known facts) simplify(e *Expr) *Expr {
 	case known[e.flat] != nil:
 		return known[e.flat]
 	case len(known) > 0 && (e.form == conjunction || e.form == disjunction):
-		return known.join(e.form, e.args)
+		// An unchanged expression stays itself, and so keeps the negation that it remembers.
+		if simpler := known.join(e.form, e.args); !Same(simpler, e) {
+			return simpler
+		}
 	}
 	return e
 }

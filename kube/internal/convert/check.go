@@ -10,8 +10,8 @@ import (
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
-// deepestForeach bounds the work on a policy that was written to be large.
-const deepestForeach = 5
+// These bound the work on a policy that was written to be large.
+const deepestForeach, deepestPattern = 5, 16
 
 // valid holds unless a rule, as far as its match lets it, fails the object or ends in an error that counts.
 func (b builder) valid(rule oldRule) *c.Expr {
@@ -52,6 +52,9 @@ func (b builder) patterns(check oldCheck, subject value) *c.Expr {
 	var pattern any
 	var patterns []any
 	if json.Unmarshal(check.Pattern, &pattern) == nil && pattern != nil {
+		if depthOf(pattern) > deepestPattern {
+			return b.tooDeep()
+		}
 		if b.errorsPass && !b.asOld && hasAnchor(pattern, conditional, existence) {
 			b.differs("Where the key of a () or ^() anchor is missing, Kyverno reports a failure as an error, which failurePolicy Ignore admits. " +
 				"The new policy refuses it.")
@@ -61,7 +64,14 @@ func (b builder) patterns(check oldCheck, subject value) *c.Expr {
 	if json.Unmarshal(check.AnyPattern, &patterns) != nil {
 		return b.unsupported("an anyPattern that is not a list")
 	}
+	if depthOf(patterns) > deepestPattern {
+		return b.tooDeep()
+	}
 	return b.anyPattern(patterns, subject)
+}
+
+func (b builder) tooDeep() *c.Expr {
+	return b.unsupported("a pattern whose keys are nested more than %d deep", deepestPattern)
 }
 
 func (b builder) foreach(entry oldForeach) *c.Expr {

@@ -59,6 +59,22 @@ func hasAnchor(pattern any, wanted ...anchor) bool {
 	return false
 }
 
+// depthOf counts the keys on the longest path through a pattern.
+func depthOf(pattern any) int {
+	depth := 0
+	switch pattern := pattern.(type) {
+	case []any:
+		for _, item := range pattern {
+			depth = max(depth, depthOf(item))
+		}
+	case map[string]any:
+		for _, inner := range pattern {
+			depth = max(depth, 1+depthOf(inner))
+		}
+	}
+	return depth
+}
+
 // anyPattern holds unless no pattern passes and one fails.
 func (b builder) anyPattern(patterns []any, v value) *c.Expr {
 	var passes, oks []*c.Expr

@@ -1,0 +1,152 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/kytop/kytop/demo"
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/doctor"
+)
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) { return t(request) }
+
+// inDemo connects to the scenario that a context's name starts with. One named dead never answers, and one named slow takes its time.
+func inDemo(ctx context.Context, name string, options kube.Options) (*kube.Session, error) {
+	scenario, _, _ := strings.Cut(name, " ")
+	cluster, err := demo.New(strings.Replace(scenario, "dead", "slow", 1))
+	if err != nil {
+		return nil, err
+	}
+	options.Config = &rest.Config{Host: "https://demo.invalid", Transport: transport(func(request *http.Request) (*http.Response, error) {
+		delay := map[string]time.Duration{"dead": time.Hour}[scenario]
+		if scenario == "slow" && strings.HasSuffix(request.URL.Path, "/policyreports") {
+			delay = 20 * time.Second
+		}
+		select {
+		case <-time.After(delay):
+			return cluster.RoundTrip(request)
+		case <-request.Context().Done():
+			return nil, request.Context().Err()
+		}
+	})}
+	return kube.Connect(ctx, options)
+}
+
+func inBubble(t *testing.T, test func(t *testing.T)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		test(t)
+		// Timers that wake a session must have run out before the fake clock's bubble ends.
+		time.Sleep(time.Hour)
+	})
+}
+
+func TestARowAgreesWithTheClustersOwnSnapshot(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		f := New([]string{"sandbox", "upgrade", "lockout", "edge"}, inDemo)
+		f.Read(t.Context())
+		var order []string
+		for _, row := range f.Rows() {
+			if order = append(order, row.Context); row.State != Read {
+				continue
+			}
+			session, _ := inDemo(t.Context(), row.Context, kube.Options{Feeds: kube.Watched | doctor.Feeds(), Once: true})
+			session.Start(nil)
+			whole, err := session.Settled()
+			session.Close()
+			findings, _ := doctor.Examine(whole, session.Now())
+			critical := len(slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Severity != "critical" }))
+			if err != nil || row.Health.Verdict != whole.Health(session.Now()).Verdict || row.Violations != (Count{N: len(whole.Reports.Raw()), Whole: true}) ||
+				row.Critical != (Count{N: critical, Whole: true}) {
+				t.Errorf("%+v, against %d critical findings and %d violations (%v)", row, critical, len(whole.Reports.Raw()), err)
+			}
+		}
+		if !slices.Equal(order, []string{"lockout", "edge", "upgrade", "sandbox"}) {
+			t.Errorf("the order is %v", order)
+		}
+	})
+}
+
+func TestDeadAndSlowClustersHoldUpNoOther(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		var names []string
+		for i := range mostBusy + 1 {
+			names = append(names, fmt.Sprint("dead ", i), fmt.Sprint("slow ", i))
+		}
+		var opened atomic.Int64
+		f := New(append(names, "upgrade"), func(ctx context.Context, name string, options kube.Options) (*kube.Session, error) {
+			if opened.Add(1); options.ReadOnly == "" {
+				t.Error("a session may write")
+			}
+			return inDemo(ctx, name, options)
+		})
+		ctx, stop := context.WithCancel(t.Context())
+		go f.Follow(ctx)
+		defer stop()
+		states := func(after time.Duration) map[State]int {
+			time.Sleep(after)
+			counts := map[State]int{}
+			for _, row := range f.Rows() {
+				counts[row.State]++
+			}
+			return counts
+		}
+		if time.Sleep(silentAfter / 2); opened.Load() > mostBusy+1 {
+			t.Errorf("%d clusters were opened at once", opened.Load())
+		}
+		if got := states(7 * time.Second); got[Read] != 1 || got[Reading] != mostBusy+1 {
+			t.Errorf("the healthy one is not read, or the slow ones have no verdict: %v", got)
+		}
+		if got := states(25 * time.Second); got[Read] != mostBusy+2 || got[Unreachable] != mostBusy+1 {
+			t.Errorf("in the end: %v", got)
+		}
+	})
+}
+
+func TestSpreadsSayWhereAPolicyDiffers(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		f := New([]string{"prod-us-east", "prod-us-west", "prod-eu", "prod-ap", "prod-sa", "edge"}, inDemo)
+		f.Read(t.Context())
+		spreads := Spreads(f.Rows())
+		for i, want := range []string{
+			"Enforce in 3, Audit in prod-eu, missing in prod-ap, unknown in edge",
+			"Audit in 5, different in prod-sa, unknown in edge",
+			"present in 5, unknown in edge",
+		} {
+			if got := spreads[i].Summary(); got != want || spreads[i].Alike() != (i == 2) {
+				t.Errorf("%s: %s", spreads[i].Policy, got)
+			}
+		}
+		if diff := spreads[1].Diff(spreads[1].Variants[1]); !strings.Contains(diff, "+  message: Pull images from mirror.example.com.") {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestOnlyNamedContextsAreSelected(t *testing.T) {
+	contexts := []string{"a,b", "arn:aws:eks/prod", "prod-ap", "prod-eu", "staging"}
+	for patterns, want := range map[string]string{
+		"prod-*":             "[prod-ap prod-eu]",
+		" staging, prod-e?,": "[prod-eu staging]",
+		"*prod*,prod-eu":     "[arn:aws:eks/prod prod-ap prod-eu]",
+		"a,b":                "[a,b]",
+		"staging,Prod-*":     `no context matches "Prod-*"`,
+		",":                  "no context is named",
+	} {
+		if got, err := Select(contexts, []string{patterns}); !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("%q gives %v, %v", patterns, got, err)
+		}
+	}
+}
