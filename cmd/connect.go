@@ -26,7 +26,7 @@ func (a *app) scope() string {
 	if a.allNamespaces {
 		return ""
 	}
-	return cleanName(*a.kubectl.Namespace)
+	return cleanName(a.kubectl.Context.Namespace)
 }
 
 // cleanName is for namespaces. Their names are lower case, so another case can mean only one thing.
@@ -36,7 +36,7 @@ func cleanName(typed string) string { return strings.ToLower(strings.TrimSpace(t
 func (a *app) connect(ctx context.Context, name string, options kube.Options) (*kube.Session, error) {
 	a.connecting.Lock()
 	defer a.connecting.Unlock()
-	for _, namespace := range []*string{a.kubectl.Namespace, &a.kyvernoNamespace} {
+	for _, namespace := range []*string{&a.kubectl.Context.Namespace, &a.kyvernoNamespace} {
 		*namespace = cleanName(*namespace)
 		if *namespace != "" && len(validation.IsDNS1123Label(*namespace)) > 0 {
 			return nil, fmt.Errorf("%q is not a valid namespace name", *namespace)
@@ -107,24 +107,24 @@ func (a *app) fromDemo(name string, options *kube.Options) error {
 		options.Context = scenario
 	}
 	options.User = "demo"
-	options.Home = cmp.Or(*a.kubectl.Namespace, "default")
+	options.Home = cmp.Or(a.kubectl.Context.Namespace, "default")
 	return nil
 }
 
 func (a *app) fromKubeconfig(name string, options *kube.Options) error {
-	loader := a.kubectl.ToRawKubeConfigLoader()
+	loader := a.kubectl.loader()
 	raw, err := loader.RawConfig()
 	if err != nil {
 		return &kube.ConnectError{Cause: fmt.Errorf("cannot read the kubeconfig: %w", err)}
 	}
 	if name != "" {
 		// Flags such as --server and --token were meant for the starting context, and must not follow to another.
-		loader = clientcmd.NewNonInteractiveClientConfig(raw, name, a.overridesFor(name), loader.ConfigAccess())
+		loader = clientcmd.NewNonInteractiveClientConfig(raw, name, a.kubectl.overridesFor(name), loader.ConfigAccess())
 	}
-	options.Context = cmp.Or(name, *a.kubectl.Context, raw.CurrentContext)
+	options.Context = cmp.Or(name, a.kubectl.CurrentContext, raw.CurrentContext)
 	options.Config, err = loader.ClientConfig()
 	// With nothing to go on, kubectl's loader falls back to localhost:8080.
-	switch guessed := options.Context == "" && *a.kubectl.APIServer+*a.kubectl.ClusterName == "" &&
+	switch guessed := options.Context == "" && a.kubectl.ClusterInfo.Server+a.kubectl.Context.Cluster == "" &&
 		(err != nil || options.Config.BearerTokenFile == ""); {
 	case guessed && len(raw.Contexts) > 0:
 		err = errors.New("the kubeconfig has no current context: choose one with --context")
@@ -143,22 +143,6 @@ func (a *app) fromKubeconfig(name string, options *kube.Options) error {
 	return nil
 }
 
-// overridesFor keeps the flags that limit a user. Dropping --as would turn a viewer into whoever the context names.
-func (a *app) overridesFor(context string) *clientcmd.ConfigOverrides {
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: context, Timeout: *a.kubectl.Timeout}
-	overrides.AuthInfo.Impersonate = *a.kubectl.Impersonate
-	overrides.AuthInfo.ImpersonateUID = *a.kubectl.ImpersonateUID
-	overrides.AuthInfo.ImpersonateGroups = *a.kubectl.ImpersonateGroup
-	for _, extra := range *a.kubectl.ImpersonateUserExtra {
-		key, value, _ := strings.Cut(extra, "=")
-		if overrides.AuthInfo.ImpersonateUserExtra == nil {
-			overrides.AuthInfo.ImpersonateUserExtra = map[string][]string{}
-		}
-		overrides.AuthInfo.ImpersonateUserExtra[key] = append(overrides.AuthInfo.ImpersonateUserExtra[key], value)
-	}
-	return overrides
-}
-
 func (a *app) contexts() []string {
 	if a.demo == demoFleet {
 		return demo.Fleet()
@@ -166,7 +150,7 @@ func (a *app) contexts() []string {
 	if a.demo != "" {
 		return []string{"demo-sandbox", "demo-lockout", "demo-upgrade", "demo-slow", "demo-migration"}
 	}
-	raw, _ := a.kubectl.ToRawKubeConfigLoader().RawConfig()
+	raw, _ := a.kubectl.loader().RawConfig()
 	return slices.Sorted(maps.Keys(raw.Contexts))
 }
 

@@ -23,11 +23,11 @@ func (a *app) explainCommand() *cobra.Command {
 			"kytop explain ns/payments --operation delete --as system:serviceaccount:ci:deployer"),
 		RunE: func(command *cobra.Command, args []string) error {
 			question.Operation = strings.ToUpper(question.Operation)
-			question.User, question.Groups = strings.TrimSpace(*a.kubectl.Impersonate), *a.kubectl.ImpersonateGroup
+			question.User, question.Groups = strings.TrimSpace(a.kubectl.AuthInfo.Impersonate), a.kubectl.AuthInfo.ImpersonateGroups
 			if question.User == "" && len(question.Groups) > 0 {
 				return errors.New("--as-group needs --as")
 			}
-			*a.kubectl.Impersonate, *a.kubectl.ImpersonateGroup, a.readsHomeOnly = "", nil, true
+			a.kubectl.AuthInfo.Impersonate, a.kubectl.AuthInfo.ImpersonateGroups, a.readsHomeOnly = "", nil, true
 			options := kube.Options{Feeds: kube.ExplainFeeds | kube.Denials}
 			return a.once(command.Context(), options, func(session *kube.Session, snapshot *kube.Snapshot) (err error) {
 				if question.Object, err = snapshot.Resolve(args[0], snapshot.Cluster.Home); err != nil {

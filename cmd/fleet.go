@@ -26,8 +26,7 @@ func (a *app) namedContexts() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	flags := a.kubectl
-	if len(a.patterns) > 0 && *flags.Context+*flags.APIServer+*flags.BearerToken+*flags.ClusterName+*flags.AuthInfoName != "" {
+	if len(a.patterns) > 0 && a.kubectl.nameOneCluster() {
 		return nil, errors.New("--context, --cluster, --user, --server and --token are about one cluster, so they do not go with --contexts")
 	}
 	patterns := a.patterns
@@ -40,7 +39,7 @@ func (a *app) namedContexts() ([]string, error) {
 	default:
 		return fleet.Select(nil, nil)
 	}
-	if _, err := flags.ToRawKubeConfigLoader().RawConfig(); err != nil && a.demo == "" {
+	if _, err := a.kubectl.loader().RawConfig(); err != nil && a.demo == "" {
 		return nil, &kube.ConnectError{Cause: fmt.Errorf("cannot read the kubeconfig: %w", err)}
 	}
 	return fleet.Select(a.contexts(), patterns)

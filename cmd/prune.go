@@ -24,7 +24,7 @@ func (a *app) pruneCommand() *cobra.Command {
 		Example: examples("kytop ttl prune -n sandbox-7 --dry-run", "kytop ttl prune -A --kind pod,job -l team=data --yes"),
 		PreRunE: func(command *cobra.Command, _ []string) (err error) {
 			flags := command.Flags()
-			oneNamespace := strings.TrimSpace(*a.kubectl.Namespace) != ""
+			oneNamespace := strings.TrimSpace(a.kubectl.Context.Namespace) != ""
 			switch {
 			case oneNamespace == a.allNamespaces:
 				return errors.New("say where to prune: either -n NAMESPACE or -A")

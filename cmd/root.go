@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/kytop/kytop/kube"
 )
@@ -19,7 +16,7 @@ import (
 type app struct {
 	stdin, stdout, stderr *os.File
 
-	kubectl          *genericclioptions.ConfigFlags
+	kubectl          kubectlFlags
 	allNamespaces    bool
 	demo             string
 	readOnly         bool
@@ -47,12 +44,7 @@ func (a *app) root(program string) *cobra.Command {
 	}
 
 	flags := root.PersistentFlags()
-	a.kubectl = genericclioptions.NewConfigFlags(false)
-	a.kubectl.AddFlags(flags)
-	// The rest of kubectl's flags work too, but would bury kytop's own in the help.
-	flags.VisitAll(func(flag *pflag.Flag) {
-		flag.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace", "as"}, flag.Name)
-	})
+	a.kubectl.bind(flags)
 	flags.BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "cover every namespace, as reads do unless -n is given")
 	flags.StringVar(&a.demo, "demo", "", "use a simulated cluster: sandbox, lockout, upgrade, slow or migration, or a fleet of them")
 	flags.Lookup("demo").NoOptDefVal = "sandbox"

@@ -84,12 +84,13 @@ func (b *bench) run(soak time.Duration) (err error) {
 	if b.trafficOnly {
 		return inTurn(append(steps, b.measureTraffic)...)
 	}
-	steps = append(steps, func() error { return b.fill(0, b.reports/10) })
+	fillTenth := func() error { return b.fill(0, b.reports/10) }
+	fillRest := func() error { return b.fill(b.reports/10, b.reports) }
 	if soak > 0 {
-		return inTurn(append(steps, func() error { return b.soak(soak) })...)
+		return inTurn(append(steps, fillTenth, func() error { return b.soak(soak) })...)
 	}
-	return inTurn(append(steps, b.measureTenth, func() error { return b.fill(b.reports/10, b.reports) }, b.measureAll,
-		b.measureManyCRDs)...)
+	return inTurn(append(steps, b.measureFleet, b.measureGrowth("none of the"), fillTenth, b.measureTenth, b.measureGrowth("a tenth of the"),
+		fillRest, b.measureAll, b.measureGrowth("all the"), b.measureManyCRDs)...)
 }
 
 func inTurn(steps ...func() error) error {

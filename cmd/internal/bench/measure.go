@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,8 @@ import (
 const (
 	loaded = `^.* live *\n`
 	frame  = 16 * time.Millisecond
+	// mostMegabytes is the dashboard's target on 50,000 reports.
+	mostMegabytes = 120
 )
 
 // cost is what loading everything takes.
@@ -48,7 +51,10 @@ func (b *bench) measureAll() error {
 	if err := inTurn(func() error { return b.measurePreview(raw) }, b.measureTraffic); err != nil {
 		return err
 	}
-	peak, err := b.measureKytop(raw)
+	if err := b.measureLoading(); err != nil {
+		return err
+	}
+	peak, err := b.measureKytop()
 	if err != nil {
 		return err
 	}
@@ -76,7 +82,32 @@ func (b *bench) measureFirstFrame(name string) error {
 	return nil
 }
 
-func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
+// measureLoading pairs each load with a raw read of its own, since the server's speed drifts.
+func (b *bench) measureLoading() error {
+	var ratios []float64
+	var runs []string
+	for range 3 {
+		raw, err := b.rawRead()
+		if err != nil {
+			return err
+		}
+		p, err := b.start(b.kytop)
+		if err != nil {
+			return err
+		}
+		took := p.sees(loaded)
+		p.Close()
+		if p.err != nil {
+			return p.err
+		}
+		ratios, runs = append(ratios, took.Seconds()/raw.Seconds()), append(runs, fmt.Sprint(took, " and ", raw))
+	}
+	slices.Sort(ratios)
+	atMost("Everything loaded, against the raw read, median", "%.2f times", ratios[1], 1.1, strings.Join(runs, "; "))
+	return nil
+}
+
+func (b *bench) measureKytop() (peak float64, err error) {
 	p, err := b.start(b.kytop)
 	if err != nil {
 		return 0, err
@@ -85,14 +116,14 @@ func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
 	within("Health and webhooks filled in", p.sees(`(?s)ENFORCING.*admission.*3/3.*CA expires`), time.Second)
 	within("First violations, marked as partial", p.sees(`(?s)partial: still loading.*policy-\d\d`), time.Second)
 	all := cost{took: p.sees(loaded), megabytes: p.peakMegabytes()}
-	atMost("Everything loaded, against the raw read", "%.2f times", all.took.Seconds()/raw.Seconds(), 1.25, all.took.String())
+	atMost("Peak resident memory, loaded", "%.0f MB", all.megabytes, mostMegabytes, "")
 	if tenth := b.tenth; tenth.took > 0 {
-		atMost("The same, against a tenth of the reports", "%.1f times", all.took.Seconds()/tenth.took.Seconds(), 10, tenth.took.String())
+		atMost("Time to load, against a tenth of the reports", "%.1f times", all.took.Seconds()/tenth.took.Seconds(), 10, tenth.took.String())
 		atMost("Memory to load, against a tenth", "%.1f times",
 			all.megabytes/tenth.megabytes, 10, fmt.Sprintf("%.0f and %.0f MB", all.megabytes, tenth.megabytes))
 	}
 	time.Sleep(3 * time.Second)
-	atMost("CPU when idle, countdowns ticking", "%.1f%%", p.busy(30*time.Second), 2, "")
+	atMost("CPU when idle, countdowns ticking", "%.1f%%", p.busy(30*time.Second), 1, "")
 
 	p.answers("6", `1/\d{5,}`)
 	percentileWithin("Key to frame, p99, idle", p.keyToFrame(func(presses int) bool { return presses < 300 }), 99, frame)
@@ -108,7 +139,7 @@ func (b *bench) measureKytop(raw time.Duration) (peak float64, err error) {
 	stop := b.churn(200, b.reports)
 	keys := p.keyToFrame(func(presses int) bool { return presses < 1000 })
 	percentileWithin(fmt.Sprintf("Key to frame, p99, at %.0f report updates a second", stop()), keys, 99, frame)
-	atMost("Peak resident memory, after all of these", "%.0f MB", p.peakMegabytes(), 200, "")
+	atMost("Peak resident memory, after all of these", "%.0f MB", p.peakMegabytes(), mostMegabytes, "")
 	return p.peakMegabytes(), p.err
 }
 
@@ -133,7 +164,7 @@ func (b *bench) measureKeysWhileLoading() error {
 	defer p.Close()
 	p.sees(`load-0`)
 	percentileWithin("Key to frame, p99, while loading", p.keyToFrame(func(int) bool { return strings.Contains(p.Screen(), "loading") }),
-		99, frame)
+		99, 10*time.Millisecond)
 	return p.err
 }
 

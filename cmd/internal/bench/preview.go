@@ -4,9 +4,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -36,28 +33,6 @@ func (b *bench) measurePreview(raw time.Duration) error {
 }
 
 func (b *bench) preview(resource string) (spent cost, deleted int, err error) {
-	output, err := os.Create(filepath.Join(b.home, "preview.json"))
-	if err != nil {
-		return spent, 0, err
-	}
-	defer output.Close()
-	command := exec.CommandContext(b.ctx, b.kytop, "cleanup", "preview", "-f", "-", "-o", "json")
-	command.Env = []string{"KUBECONFIG=" + b.kubeconfig, "HOME=" + b.home}
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(fmt.Sprintf(draft, resource)), output, os.Stderr
-	began := time.Now()
-	if err := command.Start(); err != nil {
-		return spent, 0, err
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
-	// The peak is gone with the process, and the kernel's account of it would include the benchmark's own.
-	for ; len(ended) == 0; time.Sleep(5 * time.Millisecond) {
-		spent.megabytes = max(spent.megabytes, peakMegabytes(command.Process.Pid))
-	}
-	if err := <-ended; err != nil {
-		return spent, 0, err
-	}
-	spent.took = time.Since(began).Round(time.Millisecond)
-	printed, err := os.ReadFile(output.Name())
-	return spent, strings.Count(string(printed), `"outcome": "deleted"`), err
+	spent, printed, err := b.command(fmt.Sprintf(draft, resource), "cleanup", "preview", "-f", "-", "-o", "json")
+	return spent, strings.Count(printed, `"outcome": "deleted"`), err
 }
