@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -45,12 +44,7 @@ func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 		}
 	}()
 	silenceKlog()
-	// Records live long and decoding is brief, so collecting a little sooner saves much memory.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(70)
-	}
-	// With fewer threads a key can wait for one behind the indexer and the garbage collector.
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
+	tuneRuntime()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}

@@ -188,7 +188,7 @@ func buildTTLCard(in Input) *Sheet {
 		{Column{Least: 20}, func(d deletion) Span { return plain(d.ref().Key()) }},
 		{Column{Spare: 1}, func(d deletion) Span { return lifeBar(in, d) }},
 		{Column{Least: 8, Prose: true}, func(d deletion) Span { return Span{d.fate(in).Brief, briefFate(d.fate(in)).Role} }},
-		{Column{Spare: 2, Least: 44, Prose: true}, func(d deletion) Span { return muted(d.item(in).Reason) }},
+		{Column{Spare: 2, Least: 44, Prose: true}, func(d deletion) Span { return muted(d.fate(in).Reason) }},
 	}
 	rows, summary := ttlRows(in)
 	sheet := t.sheet(in, rows)

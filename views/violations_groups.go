@@ -104,7 +104,7 @@ type group struct {
 	judged int
 }
 
-func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool, counted workloadSet) ([]*group, error) {
+func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool, counted *idSet) ([]*group, error) {
 	keyOf, byCheckAlone := groupings[in.By], in.By != "namespace" && in.By != "workload"
 	byKey, byCheck := map[groupKey]*group{}, map[*report.Check]*group{}
 	// Rows share few checks, and a pointer hashes far faster than a key.
@@ -119,7 +119,7 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		return g
 	}
 	var groups []*group
-	defer clear(counted)
+	counted.reset(len(rows))
 	for _, f := range rows {
 		g := find(f.Check, f.Workload)
 		if g == nil {

@@ -24,8 +24,8 @@ type keptViolations struct {
 	total  int
 	err    error
 	counts violationCounts
-	// workloads is empty between uses. It is handed on, to save making a large set several times a second.
-	workloads workloadSet
+	// workloads is handed on, to save making a large set several times a second.
+	workloads *idSet
 }
 
 type violationCounts struct {
@@ -76,7 +76,7 @@ func violationFields(in Input) []field[finding] {
 }
 
 func keepViolations(in Input) *keptViolations {
-	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now), workloads: workloadSet{}}
+	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now), workloads: &idSet{}}
 	if in.kept.stands(kept) {
 		return in.kept
 	}
@@ -135,10 +135,10 @@ func resultsOf(in Input, f finding) int {
 	return len(f.Members)
 }
 
-func countViolations(in Input, rows []finding, staleness report.Staleness, workloads workloadSet) violationCounts {
+func countViolations(in Input, rows []finding, staleness report.Staleness, workloads *idSet) violationCounts {
 	counts := violationCounts{oldest: math.MaxInt64}
 	revisions := map[string]bool{}
-	defer clear(workloads)
+	workloads.reset(len(rows))
 	for _, f := range rows {
 		if unmutated(f) && !f.Old {
 			counts.unmutated += resultsOf(in, f)
@@ -166,13 +166,4 @@ func countViolations(in Input, rows []finding, staleness report.Staleness, workl
 	}
 	counts.old = len(revisions)
 	return counts
-}
-
-type workloadSet map[uint64]struct{}
-
-// add reports whether the id is new.
-func (s workloadSet) add(id uint64) bool {
-	before := len(s)
-	s[id] = struct{}{}
-	return len(s) > before
 }

@@ -31,7 +31,7 @@ type wireResult struct {
 	Severity  string     `json:"severity"`
 	Category  string     `json:"category"`
 	Result    string     `json:"result"`
-	Message   string     `json:"message"`
+	Message   span       `json:"message"`
 	Resources []plan.Ref `json:"resources"`
 	Timestamp struct {
 		Seconds int64 `json:"seconds"`
@@ -41,6 +41,21 @@ type wireResult struct {
 		Exception  string `json:"exception"`
 		Validation string `json:"cel.validationIndex"`
 	} `json:"properties"`
+}
+
+// span is where a value stands in the report. Most messages are of passes, and are never made into text.
+type span struct{ from, to int64 }
+
+func (s *span) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	s.from, s.to = decoder.InputOffset()-int64(len(value)), decoder.InputOffset()
+	return err
+}
+
+// text is empty for a value that is missing or is no string.
+func (s span) text(raw []byte) string {
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, 256), raw[s.from:s.to])
+	return string(text)
 }
 
 // Decoder reduces reports, and shares what they repeat.
@@ -77,10 +92,10 @@ func (d *Decoder) decode(kind plan.Ref, raw []byte) (*Report, plan.Ref, error) {
 		from := &wire.Results[i]
 		report.newest = max(report.newest, from.Timestamp.Seconds)
 		if len(from.Resources) == 0 {
-			d.add(report, from, scope)
+			d.add(report, from, scope, raw)
 		}
 		for _, resource := range from.Resources {
-			d.add(report, from, d.subject(resource))
+			d.add(report, from, d.subject(resource), raw)
 		}
 	}
 	return report, kind, nil
@@ -99,7 +114,7 @@ func (w *wireReport) producer() (name string) {
 	return name
 }
 
-func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {
+func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref, raw []byte) {
 	check := d.checks.of(Check{
 		Source:   cmp.Or(from.Source, d.wire.Source),
 		Policy:   from.Policy,
@@ -110,7 +125,7 @@ func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref) {
 	excepted := from.Properties.Exceptions+from.Properties.Exception != ""
 	switch outcome := strings.ToLower(from.Result); {
 	case outcome == "fail", outcome == "warn", outcome == "error", outcome == "skip" && excepted:
-		judged := d.judgements.of(judgement{Check: check, Outcome: outcome, Message: from.Message, Validation: from.Properties.Validation})
+		judged := d.judgements.of(judgement{Check: check, Outcome: outcome, Message: from.Message.text(raw), Validation: from.Properties.Validation})
 		report.results = append(report.results, Result{judgement: judged, Subject: subject, At: from.Timestamp.Seconds})
 	case outcome == "pass", outcome == "skip":
 		if len(report.passes) == 0 || report.passes[len(report.passes)-1].subject != subject {

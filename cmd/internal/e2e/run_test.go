@@ -22,6 +22,8 @@ func (c *cluster) command(args ...string) *exec.Cmd {
 	command.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + c.home, "KUBECONFIG=" + c.kubeconfig, "TERM=xterm-256color", "LANG=C.UTF-8",
 		"XDG_STATE_HOME=" + filepath.Join(c.home, "state"), "XDG_CONFIG_HOME=" + filepath.Join(c.home, "config"),
+		// The tests wait for the CPU, and not for memory.
+		"GOGC=400",
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
 	}, c.env...)
 	return command

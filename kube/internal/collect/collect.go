@@ -76,6 +76,7 @@ func (c *Collector) Snapshot(feeds state.Feed, now time.Time) *state.Snapshot {
 	})
 	discovered := r.Catalog != nil || r.CatalogErr != nil
 	r.Settled = answered && discovered && !r.Heard.IsZero() && !r.Loading(r.wanted)
+	state.Seal(snapshot)
 	return snapshot
 }
 

@@ -65,17 +65,23 @@ func (s *source[T]) listAllowed(ctx context.Context) (list *metainternal.List, o
 }
 
 func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*metainternal.List, error) {
-	list := &metainternal.List{}
+	listed := newListing[T]()
+	list := listed.asList()
+	// A first list goes straight into the store, and so is not held twice.
+	if listed.stored = s.untouched(); listed.stored {
+		return list, s.env.EachPage(ctx, selection, func(page api.Page) {
+			list.ResourceVersion = page.ResourceVersion
+			s.showEarly(ctx, s.reduceAll(page.Items))
+		})
+	}
 	err := s.env.EachPage(ctx, selection, func(page api.Page) {
 		items := s.reduceAll(page.Items)
 		for _, item := range items {
-			if item.record != nil || item.malformed {
-				list.Items = append(list.Items, item)
-			}
+			listed.set(item)
 		}
 		list.ResourceVersion = page.ResourceVersion
 		if page.Continue != "" {
-			s.showEarly(items)
+			s.showEarly(ctx, items)
 		}
 	})
 	if err != nil {
@@ -100,11 +106,12 @@ func (s *source[T]) reduceAll(raws [][]byte) []*object[T] {
 // The list that it makes has no version, so it is polled.
 func (s *source[T]) getNamespace(ctx context.Context, name string) (*metainternal.List, error) {
 	reply, err := s.env.Client.Do(ctx, api.Request{Path: s.spec.Resource.In("", name).Path()})
+	listed := newListing[T]()
 	switch {
-	case api.Code(err) == http.StatusNotFound:
-		return &metainternal.List{}, nil
-	case err != nil:
+	case err == nil:
+		listed.set(s.reduce.object(s.spec.Resource.Ref, reply.Body))
+	case api.Code(err) != http.StatusNotFound:
 		return nil, err
 	}
-	return &metainternal.List{Items: []runtime.Object{s.reduce.object(s.spec.Resource.Ref, reply.Body)}}, nil
+	return listed.asList(), nil
 }

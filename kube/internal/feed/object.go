@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,9 +23,15 @@ type identity struct {
 	ResourceVersion string `json:"resourceVersion"`
 }
 
+var decoders = sync.Pool{New: func() any { return &jsontext.Decoder{} }}
+
 // identify reads no further into an object than its metadata.
 func identify(raw []byte) (id identity, ok bool) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), api.Lenient)
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	// A decoder in the pool must not keep a page alive.
+	defer decoder.Reset(&bytes.Buffer{})
+	decoder.Reset(bytes.NewBuffer(raw), api.Lenient)
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() == '"' {
 		var name jsontext.Token

@@ -36,8 +36,14 @@ func (e *Env) EachPage(ctx context.Context, selection api.Selection, visit func(
 			return page.err
 		}
 		if page.Continue != "" {
-			fits := pageBytes * len(page.Items) / buffers[(turn-1)%2].Len()
-			go fetch(page.Continue, min(max(fits, firstPage), largestPage), &buffers[turn%2])
+			itemBytes := buffers[(turn-1)%2].Len()/max(len(page.Items), 1) + 1
+			limit := min(max(pageBytes/itemBytes, firstPage), largestPage)
+			// Left to grow by doubling, a buffer would end up to twice as large, and leave as much garbage.
+			buffer := &buffers[turn%2]
+			if expected := min(limit, page.Remaining) * itemBytes; buffer.Cap() < expected {
+				*buffer = *bytes.NewBuffer(make([]byte, 0, expected+expected/8))
+			}
+			go fetch(page.Continue, limit, buffer)
 		}
 		visit(page.Page)
 		if page.Continue == "" {

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"context"
 	"maps"
 	"reflect"
 	"sync"
@@ -9,12 +10,11 @@ import (
 
 // store holds one source's records by namespace and name. It is a client-go reflector's store.
 type store[T any] struct {
-	changed   chan struct{}
-	mutex     sync.Mutex
-	records   map[string]map[string]*T
-	malformed map[identity]bool
-	dirty     map[string]bool
-	status    Status
+	changed chan struct{}
+	mutex   sync.Mutex
+	listing[T]
+	dirty  map[string]bool
+	status Status
 	// synced means that a whole list has been stored, and so pages of a later one are held back.
 	synced bool
 }
@@ -31,40 +31,32 @@ func (s *store[T]) edit(change func()) {
 }
 
 func (s *store[T]) put(item *object[T]) {
-	key := identity{Namespace: item.Namespace, Name: item.Name}
-	delete(s.malformed, key)
-	if item.malformed {
-		s.malformed[key] = true
-	}
 	// Most events change nothing that a record keeps.
-	if reflect.DeepEqual(s.records[key.Namespace][key.Name], item.record) {
+	if held := s.records[item.Namespace][item.Name]; reflect.DeepEqual(held, item.record) {
+		s.set(&object[T]{identity: item.identity, record: held, malformed: item.malformed})
 		return
 	}
-	s.dirty[key.Namespace] = true
-	switch {
-	case item.record == nil:
-		delete(s.records[key.Namespace], key.Name)
-		if len(s.records[key.Namespace]) == 0 {
-			delete(s.records, key.Namespace)
-		}
-	case s.records[key.Namespace] == nil:
-		s.records[key.Namespace] = map[string]*T{key.Name: item.record}
-	default:
-		s.records[key.Namespace][key.Name] = item.record
-	}
+	s.dirty[item.Namespace] = true
+	s.set(item)
 }
 
 func (s *store[T]) clear() {
 	for namespace := range maps.Keys(s.records) {
 		s.dirty[namespace] = true
 	}
-	s.records, s.malformed = map[string]map[string]*T{}, map[identity]bool{}
+	s.listing = *newListing[T]()
 }
 
-// showEarly publishes a page of the first list.
-func (s *store[T]) showEarly(items []*object[T]) {
+func (s *store[T]) untouched() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return !s.synced && len(s.records)+len(s.malformed) == 0
+}
+
+// showEarly publishes a page of the first list, unless that attempt has been given up.
+func (s *store[T]) showEarly(ctx context.Context, items []*object[T]) {
 	s.edit(func() {
-		if !s.synced {
+		if !s.synced && ctx.Err() == nil {
 			for _, item := range items {
 				s.put(item)
 			}
@@ -92,21 +84,11 @@ func (s *store[T]) Delete(item any) error {
 
 func (s *store[T]) Resync() error { return nil }
 
+// Replace is handed one item, which is the whole listing.
 func (s *store[T]) Replace(items []any, _ string) error {
 	s.edit(func() {
-		listed := make(map[[2]string]bool, len(items))
-		clear(s.malformed)
-		for _, untyped := range items {
-			item := untyped.(*object[T])
-			listed[[2]string{item.Namespace, item.Name}] = true
-			s.put(item)
-		}
-		for namespace, named := range s.records {
-			for name := range named {
-				if !listed[[2]string{namespace, name}] {
-					s.put(&object[T]{identity: identity{Namespace: namespace, Name: name}})
-				}
-			}
+		if listed := items[0].(*listing[T]); !listed.stored {
+			s.adopt(listed)
 		}
 		s.synced = true
 		s.status.State = Live
@@ -114,4 +96,16 @@ func (s *store[T]) Replace(items []any, _ string) error {
 		s.status.Since = time.Time{}
 	})
 	return nil
+}
+
+func (s *store[T]) adopt(listed *listing[T]) {
+	same := func(a, b *T) bool { return reflect.DeepEqual(a, b) }
+	for _, records := range []map[string]map[string]*T{s.records, listed.records} {
+		for namespace := range records {
+			if !maps.EqualFunc(s.records[namespace], listed.records[namespace], same) {
+				s.dirty[namespace] = true
+			}
+		}
+	}
+	s.listing = *listed
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"maps"
+	"sync"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
@@ -36,7 +37,18 @@ type Basis struct {
 	Inventory *Inventory
 	Roles     []*rbac.Object
 	Grants    map[GrantKey]Grant
+
+	sealed *sealed
 }
+
+// sealed remembers costly judgements of one snapshot. They do not hold for a copy of it, which may have been altered.
+type sealed struct {
+	snapshot *Snapshot
+	inert    sync.Map
+}
+
+// Seal marks a snapshot as made.
+func Seal(s *Snapshot) { s.basis.sealed = &sealed{snapshot: s} }
 
 // New is a snapshot in which nothing has been read.
 func New(cluster Cluster) *Snapshot {

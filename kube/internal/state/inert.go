@@ -14,6 +14,18 @@ import (
 
 // Inert says why admission never calls a policy, or is empty.
 func (s *Snapshot) Inert(p *policy.Policy) string {
+	if s.basis.sealed == nil || s.basis.sealed.snapshot != s {
+		return s.inert(p)
+	}
+	reason, known := s.basis.sealed.inert.Load(p)
+	if !known {
+		reason = s.inert(p)
+		s.basis.sealed.inert.Store(p, reason)
+	}
+	return reason.(string)
+}
+
+func (s *Snapshot) inert(p *policy.Policy) string {
 	if inert := p.Inert(); inert != "" || p.Native || len(p.Rules) == 0 || !Known(s, Webhooks|Controllers) {
 		return inert
 	}

@@ -142,7 +142,7 @@ func (s *Snapshot) Ended(cause error) *Snapshot {
 
 // NamespaceNames lists the namespaces that can be read.
 func (s *Snapshot) NamespaceNames() []string {
-	var names []string
+	names := make([]string, 0, len(s.Exclusions))
 	for _, exclusion := range s.Exclusions {
 		names = append(names, exclusion.Namespace.Name)
 	}
