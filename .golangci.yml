@@ -14,7 +14,7 @@ linters:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/doctor -> kube -> collect | planner | apply | ask -> forecast -> state -> preview -> reach -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube -> collect | planner | apply | ask -> forecast | convert -> state -> preview -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
@@ -33,9 +33,12 @@ linters:
             - {pkg: github.com/kytop/kytop/tui}
             - {pkg: github.com/kytop/kytop/views}
             - {pkg: github.com/kytop/kytop/theme}
-            - {pkg: github.com/kytop/kytop/kube/doctor}
+            - {pkg: github.com/kytop/kytop/kube/fleet}
             - {pkg: charm.land, desc: nothing under kube draws}
             - {pkg: github.com/charmbracelet, desc: nothing under kube draws}
+        only-the-fleet-knows-the-doctor:
+          files: ["**/kube/*.go", "**/kube/**/*.go", "!**/kube/fleet/*.go", "!**/kube/internal/fixture/*.go", "!$test"]
+          deny: [{pkg: github.com/kytop/kytop/kube/doctor}]
         collect:
           files: ["**/kube/internal/collect/*.go", "!$test"]
           deny:
@@ -83,11 +86,11 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,dryrun,expr,feed,journal,latency,lists,match,preview,reach,secret,stored}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,celtree,dryrun,expr,feed,journal,latency,lists,match,preview,reach,secret,shape,stored}/*.go", "!**/kube/doctor/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:
-          files: ["**/kube/*/*.go", "!**/kube/doctor/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "!**/kube/{doctor,fleet}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube$}
             - {pkg: github.com/kytop/kytop/kube/internal/api, desc: topics are pure functions}

@@ -57,7 +57,7 @@ func (a *app) listFleet(ctx context.Context, l *listing, read func(*fleet.Fleet)
 	if read(clusters); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	in := views.Input{Snapshot: &kube.Snapshot{}, Query: l.query, Fleet: clusters.Rows(), Printed: true}
+	in := views.Input{Snapshot: &kube.Snapshot{}, Query: l.query, Fleet: new(clusters.Rows()), Printed: true}
 	return a.print(build(in), in, l)
 }
 

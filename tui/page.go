@@ -117,7 +117,7 @@ func (m *model) requery(change func(*views.Query)) tea.Cmd {
 func (m *model) input(query views.Query) views.Input {
 	in := views.Input{Snapshot: m.snapshot, Query: query, Now: m.session.Now()}
 	if m.onFleet() {
-		in.Fleet = m.fleet.clusters.Rows()
+		in.Fleet = new(m.fleet.clusters.Rows())
 	}
 	return in
 }

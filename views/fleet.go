@@ -141,8 +141,8 @@ func buildFleet(in Input) *Sheet {
 		detail:  func(r row) []Line { return facts(fact("Context", plain(r.Context)), fact("Verdict", plain(noteOf(r)))) },
 		target:  func(r row) Target { return Target{Context: r.Context, Copy: r.Context} },
 		caption: noteOf,
-	}.sheet(in, in.Fleet)
-	sheet.Summary, sheet.Problems = fleetSummary(in.Fleet), fleetProblems(in)
+	}.sheet(in, in.clusters())
+	sheet.Summary, sheet.Problems = fleetSummary(in.clusters()), fleetProblems(in)
 	return sheet
 }
 
@@ -165,7 +165,7 @@ func fleetSummary(rows []fleet.Row) Line {
 // fleetProblems is for what is printed. On the screen each row says its own.
 func fleetProblems(in Input) []kube.Problem {
 	var problems []kube.Problem
-	for _, r := range in.Fleet {
+	for _, r := range in.clusters() {
 		for _, problem := range r.Problems {
 			problem.Source = r.Context + ": " + problem.Source
 			problems = append(problems, problem)

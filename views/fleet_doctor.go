@@ -16,7 +16,7 @@ func FleetDoctor(in Input) *Sheet {
 	type row = fleetFinding
 	var rows []row
 	var caveats []string
-	for _, cluster := range in.Fleet {
+	for _, cluster := range in.clusters() {
 		for _, finding := range cluster.Findings {
 			rows = append(rows, row{Context: cluster.Context, Finding: finding})
 		}

@@ -41,7 +41,7 @@ func describeSpread(s fleet.Spread) *spreadItem {
 
 func buildSpreads(in Input) *Sheet {
 	type row = fleet.Spread
-	rows := fleet.Spreads(in.Fleet)
+	rows := fleet.Spreads(in.clusters())
 	sheet := table[row, spreadItem]{
 		columns: []column[row]{
 			{Column{Title: "POLICY", Least: 20}, func(s row) Span { return plain(s.Policy.Key()) }},
@@ -64,7 +64,7 @@ func buildSpreads(in Input) *Sheet {
 	unlike := len(slices.DeleteFunc(slices.Clone(rows), row.Alike))
 	sheet.Title, sheet.Empty = "Policy by cluster", "No cluster that has answered has an admission policy."
 	sheet.Summary = Dotted(counted(unlike, "not alike everywhere", theme.Warn), counted(len(rows)-unlike, "alike", theme.Muted))
-	for _, r := range in.Fleet {
+	for _, r := range in.clusters() {
 		if in.Printed && !r.HasAllPolicies() {
 			sheet.Problems = append(sheet.Problems, kube.Problem{Source: r.Context, Reason: "its policies are not all known: " + noteOf(r), State: sourceFailed})
 		}

@@ -34,11 +34,18 @@ type Input struct {
 	*kube.Snapshot
 	Query
 	Now time.Time
-	// Fleet is what the fleet's pane is built from, in place of the snapshot.
-	Fleet []fleet.Row
+	// Fleet is what the fleet's pane is built from, in place of the snapshot. A pointer keeps Input comparable.
+	Fleet *[]fleet.Row
 	// Printed means that the sheet goes to a file or a pipe, where there is room for whole names.
 	Printed bool
 	kept    *keptViolations
+}
+
+func (in Input) clusters() []fleet.Row {
+	if in.Fleet == nil {
+		return nil
+	}
+	return *in.Fleet
 }
 
 // Column says how a column gives way on a narrow screen.

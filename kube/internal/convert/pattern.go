@@ -98,10 +98,10 @@ func (b builder) pattern(pattern any, v value, absent *c.Expr) outcome {
 	default:
 		return decided(b.scalarPattern(pattern, v, absent))
 	}
-	switch {
-	case v.present == c.False:
+	switch v.present {
+	case c.False:
 		return decided(absent)
-	case v.present == c.True:
+	case c.True:
 		return present(v)
 	}
 	// Optional chaining stands in for a guard wherever it gives the same answer.
