@@ -8,30 +8,37 @@ import (
 	"sync"
 )
 
-// garbageRoom is how much garbage may lie beside the live heap, within the percentages below.
-const (
-	garbageRoom               = 8 << 20
-	leastPercent, mostPercent = 20, 200
-)
-
-func gcPercent(liveBytes uint64) int {
-	return int(min(max(100*garbageRoom/max(liveBytes, 1), leastPercent), mostPercent))
-}
-
-// tuneRuntime leaves the garbage collector alone if the user has set GOGC.
-var tuneRuntime = sync.OnceFunc(func() {
+// tuneRuntime leaves the garbage collector alone if the user has set GOGC, and so does paceDashboard.
+func tuneRuntime() {
 	// With fewer threads a key can wait for one behind the indexer and the garbage collector.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
+	// Records live long and decoding is brief, so collecting a little sooner saves much memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(70)
+	}
+}
+
+// The dashboard's heap may grow to heapAim between collections, within these percentages of what is live.
+const (
+	heapAim                   = 54 << 20
+	leastPercent, mostPercent = 20, 150
+)
+
+func gcPercent(liveBytes int64) int {
+	return int(min(max(100*(heapAim-liveBytes)/max(liveBytes, 1), leastPercent), mostPercent))
+}
+
+// paceDashboard collects a small heap seldom, which keeps keys quick, and a large one soon, which keeps it small.
+var paceDashboard = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(struct{}{})
 	}
 })
 
-// paceCollector runs again after each collection. Records live long and decoding is brief,
-// so a large heap needs little room to grow, while a small one is collected seldom.
+// paceCollector runs again after each collection.
 func paceCollector(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
+	debug.SetGCPercent(gcPercent(int64(live[0].Value.Uint64())))
 	runtime.AddCleanup(new(*byte), paceCollector, struct{}{})
 }
