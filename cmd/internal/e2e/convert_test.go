@@ -16,6 +16,8 @@ func TestConvertShadowCompareAndCutover(t *testing.T) {
 	c.json("policy convert --all").has("policy=default-labels", "status=manual", "objects=[]").has("policy=completed-pods", "status=exact").exits(2)
 	c.write("old.yaml", "\ufeff"+strings.ReplaceAll(c.run("policy convert require-owner").exits(0).stdout, "\n", "\r\n"))
 	c.run("policy convert -f old.yaml").exits(1, "there is no ClusterPolicy")
+	c.write("old.yaml", "{apiVersion: kyverno.io/v1, kind: clusterpolicy, metadata: {name: a}}")
+	c.run("policy convert -f old.yaml").exits(1, "its kind must be written ClusterPolicy")
 	c.run("policy convert completed-pods --shadow --yes").exits(1, "cannot have a shadow")
 	c.run("policy compare require-owner").exits(1, "has no shadow")
 	c.run("policy convert require-owner --shadow --yes --readonly").exits(1, "read-only")
@@ -27,6 +29,8 @@ func TestConvertShadowCompareAndCutover(t *testing.T) {
 	c.run("policy cutover require-owner --yes").exits(1, "It is unknown whether they agree", "--force")
 	c.alive(true, old)
 
+	// This is what Kyverno does on loading the shadow.
+	c.jsonPatch(validatingHooks, `[{op: add, path: /webhooks/1/rules/0/resources/-, value: replicationcontrollers}]`)
 	c.patch(shadow, "{status: {conditionStatus: {ready: true}}}")
 	c.run("policy cutover require-owner --yes --force").exits(0)
 	c.alive(false, old)

@@ -38,10 +38,9 @@ kyverno_validating_policy_execution_duration_seconds_sum{policy_name="slow",resu
 
 func TestTheViewerGetsTheProxyRightOnlyByAFlag(t *testing.T) {
 	c := kyverno(t)
-	c.run("rbac viewer").exits(0).omits("pods/proxy")
-	c.create("%s", c.run("rbac viewer --traffic").exits(0).stdout)
-	bind := `{apiVersion: rbac.authorization.k8s.io/v1, kind: %[1]sBinding, metadata: {name: watcher, namespace: %[3]q},
-  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: %[1]s, name: %[2]s}, subjects: [{kind: User, name: watcher}]}`
+	c.create("%s", c.run("rbac viewer").exits(0).omits("pods/proxy").stdout)
+	c.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: watcher},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kytop-viewer}, subjects: [{kind: User, name: watcher}]}`)
 	watcher := c.as("watcher", "")
 	says := func(text string) {
 		eventually(t, func() string {
@@ -51,10 +50,10 @@ func TestTheViewerGetsTheProxyRightOnlyByAFlag(t *testing.T) {
 			return ""
 		})
 	}
-	c.create(bind, "ClusterRole", "kytop-viewer", "")
 	says("cannot get pods/proxy")
 	watcher.json("get traffic --window 1s").says("requests=<nil>", "denied=<nil>", "p99Seconds=<nil>")
-	c.create(bind, "Role", "kytop-viewer-traffic", "kyverno")
+	c.remove("clusterroles.rbac.authorization.k8s.io kytop-viewer")
+	c.create("%s", c.run("rbac viewer --traffic").exits(0).stdout)
 	// The request is now allowed, and fails only because these Pods have no address.
 	says("address not allowed")
 }

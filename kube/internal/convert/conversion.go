@@ -25,6 +25,9 @@ type Conversion struct {
 func Manifests(entries []backup.Entry) (Conversion, error) {
 	var objects []Object
 	for _, entry := range entries {
+		if kind := miscased(entry.Ref); kind != "" {
+			return Conversion{}, fmt.Errorf("%s: its kind must be written %s", entry.Ref, kind)
+		}
 		if Convertible(entry.Ref) {
 			authored, err := backup.Authored(entry.Manifest)
 			if err != nil {
@@ -82,4 +85,14 @@ func commonNotes(items []Item) []string {
 			"One in Audit lacks that clause: to enforce it, switch the old policy and convert again.",
 		"Where the old rule reports an error because a field is missing, the new policy reports a failure. Where it skips, the new one may pass.",
 	}
+}
+
+// miscased is the old kind that an object names in another letter case, or is empty. Passing over it would lose a policy.
+func miscased(ref plan.Ref) string {
+	for _, kind := range oldKinds {
+		if ref.Group() == oldGroup && ref.Kind != kind && strings.EqualFold(ref.Kind, kind) {
+			return kind
+		}
+	}
+	return ""
 }

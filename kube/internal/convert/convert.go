@@ -62,10 +62,11 @@ const (
 	newGroup = "policies.kyverno.io"
 )
 
+var oldKinds = []string{"ClusterPolicy", "Policy", "PolicyException", "ClusterCleanupPolicy", "CleanupPolicy"}
+
 // Convertible reports whether an object is of one of the old kinds.
 func Convertible(object plan.Ref) bool {
-	return object.Group() == oldGroup &&
-		slices.Contains([]string{"ClusterPolicy", "Policy", "PolicyException", "ClusterCleanupPolicy", "CleanupPolicy"}, object.Kind)
+	return object.Group() == oldGroup && slices.Contains(oldKinds, object.Kind)
 }
 
 // conversion is one call of All.
