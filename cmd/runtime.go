@@ -20,7 +20,7 @@ func tuneRuntime() {
 
 // The dashboard's heap may grow to heapAim between collections, within these percentages of what is live.
 const (
-	heapAim                   = 54 << 20
+	heapAim                   = 45 << 20
 	leastPercent, mostPercent = 20, 150
 )
 
