@@ -53,7 +53,7 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 	if pane == nil {
 		return fmt.Errorf("there is no pane %q: choose %s", paneName, strings.Join(paneNames(), ", "))
 	}
-	if len(a.patterns) > 0 || a.demo == demoFleet {
+	if a.wantsFleet() {
 		pane = views.Find("fleet")
 	}
 	// Contexts that only the config names are no reason to stop a dashboard on one cluster.

@@ -22,7 +22,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	command.Flags().BoolVar(&l.query.Uninstalled, "uninstalled", false, "verify that Kyverno is removed, and print the steps that remain")
 	one := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if len(a.patterns) > 0 || a.demo == demoFleet {
+		if a.wantsFleet() {
 			return a.examineFleet(command.Context(), l)
 		}
 		return one(command, args)

@@ -20,6 +20,8 @@ func (a *app) allowContexts(command *cobra.Command) {
 	completeFlag(command, "contexts", func(*cobra.Command) []string { return a.contexts() })
 }
 
+func (a *app) wantsFleet() bool { return len(a.patterns) > 0 || a.demo == demoFleet }
+
 // namedContexts lists those that the flag names or, without it, the config.
 func (a *app) namedContexts() ([]string, error) {
 	settings, err := a.settings()

@@ -39,7 +39,7 @@ func Conversion(in Input, conversion kube.Conversion) *Sheet {
 		item: func(r row) *convertedItem {
 			item := &convertedItem{
 				Kind: r.Source.Kind, Policy: r.Source.Key(), Rule: r.Rule, Status: string(r.Status), Reason: r.Reason,
-				Notes: append([]string{}, r.Notes...), Objects: []json.RawMessage{},
+				Notes: list(r.Notes), Objects: []json.RawMessage{},
 			}
 			for _, object := range r.Objects {
 				item.Objects = append(item.Objects, object.Manifest)
@@ -91,7 +91,7 @@ func Comparison(in Input, old plan.Ref, comparison kube.Comparison) *Sheet {
 		"differ":     plan.Value(differ),
 		"coverage":   plan.Value(coverage(comparison.Unknown)),
 		"reason":     plan.Value(comparison.Unknown),
-		"leftBehind": plan.Value(append([]string{}, comparison.LeftBehind...)),
+		"leftBehind": plan.Value(list(comparison.LeftBehind)),
 	}
 	return sheet
 }

@@ -164,15 +164,15 @@ func fleetSummary(rows []fleet.Row) Line {
 
 // fleetProblems is for what is printed. On the screen each row says its own.
 func fleetProblems(in Input) []kube.Problem {
+	if !in.Printed {
+		return nil
+	}
 	var problems []kube.Problem
 	for _, r := range in.clusters() {
 		for _, problem := range r.Problems {
 			problem.Source = r.Context + ": " + problem.Source
 			problems = append(problems, problem)
 		}
-	}
-	if !in.Printed {
-		return nil
 	}
 	return problems
 }

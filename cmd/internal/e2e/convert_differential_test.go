@@ -9,10 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/kytop/kytop/cmd/internal/testcluster"
 )
 
 // convertedPairs has, by the old policy's name, that policy and its exact conversion. The new one's name has a 9 after the g.
@@ -123,15 +119,7 @@ func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
 
 // TestExactConversionsFailTheSameRequestsOnLiveKyverno adds what the CLI cannot send: updates and deletes.
 func TestExactConversionsFailTheSameRequestsOnLiveKyverno(t *testing.T) {
-	kubeconfig, g := tool(t, "KYTOP_LIVE_KUBECONFIG"), seeded()
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	check(t, err)
-	c := nowhere(t)
-	c.kubeconfig = kubeconfig
-	c.server, err = testcluster.Attach(config)
-	check(t, err)
-	c.create(generatedNamespaces)
-	c.grant("ana", "ana", "", `{apiGroups: ["", apps, batch], resources: [pods, configmaps, deployments, cronjobs], verbs: ["*"]}`)
+	c, g := live(t), seeded()
 	var objects []generatedObject
 	for i := range 8 {
 		objects = append(objects, g.judgedObject([]string{"Pod", "Deployment", "Pod", "CronJob"}[i%4], i))

@@ -169,6 +169,20 @@ func addressOf(object *unstructured.Unstructured) string {
 	return kind + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
 }
 
+// live is the cluster with a running Kyverno, with the generated namespaces and the user ana.
+func live(t *testing.T) *cluster {
+	kubeconfig := tool(t, "KYTOP_LIVE_KUBECONFIG")
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	check(t, err)
+	c := nowhere(t)
+	c.kubeconfig = kubeconfig
+	c.server, err = testcluster.Attach(config)
+	check(t, err)
+	c.create(generatedNamespaces)
+	c.grant("ana", "ana", "", `{apiGroups: ["", apps, batch], resources: [pods, configmaps, deployments, cronjobs], verbs: ["*"]}`)
+	return c
+}
+
 // appliedLive sends a request as a dry run by ana.
 func (c *cluster) appliedLive(object generatedObject, operation string) warned {
 	config, applied := rest.CopyConfig(c.server.Config), warned{}
@@ -194,15 +208,7 @@ func (c *cluster) appliedLive(object generatedObject, operation string) warned {
 
 // TestTheMatcherAgreesWithLiveKyverno needs a cluster to spare, with Kyverno running and exceptions on in policy-exceptions.
 func TestTheMatcherAgreesWithLiveKyverno(t *testing.T) {
-	kubeconfig, g := tool(t, "KYTOP_LIVE_KUBECONFIG"), seeded()
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	check(t, err)
-	c := nowhere(t)
-	c.kubeconfig = kubeconfig
-	c.server, err = testcluster.Attach(config)
-	check(t, err)
-	c.create(generatedNamespaces)
-	c.grant("ana", "ana", "", `{apiGroups: ["", apps, batch], resources: [pods, configmaps, deployments, cronjobs], verbs: ["*"]}`)
+	c, g := live(t), seeded()
 	var objects []generatedObject
 	for i := range 10 {
 		objects = append(objects, g.object(i))

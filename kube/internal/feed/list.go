@@ -68,19 +68,16 @@ func (s *source[T]) listPages(ctx context.Context, selection api.Selection) (*me
 	listed := newListing[T]()
 	list := listed.asList()
 	// A first list goes straight into the store, and so is not held twice.
-	if listed.stored = s.untouched(); listed.stored {
-		return list, s.env.EachPage(ctx, selection, func(page api.Page) {
-			list.ResourceVersion = page.ResourceVersion
-			s.showEarly(ctx, s.reduceAll(page.Items))
-		})
-	}
+	listed.stored = s.untouched()
 	err := s.env.EachPage(ctx, selection, func(page api.Page) {
 		items := s.reduceAll(page.Items)
-		for _, item := range items {
-			listed.set(item)
-		}
 		list.ResourceVersion = page.ResourceVersion
-		if page.Continue != "" {
+		if !listed.stored {
+			for _, item := range items {
+				listed.set(item)
+			}
+		}
+		if listed.stored || page.Continue != "" {
 			s.showEarly(ctx, items)
 		}
 	})

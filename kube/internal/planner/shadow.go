@@ -104,11 +104,12 @@ func (pl *Planner) install(ctx context.Context, result *plan.Plan, wanted conver
 	case api.IsPolicy(wanted.Ref) && installed != nil && installed.Blocks():
 		result.Fail(wanted.Ref, "it differs from the conversion and enforces already, so it is no shadow")
 	default:
-		step := plan.Edit(plan.MetaOf(wanted.Ref, &wire.ObjectMeta))
+		meta := plan.MetaOf(wanted.Ref, &wire.ObjectMeta)
+		step := plan.Edit(meta)
 		step.Set(current, "/spec", plan.Lookup(wanted.Manifest, "/spec"))
 		step.Summary, step.Linked = "converted again", true
 		result.Steps = append(result.Steps, step)
-		state.WarnIfManaged(result, plan.MetaOf(wanted.Ref, &wire.ObjectMeta))
+		state.WarnIfManaged(result, meta)
 	}
 	return nil
 }
