@@ -29,7 +29,7 @@ snapshot: ## Build every archive and package into dist, publishing nothing
 	@tools=$$(.ci/tool goreleaser=2.11.2); "$$tools/goreleaser" release --snapshot --clean --timeout 60m
 
 generate: ## Rewrite the golden frames and the generated tables in docs
-	go test ./cmd ./tui -run 'Generated|Golden' -update
+	go test ./cmd ./tui ./kube/internal/release -run 'Generated|Golden' -update
 
 picture: build ## Redraw the README's picture from the demo
 	go run ./cmd/internal/screenshot -wait 27s ./kytop > docs/overview.svg

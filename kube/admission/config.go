@@ -9,9 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -99,19 +99,16 @@ func (c *Config) Settings() WebhookSettings { return c.settings }
 
 // WantsArray reports whether a release reads the webhooks key as an array, as those up to 1.13.0 do.
 // For an unknown release it goes by the shape that is there.
-func (c *Config) WantsArray(release string) bool {
-	parsed, err := version.ParseGeneric(release)
-	if err != nil {
-		return c.webhooks == "array"
-	}
-	return parsed.LessThan(version.MustParseGeneric("1.13.1"))
+func (c *Config) WantsArray(tag string) bool {
+	running := release.Parse(tag)
+	return running.Does(release.WebhooksKeyIsList) || running.May(release.WebhooksKeyIsList) && c.webhooks == "array"
 }
 
 // Selector is the namespace selector that this release of Kyverno reads from the ConfigMap.
 // The wrong shape leaves no selector, which the text explains.
-func (c *Config) Selector(release string) (selector *metav1.LabelSelector, ignored string) {
+func (c *Config) Selector(tag string) (selector *metav1.LabelSelector, ignored string) {
 	wanted := "object"
-	if c.WantsArray(release) {
+	if c.WantsArray(tag) {
 		wanted = "array"
 	}
 	switch c.webhooks {
@@ -121,7 +118,7 @@ func (c *Config) Selector(release string) (selector *metav1.LabelSelector, ignor
 		return c.settings.NamespaceSelector, ""
 	}
 	return nil, fmt.Sprintf("the ConfigMap's webhooks key is an %s and Kyverno %s reads an %s, so it is ignored",
-		c.webhooks, release, wanted)
+		c.webhooks, tag, wanted)
 }
 
 // Filters reports whether Kyverno waves an object through without judging it.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -34,10 +36,10 @@ var legacyKinds = check{
 			return
 		}
 		severity, consequence := info, "From 1.20 they cannot be created or edited, and Helm refuses that upgrade while any exist."
-		switch minor := c.Install.Controller(admission.Admission).Minor(); {
-		case minor >= 20:
+		switch running := state.ReleaseOf(c.Snapshot, admission.Admission); {
+		case running.Does(release.FreezesOldKinds):
 			severity, consequence = warning, "This Kyverno refuses to create or edit them, so a backup of them cannot be restored as it is."
-		case minor == 19:
+		case running.Does(release.DeprecatesOldKinds):
 			severity = warning
 		}
 		message := fmt.Sprintf("Kyverno 1.20 freezes the kinds of %s.", words.Count(len(names), "object"))

@@ -76,3 +76,8 @@ func (c *Catalog) Sweepable() []Resource {
 		return resource.Can("list", "watch", "delete") && !Uncountable(resource.Ref)
 	})
 }
+
+// KyvernoUnavailable reports whether one of Kyverno's two groups did not answer discovery.
+func (c *Catalog) KyvernoUnavailable() bool {
+	return c.Unavailable[LegacyGroup] != "" || c.Unavailable[CELGroup] != ""
+}

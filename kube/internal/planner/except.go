@@ -12,6 +12,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -113,7 +114,7 @@ func (pl *Planner) exceptOne(ctx context.Context, ask Except, now time.Time) (*p
 	if request.Rules, err = rulesToExcept(snapshot, result, ask, workload); err != nil {
 		return nil, err
 	}
-	request.NoConditions = snapshot.Install.Controller(admission.Admission).Minor() == 11
+	request.NoConditions = state.ReleaseOf(snapshot, admission.Admission).Does(release.ExceptionsLackConditions)
 	request.Crowded = pl.crowded(ctx, workload, exception.Selector(workload, request.Document))
 	step, err := request.Step()
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -114,7 +115,7 @@ func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change
 
 // PlanMigrate moves a policy's deprecated action and overrides into its rules.
 func (s *Snapshot) PlanMigrate(p *policy.Policy, now time.Time) (*plan.Plan, error) {
-	if minor := s.Install.Controller(admission.Admission).Minor(); minor != 0 && minor < 13 {
+	if ReleaseOf(s, admission.Admission).Does(release.LacksRuleActions) {
 		return nil, fmt.Errorf("Kyverno %s has no per-rule actions: upgrade to 1.13 or later first, or use restore --migrate afterwards",
 			s.Version())
 	}
@@ -146,7 +147,7 @@ func (s *Snapshot) PlanMigrate(p *policy.Policy, now time.Time) (*plan.Plan, err
 
 // Frozen explains that Kyverno 1.20 refuses edits of the old kinds. It is empty where that does not apply.
 func Frozen(s *Snapshot, object plan.Ref) string {
-	if object.Group() != api.LegacyGroup || s.Install.Controller(admission.Admission).Minor() < 20 {
+	if object.Group() != api.LegacyGroup || !ReleaseOf(s, admission.Admission).Does(release.FreezesOldKinds) {
 		return ""
 	}
 	return fmt.Sprintf(" Kyverno %s refuses to create or edit a %s by default: move it to a policies.kyverno.io kind."+
