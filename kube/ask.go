@@ -6,6 +6,7 @@ import (
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/ask"
 	"github.com/kytop/kytop/kube/internal/dryrun"
+	"github.com/kytop/kytop/kube/internal/harmless"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -35,6 +36,11 @@ var ErrNeverCreated = ask.ErrNeverCreated
 
 func (s *Session) asker() ask.Asker { return ask.Asker{Env: s.env, Snapshot: s.Snapshot()} }
 
+// trier has a snapshot that tells which dry runs are harmless, whatever feeds the session reads.
+func (s *Session) trier(ctx context.Context) ask.Asker {
+	return ask.Asker{Env: s.env, Snapshot: s.Snapshot(), Sender: harmless.NewSender(ctx, s.client, s.Snapshot(), s.fresh)}
+}
+
 // Explain says of every rule whether it reaches a request. It needs ExplainFeeds, and Denials for an object that was never created.
 func (s *Session) Explain(ctx context.Context, question Question) (Explanation, error) {
 	return s.asker().Explain(ctx, question)
@@ -42,10 +48,10 @@ func (s *Session) Explain(ctx context.Context, question Question) (Explanation, 
 
 // Try sends each manifest, and each workload's Pod, as a dry run. With TryFeeds it also says what that does not prove.
 func (s *Session) Try(ctx context.Context, entries []backup.Entry) (Trial, error) {
-	return s.asker().Try(ctx, entries)
+	return s.trier(ctx).Try(ctx, entries)
 }
 
 // TryAgain sends an object that exists, and its Pod, as a dry run of making it anew.
 func (s *Session) TryAgain(ctx context.Context, object plan.Ref) (Trial, error) {
-	return s.asker().TryAgain(ctx, object)
+	return s.trier(ctx).TryAgain(ctx, object)
 }

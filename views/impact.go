@@ -15,6 +15,12 @@ type impactItem struct {
 	Effect  kube.Refusal `json:"effect"`
 }
 
+type undeletableItem struct {
+	identity
+	// Refused is "yes" or "unknown".
+	Refused string `json:"refused"`
+}
+
 type coverageItem struct {
 	Rule     string `json:"rule"`
 	Coverage string `json:"coverage"`
@@ -52,15 +58,25 @@ func Impact(in Input, title string, impact kube.Impact) *Sheet {
 	if impact.Unknown != "" {
 		sheet.Caveats = []string{"coverage is unknown: " + impact.Unknown}
 	}
+	sheet.Caveats = append(sheet.Caveats, kube.ReleaseCaveats(in.Snapshot)...)
 	rules := []coverageItem{}
 	for _, rule := range impact.Rules {
 		rules = append(rules, coverageItem{Rule: rule.Rule, Coverage: coverage(rule.Unknown), Reason: rule.Unknown})
 	}
+	undeletable := []undeletableItem{}
+	for _, each := range impact.Undeletable {
+		item := undeletableItem{identity: identify(each.Object), Refused: kube.Unknown}
+		if each.Sure {
+			item.Refused = kube.Yes
+		}
+		undeletable = append(undeletable, item)
+	}
 	sheet.Extra = map[string]json.RawMessage{
-		"coverage": plan.Value(coverage(impact.Unknown)),
-		"reason":   plan.Value(impact.Unknown),
-		"rules":    plan.Value(rules),
-		"leftOut":  plan.Value(impact.LeftOut),
+		"coverage":    plan.Value(coverage(impact.Unknown)),
+		"reason":      plan.Value(impact.Unknown),
+		"rules":       plan.Value(rules),
+		"undeletable": plan.Value(undeletable),
+		"leftOut":     plan.Value(impact.LeftOut),
 	}
 	return sheet
 }

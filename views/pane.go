@@ -70,6 +70,9 @@ func (p *Pane) Build(in Input) *Sheet {
 	if sheet.Title == "" {
 		sheet.Title = p.Title()
 	}
+	if p.Needs&(kube.Policies|kube.TTLs|kube.Exceptions) != 0 {
+		sheet.Caveats = append(sheet.Caveats, kube.ReleaseCaveats(in.Snapshot)...)
+	}
 	sheet.Problems = append(in.Problems(p.Needs, in.Namespace), sheet.Problems...)
 	switch {
 	case sheet.Err != nil:

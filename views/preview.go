@@ -110,6 +110,7 @@ func Preview(in Input, answer kube.Preview) *Sheet {
 	if in.Namespace != "" {
 		sheet.Caveats = append(sheet.Caveats, "only the objects in "+in.Namespace+" were read")
 	}
+	sheet.Caveats = append(sheet.Caveats, kube.ReleaseCaveats(in.Snapshot)...)
 	if len(answer.Runs) == 0 {
 		sheet.Empty = "There are no cleanup policies. To preview one that is not applied yet, give -f FILE."
 	}

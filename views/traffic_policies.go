@@ -92,6 +92,8 @@ func policyCostDetail(in Input, c kube.Cost) []Line {
 	lines := facts(fact(c.Kind, Span{policyOfCost(c).Key(), theme.Strong}))
 	if c.Policy != nil {
 		lines = policyDetail(in, c.Policy, describePolicy(in, c.Policy))
+	} else if c.Shared != "" {
+		lines = append(lines, Text(theme.Muted, c.Shared))
 	} else if in.Live(kube.Policies) {
 		lines = append(lines, Text(theme.Muted, "It has been deleted since."))
 	}

@@ -82,8 +82,15 @@ func Trial(in Input, trial kube.Trial) *Sheet {
 		}
 	}
 	sheet.Title, sheet.Detailed, sheet.Caveats = "Dry run", true, trial.Caveats
-	sheet.Headline = fmt.Sprintf("Dry run on %s: %d admitted, %d denied, %s. Nothing was changed.", in.Cluster.Context,
+	sheet.Headline = fmt.Sprintf("Dry run on %s: %d admitted, %d denied, %s", in.Cluster.Context,
 		counts[string(kube.Admitted)], counts[string(kube.Denied)], words.Count(counts[string(kube.Errored)], "error"))
+	if unknown := counts[kube.Unknown]; unknown > 0 {
+		sheet.Headline += fmt.Sprintf(", %d unknown", unknown)
+	}
+	sheet.Headline += "."
+	if !trial.Doubtful {
+		sheet.Headline += " Nothing was changed."
+	}
 	return sheet
 }
 

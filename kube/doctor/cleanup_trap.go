@@ -39,6 +39,7 @@ var trapConsequences = map[preview.TrapKind]string{
 	preview.ListsNothing:    deletesTooLittle,
 	preview.AlwaysTrue:      deletesTooMuch,
 	preview.ExcludesNothing: deletesTooMuch,
+	preview.IgnoredSelector: "It deletes Namespaces that it was meant to keep, or keeps those that it was meant to delete.",
 	preview.FirstObject:     "It deletes or keeps each object for what is true of another.",
 	preview.ConditionErrors: "Kyverno repeats the run a few times and writes no lastExecutionTime. Then it stops scheduling the policy.",
 }

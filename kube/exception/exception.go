@@ -12,6 +12,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -138,11 +139,19 @@ func (e *Exception) Exempts(p *policy.Policy) (named, anyRule bool) {
 
 // Ignored says why a controller with these flags does not apply an exception that lives in a namespace, or is empty.
 func Ignored(legacy bool, namespace string, controller *admission.Controller) string {
+	var running release.Release
+	if controller != nil {
+		running = release.Parse(controller.Version)
+	}
+	running = running.Likeliest()
 	switch allowed := controller.Flag("exceptionNamespace", ""); {
-	case !controller.ExceptionsOn():
+	case !controller.ExceptionsOn() && (legacy || !running.Does(release.CELExceptionsAlwaysOn)):
 		return "exceptions are off"
-	case allowed == "" && legacy && (controller.Minor() == 0 || controller.Minor() >= 13):
+	case !legacy && running.Does(release.CELExceptionsAnywhere):
+	case allowed == "" && legacy && running.Does(release.ExceptionsNeedNamespace):
 		return "--exceptionNamespace is not set, so exceptions of this kind are ignored"
+	case allowed == "*" && running.Does(release.ExceptionStarIsLiteral):
+		return running.Says(release.ExceptionStarIsLiteral)
 	case allowed != "" && allowed != "*" && allowed != namespace:
 		return fmt.Sprintf("outside the allowed namespace, %s", allowed)
 	}

@@ -6,15 +6,18 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/harmless"
 	"github.com/kytop/kytop/kube/internal/journal"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
 )
 
 // Review is a plan after its server dry run. Only a Review can be applied.
@@ -38,16 +41,22 @@ func (r *Review) Passed() int {
 	return passed
 }
 
-// Rehearse dry-runs each step on the server. Progress, if set, is told how many are done.
+// Rehearse dry-runs each step on the server, unless Kyverno would act on that. Progress, if set, is told how many are done.
 func (a *Applier) Rehearse(ctx context.Context, p *plan.Plan, progress func(done, of int)) (*Review, error) {
 	review := &Review{Plan: p, Rehearsal: make([]plan.Outcome, len(p.Steps)), applier: a}
+	var sender harmless.Sender
+	if len(p.Steps)+len(p.Touches) > 0 {
+		sender = harmless.NewSender(ctx, a.Env.Client, a.Snapshot(), a.Fresh)
+	}
+	unchecked := make([]string, len(p.Steps))
 	var done atomic.Int64
 	a.Env.InParallel(ctx, len(p.Steps), func(i int) {
-		review.Rehearsal[i] = a.send(ctx, p.Steps[i], true)
+		review.Rehearsal[i], unchecked[i] = a.rehearse(ctx, sender, p.Steps[i])
 		if progress != nil {
 			progress(int(done.Add(1)), len(p.Steps))
 		}
 	})
+	warnOfUnchecked(p, unchecked)
 	broken := review.Passed() < len(p.Steps)
 	for i, outcome := range review.Rehearsal {
 		if broken && outcome.Step.Linked && outcome.Status == plan.Done {
@@ -55,13 +64,27 @@ func (a *Applier) Rehearse(ctx context.Context, p *plan.Plan, progress func(done
 		}
 	}
 	for _, touch := range p.Touches {
-		if outcome := a.send(ctx, touch, true); outcome.OK() {
+		if outcome, _ := a.rehearse(ctx, sender, touch); outcome.OK() {
 			review.touches = append(review.touches, touch)
 		} else {
 			p.Warn("%s", a.untouched(outcome))
 		}
 	}
 	return review, ctx.Err()
+}
+
+// warnOfUnchecked takes for each step why its dry run was withheld, if it was.
+func warnOfUnchecked(p *plan.Plan, reasons []string) {
+	objects := map[string][]string{}
+	for i, reason := range reasons {
+		if reason != "" {
+			objects[reason] = append(objects[reason], p.Steps[i].Object.String())
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(objects)) {
+		p.Warn("The server has not checked the change to %s, so it may still refuse it. No dry run was sent, because %s.",
+			words.List(objects[reason], 3), reason)
+	}
 }
 
 // Apply sends the steps that passed their dry run, in order, and returns an outcome for every step.
@@ -131,7 +154,7 @@ func (a *Applier) sendJournalled(ctx context.Context, line journal.Line, step pl
 	if !step.Touch {
 		a.applied.forget(step.Object)
 	}
-	outcome := a.send(context.WithoutCancel(ctx), step, false)
+	outcome := a.send(context.WithoutCancel(ctx), step)
 	a.applied.remember(outcome)
 	if err := record(outcome); err != nil {
 		outcome.Warnings = append(outcome.Warnings, "the outcome is not in the journal: "+err.Error())

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -11,21 +12,50 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/harmless"
 	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
 
 // send makes one step's request and reads the result back.
-func (a *Applier) send(ctx context.Context, step plan.Step, dryRun bool) plan.Outcome {
-	outcome := plan.Outcome{Step: step, Status: plan.Done}
-	if !step.ValidUntil.IsZero() && !a.Env.Client.Clock.Now().Before(step.ValidUntil) {
-		outcome.Status = plan.Failed
-		outcome.Detail = "not sent: the new deadline, " + words.Stamp(step.ValidUntil) + ", has passed and would delete it at once"
+func (a *Applier) send(ctx context.Context, step plan.Step) plan.Outcome {
+	if outcome, late := a.tooLate(step); late {
 		return outcome
 	}
-	reply, err := a.Env.Client.Do(ctx, requestFor(step, dryRun))
-	outcome.Warnings = reply.Warnings
+	reply, err := a.Env.Client.Do(ctx, requestFor(step))
+	return a.read(ctx, step, reply, err, false)
+}
+
+// rehearse is send as a dry run. If that is withheld it says why, and the step passes unless the user may not make it.
+func (a *Applier) rehearse(ctx context.Context, sender harmless.Sender, step plan.Step) (outcome plan.Outcome, unchecked string) {
+	if outcome, late := a.tooLate(step); late {
+		return outcome, ""
+	}
+	reply, err := sender.Send(ctx, harmless.Request{Request: requestFor(step), Object: step.Object})
+	withheld, is := errors.AsType[harmless.Withheld](err)
+	if !is {
+		return a.read(ctx, step, reply.Reply, err, true), ""
+	}
+	access := api.Access{Verb: string(step.Verb), Group: step.Object.Group(), Resource: step.Object.Resource, Namespace: step.Object.Home()}
+	if step.Verb != plan.Create {
+		access.Name = step.Object.Name
+	}
+	if allowed, err := a.Env.Client.Allowed(ctx, access); err == nil && !allowed {
+		return plan.Outcome{Step: step, Status: plan.Failed, Detail: feed.Refusal(string(step.Verb), step.Object)}, ""
+	}
+	return plan.Outcome{Step: step, Status: plan.Done}, withheld.Reason
+}
+
+func (a *Applier) tooLate(step plan.Step) (plan.Outcome, bool) {
+	detail := "not sent: the new deadline, " + words.Stamp(step.ValidUntil) + ", has passed and would delete it at once"
+	late := !step.ValidUntil.IsZero() && !a.Env.Client.Clock.Now().Before(step.ValidUntil)
+	return plan.Outcome{Step: step, Status: plan.Failed, Detail: detail}, late
+}
+
+func (a *Applier) read(ctx context.Context, step plan.Step, reply api.Reply, err error, dryRun bool) plan.Outcome {
+	outcome := plan.Outcome{Step: step, Status: plan.Done, Warnings: reply.Warnings}
 	if err != nil {
 		outcome.Status, outcome.Detail = a.explain(ctx, step, err, dryRun)
 		return outcome
@@ -47,13 +77,9 @@ func (a *Applier) send(ctx context.Context, step plan.Step, dryRun bool) plan.Ou
 	return outcome
 }
 
-func requestFor(step plan.Step, dryRun bool) api.Request {
+func requestFor(step plan.Step) api.Request {
 	request := api.Request{Path: step.Object.Path(), Query: url.Values{"fieldManager": {"kytop"}}, Accept: stored.Accept(step)}
 	options := metav1.DeleteOptions{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"}}
-	if dryRun {
-		request.Query.Set("dryRun", metav1.DryRunAll)
-		options.DryRun = []string{metav1.DryRunAll}
-	}
 	switch step.Verb {
 	case plan.Create:
 		collection := step.Object

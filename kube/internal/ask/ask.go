@@ -3,6 +3,7 @@ package ask
 
 import (
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/harmless"
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
@@ -10,4 +11,5 @@ import (
 type Asker struct {
 	Env      *feed.Env
 	Snapshot *state.Snapshot
+	Sender   harmless.Sender
 }

@@ -17,18 +17,21 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/dryrun"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/harmless"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
 
-// TryFeeds are what the notes on a trial are worked out from. The dry runs themselves need none of them.
+// TryFeeds are what the notes on a trial are worked out from.
 const TryFeeds = state.Verdict | state.Exclusions
 
 // Trial is the cluster's answer to some objects, with each workload followed by its Pod.
 type Trial struct {
 	Attempts []dryrun.Attempt
 	Caveats  []string
+	// Doubtful means that a dry run was sent although Kyverno might act on it.
+	Doubtful bool
 }
 
 // candidate is an object on its way to a dry run.
@@ -41,6 +44,8 @@ type candidate struct {
 	pod *candidate
 	// sender is who really creates a Pod that kytop made from a template.
 	sender string
+	// doubtful means that it was sent although Kyverno might act on it.
+	doubtful bool
 }
 
 // Try sends each manifest as a dry run: a CREATE, or an UPDATE if the object exists.
@@ -178,13 +183,20 @@ func (a Asker) send(ctx context.Context, c *candidate, pending pendingSet) {
 			c.Warnings = append(c.Warnings, "kytop tried it without "+each+", which is only in the same input")
 		}
 	}
-	request, err := dryRunOf(c)
+	request, err := writeOf(c)
 	if err != nil {
 		// The library's error quotes the object.
 		c.Refusal = dryrun.Refusal{By: dryrun.BySchema, Message: "it cannot be merged with the live object: a field has the wrong form"}
 		return
 	}
-	reply, err := a.Env.Client.Do(ctx, request)
+	reply, err := a.Sender.Send(ctx, harmless.Request{Request: request, Object: c.Object, Asked: true})
+	if withheld, is := errors.AsType[harmless.Withheld](err); is {
+		c.Refusal = dryrun.Refusal{By: dryrun.ByKytop, Message: withheld.Error()}
+		return
+	}
+	if c.doubtful = reply.Doubt != ""; c.doubtful {
+		c.Warnings = append(c.Warnings, "this dry run may have changed the cluster: "+reply.Doubt)
+	}
 	c.Warnings, c.Result, c.Refusal = append(c.Warnings, reply.Warnings...), reply.Body, dryrun.RefusalOf(err)
 	// That the name is taken is found only after admission.
 	switch taken := api.Code(err) == http.StatusConflict && c.Outcome() == dryrun.Errored && c.Operation == match.Create; {
@@ -197,8 +209,8 @@ func (a Asker) send(ctx context.Context, c *candidate, pending pendingSet) {
 	}
 }
 
-func dryRunOf(c *candidate) (api.Request, error) {
-	query := url.Values{"dryRun": {metav1.DryRunAll}, "fieldManager": {dryrun.Manager}, "fieldValidation": {metav1.FieldValidationStrict}}
+func writeOf(c *candidate) (api.Request, error) {
+	query := url.Values{"fieldManager": {dryrun.Manager}, "fieldValidation": {metav1.FieldValidationStrict}}
 	if c.Operation == match.Create {
 		collection := c.Object
 		collection.Name = ""

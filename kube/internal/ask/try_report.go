@@ -19,7 +19,7 @@ func (a Asker) report(ctx context.Context, tried []*candidate) Trial {
 	var auditing []string
 	for _, c := range tried {
 		a.nameNativePolicy(c)
-		if c.Outcome() != dryrun.Errored && len(a.Snapshot.Policies) > 0 {
+		if answered := c.Outcome() == dryrun.Admitted || c.Outcome() == dryrun.Denied; answered && len(a.Snapshot.Policies) > 0 {
 			request := a.requestFor(c.Object, c.Sent).With(c.Operation)
 			request.User = withRoles(self(), c.Object.Home())
 			rules := state.Explain(a.Snapshot, request)
@@ -29,6 +29,7 @@ func (a Asker) report(ctx context.Context, tried []*candidate) Trial {
 				c.Warnings = append(c.Warnings, otherSenderWarning(rules, state.Explain(a.Snapshot, request))...)
 			}
 		}
+		result.Doubtful = result.Doubtful || c.doubtful
 		result.Attempts = append(result.Attempts, c.Read(c.Attempt))
 	}
 	if slices.ContainsFunc(tried, func(c *candidate) bool { return c.Outcome() == dryrun.Denied }) {

@@ -10,8 +10,10 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -67,12 +69,12 @@ func (a Asker) roleReader(ctx context.Context) func(user *expr.User, namespace s
 			unread.RolesUnread = "the role bindings cannot be listed"
 			return &unread
 		}
-		return withRoles(*user, bindings, namespace)
+		return withRoles(*user, bindings, namespace, state.ReleaseOf(a.Snapshot, admission.Admission))
 	}
 }
 
 // withRoles counts as Kyverno does: a Role wherever it is bound, and a ClusterRole if that is everywhere or in the request's namespace.
-func withRoles(user expr.User, bindings []*rbacv1.RoleBinding, namespace string) *expr.User {
+func withRoles(user expr.User, bindings []*rbacv1.RoleBinding, namespace string, running release.Release) *expr.User {
 	for _, binding := range bindings {
 		isUser := func(subject rbacv1.Subject) bool {
 			switch subject.Kind {
@@ -87,8 +89,10 @@ func withRoles(user expr.User, bindings []*rbacv1.RoleBinding, namespace string)
 		case !slices.ContainsFunc(binding.Subjects, isUser):
 		case binding.RoleRef.Kind == "Role":
 			user.Roles = append(user.Roles, binding.Namespace+":"+binding.RoleRef.Name)
-		case binding.Namespace == "" || binding.Namespace == namespace:
+		case binding.Namespace == "" || binding.Namespace == namespace || running.Does(release.CountsRolesOfAnyNamespace):
 			user.ClusterRoles = append(user.ClusterRoles, binding.RoleRef.Name)
+		case running.May(release.CountsRolesOfAnyNamespace):
+			user.RolesUnread = running.Says(release.CountsRolesOfAnyNamespace)
 		}
 	}
 	slices.Sort(user.Roles)

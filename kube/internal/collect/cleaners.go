@@ -43,8 +43,10 @@ func collectNextRuns(env *feed.Env) part {
 	var rolesChanged bool
 	// givenUp is when the answer was read whose replacement has been asked for.
 	var givenUp time.Time
+	documents := collectDocuments(env)
 	return func(r *round) {
-		if r.wanted&state.Candidates == 0 || r.Loading(forecast.Feeds) {
+		documents(r)
+		if r.wanted&state.Candidates == 0 || r.Loading(forecast.Feeds|state.Policies|state.Exceptions) {
 			last = forecast.Answer{}
 			return
 		}
@@ -52,7 +54,7 @@ func collectNextRuns(env *feed.Env) part {
 			r.note(state.Candidates)
 			return
 		}
-		basis.Store(state.ForForecast(r.Snapshot))
+		basis.Store(state.Detached(r.Snapshot))
 		answer := forecasts.Get(specsOf(r.Snapshot))
 		answered(r, state.Candidates, api.Resource{}, answer)
 		if answer.Known {
@@ -84,6 +86,9 @@ func specsOf(s *state.Snapshot) specs {
 	key := specs{filters: state.CleanupFilters(s)}
 	for _, cleaner := range s.Cleaners {
 		key.generations += fmt.Sprintln(cleaner.UID, cleaner.Generation)
+	}
+	for _, guarding := range state.GuardsAndExceptions(s) {
+		key.generations += fmt.Sprintln(guarding.UID, guarding.Generation)
 	}
 	return key
 }

@@ -3,17 +3,16 @@ package collect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
-	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/harmless"
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
@@ -72,7 +71,8 @@ func (p *Prober) run(ctx context.Context, snapshot *state.Snapshot) {
 }
 
 func (p *Prober) try(ctx context.Context, snapshot *state.Snapshot) (outcome state.ProbeOutcome, detail string, failed *admission.Webhook) {
-	var forbidden, inconclusive string
+	var forbidden, withheld, inconclusive string
+	sender := harmless.Sender{Client: p.client, Snapshot: snapshot}
 	sent := 0
 	for _, target := range state.ProbeTargets(snapshot) {
 		collection := target.Object
@@ -83,12 +83,12 @@ func (p *Prober) try(ctx context.Context, snapshot *state.Snapshot) (outcome sta
 			forbidden = cmp.Or(forbidden, feed.Refusal("create", collection))
 			continue
 		}
-		_, err := p.client.Do(ctx, api.Request{
-			Method: http.MethodPost,
-			Path:   collection.Path(),
-			Query:  url.Values{"dryRun": {metav1.DryRunAll}},
-			Body:   target.Manifest(),
-		})
+		request := api.Request{Method: http.MethodPost, Path: collection.Path(), Body: target.Manifest()}
+		_, err := sender.Send(ctx, harmless.Request{Request: request, Object: target.Object})
+		if hazard, is := errors.AsType[harmless.Withheld](err); is {
+			withheld = cmp.Or(withheld, hazard.Error())
+			continue
+		}
 		outcome, failed = readProbe(err, target, snapshot.Webhooks)
 		if outcome != state.ProbeImpossible {
 			return outcome, target.Object.String(), failed
@@ -102,7 +102,7 @@ func (p *Prober) try(ctx context.Context, snapshot *state.Snapshot) (outcome sta
 			break
 		}
 	}
-	return state.ProbeImpossible, cmp.Or(inconclusive, forbidden, "they match no request that kytop can make"), nil
+	return state.ProbeImpossible, cmp.Or(inconclusive, withheld, forbidden, "they match no request that kytop can make"), nil
 }
 
 // readProbe tells what the API server's answer to a dry run proves.

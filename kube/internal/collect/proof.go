@@ -2,7 +2,6 @@ package collect
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/kytop/kytop/kube/admission"
@@ -21,7 +20,7 @@ func collectProof(env *feed.Env, prober *Prober) part {
 	})
 	return func(r *round) {
 		status := feed.Status{Resource: api.Builtin("", "", "probe", false), State: feed.Live}
-		grounds := state.Webhooks | state.Backends | state.Controllers | state.Pods | state.Namespaces
+		grounds := state.Backends | state.Pods | state.DryRunFeeds
 		if env.Once {
 			grounds |= r.wanted & state.Failures
 		}
@@ -35,12 +34,7 @@ func collectProof(env *feed.Env, prober *Prober) part {
 		}
 		wanted := state.NeedsProbe(r.Snapshot, r.now) || r.scope.Probing == state.ProbeAlways && len(r.Webhooks) > 0
 		if wanted && r.scope.Probing != state.ProbeNever && prober.due() {
-			basis.Store(&state.Snapshot{
-				Cluster:    r.Cluster,
-				Webhooks:   slices.Clone(r.Webhooks),
-				Exclusions: r.Exclusions,
-				Failures:   r.Failures,
-			})
+			basis.Store(state.Detached(r.Snapshot))
 			runs.Get(struct{}{})
 		}
 		switch {

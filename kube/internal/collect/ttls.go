@@ -6,8 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
@@ -35,9 +38,10 @@ func soonestFirst(a, b *ttl.Object) int {
 func collectTTLs(env *feed.Env) part {
 	objects := feed.NewGroup(env, decodeLabelled, soonestFirst)
 	var (
-		catalog *api.Catalog
-		specs   []feed.Spec
-		sorted  []*ttl.Object
+		catalog            *api.Catalog
+		specs              []feed.Spec
+		sorted             []*ttl.Object
+		ignoredPropagation bool
 	)
 	return func(r *round) {
 		if r.Catalog == nil {
@@ -60,8 +64,12 @@ func collectTTLs(env *feed.Env) part {
 				}
 			}
 		}
-		if len(gather(r, state.TTLs, objects, specs...)) > 0 {
-			sorted = distinct(objects.All())
+		ignores := state.ReleaseOf(r.Snapshot, admission.Cleanup).Does(release.IgnoresPropagation)
+		if len(gather(r, state.TTLs, objects, specs...)) > 0 || ignores != ignoredPropagation {
+			sorted, ignoredPropagation = distinct(objects.All()), ignores
+			if ignores {
+				sorted = lists.Map(sorted, withoutPropagation)
+			}
 		}
 		r.TTLs = sorted
 		for _, group := range slices.Sorted(maps.Keys(catalog.Unavailable)) {
@@ -84,4 +92,13 @@ func distinct(objects []*ttl.Object) []*ttl.Object {
 		seen[object.UID] = true
 	}
 	return kept
+}
+
+// withoutPropagation is an object as a release sees it that does not read the annotation.
+func withoutPropagation(object *ttl.Object) *ttl.Object {
+	if object.Propagation != "" {
+		object = new(*object)
+		object.Propagation = ""
+	}
+	return object
 }

@@ -11,17 +11,18 @@ import (
 // Outcome is how a dry run ended.
 type Outcome string
 
-// Errored means that the request never got admission's answer.
+// Errored means that the request never got admission's answer, and Unknown that it was not sent.
 const (
 	Admitted Outcome = "admitted"
 	Denied   Outcome = "denied"
 	Errored  Outcome = "error"
+	Unknown  Outcome = "unknown"
 )
 
 // Refuser is what turned a request down.
 type Refuser string
 
-// The first four deny. The others are errors.
+// The first four deny. The last leaves the answer open, and the others are errors.
 const (
 	ByKyverno      Refuser = "kyverno"
 	ByNativePolicy Refuser = "native-policy"
@@ -33,6 +34,8 @@ const (
 	ByMissing Refuser = "missing"
 	// ByOutage means that the API server or a webhook did not answer.
 	ByOutage Refuser = "unreachable"
+	// ByKytop means that it was withheld, as Kyverno would act on it.
+	ByKytop Refuser = "withheld"
 )
 
 func (r Refuser) outcome() Outcome {
@@ -41,6 +44,8 @@ func (r Refuser) outcome() Outcome {
 		return Admitted
 	case ByKyverno, ByNativePolicy, ByWebhook, ByAPIServer:
 		return Denied
+	case ByKytop:
+		return Unknown
 	}
 	return Errored
 }
@@ -75,8 +80,8 @@ type Refusal struct {
 // Outcome follows from who refused.
 func (r Refusal) Outcome() Outcome { return r.By.outcome() }
 
-// Unanswered reports whether the same request might be admitted or denied, were it not for missing rights or an outage.
-func (r Refusal) Unanswered() bool { return r.By == ByRBAC || r.By == ByOutage }
+// Unanswered reports whether the same request might be admitted or denied, were it not for missing rights, an outage or its hazard.
+func (r Refusal) Unanswered() bool { return r.By == ByRBAC || r.By == ByOutage || r.By == ByKytop }
 
 // Denial is one policy's or webhook's reason.
 type Denial struct {

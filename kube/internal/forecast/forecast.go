@@ -167,7 +167,9 @@ func (g *reading) readNamespaces(ctx context.Context) {
 func (g *reading) judgeAll(ctx context.Context, collection plan.Ref, watchers []watcher) {
 	// Only a Pod's phase tells whether its owner will replace it.
 	whole := collection.GroupResource() == api.Pods.GroupResource() || slices.ContainsFunc(watchers, func(w watcher) bool { return w.judge.Reads.Body })
+	whole = whole || collection.GroupResource() != "secrets" && state.GuardsType(g.Snapshot, collection)
 	status := g.each(ctx, api.Selection{Collection: collection, MetadataOnly: !whole}, func(object *preview.Object) {
+		object.Whole = whole
 		if only := g.question.Namespace; only != "" && object.Home() != only {
 			return
 		}

@@ -35,7 +35,10 @@ func (g *reading) addRights(ctx context.Context, run *preview.Run) {
 				fateOf = state.FatesIn(g.Snapshot, run, listing.Type.Ref, ofObjects[i])
 			}
 			fate, sequel := fateOf(verdict), *verdict.Sequel
-			sequel.WillDelete, sequel.Obstacle = fate.WillDelete, fate.Reason
+			// What admission says matters only as far as the controller gets to send the delete.
+			if fate.WillDelete == state.No || fate.WillDelete == state.Unknown && sequel.WillDelete != state.No {
+				sequel.WillDelete, sequel.Obstacle, sequel.Guarded = fate.WillDelete, fate.Reason, false
+			}
 			verdict.Sequel = sequels.Shared(sequel)
 		}
 	}

@@ -53,6 +53,9 @@ type Policy struct {
 	Family, Namespace, Name string
 }
 
+// Overflow stands for every label of what Kyverno counts without labels, once a metric has reached its limit of series.
+const Overflow = "(other)"
+
 // LegacyFamily stands for ClusterPolicy and Policy.
 const LegacyFamily = "ClusterPolicy"
 

@@ -18,6 +18,7 @@ const (
 	timesSuffix    = "_execution_duration_seconds"
 
 	webhookPrefix = "apiserver_admission_webhook_"
+	overflowLabel = "otel_metric_overflow"
 	// healthCheck is the webhook that Kyverno calls on itself.
 	healthCheck = "monitor-webhooks."
 )
@@ -65,7 +66,11 @@ func (s *sums[K]) change(key K, change func(*Tally)) {
 // need reads a label, and notes if it has been dropped.
 func (s *sums[K]) need(of sample, label string, hides Hidden) string {
 	value, found := of.lookup(label)
-	if !found {
+	switch {
+	case found:
+	case of.label(overflowLabel) == "true":
+		return Overflow
+	default:
 		s.hidden |= hides
 	}
 	return value
@@ -191,8 +196,14 @@ func (r *reading) counts() Counts {
 	counts := Counts{Started: r.started, Senders: r.senders, Webhooks: r.webhooks}
 	counted, timed := r.reviews.counted, r.reviews.timed
 	counts.Kinds, counts.Hidden = counted.tallies, counted.hidden
-	if counted.tallies == nil && timed.tallies != nil {
+	_, overflowed := counted.tallies[Overflow]
+	switch {
+	case timed.tallies == nil:
+	case counted.tallies == nil:
 		counts.Kinds, counts.Hidden = timed.tallies, timed.hidden|HidesNamespaces
+	// The histogram has fewer labels, and so fills later.
+	case overflowed:
+		counts.Kinds, counts.Hidden = timed.tallies, timed.hidden|counted.hidden
 	}
 	for kind, tally := range timed.tallies {
 		// A call is counted just before it is timed, so the counter has the last word on how many there were.

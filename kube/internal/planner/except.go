@@ -139,6 +139,12 @@ func (pl *Planner) exceptOne(ctx context.Context, ask Except, now time.Time) (*p
 			result.Warn("Reports will still show the failure. For the reports controller: %s.", reason)
 		}
 	}
+	if missed := state.ScansMiss(snapshot, request.Home, workload.Namespace); missed != "" {
+		result.Warn("Admission applies the exception, but reports will still show the failure: %s.", missed)
+	}
+	if running := state.ReleaseOf(snapshot, admission.Admission); p.Legacy() && workload.Namespace == "" && running.Does(release.ExceptionsSkipClusterScope) {
+		return nil, fmt.Errorf("cannot except %s: %s", workload, running.Says(release.ExceptionsSkipClusterScope))
+	}
 	if workload.Kind == "CronJob" && request.NoConditions {
 		result.Warn("Kyverno 1.11 cannot tell this CronJob's manual runs from other Jobs, so kubectl create job --from stays refused.")
 	}

@@ -34,9 +34,10 @@ func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Sna
 	if state.NeedsDocuments(snapshot, p) {
 		violators = state.Violators(snapshot, p)
 	}
+	judge := state.NewDeleteJudge(pl.Snapshot(), p, pl.now())
 	var filling sync.Mutex
 	pl.Env.InParallel(ctx, len(types), func(i int) {
-		found, err := listExisting(ctx, pl.Env.Client, types[i], violators)
+		found, err := listExisting(ctx, pl.Env.Client, types[i], violators, judge)
 		filling.Lock()
 		defer filling.Unlock()
 		for _, object := range found {
@@ -54,10 +55,10 @@ func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Sna
 }
 
 // listExisting keeps the documents of the wanted objects, unless they are Secrets.
-func listExisting(ctx context.Context, client *api.Client, collection plan.Ref, wanted map[state.ObjectKey]bool) ([]*state.Existing, error) {
+func listExisting(ctx context.Context, client *api.Client, collection plan.Ref, wanted map[state.ObjectKey]bool, judge state.DeleteJudge) ([]*state.Existing, error) {
 	var found []*state.Existing
 	var previous map[string]string
-	whole := len(wanted) > 0 && collection.GroupResource() != "secrets"
+	whole := (len(wanted) > 0 || judge != nil) && collection.GroupResource() != "secrets"
 	err := client.Each(ctx, api.Selection{Collection: collection, MetadataOnly: !whole}, func(raw []byte) {
 		object, err := ttl.Decode(collection, raw)
 		if err != nil || object.Deleting {
@@ -68,8 +69,15 @@ func listExisting(ctx context.Context, client *api.Client, collection plan.Ref, 
 			previous = object.Labels
 		}
 		existing := &state.Existing{Ref: object.Ref, Labels: previous, Created: object.Created}
-		if whole && wanted[state.KeyOf(&object.Ref)] {
-			existing.Document = api.Typed(collection, raw)
+		var document []byte
+		if whole {
+			document = api.Typed(collection, raw)
+		}
+		if wanted[state.KeyOf(&object.Ref)] {
+			existing.Document = document
+		}
+		if judge != nil {
+			existing.DeleteRefused = judge(existing, document)
 		}
 		found = append(found, existing)
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -68,6 +69,9 @@ func (f Family) Describe(r *Run) {
 	for _, verdict := range deleted {
 		counts := map[string]int{}
 		orphans := ttl.Orphans(verdict.Object(), r.Cleaner.Propagation)
+		if r.Release.Does(release.IgnoresPropagation) {
+			orphans = ttl.Orphans(verdict.Object(), "")
+		}
 		f.count(verdict.UID, going, !orphans, map[string]bool{}, counts)
 		var parts []string
 		for _, kind := range slices.Sorted(maps.Keys(counts)) {

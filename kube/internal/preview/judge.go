@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -23,6 +24,9 @@ type World struct {
 	ProtectsManaged bool
 	// Namespaces lacks those that could not be read.
 	Namespaces map[string]Namespace
+	Release    release.Release
+	// Admit, if set, says whether admission lets the controller delete an object: "yes", "no" or "unknown".
+	Admit func(reach.Request) (willDelete, obstacle string)
 }
 
 // Namespace has a document only where a condition reads it.
@@ -34,6 +38,7 @@ type Namespace struct {
 func (w World) requestFor(object plan.Ref) reach.Request {
 	request := reach.About(object)
 	request.Registry, request.User = w.Registry, &expr.User{}
+	request.Release = w.Release
 	if home := object.Home(); home != "" {
 		namespace, read := w.Namespaces[home]
 		request.NamespaceLabels, request.NamespaceObject, request.NamespaceUnread = namespace.Labels, namespace.Document, !read
@@ -67,7 +72,7 @@ type Judge struct {
 
 // NewJudge has seen no object yet.
 func NewJudge(run *Run, world World) *Judge {
-	run.KeptFor = map[string]int{}
+	run.KeptFor, run.Release = map[string]int{}, world.Release
 	scope := run.Cleaner.Scope
 	return &Judge{
 		Run:        run,
@@ -84,15 +89,20 @@ func (j *Judge) See(listing *Listing, o *Object) {
 	verdict := Verdict{Type: &listing.Type.Ref, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
 	selected := reach.CleanerSelects(j.Cleaner, o.request)
 	filter := ProtectingFilter(j.world.Filters, o.Ref)
+	managed := o.metadata.Labels["app.kubernetes.io/managed-by"] == "kyverno"
 	switch {
 	case j.Cleaner.Paused:
 		verdict.Outcome, verdict.Reason = Kept, "the policy is paused"
 	case selected.Answer == reach.No:
 		verdict.Outcome, verdict.Reason = Kept, selected.Reason
+	case filter != "" && j.world.Release.Unsure(release.CleanupIgnoresFilters):
+		j.weigh(&verdict, listing, o, reach.Verdict{Answer: reach.Maybe, Reason: j.world.Release.Says(release.CleanupIgnoresFilters)})
 	case filter != "":
 		verdict.Outcome, verdict.Reason = Kept, "resourceFilters "+filter+" protects it"
 		j.Filtered, j.Filter = j.Filtered+1, filter
-	case j.world.ProtectsManaged && o.metadata.Labels["app.kubernetes.io/managed-by"] == "kyverno":
+	case managed && j.world.Release.Does(release.CleanupSparesManaged):
+		verdict.Outcome, verdict.Reason = Kept, j.world.Release.Says(release.CleanupSparesManaged)
+	case managed && j.world.ProtectsManaged:
 		verdict.Outcome, verdict.Reason = Kept, "Kyverno manages it, and runs with --protectManagedResources"
 	default:
 		j.Selected++
@@ -128,7 +138,7 @@ func (j *Judge) weigh(verdict *Verdict, listing *Listing, o *Object, selected re
 	case result.Truth == expr.False:
 		verdict.Outcome, verdict.Reason = Kept, "the condition "+result.Condition+" is false"
 		if later := j.goesLater(o); !later.IsZero() && selected.Answer == reach.Yes && !j.world.FiltersUnread {
-			verdict.Sequel = j.sequels.Shared(Sequel{Later: later})
+			verdict.Sequel = j.sequelOf(o, Sequel{Later: later})
 		}
 		return
 	case result.Truth == expr.Unknown:
@@ -141,9 +151,23 @@ func (j *Judge) weigh(verdict *Verdict, listing *Listing, o *Object, selected re
 		verdict.Outcome, verdict.Reason = Errors, "the condition "+result.Condition+" ends in an error: "+result.Cause
 		return
 	default:
-		verdict.Outcome, verdict.Reason = Deleted, words.Join("; ", j.whyDeleted, o.lingers())
+		verdict.Outcome, verdict.Reason = Deleted, words.Join("; ", j.whyDeleted, selected.Reason, o.lingers())
 	}
-	verdict.Sequel = j.sequels.Shared(Sequel{Recreated: o.recreated()})
+	verdict.Sequel = j.sequelOf(o, Sequel{Recreated: o.recreated()})
+}
+
+// sequelOf adds what admission says to the delete, while the object is at hand.
+func (j *Judge) sequelOf(o *Object, sequel Sequel) *Sequel {
+	if j.world.Admit != nil {
+		request := o.request
+		request.Now = j.At
+		if !o.Whole {
+			request.Object = nil
+		}
+		sequel.WillDelete, sequel.Obstacle = j.world.Admit(request)
+		sequel.Guarded = sequel.WillDelete != "yes"
+	}
+	return j.sequels.Shared(sequel)
 }
 
 func whyDeleted(scope match.Scope) string {
@@ -189,8 +213,18 @@ func (j *Judge) conditions(o *Object, at time.Time) expr.Result {
 func (j *Judge) evaluate(o *Object, at time.Time, images *expr.SeenImages) expr.Result {
 	scope, subject := &j.Cleaner.Scope, o.request.Subject
 	subject.Now, subject.SeenImages = at, images
-	if scope.Constraints != nil {
+	if scope.Constraints == nil {
+		return expr.Conditions(scope.Comparisons, j.context, subject, expr.CleanupPolicy)
+	}
+	running, unbound := j.world.Release, release.DeletingLacksNamespace
+	if !j.Reads.Namespace || !running.May(unbound) {
 		return expr.AllTrue(scope.Conditions, scope.Variables, subject, expr.DeletingPolicy)
 	}
-	return expr.Conditions(scope.Comparisons, j.context, subject, expr.CleanupPolicy)
+	// Conditions that can be decided without the Namespace come out the same there.
+	subject.NamespaceObject = nil
+	result := expr.AllTrue(scope.Conditions, scope.Variables, subject, expr.DeletingPolicy)
+	if result.Truth == expr.Unknown {
+		result.Cause = "the Namespace, and " + running.Says(unbound)
+	}
+	return result
 }

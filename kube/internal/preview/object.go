@@ -17,6 +17,8 @@ import (
 // Object is one item of a list, for as long as the policies look at it. Nothing may keep it, since it can be a Secret.
 type Object struct {
 	plan.Meta
+	// Whole means that more than its metadata was read.
+	Whole    bool
 	metadata metav1.ObjectMeta
 	finished bool
 	request  reach.Request

@@ -5,6 +5,7 @@ package preview
 import (
 	"time"
 
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -60,6 +61,8 @@ type Sequel struct {
 	Later time.Time
 	// WillDelete is "yes", "no" or "unknown": whether the controller may do it. Obstacle says why not.
 	WillDelete, Obstacle string
+	// Guarded means that the obstacle is a policy which refuses the DELETE, or may.
+	Guarded bool
 	// GoesWith says what goes with the object, or stays behind. Recreated says what will only create it again.
 	GoesWith, Recreated string
 }
@@ -84,6 +87,7 @@ func (c *Count) Add(outcome Outcome) {
 // Run is one run of one policy, foreseen.
 type Run struct {
 	Cleaner *ttl.Cleaner
+	Release release.Release
 	// At is the moment at which conditions are judged, and ReadAt when the objects were read.
 	At, ReadAt time.Time
 	Listings   []*Listing

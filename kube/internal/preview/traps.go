@@ -12,6 +12,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -25,6 +26,7 @@ const (
 	AlwaysTrue      TrapKind = "always-true"
 	ListsNothing    TrapKind = "lists-nothing"
 	ExcludesNothing TrapKind = "excludes-nothing"
+	IgnoredSelector TrapKind = "ignored-selector"
 	FirstObject     TrapKind = "first-object"
 	ConditionErrors TrapKind = "errors"
 	WholeKind       TrapKind = "whole-kind"
@@ -45,7 +47,7 @@ func trap(kind TrapKind, format string, args ...any) Trap {
 }
 
 // WrittenTraps are those that the policy's text shows, with no object read.
-func WrittenTraps(c *ttl.Cleaner, listings []*Listing) (traps []Trap) {
+func WrittenTraps(c *ttl.Cleaner, listings []*Listing, running release.Release) (traps []Trap) {
 	for _, listing := range listings {
 		if listing.Empty != "" {
 			traps = append(traps, trap(ListsNothing, "has a rule that lists nothing: %s", listing.Empty))
@@ -55,10 +57,15 @@ func WrittenTraps(c *ttl.Cleaner, listings []*Listing) (traps []Trap) {
 		traps = append(traps, trap(ListsNothing, "has an exclude with neither any nor all, which excludes everything"))
 	}
 	sparesNothing := func(rule match.ResourceRule) bool {
-		return !slices.Contains(rule.Operations, "*") && !slices.Contains(rule.Operations, match.Create)
+		asCreate := slices.Contains(rule.Operations, match.Create) && !running.May(release.DeletingHasNoOperation)
+		return !slices.Contains(rule.Operations, "*") && !asCreate
 	}
 	if c.Scope.Constraints != nil && slices.ContainsFunc(c.Scope.Constraints.ExcludeResourceRules, sparesNothing) {
 		traps = append(traps, trap(ExcludesNothing, `has an entry in excludeResourceRules that excludes nothing: it needs operations: ["*"]`))
+	}
+	if selectsNamespacesByLabel(c, listings) && running.May(release.DeletingIgnoresOwnLabels) {
+		traps = append(traps, trap(IgnoredSelector, "has a namespaceSelector that does not see a Namespace's own labels, so write objectSelector: %s",
+			running.Says(release.DeletingIgnoresOwnLabels)))
 	}
 	for _, entry := range contextOf(c.Scope) {
 		if entry.OfFirstObject {
@@ -74,6 +81,11 @@ func WrittenTraps(c *ttl.Cleaner, listings []*Listing) (traps []Trap) {
 		}
 	}
 	return traps
+}
+
+func selectsNamespacesByLabel(c *ttl.Cleaner, listings []*Listing) bool {
+	return c.Scope.Constraints != nil && c.Scope.Constraints.NamespaceSelector.Size() > 0 &&
+		slices.ContainsFunc(listings, func(l *Listing) bool { return l.Type.IsNamespace() })
 }
 
 // days is a duration with a unit that Go lacks.
@@ -111,7 +123,7 @@ func unreadableLength(text string) Trap {
 
 // Traps are all that the run shows.
 func (r *Run) Traps() []Trap {
-	return append(WrittenTraps(r.Cleaner, r.Listings), r.FoundTraps()...)
+	return append(WrittenTraps(r.Cleaner, r.Listings, r.Release), r.FoundTraps()...)
 }
 
 // FoundTraps are those that only the objects show.

@@ -8,26 +8,33 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
 )
 
 // form is a rule as Kyverno applies it to one kind: as it was written, or as autogen rewrites it.
 type form struct {
-	name string
+	name      string
+	generated bool
 	match.Scope
 }
 
 // formsOf lists the forms that can reach a kind.
 func formsOf(p *policy.Policy, rule policy.Rule, r Request) []form {
 	written := form{name: rule.Name, Scope: rule.Scope}
-	if !slices.Contains(rule.Scope.Controllers, r.Kind) || r.Group() != controllerGroups[r.Kind] {
+	inAnyGroup := p.Legacy() && r.Release.May(release.AutogenIgnoresGroups)
+	if !slices.Contains(rule.Scope.Controllers, r.Kind) || r.Group() != controllerGroups[r.Kind] && !inAnyGroup {
 		return []form{written}
 	}
 	if p.Legacy() {
-		return []form{{name: report.Autogen(rule.Name, r.Kind), Scope: generatedRule(rule.Scope, r.Kind)}, written}
+		generated := form{name: report.Autogen(rule.Name, r.Kind), generated: true, Scope: generatedRule(rule.Scope, r.Kind)}
+		if r.Release.Does(release.AutogenDropsCELPreconditions) {
+			generated.CELPreconditions = nil
+		}
+		return []form{generated, written}
 	}
-	return []form{{Scope: generatedPolicy(rule, r)}}
+	return []form{{generated: true, Scope: generatedPolicy(rule, r)}}
 }
 
 var controllerGroups = map[string]string{
@@ -109,8 +116,12 @@ func generatedPolicy(rule policy.Rule, r Request) match.Scope {
 		if rule.Job == policy.Mutates {
 			return intoTemplate(text, r.Kind, celRoots, "spec", "metadata.labels", "metadata.annotations")
 		}
+		moved := intoTemplate(text, r.Kind, celRoots, "spec", "metadata")
+		if r.Release.Does(release.AutogenMovesNamespace) {
+			return moved
+		}
 		// The namespace is the one field that keeps meaning the controller's own.
-		return templateNamespace.ReplaceAllString(intoTemplate(text, r.Kind, celRoots, "spec", "metadata"), "$1.$2")
+		return templateNamespace.ReplaceAllString(moved, "$1.$2")
 	})
 	return scope
 }

@@ -28,12 +28,9 @@ func LeadsTo(hook admission.Webhook, p *policy.Policy) bool {
 		_, key, own := strings.Cut(hook.Path, fineGrained)
 		return hook.Path == "" || own == p.Conditional && (!own || key == p.Key())
 	}
-	route, names, _ := strings.Cut(strings.TrimPrefix(hook.Path, "/"), "/")
-	if !strings.HasSuffix(route, "pol") {
+	route, names := splitPath(hook)
+	if names == nil {
 		return true
-	}
-	if strings.HasSuffix(route, "ivpol") {
-		_, names, _ = strings.Cut(names, "/")
 	}
 	if namespaced := strings.HasPrefix(route, "n"); namespaced != (p.Namespace != "") {
 		return false
@@ -41,7 +38,25 @@ func LeadsTo(hook admission.Webhook, p *policy.Policy) bool {
 	if p.Namespace != "" && hook.PinnedElsewhere(p.Namespace) {
 		return false
 	}
-	return strings.Contains("/"+names+"/", "/"+p.Name+"/")
+	return slices.Contains(names, p.Name)
+}
+
+// splitPath reads the path of a webhook for the CEL kinds. One of an unknown form has no names.
+func splitPath(hook admission.Webhook) (route string, names []string) {
+	route, rest, _ := strings.Cut(strings.TrimPrefix(hook.Path, "/"), "/")
+	if !strings.HasSuffix(route, "pol") {
+		return route, nil
+	}
+	if strings.HasSuffix(route, "ivpol") {
+		_, rest, _ = strings.Cut(rest, "/")
+	}
+	return route, strings.Split(rest, "/")
+}
+
+// PoliciesOn names the policies of the CEL kinds that a call of the webhook applies.
+func PoliciesOn(hook admission.Webhook) []string {
+	_, names := splitPath(hook)
+	return names
 }
 
 // routed lists the webhooks whose family and path lead to a rule.

@@ -3,6 +3,7 @@ package reach
 import (
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -19,7 +20,8 @@ func judged(result expr.Result, step Step, what string, ignoresErrors bool) Verd
 	case result.Truth == expr.Unknown:
 		return maybe(step, condition+" needs "+result.Cause)
 	case ignoresErrors:
-		return no(step, condition+" ends in an error, which failurePolicy Ignore passes over: "+result.Cause)
+		reason := condition + " ends in an error, which failurePolicy Ignore passes over: " + result.Cause
+		return Verdict{Answer: No, Step: step, Reason: reason, errorIgnored: true}
 	}
 	return Verdict{Answer: Yes, Step: step, Reason: condition + " ends in an error: " + result.Cause, Errors: true}
 }
@@ -41,13 +43,19 @@ func celPreconditions(scope match.Scope, r Request, ignoresErrors bool) Verdict 
 	return judged(result, Precondition, "the precondition", ignoresErrors)
 }
 
+var passesOverDelete = no(PolicyScope, "a rule of this sort does not judge a DELETE")
+
 // checked covers the kyverno.io rules that match a request and then have nothing to look at.
 func checked(p *policy.Policy, rule policy.Rule, r Request) Verdict {
 	switch _, mutating := p.Route(rule); {
 	case r.Operation != match.Delete:
 		return imagesSelected(rule.Scope.Check.Images, r)
+	case rule.Scope.Check.PodSecurity:
+		return r.byRelease(release.PodSecurityJudgesDelete, reached, passesOverDelete)
+	case rule.Scope.Check.InCEL:
+		return r.byRelease(release.CELRuleSkipsDelete, passesOverDelete, reached)
 	case mutating, rule.Scope.Check.IgnoresDelete:
-		return no(PolicyScope, "a rule of this sort does not judge a DELETE")
+		return passesOverDelete
 	case !rule.Judges():
 		return maybe(PolicyScope, "what a DELETE triggers depends on what the rule has done before")
 	}

@@ -24,8 +24,14 @@ func constrained(c *match.Constraints, r Request) Verdict {
 		verdict = verdict.and(excluded)
 	case No:
 	}
+	return verdict.and(selectedBy(c, r))
+}
+
+// selectedBy applies the two selectors of some constraints.
+func selectedBy(c *match.Constraints, r Request) Verdict {
+	verdict := reached
 	if r.Home() != "" {
-		verdict = verdict.and(r.namespaceSelected(c.NamespaceSelector, match.Labels, PolicyScope))
+		verdict = r.namespaceSelected(c.NamespaceSelector, match.Labels, PolicyScope)
 	}
 	return verdict.and(r.objectSelected(c.ObjectSelector, match.Labels, PolicyScope))
 }

@@ -2,10 +2,13 @@ package reach
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -23,7 +26,7 @@ func Covers(e *exception.Exception, p *policy.Policy, rule string, r Request) Ve
 	}
 	verdict := reached
 	if e.Legacy() {
-		verdict = blockSelects(e.Scope.Match, r, asException)
+		verdict = exceptionSelects(e, p, r)
 	}
 	if verdict.Answer == No {
 		return verdict
@@ -38,6 +41,31 @@ func Covers(e *exception.Exception, p *policy.Policy, rule string, r Request) Ve
 		conditions = maybe(Exception, "Kyverno builds only a part of it into the native policy")
 	}
 	return verdict.and(conditions)
+}
+
+// exceptionSelects evaluates the match block of a kyverno.io exception.
+func exceptionSelects(e *exception.Exception, p *policy.Policy, r Request) Verdict {
+	verdict := blockSelects(e.Scope.Match, r, asException)
+	switch {
+	case e.Empty:
+		return r.byRelease(release.EmptyExceptionMatchesAll, reached, verdict)
+	case r.Namespace == "" && r.Name != "":
+		return r.byRelease(release.ExceptionsSkipClusterScope, no(Exception, ""), verdict)
+	case !r.Release.May(release.ExceptionMissesLabels) || selectsNamespaces(p):
+		return verdict
+	}
+	r.NamespaceLabels, r.NamespaceUnread = nil, false
+	if blockSelects(e.Scope.Match, r, asException).Answer != verdict.Answer {
+		return maybe(Exception, r.Release.Says(release.ExceptionMissesLabels))
+	}
+	return verdict
+}
+
+func selectsNamespaces(p *policy.Policy) bool {
+	return slices.ContainsFunc(p.Rules, func(rule policy.Rule) bool {
+		terms := slices.Concat(rule.Scope.Match.Terms(), rule.Scope.Exclude.Terms())
+		return slices.ContainsFunc(terms, func(term match.Term) bool { return term.Resources.NamespaceSelector != nil })
+	})
 }
 
 func exceptionConditions(e *exception.Exception, p *policy.Policy, rule string, r Request) expr.Result {
@@ -73,8 +101,13 @@ func ExemptsInPart(e *exception.Exception, rule policy.Rule) bool {
 // notExcepted goes through every exception, since Kyverno reads them in no fixed order.
 func (j judging) notExcepted(f form) Verdict {
 	verdict, failed := reached, reached
+	var spoilers []*exception.Exception
 	for _, e := range j.route.Exemptions {
-		switch covers := Covers(e.Exception, j.policy, f.name, j.request); {
+		covers := Covers(e.Exception, j.policy, f.name, j.request)
+		if spoils(e.Exception, covers) {
+			spoilers = append(spoilers, e.Exception)
+		}
+		switch {
 		case covers.Answer == No, covers.Errors && j.ignoresErrors():
 		case covers.Errors:
 			covers.Reason = "in exception " + e.Key() + ", " + covers.Reason
@@ -87,6 +120,9 @@ func (j judging) notExcepted(f form) Verdict {
 			verdict = verdict.and(no(Exception, "excepted by "+e.Key()+until(e.Exception, j.request.Now)))
 		}
 	}
+	if verdict.Answer != Yes && len(spoilers) > 0 && !j.policy.Native {
+		verdict = j.spoiled(verdict, spoilers[0])
+	}
 	switch {
 	case !failed.Errors:
 		return verdict
@@ -94,6 +130,25 @@ func (j judging) notExcepted(f form) Verdict {
 		return maybe(Exception, failed.Reason+", unless Kyverno first finds another exception that covers it")
 	}
 	return failed
+}
+
+// spoils reports an exception for whose sake some releases drop the others.
+func spoils(e *exception.Exception, covers Verdict) bool {
+	if e.Legacy() {
+		return covers.errorIgnored
+	}
+	return e.Partial && covers.Answer == Yes
+}
+
+func (j judging) spoiled(excepted Verdict, by *exception.Exception) Verdict {
+	r, dropped := j.request, Verdict{Answer: Yes, Step: Exception, Reason: "exception " + by.Key() + " cancels the others"}
+	switch {
+	case !by.Legacy():
+		return r.byRelease(release.PartialExceptionCancelsWhole, dropped, excepted)
+	case r.Release.Does(release.ExceptionErrorCancelsLater):
+		return maybe(Exception, "exception "+by.Key()+" may cancel the others: "+r.Release.Says(release.ExceptionErrorCancelsLater))
+	}
+	return r.byRelease(release.ExceptionErrorCancelsAll, dropped, excepted)
 }
 
 func until(e *exception.Exception, now time.Time) string {

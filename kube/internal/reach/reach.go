@@ -7,10 +7,9 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/expr"
-	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/policy"
-	"github.com/kytop/kytop/kube/ttl"
 )
 
 // Admission is what stands between a request and a policy.
@@ -19,8 +18,6 @@ type Admission struct {
 	Config   *admission.Config
 	// ForcesIgnore means that Kyverno runs with --forceFailurePolicyIgnore.
 	ForcesIgnore bool
-	// Minor is that of Kyverno's version, or 0 if it is not known.
-	Minor int
 }
 
 // Route is how requests get to one rule.
@@ -30,6 +27,8 @@ type Route struct {
 	// Assumed means that a missing webhook is taken to be on its way. It will then leave the namespace out if Skipped is set.
 	Assumed, Skipped bool
 	Exemptions       []Exemption
+	// Rivals, if set, finds the policies whose selectors Kyverno may put on the rule's webhook.
+	Rivals func() []*policy.Policy
 }
 
 // judging is one question to the matcher.
@@ -44,10 +43,6 @@ type judging struct {
 // Reaches decides whether admission applies a rule, or its autogen form, to a request.
 func (a Admission) Reaches(p *policy.Policy, rule policy.Rule, route Route, request Request) Verdict {
 	request.Registry = a.Config.Registry()
-	// Before 1.19, a namespace selector turns autogen off for the policies.kyverno.io kinds.
-	if constraints := rule.Scope.Constraints; constraints != nil && constraints.NamespaceSelector.Size() > 0 && a.Minor > 0 && a.Minor < 19 {
-		rule.Scope.Controllers = nil
-	}
 	j := judging{Admission: a, policy: p, rule: rule, route: route, request: request}
 	verdict := j.anyForm()
 	if verdict.Answer == No || !rule.Scope.Check.UnlessEarlier {
@@ -95,7 +90,8 @@ func (j judging) through(f form) Verdict {
 }
 
 func (j judging) ignoresErrors() bool {
-	return !j.policy.Native && (j.ForcesIgnore || j.policy.FailurePolicy == "Ignore")
+	forced := j.ForcesIgnore && (j.policy.Legacy() || !j.request.Release.Does(release.ForcedIgnoreSparesCEL))
+	return !j.policy.Native && (forced || j.policy.FailurePolicy == "Ignore")
 }
 
 // first is for applyRules: One. Kyverno runs the rules of each job and mode apart.
@@ -148,25 +144,18 @@ func ownTerms(p *policy.Policy, f form, r Request) Verdict {
 	} else {
 		verdict = constrained(f.Constraints, r)
 	}
+	switch {
+	case verdict.Answer == No:
+	case f.generated && f.Constraints != nil && f.Constraints.NamespaceSelector.Size() > 0:
+		verdict = r.byRelease(release.SelectorStopsAutogen, no(PolicyScope, "it is for Pods only"), verdict)
+	case f.generated && r.Group() != controllerGroups[r.Kind]:
+		verdict = r.byRelease(release.AutogenIgnoresGroups, verdict, otherKind([]string{"Pod"}, r))
+	// Autogen's rules go through JSON, which drops an empty list.
+	case !f.generated && ExcludesByEmptyList(f.Exclude):
+		verdict = r.byRelease(release.EmptyListExcludes, no(PolicyScope, "its exclude takes every object"), verdict)
+	}
 	if p.Namespace != "" && p.Namespace != r.Namespace && !verdict.OtherKind {
 		return no(PolicyScope, "it applies only in "+p.Namespace)
 	}
 	return verdict
-}
-
-// CleanerSelects looks at a cleanup policy's own terms alone. A run poses as a CREATE, for which its resource rules always count.
-func CleanerSelects(c *ttl.Cleaner, r Request) Verdict {
-	r.Operation = match.Create
-	if c.Scope.ExcludesAll {
-		return no(PolicyScope, "its exclude is empty, which excludes everything")
-	}
-	if c.Scope.Constraints == nil {
-		return matchesAndIsNotExcluded(c.Scope, r, asException)
-	}
-	constraints := *c.Scope.Constraints
-	constraints.ResourceRules = lists.Map(constraints.ResourceRules, func(rule match.ResourceRule) match.ResourceRule {
-		rule.Operations, rule.APIVersions = []string{"*"}, nil
-		return rule
-	})
-	return constrained(&constraints, r)
 }

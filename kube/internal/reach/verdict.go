@@ -35,6 +35,8 @@ const (
 	ExcludedUser
 	ResourceFilter
 	MatchCondition
+	// SharedWebhook is another policy's selector on the webhook.
+	SharedWebhook
 )
 
 // Verdict is an answer with the step that decided it. A plain yes has no step and no reason.
@@ -45,7 +47,8 @@ type Verdict struct {
 	// OtherKind means that the rule is not about this kind of object at all.
 	OtherKind bool
 	// Errors means that the step ends in an error, so Kyverno goes no further and reports that.
-	Errors bool
+	Errors       bool
+	errorIgnored bool
 }
 
 var reached = Verdict{Answer: Yes}

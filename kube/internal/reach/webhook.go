@@ -56,7 +56,7 @@ func Filtered(filter string) Verdict {
 func (j judging) sent() Verdict {
 	verdict := notSent
 	for _, hook := range j.route.Carriers() {
-		verdict = verdict.or(Sends(hook, j.request))
+		verdict = verdict.or(j.sentThrough(hook))
 	}
 	switch {
 	case verdict.Step != NoWebhook || !j.route.Assumed:
@@ -65,6 +65,24 @@ func (j judging) sent() Verdict {
 		return Skipped(j.request.Home())
 	}
 	return reached
+}
+
+// sentThrough does not go by a rival's selectors as they stand on the webhook now, since Kyverno swaps them at any moment.
+func (j judging) sentThrough(hook admission.Webhook) Verdict {
+	r, now := j.request, Sends(hook, j.request)
+	if j.route.Rivals == nil || now.Step == NoWebhook || now.Answer == No && j.skippedByConfig() {
+		return now
+	}
+	for _, rival := range j.route.Rivals() {
+		if selected := selectedBy(rival.Rules[0].Scope.Constraints, r); selected.Answer != Yes {
+			return maybe(SharedWebhook, "its webhook at times has the selectors of "+rival.String()+", and "+selected.Reason)
+		}
+	}
+	return now
+}
+
+func (j judging) skippedByConfig() bool {
+	return j.request.namespaceSelected(j.Config.Settings().NamespaceSelector, match.Labels, NamespaceSelector).Answer == No
 }
 
 // ownKinds are those that Kyverno never judges, whatever its filters say.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -55,6 +56,18 @@ func exactly(n number) Release { return Release{tag: "v" + n.String(), known: sp
 
 // Parse reads an image's tag. One that is no version of Kyverno gives the zero value.
 func Parse(tag string) Release {
+	// The matcher asks for each request.
+	known, found := parsedTags.Load(tag)
+	if !found {
+		known = parse(tag)
+		parsedTags.Store(tag, known)
+	}
+	return known.(Release)
+}
+
+var parsedTags sync.Map
+
+func parse(tag string) Release {
 	parsed, err := version.ParseGeneric(tag)
 	if err != nil || parsed.Major() != 1 || parsed.Minor() == 0 {
 		return Release{}

@@ -45,6 +45,7 @@ const (
 	EmptyExceptionMatchesAll
 	ExceptionStarIsLiteral
 	ExceptionErrorCancelsAll
+	ExceptionErrorCancelsLater
 	ExceptionMissesLabels
 	ExceptionsSkipClusterScope
 	PartialExceptionCancelsWhole
@@ -131,7 +132,8 @@ var table = [behaviours]row{
 	ExceptionsLackConditions:     {in: before("1.12"), does: "has no conditions in an exception"},
 	EmptyExceptionMatchesAll:     {in: before("1.13"), does: "exempts everything by an exception whose match is empty"},
 	ExceptionStarIsLiteral:       {in: before("1.13"), does: "takes --exceptionNamespace=* for the name of a namespace"},
-	ExceptionErrorCancelsAll:     {in: between("1.12.0", "1.17.2"), does: "drops all of a rule's exceptions when the conditions of one end in an error"},
+	ExceptionErrorCancelsAll:     {in: between("1.13.0", "1.17.2"), does: "drops all of a rule's exceptions when the conditions of one end in an error"},
+	ExceptionErrorCancelsLater:   {in: between("1.12.0", "1.12.7"), does: "reads no further exception after one whose conditions end in an error"},
 	ExceptionMissesLabels:        {in: between("1.13.5", "1.15.1"), does: "gives an exception's namespaceSelector the namespace's labels only if some policy needs them too"},
 	ExceptionsSkipClusterScope:   {in: between("1.15.2", "1.15.2"), does: "applies no kyverno.io exception to a cluster-scoped object"},
 	PartialExceptionCancelsWhole: {in: between("1.16.0", "1.18.2"), does: "ignores a CEL exception beside one with images or allowedValues"},

@@ -2,6 +2,7 @@ package state
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/background"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/preview"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
 )
@@ -29,10 +31,12 @@ type Basis struct {
 	// KyvernoNamespaces are all that are known to hold Kyverno.
 	KyvernoNamespaces []string
 	// Runs are the next runs of the cleanup policies, as far as they have been worked out.
-	Runs     []*preview.Run
-	Probe    Probe
-	Work     background.Work
-	Metering Metering
+	Runs []*preview.Run
+	// Documents has the objects with a TTL that were read whole, by UID.
+	Documents map[string]*Document
+	Probe     Probe
+	Work      background.Work
+	Metering  Metering
 	// Inventory is read only for an impact.
 	Inventory *Inventory
 	Roles     []*rbac.Object
@@ -43,8 +47,10 @@ type Basis struct {
 
 // sealed remembers costly judgements of one snapshot. They do not hold for a copy of it, which may have been altered.
 type sealed struct {
-	snapshot *Snapshot
-	inert    sync.Map
+	snapshot   *Snapshot
+	inert      sync.Map
+	findGuards sync.Once
+	guards     []reach.Guard
 }
 
 // Seal marks a snapshot as made.
@@ -63,12 +69,14 @@ func New(cluster Cluster) *Snapshot {
 // BasisOf may be written to only while the snapshot is being made.
 func BasisOf(s *Snapshot) *Basis { return &s.basis }
 
-// ForForecast is a copy of a snapshot that is still being made, for another goroutine. It leaves out what a forecast does not read.
-func ForForecast(s *Snapshot) *Snapshot {
+// Detached is a copy of a snapshot that is still being made, for another goroutine. It has what a probe and a forecast read.
+func Detached(s *Snapshot) *Snapshot {
 	copied := New(s.Cluster)
 	copied.Offline, copied.Install, copied.Config = s.Offline, s.Install, s.Config
-	copied.Webhooks, copied.Exclusions, copied.Cleaners = s.Webhooks, s.Exclusions, s.Cleaners
+	copied.Webhooks, copied.Exclusions, copied.Failures = slices.Clone(s.Webhooks), s.Exclusions, s.Failures
+	copied.Policies, copied.Exceptions, copied.Cleaners = s.Policies, s.Exceptions, s.Cleaners
 	copied.basis.Sources = maps.Clone(s.basis.Sources)
 	copied.basis.Catalog, copied.basis.CatalogErr = s.basis.Catalog, s.basis.CatalogErr
+	Seal(copied)
 	return copied
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -16,7 +17,7 @@ import (
 func Gates(s *Snapshot) reach.Admission {
 	controller := s.Install.Controller(admission.Admission)
 	return reach.Admission{
-		Webhooks: s.Webhooks, Config: s.Config, ForcesIgnore: controller.Enabled("forceFailurePolicyIgnore", false), Minor: controller.Minor(),
+		Webhooks: s.Webhooks, Config: s.Config, ForcesIgnore: controller.Enabled("forceFailurePolicyIgnore", false),
 	}
 }
 
@@ -28,6 +29,7 @@ func (s *Snapshot) request(object plan.Ref) reach.Request {
 		}
 	}
 	request := reach.About(object)
+	request.Release = ReleaseOf(s, admission.Admission)
 	if home := object.Home(); home != "" {
 		_, read := s.Exclusion(home)
 		request.NamespaceLabels, request.NamespaceUnread = s.Place(home).Labels, !read && !s.Live(Namespaces)
@@ -44,7 +46,16 @@ func (s *Snapshot) WebhooksFrozen() string {
 	case controller.RollingOut:
 		return "the unfinished rollout of " + controller.Key() + " freezes the webhooks"
 	}
+	if twins := CollidingPolicies(s); len(twins) > 0 {
+		return twins[0].String() + " and " + twins[1].String() + " give two webhooks one name, which freezes the webhooks"
+	}
 	return ""
+}
+
+// Emptied reports whether Kyverno has taken its resource webhooks away, as older releases do while the health lease is stale.
+func Emptied(s *Snapshot, now time.Time) bool {
+	lease := s.Install.HealthLease()
+	return lease != nil && lease.Stale(now) && len(s.resourceWebhooks()) == 0 && ReleaseOf(s, admission.Admission).May(release.EmptiesWebhooks)
 }
 
 // pending reports whether Kyverno has yet to look at a policy and nothing is known to stop it. That takes it a few seconds.
@@ -70,6 +81,7 @@ func (s *Snapshot) route(p *policy.Policy, rule policy.Rule, request reach.Reque
 		// Without Kyverno, or before it has seen the policy, the answer is the one that its settings would lead to.
 		Assumed: s.pending(p) || !Known(s, Webhooks) || len(s.Install.Controllers)+len(s.Webhooks) == 0,
 		Skipped: exclusion.Status == admission.Skipped,
+		Rivals:  func() []*policy.Policy { return RivalsOf(s, p) },
 	}
 }
 
@@ -101,6 +113,12 @@ func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
 	if unloaded := s.unloaded(p); unloaded != "" {
 		return unloaded
 	}
+	if unserved := Unserved(s, p); unserved != "" {
+		return unserved
+	}
+	if rivals := RivalsOf(s, p); len(rivals) > 0 {
+		return "it shares a webhook with " + rivals[0].String() + ", whose selectors Kyverno at times puts on it"
+	}
 	for _, rule := range p.Rules {
 		if s.notInstalled(rule) {
 			continue
@@ -108,6 +126,8 @@ func (s *Snapshot) Bypassed(p *policy.Policy, now time.Time) string {
 		carriers := s.carriers(p, rule)
 		working := lists.Without(carriers, func(hook admission.Webhook) bool { return hook.Broken(now) != "" })
 		switch {
+		case len(carriers) == 0 && Emptied(s, now):
+			return "Kyverno has emptied its webhooks, as its health lease is stale"
 		case len(carriers) == 0:
 			return s.becauseFrozen("no webhook sends Kyverno its requests")
 		case len(working) == 0:

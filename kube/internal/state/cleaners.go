@@ -11,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/preview"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -18,9 +19,9 @@ import (
 
 var noFilters = &admission.Config{}
 
-// CleanupFilters is the ConfigMap, if cleanup policies obey it. They do from 1.14 on.
+// CleanupFilters is the ConfigMap, if cleanup policies obey it.
 func CleanupFilters(s *Snapshot) *admission.Config {
-	if minor := s.Install.Controller(admission.Cleanup).Minor(); minor != 0 && minor < 14 || s.Config.Name == "" {
+	if ReleaseOf(s, admission.Cleanup).Does(release.CleanupIgnoresFilters) || s.Config.Name == "" {
 		return noFilters
 	}
 	return s.Config
@@ -55,6 +56,9 @@ func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref { return TypesOf(s, 
 // CleanerFate says whether a cleanup policy will really delete, whatever its status says.
 func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 	run, fate := cleaner.Run(now), s.fateOfTypes(cleaner)
+	if stops := s.stopsAfterRun(cleaner); stops != "" && fate.WillDelete != No && run.State != ttl.RunNever && !cleaner.Paused {
+		return lastRunFate(fate, stops, now.After(cleaner.Due))
+	}
 	switch reason := words.Join("; ", run.Reason, fate.Reason); {
 	case run.State == ttl.RunScheduled:
 		return fate
@@ -70,6 +74,36 @@ func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 	default:
 		return Fate{WillDelete: Unknown, Brief: "missed runs", Reason: reason, Cause: fate.Cause}
 	}
+}
+
+// stopsAfterRun says why a cleaner's next run fails in a way that keeps Kyverno from scheduling another, or is empty.
+func (s *Snapshot) stopsAfterRun(cleaner *ttl.Cleaner) string {
+	running, stops := ReleaseOf(s, admission.Cleanup), release.CleanupStopsUnlisted
+	if cleaner.Group() == api.CELGroup {
+		stops = release.DeletingStopsUnlisted
+	}
+	unlistable := func(listing *preview.Listing) bool {
+		if listing.Type.Kind == "" {
+			return listing.Empty != ""
+		}
+		grant := s.Grant(admission.Cleanup, listing.Type.Ref)
+		return slices.Contains(grant.Missing, "list") && !slices.Contains(grant.OnlyIn, cleaner.Namespace)
+	}
+	if !running.Does(stops) || !slices.ContainsFunc(s.listings(cleaner), unlistable) {
+		return ""
+	}
+	return running.Says(stops)
+}
+
+// lastRunFate takes the fate that a cleaner would have if its runs went on.
+func lastRunFate(fate Fate, why string, overdue bool) Fate {
+	fate.Cause = cmp.Or(fate.Cause, ByRelease)
+	if overdue {
+		reason := words.Join("; ", "it has stopped: "+why, fate.Reason)
+		return Fate{WillDelete: No, Brief: "stopped", Reason: reason, Cause: fate.Cause}
+	}
+	fate.Brief, fate.Reason = "once more", words.Join("; ", "its next run is its last: "+why, fate.Reason)
+	return fate
 }
 
 // fateOfTypes takes the best of a cleaner's types, since a run passes over one that it cannot delete. The reason names the rest.
@@ -105,6 +139,26 @@ func withObjects(fate Fate, run *preview.Run) Fate {
 		return filteredFate("everything that it selects now", run.Filter)
 	case fate.WillDelete == No && fate.Cause == ByRBAC && slices.ContainsFunc(run.Verdicts, permitted):
 		fate.WillDelete, fate.Brief = Yes, "in part"
+	case fate.WillDelete == Yes:
+		return withRefusals(fate, run)
+	}
+	return fate
+}
+
+// withRefusals minds the rules that refuse the DELETE of what a run selects.
+func withRefusals(fate Fate, run *preview.Run) Fate {
+	refused := lists.Filter(run.Verdicts, func(v *preview.Verdict) bool { return v.Outcome == preview.Deleted && v.Guarded })
+	if len(refused) == 0 {
+		return fate
+	}
+	fate.Cause, fate.Brief = ByPolicy, "in part"
+	fate.Reason = words.Join("; ", fate.Reason, refused[0].Object().String()+": "+refused[0].Obstacle)
+	switch {
+	case len(refused) < run.Count.Deleted+run.Count.Unknown:
+	case lists.All(refused, func(v *preview.Verdict) bool { return v.WillDelete == No }):
+		fate.WillDelete, fate.Brief = No, "refused"
+	default:
+		fate.WillDelete, fate.Brief = Unknown, "unknown"
 	}
 	return fate
 }
@@ -118,6 +172,9 @@ func (s *Snapshot) fateOfListing(cleaner *ttl.Cleaner, listing *preview.Listing)
 	}
 	resource := listing.Type
 	if filter := s.protectedType(cleaner, resource); filter != "" {
+		if running := ReleaseOf(s, admission.Cleanup); running.Unsure(release.CleanupIgnoresFilters) {
+			return Fate{WillDelete: Unknown, Brief: "unknown", Reason: running.Says(release.CleanupIgnoresFilters)}
+		}
 		return filteredFate("the "+resource.GroupResource()+" that it selects", filter)
 	}
 	// Unlike a TTL, a schedule needs no watch.

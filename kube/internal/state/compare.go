@@ -7,10 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -177,7 +179,7 @@ func (p pairing) gather() map[ObjectKey]*results {
 
 // compare notes for each object whether the two agree on it. It also says which objects a scan has yet to reach, if any.
 func (p pairing) compare(agreed map[ObjectKey]bool) (differences []Difference, unknown string) {
-	var waiting []string
+	var waiting, unsure []string
 	for key, found := range p.gather() {
 		if p.awaited(found) {
 			if !p.isNewcomer(found) {
@@ -193,6 +195,16 @@ func (p pairing) compare(agreed map[ObjectKey]bool) (differences []Difference, u
 			oldFails = false
 		}
 		agrees := oldFails == violates(found.new)
+		if !agrees && !oldFails {
+			switch p.exceptedUnseen(found.object) {
+			case reach.Yes:
+				agrees = true
+			case reach.Maybe:
+				unsure = append(unsure, found.object.String())
+				continue
+			case reach.No:
+			}
+		}
 		before, seen := agreed[key]
 		agreed[key] = agrees && (before || !seen)
 		if !agrees {
@@ -203,7 +215,26 @@ func (p pairing) compare(agreed map[ObjectKey]bool) (differences []Difference, u
 		unknown = fmt.Sprintf("the scans are not whole: %s still without a current result, such as %s",
 			words.Count(len(waiting), "object"), slices.Min(waiting))
 	}
+	if len(unsure) > 0 && unknown == "" {
+		unknown = fmt.Sprintf("an exception may cover %s, and %s", slices.Min(unsure), ReleaseOf(p.snapshot, admission.Reports).Says(release.ScansMissExceptions))
+	}
 	return differences, unknown
+}
+
+// exceptedUnseen decides whether admission spares an object from the successors by an exception that scans do not read.
+func (p pairing) exceptedUnseen(object plan.Ref) reach.Answer {
+	s, all := p.snapshot, reach.Yes
+	request := RequestAbout(s, object, p.now).With(match.Create)
+	for _, successor := range p.successors {
+		best := reach.No
+		for _, e := range s.exceptionsInForce(successor, p.now) {
+			if covers := reach.Covers(e, successor, "", request); ScansMiss(s, e.Ref, object.Namespace) != "" && !covers.Errors && !e.Partial {
+				best = max(best, covers.Answer)
+			}
+		}
+		all = min(all, best)
+	}
+	return all
 }
 
 // changed is when a successor was last given other checks.

@@ -9,7 +9,7 @@ import (
 
 // ExplainImpact adds the preview to a plan, by namespace.
 func ExplainImpact(p *plan.Plan, impact Impact, headline string) {
-	if impact.Unknown != "" || len(impact.Refused) > 0 {
+	if impact.Unknown != "" || len(impact.Refused)+len(impact.Undeletable) > 0 {
 		p.Risk(headline)
 	} else {
 		p.Say("%s", headline)

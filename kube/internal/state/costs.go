@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/latency"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -20,6 +22,8 @@ type Cost struct {
 	// Policy is nil for one that has been deleted since.
 	Policy *policy.Policy
 	Pod    *admission.Pod
+	// Shared says which policies are counted together in this one, or is empty.
+	Shared string
 	// Count is of calls, or of a policy's evaluations. For the old kinds each rule is an evaluation.
 	Count int64
 	// Refused is the denials, or a policy's fail results. Errors is its error results, or the calls that failed closed.
@@ -83,16 +87,35 @@ func (s *Snapshot) policyCosts(counts latency.Counts) []Cost {
 	for named, tally := range counts.Policies {
 		cost := costOf(tally)
 		cost.Kind, cost.Namespace, cost.Name = named.Kind(), named.Namespace, named.Name
-		if counts.Hidden&latency.HidesResults != 0 {
+		if counts.Hidden&latency.HidesResults != 0 || named.Name == latency.Overflow {
 			cost.Refused, cost.Errors = nil, nil
 		}
-		if cost.Policy = installed[[3]string{cost.Kind, cost.Namespace, cost.Name}]; cost.Policy != nil {
+		cost.Policy = installed[[3]string{cost.Kind, cost.Namespace, cost.Name}]
+		switch namesakes := s.countedAs(named); {
+		case named.Name == latency.Overflow:
+			cost.Shared = "These are several policies: Kyverno " + release.LimitsSeries.String() + "."
+		case len(namesakes) == 1:
+			cost.Policy = namesakes[0]
+			cost.Kind, cost.Namespace = cost.Policy.Kind, cost.Policy.Namespace
+		case len(namesakes) > 1:
+			cost.Policy = nil
+			cost.Shared = fmt.Sprintf("These are %d policies of one name: %s.", len(namesakes), ReleaseOf(s, admission.Admission).Says(release.MetricsLackPolicyNamespace))
+		}
+		if cost.Policy != nil {
 			cost.Timeout = shortestTimeout(s.carriersOf(cost.Policy))
 		}
 		costs = append(costs, cost)
 	}
 	slices.SortFunc(costs, byName)
 	return costs
+}
+
+// countedAs lists the policies that share a series, on a release whose series have no namespace.
+func (s *Snapshot) countedAs(named latency.Policy) []*policy.Policy {
+	if named.Namespace != "" || !ReleaseOf(s, admission.Admission).May(release.MetricsLackPolicyNamespace) {
+		return nil
+	}
+	return lists.Filter(s.Policies, func(p *policy.Policy) bool { return !p.Legacy() && p.Family() == named.Family && p.Name == named.Name })
 }
 
 // SenderCosts lists who sent the calls of the latest window, busiest first. Only whole kinds are timed.
@@ -123,7 +146,7 @@ func (s *Snapshot) SenderCosts(byKind, byNamespace bool) (costs []Cost, hidden s
 	for key, tally := range tallies {
 		cost := costOf(tally)
 		cost.Kind, cost.Namespace, cost.Errors = key.kind, key.namespace, nil
-		if counts.Hidden&latency.HidesDenials != 0 {
+		if counts.Hidden&latency.HidesDenials != 0 || key.kind == latency.Overflow || key.namespace == latency.Overflow {
 			cost.Refused = nil
 		}
 		costs = append(costs, cost)

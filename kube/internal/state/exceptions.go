@@ -10,7 +10,9 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
@@ -61,13 +63,16 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	}
 	native := slices.ContainsFunc(exempted, func(p *policy.Policy) bool { return p.Native })
 	ignored := exception.Ignored(e.Legacy(), e.Namespace, controller)
+	running := ReleaseOf(s, admission.Admission)
 	switch {
-	case e.Empty:
+	case e.Empty && !running.May(release.EmptyExceptionMatchesAll):
 		return Effect{Effective: No, Reason: "its match block selects nothing"}
 	case !Known(s, Controllers), !named && !s.Live(Policies):
 		return Effect{Effective: Unknown, Reason: "Kyverno's flags or its policies cannot be read"}
 	case controller == nil:
 		return Effect{Effective: No, Reason: "no admission controller is installed"}
+	case ignored != "" && !native && s.mayApplyAnywhere(e):
+		return Effect{Effective: Unknown, Reason: ignored + ", but " + running.Says(release.CELExceptionsAnywhere)}
 	case ignored != "" && !native:
 		return Effect{Effective: No, Reason: ignored}
 	case !named:
@@ -75,12 +80,33 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	case len(exempted) == 0:
 		return Effect{Effective: No, Reason: "it names none of the policy's rules"}
 	}
+	switch {
+	case e.Empty && running.Does(release.EmptyExceptionMatchesAll):
+		return Effect{Effective: Yes, Reason: running.Says(release.EmptyExceptionMatchesAll)}
+	case e.Empty:
+		return Effect{Effective: Unknown, Reason: running.Says(release.EmptyExceptionMatchesAll)}
+	}
 	for _, p := range exempted {
 		if doubt := unnoticed(e, p, now); doubt != "" {
 			return Effect{Effective: Unknown, Reason: doubt}
 		}
 	}
 	return s.effectOn(exempted, e, now)
+}
+
+// mayApplyAnywhere reports that only the release, which is not known, tells whether the namespace of an exception matters.
+func (s *Snapshot) mayApplyAnywhere(e *exception.Exception) bool {
+	return !e.Legacy() && s.Install.Controller(admission.Admission).ExceptionsOn() &&
+		ReleaseOf(s, admission.Admission).Unsure(release.CELExceptionsAnywhere)
+}
+
+// ScansMiss says why scans do not read an exception in one namespace for an object in another, or is empty.
+func ScansMiss(s *Snapshot, e plan.Ref, namespace string) string {
+	running := ReleaseOf(s, admission.Reports)
+	if e.Group() != api.CELGroup || namespace == "" || namespace == e.Namespace || !running.May(release.ScansMissExceptions) {
+		return ""
+	}
+	return running.Says(release.ScansMissExceptions)
 }
 
 // unnoticed says why Kyverno may not know that an exception has begun or ended, or is empty. A restart of it ends either doubt.
@@ -112,6 +138,9 @@ func (s *Snapshot) effectOn(exempted []*policy.Policy, e *exception.Exception, n
 		reason = "it covers Pods only, so creating their Deployment or other controller would still be refused; " + reason
 	case fit.OnlyControllers:
 		reason = "it covers no Pods, so those would still be refused; " + reason
+	}
+	if running := ReleaseOf(s, admission.Reports); !e.Legacy() && running.Does(release.ScansMissExceptions) {
+		reason += "; reports show it only for objects in " + e.Namespace
 	}
 	if slices.ContainsFunc(exempted, NeedsTouch) && e.Valid {
 		reason += "; the namespaced policy must then be touched"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -30,6 +31,9 @@ type Obstacle int
 const (
 	ByRBAC Obstacle = iota + 1
 	ByFilter
+	// ByPolicy is an admission policy that refuses the DELETE, and ByRelease a fault of the release.
+	ByPolicy
+	ByRelease
 )
 
 // lateAfter allows for the cleanup controller's discovery, which runs once a minute.
@@ -54,13 +58,19 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 	if hook, blocked := s.blockedBy("DELETE", object.Ref, now); blocked {
 		return blockedFate(hook, now)
 	}
+	if running := ReleaseOf(s, admission.Cleanup); object.Namespace == "" && running.Does(release.TTLSkipsClusterScope) {
+		return Fate{WillDelete: No, Brief: "old release", Reason: running.Says(release.TTLSkipsClusterScope), Cause: ByRelease}
+	}
+	admitted := s.guarding().fate(s.requestToDelete(object, now))
 	switch {
+	case admitted.WillDelete != Yes:
+		return admitted
 	case finalizers != "":
 		return Fate{WillDelete: Yes, Brief: "finalizers", Reason: "it goes only once its finalizers let it: " + finalizers}
 	case now.Sub(object.Deadline) > lateAfter:
 		return Fate{WillDelete: Yes, Brief: "late", Reason: "the cleanup controller may delete it but has not: see its log"}
 	}
-	return Fate{WillDelete: Yes}
+	return admitted
 }
 
 func immortal(object plan.Ref) bool {

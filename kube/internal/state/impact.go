@@ -21,7 +21,9 @@ type Impact struct {
 	Unknown string
 	// Refused has one finding for each workload, by namespace.
 	Refused []*report.Finding
-	LeftOut LeftOut
+	// Undeletable need not violate the policy: a rule can fail on a DELETE alone.
+	Undeletable []Undeletable
+	LeftOut     LeftOut
 	// Rules has the coverage of each rule that would enforce.
 	Rules   []Coverage
 	effects map[*report.Finding]Refusal
@@ -83,12 +85,18 @@ func (l LeftOut) String() string {
 
 // Headline is the impact in a sentence or two. It never says 0 for unknown.
 func (i Impact) Headline() string {
+	return words.Join(" ", i.ofWrites(), describeUndeletable(i.Undeletable))
+}
+
+func (i Impact) ofWrites() string {
 	switch {
 	case i.Unknown != "" && len(i.Refused) > 0:
 		// There is no count, as the Pods of one workload count apart while their owners are unknown.
 		return "Impact unknown: " + i.Unknown + ". At least those listed will be affected."
 	case i.Unknown != "":
 		return "Impact unknown: " + i.Unknown + "."
+	case len(i.Refused) == 0 && len(i.Undeletable) > 0:
+		return "No existing workload fails the policy."
 	case len(i.Refused) == 0:
 		return "No existing workload would be refused."
 	}
@@ -148,6 +156,7 @@ func ImpactOf(s *Snapshot, after *policy.Policy, change Switch, now time.Time) I
 			cmp.Compare(a.Workload.Name, b.Workload.Name),
 			cmp.Compare(a.Workload.Kind, b.Workload.Kind))
 	})
+	impact.Undeletable = s.undeletable(after, change, impact.Refused, now)
 	return impact
 }
 

@@ -165,7 +165,8 @@ func (t *trial) isExcepted(f *report.Finding, request reach.Request) bool {
 		case reach.Yes:
 			return true
 		case reach.Maybe:
-			if scanned := e.Background && f.At > e.Written.Unix(); !scanned && !reportedExcepted {
+			scanned := e.Background && f.At > e.Written.Unix() && ScansMiss(t.snapshot, e.Ref, f.Subject.Namespace) == ""
+			if !scanned && !reportedExcepted {
 				unsure = e
 			} else if reportedExcepted {
 				return true

@@ -12,6 +12,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -32,6 +33,8 @@ type Existing struct {
 	Created time.Time
 	// Document is kept only where a condition has to be evaluated on it.
 	Document json.RawMessage
+	// DeleteRefused has the rules that would refuse its DELETE if they enforced, or might.
+	DeleteRefused map[string]reach.Answer
 }
 
 // Inventory is the objects of the types that a policy judges.
@@ -65,7 +68,9 @@ func NeedsDocuments(s *Snapshot, p *policy.Policy) bool {
 		named, _ := e.Exempts(p)
 		return named && e.Scope.Conditional() && e.MadeFor() == ""
 	}
-	return slices.ContainsFunc(p.Rules, conditionalRule) || slices.ContainsFunc(s.Exceptions, conditionalException)
+	// Where scans miss the exceptions of a successor, a comparison has to evaluate them.
+	missed := len(Successors(s, p)) > 0 && len(s.Exceptions) > 0 && ReleaseOf(s, admission.Reports).May(release.ScansMissExceptions)
+	return missed || slices.ContainsFunc(p.Rules, conditionalRule) || slices.ContainsFunc(s.Exceptions, conditionalException)
 }
 
 // Violators are the objects that fail a policy, or that an exception keeps from being judged.

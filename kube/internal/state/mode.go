@@ -29,7 +29,7 @@ func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode,
 		switch {
 		case verdict.Answer == reach.No:
 			next, note = policy.None, cmp.Or(note, verdict.Reason)
-		case verdict.Answer == reach.Maybe && verdict.Step == reach.MatchCondition:
+		case verdict.Answer == reach.Maybe && verdict.Step >= reach.MatchCondition:
 			next, note = policy.Uncertain, verdict.Reason
 		}
 		mode = joinModes(mode, next)

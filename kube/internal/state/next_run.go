@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/preview"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -20,6 +21,12 @@ func CleanupWorld(s *Snapshot) preview.World {
 		FiltersUnread: !Known(s, Config),
 		Registry:      s.Config.Registry(),
 		Namespaces:    map[string]preview.Namespace{},
+		Release:       ReleaseOf(s, admission.Cleanup),
+	}
+	guards := s.guarding()
+	world.Admit = func(request reach.Request) (willDelete, obstacle string) {
+		fate := guards.fate(request)
+		return fate.WillDelete, fate.Reason
 	}
 	if controller := s.Install.Controller(admission.Cleanup); controller != nil {
 		world.ProtectsManaged = controller.Enabled("protectManagedResources", false)
@@ -42,7 +49,7 @@ func (s *Snapshot) Traps(cleaner *ttl.Cleaner) []preview.Trap {
 	if run := s.NextRun(cleaner); run != nil {
 		return run.Traps()
 	}
-	return preview.WrittenTraps(cleaner, s.listings(cleaner))
+	return preview.WrittenTraps(cleaner, s.listings(cleaner), ReleaseOf(s, admission.Cleanup))
 }
 
 // NextRun is what a cleanup policy's next run would do, or nil until the feed Candidates has worked that out.
@@ -87,10 +94,17 @@ func FatesIn(s *Snapshot, run *preview.Run, resource plan.Ref, grant Grant) func
 	if schedule := run.Cleaner.Run(now); schedule.State == ttl.RunNever {
 		ofType = Fate{WillDelete: No, Reason: schedule.Reason}
 	}
+	stops := s.stopsAfterRun(run.Cleaner)
+	if stops != "" && now.After(run.Cleaner.Due) {
+		ofType = lastRunFate(Fate{}, stops, true)
+	}
 	outage := slices.ContainsFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.FailsClosed && hook.Broken(now) != "" })
 	return func(verdict *preview.Verdict) Fate {
 		if immortal(verdict.Object()) {
 			return immortalFate
+		}
+		if stops != "" && !verdict.Later.IsZero() {
+			return Fate{WillDelete: No, Reason: "the policy will have stopped by then: " + stops}
 		}
 		if outage && ofType.WillDelete == Yes {
 			if hook, blocked := s.blockedBy("DELETE", verdict.Object(), now); blocked {

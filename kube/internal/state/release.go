@@ -36,8 +36,8 @@ func discoveredRelease(s *Snapshot) release.Release {
 }
 
 // ReleaseCaveats has a line if the release is not known, or is newer than kytop.
-func ReleaseCaveats(s *Snapshot, component admission.Component) []string {
-	if caveat := ReleaseOf(s, component).Caveat(); caveat != "" && !s.Loading(Controllers) && s.Offline == "" {
+func ReleaseCaveats(s *Snapshot) []string {
+	if caveat := ReleaseOf(s, admission.Admission).Caveat(); caveat != "" && !s.Loading(Controllers) && s.Offline == "" {
 		return []string{caveat}
 	}
 	return nil

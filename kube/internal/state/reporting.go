@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -81,6 +82,23 @@ func (s *Snapshot) Scanned(p *policy.Policy) []plan.Ref {
 	return TypesOf(s, p.Targets())
 }
 
+// scansSkip says that the release leaves a policy out of its scans, wholly or in part, or is empty.
+func (s *Snapshot) scansSkip(p *policy.Policy) string {
+	running := ReleaseOf(s, admission.Reports)
+	// Results show that an unknown release does scan it.
+	skips := func(b release.Behaviour) bool { return running.Does(b) || running.May(b) && s.Tally(p).Results() == 0 }
+	switch {
+	case p.Legacy():
+	case p.Namespace != "" && skips(release.ScansSkipNamespacedCEL):
+		return running.Says(release.ScansSkipNamespacedCEL)
+	case p.Namespace != "" && p.Rules[0].Job == policy.Verifies && skips(release.ScansSkipNamespacedImages):
+		return running.Says(release.ScansSkipNamespacedImages)
+	case len(p.Rules[0].Scope.Controllers) > 0 && p.Rules[0].Job == policy.Validates && running.Does(release.ScansSkipCELAutogen):
+		return running.Says(release.ScansSkipCELAutogen)
+	}
+	return ""
+}
+
 // whyUnscanned says why reports cannot tell what violates a policy, or is empty.
 func (s *Snapshot) whyUnscanned(p *policy.Policy) string {
 	switch {
@@ -90,6 +108,9 @@ func (s *Snapshot) whyUnscanned(p *policy.Policy) string {
 		return "background is off"
 	case p.Unreported:
 		return "reports are disabled by label"
+	}
+	if skips := s.scansSkip(p); skips != "" {
+		return skips
 	}
 	for _, resource := range s.Scanned(p) {
 		// Results for the kind show that it is read, whatever the review says now.
@@ -121,6 +142,12 @@ func (s *Snapshot) ReportCaveats(now time.Time) []string {
 		if reason != "" && p.Mode() != policy.None {
 			unscanned = append(unscanned, fmt.Sprintf("%s (%s)", p.Key(), reason))
 		}
+	}
+	mutates := func(p *policy.Policy) bool {
+		return !p.Legacy() && p.Rules[0].Job == policy.Mutates && s.Tally(p).Results() > 0
+	}
+	if running := ReleaseOf(s, admission.Reports); running.May(release.ScansFailMutations) && slices.ContainsFunc(s.Policies, mutates) {
+		caveats = append(caveats, running.Says(release.ScansFailMutations))
 	}
 	if len(unscanned) > 0 {
 		caveats = append(caveats, "not scanned: "+words.List(unscanned, 6))

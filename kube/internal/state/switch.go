@@ -100,6 +100,9 @@ func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change
 	for _, drift := range s.Drift(after) {
 		result.Warn("Mind a %s.", drift)
 	}
+	for _, caveat := range ReleaseCaveats(s) {
+		result.Warn("%s.", caveat)
+	}
 	if exclusion, _ := s.Exclusion(change.In); exclusion.Status == admission.Skipped || exclusion.Status == admission.Filtered {
 		result.Warn("%s is %s, so admission judges nothing in it whatever the mode.", change.In, exclusion.Status)
 	}

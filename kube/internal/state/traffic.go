@@ -6,9 +6,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/latency"
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -58,7 +63,7 @@ func (s *Snapshot) Load() Load {
 	metering := s.basis.Metering
 	window := metering.Replicas.Recent
 	load := Load{Window: window.Length(), Timeout: shortestTimeout(s.resourceWebhooks()), Off: metering.Off}
-	load.Problems, load.Caveats = gaps(metering), omissions(metering)
+	load.Problems, load.Caveats = gaps(metering), append(omissions(metering), s.uncounted()...)
 	switch {
 	case !s.someReplicaRead():
 		return load
@@ -79,13 +84,30 @@ func (s *Snapshot) Load() Load {
 	if window.Counts.Hidden&latency.HidesDenials == 0 {
 		load.Denied = &total.Refused
 	}
-	load.Partial = len(window.Gaps) > 0 || !s.Live(Traffic) || narrowed(metering.Exposure)
+	load.Partial = len(window.Gaps) > 0 || !s.Live(Traffic) || narrowed(metering.Exposure) || overflowed(window.Counts) > 0
 	return load
 }
 
 func (s *Snapshot) someReplicaRead() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.basis.Metering.Replicas.Last)),
 		func(scrape latency.Scrape) bool { return scrape.Err == nil })
+}
+
+// overflowed counts the calls of which Kyverno kept neither the kind nor whether they were denied.
+func overflowed(counts latency.Counts) int64 { return counts.Kinds[latency.Overflow].Count }
+
+// uncounted lists what the release leaves out of its metrics.
+func (s *Snapshot) uncounted() (caveats []string) {
+	running, counts := ReleaseOf(s, admission.Admission), s.basis.Metering.Replicas.Recent.Counts
+	if running.May(release.LacksCELMetrics) && !lists.All(s.Policies, (*policy.Policy).Legacy) {
+		caveats = append(caveats, running.Says(release.LacksCELMetrics))
+	}
+	other := unique.Make(latency.Overflow)
+	unnamed := func(named latency.Policy) bool { return named.Name == latency.Overflow }
+	if counts.Senders[latency.Sender{Kind: other, Namespace: other}].Count > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(counts.Policies)), unnamed) {
+		caveats = append(caveats, "Kyverno "+release.LimitsSeries.String()+", so some requests are counted only as "+latency.Overflow+" until it restarts")
+	}
+	return caveats
 }
 
 func narrowed(exposure *latency.Exposure) bool {
@@ -114,6 +136,9 @@ func gaps(metering Metering) []Problem {
 		if window.Counts.Hidden&dropped.hides != 0 {
 			add("metrics", "Kyverno's metricsExposure drops the label "+dropped.label+", so "+dropped.effect)
 		}
+	}
+	if calls := overflowed(window.Counts); calls > 0 {
+		add("metrics", fmt.Sprintf("Kyverno %s, so it is unknown for %s whether they were denied", release.LimitsSeries, words.Count(int(calls), "request")))
 	}
 	exposure := metering.Exposure
 	if exposure == nil {

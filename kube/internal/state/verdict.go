@@ -34,6 +34,11 @@ func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 	if blocking := s.Blocking(now); len(blocking) > 0 {
 		return Blocking, s.DescribeBlock(blocking) + " fail: " + blocking[0].Broken(now)
 	}
+	for _, p := range s.Policies {
+		if unserved := Unserved(s, p); unserved != "" && len(s.carriersOf(p)) > 0 && s.FailurePolicy(p) == "Fail" {
+			return Blocking, s.DescribeBlock(s.carriersOf(p)) + " fail because of " + p.String() + ": " + unserved
+		}
+	}
 	if problems := s.Problems(Verdict, ""); len(problems) > 0 {
 		return Unknown, problems[0].String()
 	}

@@ -49,8 +49,11 @@ func (s *Snapshot) Warnings(now time.Time) []string {
 		}
 	}
 	if lease := s.Install.HealthLease(); lease != nil && lease.Stale(now) {
-		warnings = append(warnings,
-			fmt.Sprintf("the health lease is %s old, so webhooks are not being updated", words.Span(now.Sub(lease.Renewed))))
+		effect := "webhooks are not being updated"
+		if Emptied(s, now) {
+			effect = "Kyverno has emptied its webhooks"
+		}
+		warnings = append(warnings, fmt.Sprintf("the health lease is %s old, so %s", words.Span(now.Sub(lease.Renewed)), effect))
 	}
 	var leaderless []string
 	for _, controller := range s.Install.Controllers {
