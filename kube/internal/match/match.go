@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	wildcard "github.com/IGLOU-EU/go-wildcard"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Name matches one of Kyverno's wildcard patterns.
+// Name matches one of Kyverno's wildcard patterns, in bounded time. Try also tells whether Kyverno would finish.
 func Name(pattern, name string) bool {
 	if pattern == "*" || pattern == name {
 		return true
@@ -19,7 +18,7 @@ func Name(pattern, name string) bool {
 	if !IsPattern(pattern) {
 		return false
 	}
-	return wildcard.Match(pattern, name)
+	return walk([]rune(pattern), []rune(name)).Matches
 }
 
 // AnyName reports whether some pattern matches.
