@@ -9,14 +9,10 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/interpreter"
-	"k8s.io/apiserver/pkg/cel/library"
+	"k8s.io/utils/lru"
 
 	"github.com/kytop/kytop/kube/internal/match"
 )
-
-// celCostLimit is what the API server allows one expression, which takes about a tenth of a second.
-const celCostLimit = 1_000_000
 
 // program is a compiled expression, or why it cannot be run here.
 type program struct {
@@ -40,18 +36,30 @@ var outsideData = map[string]string{
 	"GetMetadata":   "an image registry",
 }
 
-var compileCEL = remembered(func(expression string) program {
-	checked, issues := celEnvironment().Compile(expression)
+var programs = lru.New(compiledKept)
+
+// compileCEL pays only for an expression that is not remembered. One that it cannot pay for is tried again next time.
+func (b *budget) compileCEL(expression string) program {
+	if known, is := programs.Get(expression); is {
+		return known.(program)
+	}
+	compiled := b.newProgram(expression)
+	programs.Add(expression, compiled)
+	return compiled
+}
+
+func (b *budget) newProgram(expression string) program {
+	checked, issues := b.check(celEnvironment(), expression)
 	if issues.Err() != nil {
 		return program{err: whyUncompiled(issues.Err().Error())}
 	}
-	compiled, err := celEnvironment().Program(checked,
-		cel.EvalOptions(cel.OptPartialEval), cel.CostTracking(&library.CostEstimator{}), cel.CostLimit(celCostLimit))
+	addMeters(checked.NativeRep())
+	compiled, err := celEnvironment().Program(checked, cel.EvalOptions(cel.OptPartialEval))
 	if err != nil {
 		return program{err: whyUncompiled(err.Error())}
 	}
 	return program{Program: compiled, readsServerField: serverField.MatchString(expression)}
-})
+}
 
 // whyUncompiled reads cel-go's issues, which name what is undeclared only in their text.
 func whyUncompiled(issues string) error {
@@ -70,6 +78,7 @@ func whyUncompiled(issues string) error {
 // celRun evaluates expressions on one subject.
 type celRun struct {
 	*facts
+	budget  *budget
 	creates bool
 	// unknownVariables has what each of the policy's variables needs, if it is not known.
 	unknownVariables []gap
@@ -81,7 +90,10 @@ func AllTrue(conditions, variables []match.Expression, subject Subject, dialect 
 	if len(conditions) == 0 {
 		return worst
 	}
-	run := &celRun{facts: subject.facts(dialect), creates: subject.creates(dialect)}
+	work := jobOn(subject).withExpressions(conditions).withExpressions(variables)
+	run := &celRun{facts: subject.facts(dialect), budget: sharedReserve.open(work), creates: subject.creates(dialect)}
+	defer sharedReserve.settle(work, run.budget)
+	run.values[meterVariable] = newMeter(run.budget)
 	run.values[nowVariable] = subject.Now
 	if subject.Now.IsZero() {
 		run.lacks("the time", nowVariable)
@@ -125,15 +137,17 @@ func (r *celRun) truth(expression string) Result {
 	if err != nil {
 		return resultOf(err, expression)
 	}
-	holds, isBool := value.Value().(bool)
+	holds, isBool := value.(types.Bool)
 	if !isBool {
 		return Result{Truth: Fails, Cause: "it gives neither true nor false"}
 	}
-	return truthOf(holds)
+	return truthOf(bool(holds))
 }
 
-func (r *celRun) evaluate(expression string) (ref.Val, error) {
-	compiled := compileCEL(expression)
+func (r *celRun) evaluate(expression string) (_ ref.Val, err error) {
+	defer halted(&err)
+	r.budget.spend(valueWork + len(expression))
+	compiled := r.budget.compileCEL(expression)
 	switch {
 	case compiled.err != nil:
 		return nil, compiled.err
@@ -145,7 +159,8 @@ func (r *celRun) evaluate(expression string) (ref.Val, error) {
 		return nil, err
 	}
 	value, _, err := compiled.Eval(activation)
-	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled {
+	// The library turns a halt into an error of its own.
+	if r.budget.overdrawn() {
 		return nil, errTooCostly
 	}
 	if types.IsUnknown(value) {

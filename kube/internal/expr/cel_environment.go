@@ -25,7 +25,7 @@ var celEnvironment = sync.OnceValue(func() *cel.Env {
 		ext.Strings(ext.StringsVersion(2)), ext.Regex(ext.RegexVersion(1)),
 		library.CIDR(), library.Format(), library.IP(), library.Lists(), library.Regex(), library.URLs(), library.Quantity(),
 		library.SemverLib(library.SemverVersion(1)),
-		cel.Variable(nowVariable, cel.TimestampType),
+		cel.Variable(nowVariable, cel.TimestampType), payingFunction(),
 	}
 	for _, name := range []string{"object", "oldObject", "request", "namespaceObject", "variables"} {
 		options = append(options, cel.Variable(name, cel.DynType))

@@ -7,7 +7,11 @@ import (
 )
 
 // Checker compiles the expressions of one policy as Kyverno will, without running them.
-type Checker struct{ environment *cel.Env }
+type Checker struct {
+	// Work is what all its expressions have cost.
+	Work        int
+	environment *cel.Env
+}
 
 // Output is what an expression gives, as far as the compiler can tell.
 type Output uint8
@@ -36,17 +40,24 @@ func (c *Checker) Compile(expression string) (Output, error) {
 // Declare checks a variable's expression, and lets later ones read it with its type.
 func (c *Checker) Declare(name, expression string) error {
 	output, err := c.typeOf(expression)
-	if err == nil {
-		c.environment, err = c.environment.Extend(cel.Variable("variables."+name, output))
+	if err != nil {
+		return err
 	}
+	if sizeOfType(output) > largestType {
+		return errTooCostly
+	}
+	c.environment, err = c.environment.Extend(cel.Variable("variables."+name, output))
 	return err
 }
 
-func (c *Checker) typeOf(expression string) (*cel.Type, error) {
+func (c *Checker) typeOf(expression string) (_ *cel.Type, err error) {
 	if c.environment == nil {
 		c.environment = celEnvironment()
 	}
-	checked, issues := c.environment.Compile(expression)
+	defer halted(&err)
+	work := &budget{limit: mostWork}
+	defer func() { c.Work += work.spent }()
+	checked, issues := work.check(c.environment, expression)
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}

@@ -11,7 +11,9 @@ func Preconditions(conditions match.Comparisons, context []match.ContextEntry, s
 	if conditions.Any == nil && len(conditions.All) == 0 {
 		return Result{Truth: True}
 	}
-	s := newSubstituter(context, subject, Rule)
+	work := jobOf(conditions, context, subject)
+	s := newSubstituter(context, subject, Rule, sharedReserve.open(work))
+	defer sharedReserve.settle(work, s.budget)
 	some := Result{Truth: True}
 	if conditions.Any != nil {
 		some = s.anyOf(conditions.Any)
@@ -32,12 +34,18 @@ func Conditions(conditions match.Comparisons, context []match.ContextEntry, subj
 	if len(conditions.Any)+len(conditions.All) == 0 {
 		return Result{Truth: True}
 	}
-	s := newSubstituter(context, subject, dialect)
+	work := jobOf(conditions, context, subject)
+	s := newSubstituter(context, subject, dialect, sharedReserve.open(work))
+	defer sharedReserve.settle(work, s.budget)
 	all := s.allOf(conditions.All)
 	if all.Truth == False || all.Truth == Fails || len(conditions.Any) == 0 {
 		return all
 	}
 	return both(all, s.anyOf(conditions.Any))
+}
+
+func jobOf(conditions match.Comparisons, context []match.ContextEntry, subject Subject) job {
+	return jobOn(subject).withComparisons(conditions.Any).withComparisons(conditions.All).withContext(context)
 }
 
 // both joins two results in their order. After an unknown one, only a false one decides.
@@ -56,6 +64,9 @@ func (s *substituter) allOf(comparisons []match.Comparison) Result {
 			return both(sofar, result)
 		}
 		sofar = both(sofar, result)
+		if s.overdrawn() {
+			break
+		}
 	}
 	return sofar
 }
@@ -74,8 +85,13 @@ func (s *substituter) anyOf(comparisons []match.Comparison) Result {
 			sofar = result
 		default:
 			written = append(written, result.Condition)
-			sofar.Condition = strings.Join(written, " or ")
 		}
+		if s.overdrawn() {
+			break
+		}
+	}
+	if sofar.Truth == False && len(written) > 0 {
+		sofar.Condition = strings.Join(written, " or ")
 	}
 	return sofar
 }
@@ -93,7 +109,8 @@ func (s *substituter) compare(comparison match.Comparison) Result {
 	return result
 }
 
-func (s *substituter) holds(comparison match.Comparison) (bool, error) {
+func (s *substituter) holds(comparison match.Comparison) (_ bool, err error) {
+	defer halted(&err)
 	key, err := s.operand(comparison.Key)
 	if err != nil {
 		return false, err
@@ -102,5 +119,5 @@ func (s *substituter) holds(comparison match.Comparison) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return Operate(comparison.Operator, key, value)
+	return s.operate(comparison.Operator, key, value)
 }

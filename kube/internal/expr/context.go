@@ -16,10 +16,11 @@ var wordPattern = remembered(func(word string) *regexp.Regexp { return regexp.Mu
 // loadContext loads the entries whose names a query holds. An entry may read those before it.
 func (s *substituter) loadContext(query string) error {
 	for {
-		i := slices.IndexFunc(s.pending, func(entry match.ContextEntry) bool { return wordPattern(entry.Name).MatchString(query) })
+		i := slices.IndexFunc(s.pending, func(entry match.ContextEntry) bool { return s.names(query, entry) })
 		if i < 0 {
 			return nil
 		}
+		s.spend(product(valueWork, len(s.pending)))
 		entry, later := s.pending[i], slices.Clone(s.pending[i+1:])
 		s.pending = s.pending[:i]
 		value, err := s.load(entry)
@@ -31,6 +32,15 @@ func (s *substituter) loadContext(query string) error {
 		}
 		s.values[entry.Name] = value
 	}
+}
+
+func (s *substituter) names(query string, entry match.ContextEntry) bool {
+	s.spend(1 + len(query)/valueWork)
+	if !strings.Contains(query, entry.Name) {
+		return false
+	}
+	s.spend(product(len(query), len(entry.Name)))
+	return wordPattern(entry.Name).MatchString(query)
 }
 
 func (s *substituter) load(entry match.ContextEntry) (any, error) {
@@ -52,6 +62,7 @@ func (s *substituter) load(entry match.ContextEntry) (any, error) {
 		return nil, err
 	}
 	// Kyverno stores it as JSON, which turns integers into floats.
+	s.spend(product(scanWork, weight(value, s.limit)))
 	var stored any
 	encoded, err := json.Marshal(value)
 	err = cmp.Or(err, json.Unmarshal(encoded, &stored))
@@ -73,7 +84,7 @@ func (s *substituter) variableValue(variable *match.Variable, fallback any) (any
 	case query == "":
 		return value, nil
 	case value != nil:
-		value, err = compileQuery(query).search(value, s.subject.Now)
+		value, err = s.compile(query).search(value, s.subject.Now, s.budget)
 	default:
 		value, err = s.query(query)
 		if value == nil && err == nil {

@@ -12,11 +12,13 @@ import (
 type Document struct {
 	// Kyverno reads whole numbers as integers, except in JMESPath at admission.
 	integers, floats func() map[string]any
+	size             int
 }
 
 // NewDocument keeps the text, which must not change afterwards.
 func NewDocument(raw []byte) *Document {
 	return &Document{
+		size: len(raw),
 		integers: sync.OnceValue(func() (decoded map[string]any) {
 			// What the API server sent is valid.
 			_ = kjson.Unmarshal(raw, &decoded)

@@ -1,5 +1,5 @@
 // Package expr evaluates the conditions of policies, in CEL and in JMESPath, with the libraries that Kyverno uses.
-// It compiles each on first use, runs it under a cost limit, and never makes a call that a policy names.
+// It compiles each on first use, runs it under a limit of work, and never makes a call that a policy names.
 //
 // Conditions work on untyped JSON, so this package is a decoding edge: nothing untyped leaves it.
 package expr

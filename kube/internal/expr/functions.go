@@ -12,13 +12,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/blang/semver/v4"
 	jmespath "github.com/kyverno/go-jmespath"
-	"k8s.io/utils/lru"
-
-	"github.com/kytop/kytop/kube/internal/match"
 )
 
 // builtinFunctions come with the library.
@@ -53,14 +49,14 @@ var (
 	twoValues    = []jmespath.JpType{jmespath.JpAny, jmespath.JpAny}
 )
 
-// functionsAt lists those of Kyverno's functions that kytop has, for a moment that counts as now.
-func functionsAt(now time.Time) map[string]function {
+// functions lists those of Kyverno's that kytop has. Each pays for any work that is out of proportion to its arguments.
+func (m *machine) functions() map[string]function {
 	functions := map[string]function{
 		"compare":       ofTexts(strings.Compare),
 		"equal_fold":    ofTexts(strings.EqualFold),
-		"trim":          ofTexts(strings.Trim),
+		"trim":          ofTexts(m.trim),
 		"trim_prefix":   ofTexts(strings.TrimPrefix),
-		"split":         ofTexts(func(text, separator string) []any { return anyList(strings.Split(text, separator)) }),
+		"split":         ofTexts(m.split),
 		"to_upper":      ofText(strings.ToUpper),
 		"to_lower":      ofText(strings.ToLower),
 		"base64_encode": ofText(func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }),
@@ -69,55 +65,57 @@ func functionsAt(now time.Time) map[string]function {
 			return string(decoded), err
 		}},
 		"parse_json": {takes: texts(1), call: func(a arguments) (parsed any, err error) {
+			m.spend(product(scanWork, len(a.text(0))))
 			err = json.Unmarshal([]byte(a.text(0)), &parsed)
 			return parsed, err
 		}},
-		"replace_all":    {takes: texts(3), call: replaceAll},
+		"replace_all":    {takes: texts(3), call: m.replaceAll},
+		"join":           {takes: []jmespath.JpType{jmespath.JpString, jmespath.JpArray}, call: m.join},
 		"to_boolean":     {takes: texts(1), call: toBoolean},
 		"semver_compare": {takes: texts(2), call: semverCompare},
 		"label_match":    {takes: []jmespath.JpType{jmespath.JpObject, jmespath.JpObject}, call: labelMatch},
 		"lookup":         {takes: twoValues, call: lookup},
-		"regex_match":    matcher(regexp.MatchString),
-		"pattern_match":  matcher(func(pattern, text string) (bool, error) { return match.Name(pattern, text), nil }),
+		"regex_match":    matcher(m.matchesRegexp),
+		"pattern_match":  matcher(func(pattern, text string) (bool, error) { return m.matches(pattern, text), nil }),
 		"add":            arithmetic(func(a, b float64) float64 { return a + b }),
 		"subtract":       arithmetic(func(a, b float64) float64 { return a - b }),
 		"multiply":       arithmetic(func(a, b float64) float64 { return a * b }),
 		"divide":         arithmetic(func(a, b float64) float64 { return a / b }),
 	}
-	maps.Copy(functions, timeFunctionsAt(now))
+	maps.Copy(functions, m.timeFunctions())
 	return functions
 }
 
-var addedFunctions = sync.OnceValue(func() map[string]function { return functionsAt(time.Time{}) })
+var addedFunctions = sync.OnceValue(func() map[string]function { return new(machine).functions() })
 
 func hasFunction(name string) bool {
 	// Kyverno replaces the library's sum with one that takes quantities and durations too.
 	return name != "sum" && (slices.Contains(builtinFunctions, name) || addedFunctions()[name].call != nil)
 }
 
-// callers keeps the functions of a few moments, since one run judges many objects at the same one.
-var callers = lru.New(8)
-
-func callerAt(now time.Time) *jmespath.FunctionCaller {
-	if caller, known := callers.Get(now); known {
-		return caller.(*jmespath.FunctionCaller)
-	}
-	caller := jmespath.NewFunctionCaller()
-	for name, each := range functionsAt(now) {
-		entry := jmespath.FunctionEntry{Name: name, Handler: func(args []any) (any, error) { return each.call(args) }}
-		for _, taken := range each.takes {
-			entry.Arguments = append(entry.Arguments, jmespath.ArgSpec{Types: []jmespath.JpType{taken}})
-		}
-		caller.Register(entry)
-	}
-	callers.Add(now, caller)
-	return caller
+// join is the library's, once it has been paid for.
+func (m *machine) join(a arguments) (any, error) {
+	m.spend(product(len(a.text(0)), len(a[1].([]any))))
+	return jmespath.DefaultFunctionCaller.CallFunction("join", a, nil)
 }
 
-func replaceAll(a arguments) (any, error) {
-	if (strings.Count(a.text(0), a.text(1))+1)*len(a.text(2)) > longestText {
-		return nil, errTooCostly
-	}
+func (m *machine) split(text, separator string) []any {
+	m.spend(product(valueWork, strings.Count(text, separator)))
+	return anyList(strings.Split(text, separator))
+}
+
+func (m *machine) trim(text, letters string) string {
+	m.spend(product(len(text), len(letters)/valueWork))
+	return strings.Trim(text, letters)
+}
+
+func (m *machine) matchesRegexp(pattern, text string) (bool, error) {
+	m.spendOnRegexp(pattern, len(text))
+	return regexp.MatchString(pattern, text)
+}
+
+func (m *machine) replaceAll(a arguments) (any, error) {
+	m.spend(product(strings.Count(a.text(0), a.text(1)), len(a.text(2))))
 	return strings.ReplaceAll(a.text(0), a.text(1), a.text(2)), nil
 }
 

@@ -6,18 +6,18 @@ import (
 	"time"
 )
 
-// timeFunctionsAt are the time_ functions of Kyverno's JMESPath. Its controllers run in UTC.
-func timeFunctionsAt(now time.Time) map[string]function {
+// timeFunctions are the time_ functions of Kyverno's JMESPath. Its controllers run in UTC.
+func (m *machine) timeFunctions() map[string]function {
 	current := function{call: func(arguments) (any, error) {
-		if now.IsZero() {
+		if m.now.IsZero() {
 			return nil, errNoTime
 		}
-		return stamp(now.UTC()), nil
+		return stamp(m.now.UTC()), nil
 	}}
 	return map[string]function{
 		"time_now":      current,
 		"time_now_utc":  current,
-		"time_since":    {takes: texts(3), call: func(a arguments) (any, error) { return timeSince(a, now) }},
+		"time_since":    {takes: texts(3), call: func(a arguments) (any, error) { return timeSince(a, m.now) }},
 		"time_parse":    {takes: texts(2), call: timeParse},
 		"time_utc":      ofTimes(1, func(t []time.Time) string { return stamp(t[0].UTC()) }),
 		"time_diff":     ofTimes(2, func(t []time.Time) string { return t[1].Sub(t[0]).String() }),

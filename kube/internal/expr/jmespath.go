@@ -7,25 +7,26 @@ import (
 	jmespath "github.com/kyverno/go-jmespath"
 )
 
-// The library has no cost limit, so a query is judged by its shape before it runs.
-const (
-	longestQuery = 16 << 10
-	// mostGrowth bounds how many copies of its input a query may make.
-	mostGrowth = 4096
-)
+const longestQuery = 16 << 10
 
 // query is a compiled JMESPath, or why it cannot be run.
 type query struct {
-	*jmespath.JMESPath
-	err error
+	tree node
+	err  error
 	// reads are the paths that it takes from its input.
 	reads [][]string
 }
 
-var compileQuery = remembered(func(text string) query {
+// compile pays whether or not the query is remembered, so that the answer does not depend on that.
+func (b *budget) compile(text string) query {
 	if len(text) > longestQuery {
 		return query{err: errTooCostly}
 	}
+	b.spend(scanWork * len(text))
+	return compileQuery(text)
+}
+
+var compileQuery = remembered(func(text string) query {
 	tree, err := jmespath.NewParser().Parse(text)
 	if err != nil {
 		return query{err: err}
@@ -33,24 +34,27 @@ var compileQuery = remembered(func(text string) query {
 	if name := lackedFunction(tree); name != "" {
 		return query{err: lacksFunction(name)}
 	}
-	if growth(tree) > mostGrowth {
-		return query{err: errTooCostly}
-	}
-	compiled, err := jmespath.Compile(text)
-	return query{JMESPath: compiled, err: err, reads: pathsRead(tree)}
+	return query{tree: then(metered(tree), paying(payWeight, 0)), reads: pathsRead(tree)}
 })
 
-func (q query) search(input any, now time.Time) (found any, err error) {
+func (q query) search(input any, now time.Time, b *budget) (found any, err error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	// Some of the library's functions do not check their arguments.
+	m := machines.Get().(*machine)
+	m.budget, m.now = b, now
 	defer func() {
-		if recover() != nil {
+		machines.Put(m)
+		switch cause := recover().(type) {
+		case nil:
+		case halt:
+			found, err = nil, cause.cause
+		default:
+			// Some of the library's functions do not check their arguments.
 			found, err = nil, unknownError{needs: "a function to take a value of the wrong type"}
 		}
 	}()
-	return q.Search(input, jmespath.WithFunctionCaller(callerAt(now)))
+	return jmespath.NewInterpreter().Execute(q.tree, input, jmespath.WithFunctionCaller(m.caller))
 }
 
 func lackedFunction(node jmespath.ASTNode) string {
@@ -71,18 +75,6 @@ func chains(node jmespath.ASTNode) bool {
 		jmespath.ASTSubexpression, jmespath.ASTIndexExpression, jmespath.ASTPipe, jmespath.ASTFlatten,
 		jmespath.ASTProjection, jmespath.ASTFilterProjection, jmespath.ASTValueProjection,
 	}, node.NodeType)
-}
-
-func growth(node jmespath.ASTNode) int {
-	sum, product := 0, 1
-	for _, child := range node.Children {
-		copies := growth(child)
-		sum, product = sum+copies, min(product*copies, mostGrowth+1)
-	}
-	if chains(node) {
-		return product
-	}
-	return max(sum, 1)
 }
 
 // pathsRead lists what a node takes from its input. An empty path is the whole input.

@@ -11,17 +11,20 @@ import (
 
 	"github.com/blang/semver/v4"
 	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/kytop/kytop/kube/internal/match"
 )
 
 // orderings has the results of a comparison for which each operator holds.
 var orderings = map[string][]int{"GreaterThan": {1}, "GreaterThanOrEquals": {0, 1}, "LessThan": {-1}, "LessThanOrEquals": {-1, 0}}
 
 // Operate applies one of Kyverno's operators. The key's type chooses how, and a value of another type is never an error.
-func Operate(operator string, key, value any) (bool, error) {
+func Operate(operator string, key, value any) (_ bool, err error) {
+	defer halted(&err)
+	return (&budget{limit: mostWork}).operate(operator, key, value)
+}
+
+func (b *budget) operate(operator string, key, value any) (bool, error) {
 	if wanted := orderings[operator]; wanted != nil {
-		order, comparable := compare(key, value)
+		order, comparable := b.compare(key, value)
 		return comparable && slices.Contains(wanted, order), nil
 	}
 	if wanted := orderings[strings.TrimPrefix(operator, "Duration")]; wanted != nil {
@@ -31,13 +34,13 @@ func Operate(operator string, key, value any) (bool, error) {
 	}
 	switch operator {
 	case "Equal", "Equals":
-		return equals(key, value), nil
+		return b.equals(key, value), nil
 	case "NotEqual", "NotEquals":
-		return key != nil && !equals(key, value), nil
+		return key != nil && !b.equals(key, value), nil
 	case "AnyIn", "AllIn", "AnyNotIn", "AllNotIn":
-		return membership{all: strings.HasPrefix(operator, "All"), negated: strings.HasSuffix(operator, "NotIn")}.holds(key, value), nil
+		return membership{budget: b, all: strings.HasPrefix(operator, "All"), negated: strings.HasSuffix(operator, "NotIn")}.holds(key, value), nil
 	case "In", "NotIn":
-		return deprecatedMembership(operator, key, value)
+		return b.deprecatedMembership(operator, key, value)
 	}
 	return false, unknownError{needs: "the operator " + operator + ", which kytop lacks"}
 }
@@ -73,13 +76,15 @@ func compareLengths(key, value any) (order int, comparable bool) {
 	return cmp.Compare(left, right), leftIsLength && rightIsLength && (leftIsText || rightIsText) && key != "0" && value != "0"
 }
 
-func compareQuantities(key, value string) (order int, comparable bool) {
+func (b *budget) compareQuantities(key, value string) (order int, comparable bool) {
+	b.spendOnQuantity(key)
+	b.spendOnQuantity(value)
 	left, leftErr := resource.ParseQuantity(key)
 	right, rightErr := resource.ParseQuantity(value)
 	return left.Cmp(right), leftErr == nil && rightErr == nil
 }
 
-func equals(key, value any) bool {
+func (b *budget) equals(key, value any) bool {
 	text, valueIsText := value.(string)
 	switch key := key.(type) {
 	case nil:
@@ -88,11 +93,12 @@ func equals(key, value any) bool {
 		if order, comparable := compareLengths(key, value); comparable {
 			return order == 0
 		}
+		b.spendOnQuantity(key)
 		if _, err := resource.ParseQuantity(key); err == nil && valueIsText {
-			order, comparable := compareQuantities(key, text)
+			order, comparable := b.compareQuantities(key, text)
 			return comparable && order == 0
 		}
-		return valueIsText && match.Name(text, key)
+		return valueIsText && b.matches(text, key)
 	case float64:
 		if valueIsText {
 			number, err := strconv.ParseFloat(text, 64)
@@ -101,7 +107,7 @@ func equals(key, value any) bool {
 	case int, int64:
 		if valueIsText {
 			number, err := strconv.ParseInt(text, 10, 64)
-			return err == nil && equals(key, number)
+			return err == nil && b.equals(key, number)
 		}
 	}
 	if left, keyIsNumber := asNumber(key); keyIsNumber {
@@ -112,13 +118,13 @@ func equals(key, value any) bool {
 }
 
 // compare tries a duration, a quantity, a number and a version, in that order.
-func compare(key, value any) (order int, comparable bool) {
+func (b *budget) compare(key, value any) (order int, comparable bool) {
 	if order, comparable := compareLengths(key, value); comparable {
 		return order, true
 	}
 	keyText, keyIsText := key.(string)
 	valueText, valueIsText := value.(string)
-	if order, comparable := compareQuantities(keyText, valueText); comparable {
+	if order, comparable := b.compareQuantities(keyText, valueText); comparable {
 		return order, true
 	}
 	if left, is := numberIn(key); is {

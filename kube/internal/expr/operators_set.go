@@ -8,11 +8,13 @@ import (
 	"slices"
 
 	"github.com/kytop/kytop/kube/internal/lists"
-	"github.com/kytop/kytop/kube/internal/match"
 )
 
 // membership is one of AnyIn, AllIn, AnyNotIn and AllNotIn. Items compare as text.
-type membership struct{ all, negated bool }
+type membership struct {
+	*budget
+	all, negated bool
+}
 
 func (m membership) holds(key, value any) bool {
 	switch key := key.(type) {
@@ -21,7 +23,7 @@ func (m membership) holds(key, value any) bool {
 	case []any:
 		return m.holdsForList(printed(key), value)
 	}
-	found, valid := contains(value, fmt.Sprint(key))
+	found, valid := m.contains(value, fmt.Sprint(key))
 	return valid && found != m.negated
 }
 
@@ -34,20 +36,20 @@ func printed(items []any) []string {
 }
 
 // among takes wildcards on either side.
-func among(items []string, key string) bool {
-	return slices.ContainsFunc(items, func(item string) bool { return match.Name(item, key) || match.Name(key, item) })
+func (b *budget) among(items []string, key string) bool {
+	return slices.ContainsFunc(items, func(item string) bool { return b.matches(item, key) || b.matches(key, item) })
 }
 
 // contains looks for one key in a list, or in a text that is a pattern, a range or a list in JSON.
-func contains(value any, key string) (found, valid bool) {
+func (b *budget) contains(value any, key string) (found, valid bool) {
 	switch value := value.(type) {
 	case []any:
-		return among(printed(value), key), true
+		return b.among(printed(value), key), true
 	case string:
-		if match.Name(value, key) {
+		if b.matches(value, key) {
 			return true, true
 		}
-		if bounds, is := parseRange(value); is {
+		if bounds, is := b.parseRange(value); is {
 			return bounds.holds(key), true
 		}
 		items, valid := listIn(value)
@@ -76,7 +78,7 @@ func (m membership) holdsForList(keys []string, value any) bool {
 		if slices.Equal(keys, []string{value}) {
 			return !m.negated
 		}
-		if bounds, is := parseRange(value); is {
+		if bounds, is := m.parseRange(value); is {
 			return m.holdsForRange(keys, bounds)
 		}
 		var valid bool
@@ -89,7 +91,7 @@ func (m membership) holdsForList(keys []string, value any) bool {
 		}
 		items = []string{fmt.Sprint(value)}
 	}
-	return m.quantify(keys, func(key string) bool { return among(items, key) != m.negated })
+	return m.quantify(keys, func(key string) bool { return m.among(items, key) != m.negated })
 }
 
 func (m membership) quantify(keys []string, holds func(string) bool) bool {
@@ -108,45 +110,48 @@ func (m membership) holdsForRange(keys []string, bounds valueRange) bool {
 }
 
 // valueRange is a range such as 10-100 or 1Gi-4Gi, with both its ends.
-type valueRange struct{ low, high string }
+type valueRange struct {
+	*budget
+	low, high string
+}
 
 var rangeText = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?[A-Za-z]*)-([-+]?\d+(?:\.\d+)?[A-Za-z]*)$`)
 
-func parseRange(text string) (bounds valueRange, is bool) {
+func (b *budget) parseRange(text string) (bounds valueRange, is bool) {
 	ends := rangeText.FindStringSubmatch(text)
 	if ends == nil {
 		return valueRange{}, false
 	}
-	return valueRange{low: ends[1], high: ends[2]}, true
+	return valueRange{budget: b, low: ends[1], high: ends[2]}, true
 }
 
 func (r valueRange) holds(key string) bool {
-	low, hasLow := compareToBound(key, r.low)
-	high, hasHigh := compareToBound(key, r.high)
+	low, hasLow := r.compareToBound(key, r.low)
+	high, hasHigh := r.compareToBound(key, r.high)
 	return hasLow && hasHigh && low >= 0 && high <= 0
 }
 
 func (r valueRange) excludes(key string) bool {
-	low, hasLow := compareToBound(key, r.low)
-	high, hasHigh := compareToBound(key, r.high)
+	low, hasLow := r.compareToBound(key, r.low)
+	high, hasHigh := r.compareToBound(key, r.high)
 	return hasLow && low < 0 || hasHigh && high > 0
 }
 
-func compareToBound(key, bound string) (order int, comparable bool) {
+func (b *budget) compareToBound(key, bound string) (order int, comparable bool) {
 	left, leftIsLength := asLength(key)
 	right, rightIsLength := asLength(bound)
 	if leftIsLength && rightIsLength {
 		return cmp.Compare(left, right), true
 	}
-	return compareQuantities(key, bound)
+	return b.compareQuantities(key, bound)
 }
 
 // deprecatedMembership knows In and NotIn where they agree with their successors: for one text in a list.
-func deprecatedMembership(operator string, key, value any) (bool, error) {
+func (b *budget) deprecatedMembership(operator string, key, value any) (bool, error) {
 	text, keyIsText := key.(string)
 	items, valueIsList := value.([]any)
 	if !keyIsText || !valueIsList {
 		return false, unknownError{needs: "the deprecated operator " + operator + " on these types, which kytop lacks"}
 	}
-	return among(printed(items), text) == (operator == "In"), nil
+	return b.among(printed(items), text) == (operator == "In"), nil
 }

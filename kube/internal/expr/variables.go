@@ -12,11 +12,8 @@ import (
 	"github.com/kytop/kytop/kube/internal/match"
 )
 
-// A value from the object may hold variables again, so substitution is bounded.
-const (
-	mostSubstitutions = 256
-	longestText       = 4 << 20
-)
+// mostSubstitutions is a bound, since a value from the object may hold variables again.
+const mostSubstitutions = 256
 
 // innermostVariable finds a {{ }} that holds no other, with the character before it. It may hold one level of plain braces.
 var innermostVariable = regexp.MustCompile(`(^|[^\\])(\{\{(?:\{[^{}]*\}|[^{}])*\}\})`)
@@ -26,14 +23,15 @@ var braces = strings.NewReplacer("{{", "", "}}", "")
 // substituter fills in the {{ }} of a kyverno.io policy for one subject.
 type substituter struct {
 	*facts
+	*budget
 	subject Subject
 	// pending are the context entries that nothing has read yet. Kyverno loads each on first use.
 	pending       []match.ContextEntry
 	substitutions int
 }
 
-func newSubstituter(context []match.ContextEntry, subject Subject, dialect Dialect) *substituter {
-	s := &substituter{facts: subject.facts(dialect), subject: subject, pending: slices.Clone(context)}
+func newSubstituter(context []match.ContextEntry, subject Subject, dialect Dialect, b *budget) *substituter {
+	s := &substituter{facts: subject.facts(dialect), budget: b, subject: subject, pending: slices.Clone(context)}
 	if subject.creates(dialect) {
 		s.lacks(needsServerField, "request.object.status")
 		for _, field := range serverFields {
@@ -45,6 +43,7 @@ func newSubstituter(context []match.ContextEntry, subject Subject, dialect Diale
 
 // operand reads a key or a value as it stands in a policy.
 func (s *substituter) operand(raw json.RawMessage) (any, error) {
+	s.spend(valueWork + len(raw))
 	var value any
 	if len(raw) > 0 {
 		if err := kjson.Unmarshal(raw, &value); err != nil {
@@ -84,6 +83,7 @@ func (s *substituter) substituteText(text string) (any, error) {
 		return nil, unknownError{needs: "a $( ) reference, which kytop does not follow"}
 	}
 	for strings.Contains(text, "{{") {
+		s.spend(product(scanWork, len(text)))
 		whole, variables := text, findVariables(text)
 		if len(variables) == 0 {
 			break
@@ -94,9 +94,10 @@ func (s *substituter) substituteText(text string) (any, error) {
 			if err != nil || variable == whole {
 				return value, err
 			}
+			s.spend(len(text))
 			text = strings.Replace(text, before+variable, before+asText(value), 1)
 			s.substitutions++
-			if s.substitutions > mostSubstitutions || len(text) > longestText {
+			if s.substitutions > mostSubstitutions {
 				return nil, errTooCostly
 			}
 		}
@@ -129,7 +130,7 @@ func (s *substituter) query(text string) (any, error) {
 	if err := s.loadContext(text); err != nil {
 		return nil, err
 	}
-	compiled := compileQuery(text)
+	compiled := s.compile(text)
 	for _, path := range compiled.reads {
 		if i := slices.IndexFunc(s.gaps, func(each gap) bool { return overlaps(each.path, path) }); i >= 0 {
 			return nil, unknownError{needs: s.gaps[i].needs}
@@ -144,5 +145,5 @@ func (s *substituter) query(text string) (any, error) {
 			}
 		}
 	}
-	return compiled.search(s.values, s.subject.Now)
+	return compiled.search(s.values, s.subject.Now, s.budget)
 }
