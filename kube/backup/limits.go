@@ -3,6 +3,7 @@ package backup
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -86,11 +87,15 @@ func copiedSize(node *yaml.Node, sizes map[*yaml.Node]int) int {
 	return size
 }
 
-// admitShape goes over the tokens once, before anything is built from them.
+// admitShape goes over the tokens once, before anything is built from them. It also finds a key that JSON repeats.
 func admitShape(value json.RawMessage) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true))
 	for {
-		if _, err := decoder.ReadToken(); err != nil {
+		_, err := decoder.ReadToken()
+		if wrong, is := errors.AsType[*jsontext.SyntacticError](err); is && errors.Is(err, jsontext.ErrDuplicateName) {
+			return errors.New(alreadySet(wrong.JSONPointer.LastToken(), pathOf(wrong.JSONPointer.Parent())))
+		}
+		if err != nil {
 			return err
 		}
 		depth := decoder.StackDepth()

@@ -12,10 +12,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
+	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -65,7 +64,8 @@ func (p *parser) parse(reader io.Reader, file string) ([]Entry, error) {
 			return entries, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, err)
+			// The library's own words would quote the rest of the line.
+			return nil, fmt.Errorf("line %d: from here on, a line starts with --- and has more than a comment after it", line)
 		}
 		found, err := p.entriesOf(document, line, file)
 		if err != nil {
@@ -81,13 +81,20 @@ func (p *parser) entriesOf(document []byte, line int, file string) ([]Entry, err
 	if err := admitDocument(document); err != nil {
 		return nil, fmt.Errorf("line %d: %w", line, err)
 	}
-	values, err := decode(document)
-	if err != nil {
-		return nil, located(err, document, line)
+	values, fault := decode(document)
+	if fault != nil {
+		return nil, fmt.Errorf("line %d: %s", line+fault.line-1, fault.text)
 	}
 	var entries []Entry
 	for _, value := range values {
-		objects, err := p.objectsOf(value)
+		if len(value) == 0 || string(value) == "null" {
+			continue
+		}
+		var objects []json.RawMessage
+		err := cmp.Or(admitShape(value), p.admitObjects(1))
+		if err == nil {
+			objects, err = p.objectsOf(value)
+		}
 		for i := 0; err == nil && i < len(objects); i++ {
 			var entry Entry
 			entry, err = p.entryOf(objects[i], line)
@@ -101,92 +108,35 @@ func (p *parser) entriesOf(document []byte, line int, file string) ([]Entry, err
 	return entries, nil
 }
 
-// decode gives a document as JSON. A stream of JSON objects is one document with several values.
-func decode(document []byte) ([]json.RawMessage, error) {
-	// A key given twice is most often two objects with no --- between them. A merge key repeats keys on purpose.
-	if !utilyaml.IsJSONBuffer(document) && !bytes.Contains(document, []byte("<<")) {
-		value, err := yaml.YAMLToJSONStrict(document)
-		return []json.RawMessage{value}, err
-	}
-	var values []json.RawMessage
-	for decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), len(document)); ; {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return values, nil
-		} else if err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-}
-
-// located counts the parser's line, which is within the document, from the start of the file.
-func located(err error, document []byte, start int) error {
-	message := strings.Join(strings.Fields(err.Error()), " ")
-	line := 1
-	if _, after, found := strings.Cut(message, "line "); found {
-		if number, rest, found := strings.Cut(after, ": "); found {
-			_, _ = fmt.Sscan(number, &line)
-			message = rest
-		}
-	}
-	lines := bytes.Split(document, []byte("\n"))
-	if line >= 1 && line <= len(lines) && bytes.HasPrefix(lines[line-1], []byte("\t")) {
-		message = "the line is indented with a tab, and YAML takes only spaces"
-	}
-	return fmt.Errorf("line %d: %s", start+line-1, strings.TrimPrefix(message, "yaml: "))
-}
-
-// objectsOf opens a List or a bare array.
-func (p *parser) objectsOf(value json.RawMessage) ([]json.RawMessage, error) {
-	if len(value) == 0 || string(value) == "null" {
-		return nil, nil
-	}
-	if err := admitShape(value); err != nil {
-		return nil, err
-	}
-	var list struct {
-		Kind  string
-		Items json.RawMessage
-	}
-	switch {
-	case value[0] == '[':
-		list.Items = value
-	case json.Unmarshal(value, &list) != nil:
-		return nil, errors.New("this is not a Kubernetes object")
-	case !strings.HasSuffix(list.Kind, "List"):
-		return []json.RawMessage{value}, p.admitObjects(1)
-	}
-	var items []json.RawMessage
-	if list.Items != nil && json.Unmarshal(list.Items, &items) != nil {
-		return nil, errors.New("the items of a List must be a list")
-	}
-	return items, p.admitObjects(len(items))
-}
-
 func (p *parser) entryOf(object json.RawMessage, line int) (Entry, error) {
-	var head metav1.PartialObjectMetadata
-	if err := json.Unmarshal(object, &head); err != nil {
+	read, err := headOf(object)
+	if err != nil {
 		return Entry{}, err
 	}
-	named := head.Name != "" || p.asWritten && head.GenerateName != ""
-	if head.APIVersion == "" || head.Kind == "" || !named {
-		return Entry{}, errors.New("an object needs apiVersion, kind and metadata.name")
+	meta := read.Metadata
+	named := meta.Name != "" || p.asWritten && meta.GenerateName != ""
+	if read.APIVersion == "" || read.Kind == "" || !named {
+		return Entry{}, errors.New("an object needs apiVersion, kind and metadata.name, in just that letter case")
 	}
-	entry := Entry{Ref: plan.Ref{APIVersion: head.APIVersion, Kind: head.Kind, Namespace: head.Namespace, Name: head.Name}, Line: line}
+	entry := Entry{Ref: plan.Ref{APIVersion: read.APIVersion, Kind: read.Kind, Namespace: meta.Namespace, Name: meta.Name}, Line: line}
 	if len(object) > largestObject {
 		return entry, fmt.Errorf("%s is over the limit of %d MiB for one object", entry, largestObject>>20)
 	}
 	if p.asWritten {
-		entry.Manifest, entry.Labels = object, head.Labels
+		entry.Manifest, entry.Labels = object, meta.Labels
 		return entry, nil
 	}
-	var err error
-	if entry.Manifest, err = Authored(object); err == nil {
-		// Stripping makes a relative TTL absolute, so the labels are read again.
-		err = json.Unmarshal(entry.Manifest, &head)
+	// The server checks the spec, but never sees what stripping takes away.
+	if err := strict.CheckEnvelope(entry.Ref, object); err != nil {
+		return entry, fmt.Errorf("%s: %w", entry, err)
 	}
-	entry.Labels = head.Labels
+	if entry.Manifest, err = Authored(object); err != nil {
+		// The library's own words would quote the whole object.
+		return entry, fmt.Errorf("%s cannot be read as a Kubernetes object", entry)
+	}
+	// Stripping makes a relative TTL absolute, so the labels are read again.
+	read, err = headOf(entry.Manifest)
+	entry.Labels = read.Metadata.Labels
 	return entry, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -25,8 +26,12 @@ type Conversion struct {
 func Manifests(entries []backup.Entry) (Conversion, error) {
 	var objects []Object
 	for _, entry := range entries {
-		if kind := miscased(entry.Ref); kind != "" {
-			return Conversion{}, fmt.Errorf("%s: its kind must be written %s", entry.Ref, kind)
+		err := strict.CheckKind(entry.Ref)
+		if err == nil && Convertible(entry.Ref) {
+			err = strict.Check(entry.Ref, entry.Manifest)
+		}
+		if err != nil {
+			return Conversion{}, fmt.Errorf("line %d: %s: %w", entry.Line, entry.Ref, err)
 		}
 		if Convertible(entry.Ref) {
 			authored, err := backup.Authored(entry.Manifest)
@@ -85,14 +90,4 @@ func commonNotes(items []Item) []string {
 			"One in Audit lacks that clause: to enforce it, switch the old policy and convert again.",
 		"Where the old rule reports an error because a field is missing, the new policy reports a failure. Where it skips, the new one may pass.",
 	}
-}
-
-// miscased is the old kind that an object names in another letter case, or is empty. Passing over it would lose a policy.
-func miscased(ref plan.Ref) string {
-	for _, kind := range oldKinds {
-		if ref.Group() == oldGroup && ref.Kind != kind && strings.EqualFold(ref.Kind, kind) {
-			return kind
-		}
-	}
-	return ""
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
@@ -40,7 +41,9 @@ func (pl *Planner) Restore(ctx context.Context, entries []backup.Entry, how Rest
 		resource, served := state.BasisOf(snapshot).Catalog.FindKind(entry.APIVersion, entry.Kind)
 		object := resource.In(cmp.Or(entry.Namespace, pl.Cluster.Home), entry.Name)
 		expiry := ttl.Read(entry.Labels[ttl.Label], pl.now())
-		switch {
+		switch mistyped := strict.CheckKind(entry.Ref); {
+		case !served && mistyped != nil:
+			p.Fail(entry.Ref, mistyped.Error())
 		case !served && strings.HasSuffix(entry.Group(), api.LegacyGroup):
 			p.Fail(entry.Ref, "the cluster does not serve this kind: install Kyverno's CRDs first")
 		case !served || restoreOrder(object) < 0:

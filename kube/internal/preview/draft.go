@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/ttl"
 )
 
@@ -27,12 +28,18 @@ var cleanerKinds = map[string]struct {
 // Drafts reads the cleanup policies among some manifests. One that names no namespace and needs one is put in home.
 func Drafts(entries []backup.Entry, home string) (drafts []*ttl.Cleaner, err error) {
 	for _, entry := range entries {
+		if err := strict.CheckKind(entry.Ref); err != nil {
+			return nil, fmt.Errorf("line %d: %s: %w", entry.Line, entry.Ref, err)
+		}
 		kind, isCleaner := cleanerKinds[entry.Kind]
 		if !isCleaner {
 			continue
 		}
 		if entry.Group() != kind.group {
 			return nil, fmt.Errorf("line %d: a %s belongs to %s, not to %s", entry.Line, entry.Kind, kind.group, entry.APIVersion)
+		}
+		if err := strict.Check(entry.Ref, entry.Manifest); err != nil {
+			return nil, fmt.Errorf("line %d: %s: %w", entry.Line, entry.Ref, err)
 		}
 		draft, err := ttl.DecodeCleaner(entry.Ref, entry.Manifest)
 		if err != nil {
