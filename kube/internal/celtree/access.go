@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/kytop/kytop/kube/internal/match"
 )
 
 var (
@@ -73,7 +75,7 @@ func foldCall(function string, arg *Expr) *Expr {
 		return arg
 	case function == "size":
 		return Number(float64(utf8.RuneCountInString(arg.text)))
-	case function == "isQuantity":
+	case function == "isQuantity" && !match.VastQuantity(arg.text):
 		_, err := resource.ParseQuantity(arg.text)
 		return Bool(err == nil)
 	}
@@ -90,9 +92,15 @@ var textTests = map[string]func(text, other string) bool{
 	},
 }
 
+// mostCompared bounds the product of the lengths of two literals, which is what it can cost to match them.
+const mostCompared = 1 << 20
+
 // Method is a function of a target.
 func Method(target *Expr, function string, args ...*Expr) *Expr {
 	if test := textTests[function]; test != nil && target.form == textLiteral && args[0].form == textLiteral {
+		if len(target.text)*len(args[0].text) > mostCompared {
+			return TooLarge
+		}
 		return Bool(test(target.text, args[0].text))
 	}
 	return build(Expr{form: member, text: function, args: append([]*Expr{target}, args...)})

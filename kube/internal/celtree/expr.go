@@ -42,6 +42,8 @@ type Expr struct {
 	// flat is the whole expression on one line.
 	flat    string
 	negated *Expr
+	// nesting is how deep && and || lie within each other.
+	nesting int
 }
 
 // Longest is the size in bytes at which an expression stops growing, and becomes TooLarge.
@@ -59,6 +61,12 @@ var (
 func build(e Expr) *Expr {
 	if slices.Contains(e.args, TooLarge) {
 		return TooLarge
+	}
+	for _, arg := range e.args {
+		e.nesting = max(e.nesting, arg.nesting)
+	}
+	if e.form == conjunction || e.form == disjunction {
+		e.nesting++
 	}
 	if e.flat == "" {
 		e.flat = e.print(func(part *Expr) string { return part.flat })
@@ -117,6 +125,18 @@ func Texts(texts []string) *Expr {
 		items[i] = Text(text)
 	}
 	return List(items...)
+}
+
+// Length is the size of some expressions in print. One that is TooLarge counts as the most, since that much was built.
+func Length(all ...*Expr) (sum int) {
+	for _, e := range all {
+		if e == TooLarge {
+			sum += Longest
+		} else if e != nil {
+			sum += len(e.flat)
+		}
+	}
+	return sum
 }
 
 // Same reports whether two expressions are written alike.

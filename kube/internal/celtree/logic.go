@@ -62,6 +62,9 @@ func Not(e *Expr) *Expr {
 	}
 	if e.negated == nil {
 		e.negated = negate(e)
+		if e.negated.nesting > deepestSimplified {
+			e.negated.negated = e
+		}
 	}
 	return e.negated
 }
@@ -122,6 +125,9 @@ func If(condition, then, otherwise *Expr) *Expr {
 	return build(Expr{form: conditional, args: []*Expr{condition, then, otherwise}})
 }
 
+// deepestSimplified is the nesting beyond which an expression is left as it is. Each level can double the work of simplifying it.
+const deepestSimplified = 8
+
 // facts are the conditions whose value is known at some place, because an earlier one would have ended the evaluation.
 type facts map[string]*Expr
 
@@ -160,6 +166,7 @@ func (known facts) simplify(e *Expr) *Expr {
 	switch {
 	case known[e.flat] != nil:
 		return known[e.flat]
+	case e.nesting > deepestSimplified:
 	case len(known) > 0 && (e.form == conjunction || e.form == disjunction):
 		// An unchanged expression stays itself, and so keeps the negation that it remembers.
 		if simpler := known.join(e.form, e.args); !Same(simpler, e) {

@@ -2,12 +2,14 @@ package convert
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
 )
 
 // Kyverno tries each string as a duration and as a quantity before it takes it for text. These do the same in CEL.
@@ -23,7 +25,23 @@ var (
 	quantityLetters = regexp.MustCompile(`^[-+.0-9eEinumkKMGTP*?]*$`)
 )
 
+const vastQuantity = "a quantity so vast that Kyverno may never finish comparing it"
+
+func (v value) holdsVastQuantity() bool {
+	if v.written == nil {
+		return false
+	}
+	items, _ := v.written.json.([]any)
+	return slices.ContainsFunc(append(slices.Clip(items), v.written.json), func(item any) bool {
+		text, _ := item.(string)
+		return match.VastQuantity(text)
+	})
+}
+
 func isQuantity(text string) bool {
+	if match.VastQuantity(text) {
+		return true
+	}
 	_, err := resource.ParseQuantity(text)
 	return err == nil
 }

@@ -54,6 +54,7 @@ func appendNew[T comparable](list []T, item T) []T {
 // builder turns the parts of one rule into CEL. It is passed by value, so that a copy can look at the rule in another way.
 type builder struct {
 	*remarks
+	effort     *effort
 	owner      owner
 	targets    []target
 	operations []string
@@ -73,8 +74,8 @@ type builder struct {
 	elements []value
 }
 
-func newBuilder(of owner) builder {
-	return builder{remarks: &remarks{}, owner: of, loops: new([]string)}
+func newBuilder(of owner, work *effort) builder {
+	return builder{remarks: &remarks{}, effort: work, owner: of, loops: new([]string)}
 }
 
 // scratch is a builder whose remarks and variables go nowhere.

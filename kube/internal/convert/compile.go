@@ -39,16 +39,31 @@ type compiler struct {
 	expr.Checker
 }
 
+func (r *remarks) tooLong() {
+	r.unsupported("a rule whose CEL would be longer than %d KiB", c.Longest>>10)
+}
+
+// givesUp bounds the work of compiling one rule's expressions.
+func (k *compiler) givesUp() bool {
+	if k.Work > mostEffort {
+		k.unsupported(tooMuchWork)
+	}
+	return k.obstacle != ""
+}
+
 func (k *compiler) refuses(expression string, err error) {
 	switch {
 	case strings.Contains(expression, c.TooLarge.String()):
-		k.unsupported("a rule whose CEL would be longer than %d KiB", c.Longest>>10)
+		k.tooLong()
 	case err != nil:
 		k.unsupported("an expression that does not compile for the new kinds: %v", err)
 	}
 }
 
 func (k *compiler) wants(output expr.Output, expression string) {
+	if k.givesUp() {
+		return
+	}
 	got, err := k.Compile(expression)
 	k.refuses(expression, err)
 	if got != output {
@@ -64,7 +79,9 @@ func (k *compiler) conditions(all []match.Expression) {
 
 func (k *compiler) variables(all []match.Expression) {
 	for _, each := range all {
-		k.refuses(each.Expression, k.Declare(each.Name, each.Expression))
+		if !k.givesUp() {
+			k.refuses(each.Expression, k.Declare(each.Name, each.Expression))
+		}
 	}
 }
 

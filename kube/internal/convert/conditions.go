@@ -35,10 +35,14 @@ func (v verdict) and(next verdict) verdict {
 func (b builder) conditions(conditions match.Comparisons) verdict {
 	all, some := verdictOf(c.True, c.True), verdictOf(c.False, c.True)
 	for _, comparison := range slices.Backward(conditions.All) {
-		all = b.comparison(comparison).and(all)
+		if b.affords(c.Length(all.yes, all.no, all.sound)) {
+			all = b.comparison(comparison).and(all)
+		}
 	}
 	for _, comparison := range slices.Backward(conditions.Any) {
-		some = b.comparison(comparison).negated().and(some.negated()).negated()
+		if b.affords(c.Length(some.yes, some.no, some.sound)) {
+			some = b.comparison(comparison).negated().and(some.negated()).negated()
+		}
 	}
 	switch {
 	case conditions.Any == nil, b.owner != ofRule && len(conditions.Any) == 0:
@@ -78,6 +82,12 @@ var orderings = map[string]string{"GreaterThan": ">", "GreaterThanOrEquals": ">=
 
 // operate applies an operator to a key and a value, each of which is either there or null.
 func (b builder) operate(operator string, key, other value) *c.Expr {
+	if !b.affords(key.bulk() + other.bulk()) {
+		return c.False
+	}
+	if key.holdsVastQuantity() || other.holdsVastQuantity() {
+		return b.unsupported(vastQuantity)
+	}
 	if other.written != nil {
 		settled := func(key any) *c.Expr {
 			holds, err := expr.Operate(operator, key, other.written.json)

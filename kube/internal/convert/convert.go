@@ -74,12 +74,13 @@ type conversion struct {
 	Cluster
 	exceptions []*oldException
 	// names has the new objects' names, each with its kind and namespace.
-	names map[plan.Ref]bool
+	names       map[plan.Ref]bool
+	extraEffort *int
 }
 
 // All converts the policies among some objects of the old kinds, with the exceptions among them that name their rules.
 func All(objects []Object, to Cluster) (Conversion, error) {
-	all := conversion{Cluster: to, names: map[plan.Ref]bool{}}
+	all := conversion{Cluster: to, names: map[plan.Ref]bool{}, extraEffort: new(int)}
 	for _, object := range objects {
 		if object.Kind == "PolicyException" {
 			e := &oldException{ref: object.Ref}
@@ -137,7 +138,7 @@ func (all conversion) one(object Object) ([]Item, error) {
 }
 
 func (all conversion) rule(old *oldPolicy, index int) Item {
-	r := newRuleConversion(old, index)
+	r := newRuleConversion(old, index, &effort{extra: all.extraEffort})
 	item, parts := Item{Source: old.Ref, Rule: r.rule.Name}, r.parts(all.Kinds)
 	if r.obstacle != "" {
 		return item.judged(r.remarks)
@@ -186,7 +187,7 @@ func (all conversion) cleaner(object Object) (Item, error) {
 	if err = cmp.Or(err, json.Unmarshal(object.Manifest, &wire)); err != nil {
 		return Item{}, err
 	}
-	b, item := newBuilder(ofCleaner), Item{Source: object.Ref}
+	b, item := newBuilder(ofCleaner, &effort{extra: all.extraEffort}), Item{Source: object.Ref}
 	if spec := b.deleting(old, all.Kinds); b.obstacle == "" {
 		meta := successor(wire.Metadata, old.Name, map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name})
 		item.Objects = []Object{write(all, scoped("DeletingPolicy", old.Kind), meta, spec)}

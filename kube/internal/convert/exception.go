@@ -69,7 +69,7 @@ func (e *oldException) forOneRule(old *oldPolicy) bool {
 
 // exempted holds for the requests that an exception lets past a rule. It is False if the exception has nothing to do with the rule.
 func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
-	b := newBuilder(ofException)
+	b := newBuilder(ofException, &effort{extra: r.effort.extra})
 	// These kinds have only any and all.
 	block := match.Block{Any: e.Spec.Match.Any, All: e.Spec.Match.All}
 	covered := b.perTarget(r.reached, func(b builder) *c.Expr {

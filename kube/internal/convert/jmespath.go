@@ -26,6 +26,10 @@ func plainPath(n node) []string {
 
 // evaluate follows Kyverno's fork of JMESPath. The current value is nil at the top, where the variables are.
 func (q *query) evaluate(n node, current *value) value {
+	return q.paid(func() value { return q.evaluateNode(n, current) })
+}
+
+func (q *query) evaluateNode(n node, current *value) value {
 	if path := plainPath(n); path != nil && current == nil {
 		return q.root(path)
 	}
@@ -133,6 +137,9 @@ func (q *query) subexpression(left value, right node) value {
 
 // branches applies a function to a value and to what stands in for it. The function has to give something for a value that is there.
 func (q *query) branches(v value, apply func(value) value) value {
+	if !q.affords(0) {
+		return q.unknown(tooMuchWork)
+	}
 	if v.present == c.True || v.present == c.False && v.otherwise == nil {
 		result := apply(v.unconditional())
 		result.sound = c.And(v.sound, result.sound)

@@ -89,6 +89,15 @@ func (b builder) anyPattern(patterns []any, v value) *c.Expr {
 
 // pattern matches a value. One that is absent does not skip, and is ok as the caller says.
 func (b builder) pattern(pattern any, v value, absent *c.Expr) outcome {
+	if b.affords(0) {
+		if result := b.patternOn(pattern, v, absent); b.affords(c.Length(result.ok, result.skips, result.stops)) {
+			return result
+		}
+	}
+	return decided(c.False)
+}
+
+func (b builder) patternOn(pattern any, v value, absent *c.Expr) outcome {
 	var present func(value) outcome
 	switch pattern := pattern.(type) {
 	case map[string]any:

@@ -124,6 +124,9 @@ func (b builder) term(term string, v value) *c.Expr {
 
 // bound compares a value with one operand of a pattern: as durations, or else as quantities, or else as text.
 func (b builder) bound(v value, operator, operand string) *c.Expr {
+	if match.VastQuantity(operand) {
+		return b.unsupported(vastQuantity)
+	}
 	length, lengthErr := time.ParseDuration(operand)
 	quantity, quantityErr := resource.ParseQuantity(operand)
 	switch {

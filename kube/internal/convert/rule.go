@@ -41,8 +41,8 @@ var successorKinds = map[policy.Job]string{
 	policy.Verifies:  "a verifyImages rule, which becomes an ImageValidatingPolicy",
 }
 
-func newRuleConversion(old *oldPolicy, index int) *ruleConversion {
-	r := &ruleConversion{builder: newBuilder(ofRule), old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
+func newRuleConversion(old *oldPolicy, index int, work *effort) *ruleConversion {
+	r := &ruleConversion{builder: newBuilder(ofRule, work), old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
 	r.context, r.path = r.rule.Context, "/spec/rules/"+strconv.Itoa(index)
 	validate := r.rule.Validate
 	earlier := slices.ContainsFunc(old.Rules[:index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })

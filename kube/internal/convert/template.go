@@ -37,6 +37,10 @@ type query struct {
 
 // operand reads a key or a value as it stands in a policy. A missing key on the way to a variable is an error.
 func (b builder) operand(raw json.RawMessage) value {
+	return b.paid(func() value { return b.readOperand(raw) })
+}
+
+func (b builder) readOperand(raw json.RawMessage) value {
 	var decoded any
 	if len(raw) > 0 && json.Unmarshal(raw, &decoded) != nil {
 		return b.unknown("a value that is not JSON")
@@ -110,6 +114,10 @@ func (v value) whereFound() value {
 func (q *query) filled(text string) value {
 	if !strings.ContainsFunc(text, isHole) {
 		return constant(text)
+	}
+	// Joining the letters one by one takes the square of their number.
+	if !q.affords(len(text) * len(text) / stepEffort) {
+		return q.unknown(tooMuchWork)
 	}
 	joined := certain(plainTextShape, nil)
 	joined.staticWildcards = true

@@ -68,7 +68,9 @@ func Either(one, other Shape) Shape {
 	if len(one.types) == 0 || len(other.types) == 0 {
 		return Shape{}
 	}
-	return of(slices.Concat(one.types, other.types))
+	// Each type is kept once, or a value that is joined with itself would double them.
+	added := slices.DeleteFunc(slices.Clone(other.types), func(t reflect.Type) bool { return slices.Contains(one.types, t) })
+	return of(slices.Concat(one.types, added))
 }
 
 // Item is the shape of a list's items, or of a map's values.
