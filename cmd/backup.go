@@ -50,6 +50,9 @@ func (a *app) backUp(ctx context.Context, session *kube.Session, file, beside st
 	if err != nil {
 		return err
 	}
+	if err := a.ending.insist(); err != nil {
+		return err
+	}
 	write := func(path string, objects []json.RawMessage) error {
 		text, err := backup.Encode(objects, session.Now())
 		if err != nil {
@@ -88,8 +91,8 @@ func (a *app) restoreCommand() *cobra.Command {
 		Short:   "Create the policies and exceptions in a backup or in other manifests, up to 32 MiB",
 		Args:    cobra.ExactArgs(1),
 		Example: examples("kytop restore kyverno.yaml --dry-run", "kytop restore kyverno.yaml --migrate --yes"),
-		PreRunE: func(command *cobra.Command, args []string) (err error) {
-			if entries, err = readManifests(command.Context(), func() ([]backup.Entry, error) { return backup.Read(args[0]) }); err != nil {
+		PreRunE: func(_ *cobra.Command, args []string) (err error) {
+			if entries, err = backup.Read(args[0]); err != nil {
 				return fmt.Errorf("%w; nothing was changed", err)
 			}
 			return nil
@@ -105,23 +108,4 @@ func (a *app) restoreCommand() *cobra.Command {
 			return session.PlanRestore(ctx, entries, how)
 		},
 	})
-}
-
-// readManifests gives way to ctrl+c, which neither a parser nor a waiting pipe does.
-func readManifests(ctx context.Context, read func() ([]backup.Entry, error)) ([]backup.Entry, error) {
-	type result struct {
-		entries []backup.Entry
-		err     error
-	}
-	done := make(chan result, 1)
-	go func() {
-		entries, err := read()
-		done <- result{entries: entries, err: err}
-	}()
-	select {
-	case found := <-done:
-		return found.entries, found.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

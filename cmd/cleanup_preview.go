@@ -45,7 +45,7 @@ func (a *app) previewCommand() *cobra.Command {
 				p.when, err = ttl.ParseWhen(p.at)
 			}
 			if err == nil && len(p.paths) > 0 {
-				p.entries, err = readManifests(command.Context(), func() ([]backup.Entry, error) { return backup.ReadManifests(p.paths, a.stdin) })
+				p.entries, err = backup.ReadManifests(p.paths, a.stdin)
 			}
 			return err
 		},

@@ -55,7 +55,7 @@ func (a *app) convertCommand() *cobra.Command {
 		case c.shadow:
 			return cmp.Or(install(command, args), findingsUnless(exact))
 		case len(c.paths) > 0:
-			return c.fromFiles(command.Context())
+			return c.fromFiles()
 		}
 		return c.fromCluster(command.Context(), args)
 	}
@@ -91,8 +91,8 @@ func (c *converting) checkFlags(command *cobra.Command, args []string) error {
 	return nil
 }
 
-func (c *converting) fromFiles(ctx context.Context) error {
-	entries, err := readManifests(ctx, func() ([]backup.Entry, error) { return backup.ReadManifests(c.paths, c.stdin) })
+func (c *converting) fromFiles() error {
+	entries, err := backup.ReadManifests(c.paths, c.stdin)
 	if err != nil {
 		return err
 	}

@@ -93,5 +93,9 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 	options.Theme.Name = cmp.Or(a.theme, options.Theme.Name)
 	options.Theme.ASCII = a.ascii || options.Theme.ASCII
 	options.Bell = a.bell || options.Bell
+	// The dashboard has the terminal to give back, and may be applying a plan.
+	if err := a.ending.insist(); err != nil {
+		return err
+	}
 	return tui.Run(ctx, options)
 }

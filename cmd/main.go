@@ -35,22 +35,13 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
 // Main runs kytop with a process's arguments, its name first, and returns the exit status.
-func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
-	// Go would exit 2 on a panic, which scripts take for findings.
-	defer func() {
-		if cause := recover(); cause != nil {
-			fmt.Fprintf(stderr, "kytop: internal error: %v\n%s", cause, debug.Stack())
-			status = int(failed)
-		}
-	}()
+func Main(args []string, stdin, stdout, stderr *os.File) int {
 	silenceKlog()
 	tuneRuntime()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
-	root := a.root(args[0])
-	root.SetArgs(args[1:])
-	err := root.ExecuteContext(ctx)
+	err := a.ending.await(ctx, func() error { return a.execute(ctx, args) })
 	if err == nil {
 		return 0
 	}
@@ -67,6 +58,19 @@ func Main(args []string, stdin, stdout, stderr *os.File) (status int) {
 		a.printNote("To look around without a cluster, run: kytop --demo")
 	}
 	return int(failed)
+}
+
+func (a *app) execute(ctx context.Context, args []string) (err error) {
+	// Go would exit 2 on a panic, which scripts take for findings.
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(a.stderr, "kytop: internal error: %v\n%s", cause, debug.Stack())
+			err = failed
+		}
+	}()
+	root := a.root(args[0])
+	root.SetArgs(args[1:])
+	return root.ExecuteContext(ctx)
 }
 
 // printNote writes a line that is not data. It may quote the cluster, so it is cleaned.

@@ -31,6 +31,7 @@ type app struct {
 	keyring  kube.Keyring
 	// connecting lets a fleet's clusters share the flags.
 	connecting sync.Mutex
+	ending     ending
 }
 
 func (a *app) root(program string) *cobra.Command {

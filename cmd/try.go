@@ -23,12 +23,12 @@ func (a *app) tryCommand() *cobra.Command {
 			"KIND/NAME asks whether an existing object would be admitted if it were made anew.\n" +
 			"It exits 2 on a denial, 1 on another error, and 3 if missing rights or an outage leave the answer open.",
 		Example: examples("kytop try -f deploy.yaml", "helm template shop ./chart | kytop try -n shop -f -", "kytop try deploy/web -n storefront"),
-		PreRunE: func(command *cobra.Command, args []string) (err error) {
+		PreRunE: func(_ *cobra.Command, args []string) (err error) {
 			if len(paths) > 0 == (len(args) > 0) {
 				return errors.New("give either -f FILE or KIND/NAME")
 			}
 			if len(paths) > 0 {
-				entries, err = readManifests(command.Context(), func() ([]backup.Entry, error) { return backup.ReadManifests(paths, a.stdin) })
+				entries, err = backup.ReadManifests(paths, a.stdin)
 			}
 			return err
 		},

@@ -105,6 +105,10 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 	if err := a.confirm(ctx, p, w); err != nil {
 		return err
 	}
+	// From here on each step's outcome has to reach the journal and the user.
+	if err := a.ending.insist(); err != nil {
+		return err
+	}
 	outcomes, err := review.Apply(ctx, a.progress("Applying"))
 	if err != nil {
 		return err
