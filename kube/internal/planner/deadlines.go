@@ -26,7 +26,7 @@ func (pl *Planner) explainDeadlines(ctx context.Context, p *plan.Plan, objects [
 		if !planned {
 			continue
 		}
-		for _, holder := range pl.holders(ctx, object, len(objects) == 1) {
+		for _, holder := range pl.holders(ctx, object, len(objects) == 1 || object.IsNamespace()) {
 			ends, changing := deadlines[holder.UID]
 			if !changing {
 				ends = holder.Deadline

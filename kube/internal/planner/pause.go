@@ -93,6 +93,7 @@ func (pl *Planner) explainNextRun(ctx context.Context, p *plan.Plan, cleaner *tt
 	}
 	if err != nil {
 		p.Warn("What %s will delete is unknown: %s.", cleaner.Key(), err)
+		p.Phrase = cleaner.Name
 		return
 	}
 	run := answer.Runs[0]
@@ -106,9 +107,18 @@ func (pl *Planner) explainNextRun(ctx context.Context, p *plan.Plan, cleaner *tt
 	}
 	tell("%s %s.", when, run.Summary())
 	listDoomed(p, run)
+	// What cannot be listed cannot be named or counted, so the policy's own name stands for it.
+	if slices.ContainsFunc(run.Listings, mayHideHeavy) {
+		p.Phrase = cleaner.Name
+	}
 	for _, trap := range run.Traps() {
 		p.Warn("%s %s.", cleaner.Key(), trap.Message)
 	}
+}
+
+// mayHideHeavy reports whether a list that was not read may hold objects that take more than themselves.
+func mayHideHeavy(listing *preview.Listing) bool {
+	return listing.Unread != "" && (listing.Type.Kind == "" || forecast.Heavy(listing.Type.Ref))
 }
 
 // listDoomed asks for a name or a number to be typed where more than the objects is lost, as a delete does.

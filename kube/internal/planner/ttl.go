@@ -38,12 +38,17 @@ func (pl *Planner) Extend(ctx context.Context, objects []*ttl.Object, when ttl.W
 		return nil, err
 	}
 	var sooner []string
+	changed := slices.Clone(objects)
 	for _, object := range snapshot.Outlived(objects, when, now) {
 		sooner = append(sooner, object.String())
 		holds := func(step plan.Step) bool { return step.Object.IsNamespace() && step.Object.Name == object.Namespace }
 		holder := p.Steps[slices.IndexFunc(p.Steps, holds)]
-		if step, err := ttl.Extend(object, ttl.When{At: holder.ValidUntil}, now); err == nil && contents {
-			p.Steps = append(p.Steps, step)
+		switch step, err := ttl.Extend(object, ttl.When{At: holder.ValidUntil}, now); {
+		case !contents:
+		case err != nil:
+			p.Skip(object.Ref, err.Error())
+		default:
+			p.Steps, changed = append(p.Steps, step), append(changed, object)
 		}
 	}
 	switch {
@@ -54,7 +59,7 @@ func (pl *Planner) Extend(ctx context.Context, objects []*ttl.Object, when ttl.W
 		p.Warn("Inside it, %s will still expire sooner: %s. To extend those too, press a in the dashboard or add --contents.",
 			words.Count(len(sooner), "object"), words.List(sooner, 3))
 	}
-	pl.explainDeadlines(ctx, p, objects)
+	pl.explainDeadlines(ctx, p, changed)
 	return p, nil
 }
 
