@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
@@ -18,12 +19,25 @@ var slowAdmission = check{
 		const consequence = "A call that times out refuses the request under the failure policy Fail, and lets it through unjudged under Ignore."
 		fix := "Make the rule cheaper, or narrow what it matches. To measure again: " + c.command("kytop", "get", "traffic")
 		var named []*policy.Policy
+		warned := false
 		for _, slow := range state.SlowPolicies(c.Snapshot) {
-			named = append(named, slow.Policy)
+			evidence := fmt.Sprintf("Estimated from %s %s.", words.Count(int(slow.Count), "evaluation"), over(slow.Window, "Kyverno"))
+			if state.RunsAfterAnswer(slow.Policy) {
+				c.report(info, Finding{
+					Object:   slow.Policy.Ref,
+					Message:  fmt.Sprintf("%s has a p99 of %s. It is in Audit, so Kyverno runs it after it has answered.", slow.Policy.Key(), slow.P99),
+					Evidence: evidence,
+					Consequence: fmt.Sprintf("No request waits for it, but its results come late. "+
+						"With Enforce or emitWarning, requests would wait, and its webhook times out at %s.", slow.Timeout),
+					Fix: fix,
+				})
+				continue
+			}
+			named, warned = append(named, slow.Policy), true
 			c.report(warning, Finding{
 				Object:      slow.Policy.Ref,
 				Message:     fmt.Sprintf("%s has a p99 of %s, and its webhook times out at %s.", slow.Policy.Key(), slow.P99, slow.Timeout),
-				Evidence:    fmt.Sprintf("Estimated from %s %s.", words.Count(int(slow.Count), "evaluation"), over(slow.Window, "Kyverno")),
+				Evidence:    evidence,
 				Consequence: consequence, Fix: fix,
 			})
 		}
@@ -31,6 +45,7 @@ var slowAdmission = check{
 			if slices.ContainsFunc(slow.Policies, func(p *policy.Policy) bool { return slices.Contains(named, p) }) {
 				continue
 			}
+			warned = true
 			c.report(warning, Finding{
 				Subject: "webhook " + slow.Name,
 				Message: fmt.Sprintf("Calls of %s have a p99 of %s, and time out at %s.", slow.Name, slow.P99, slow.Timeout),
@@ -39,7 +54,7 @@ var slowAdmission = check{
 				Consequence: consequence, Fix: fix,
 			})
 		}
-		if slow, found := state.SlowReviews(c.Snapshot); found && len(c.findings) == 0 {
+		if slow, found := state.SlowReviews(c.Snapshot); found && !warned {
 			c.report(warning, Finding{
 				Subject: "admission",
 				Message: fmt.Sprintf("Kyverno's reviews have a p99 of %s, and a webhook times out at %s.", slow.P99, slow.Timeout),
@@ -67,7 +82,9 @@ func keysOf(policies []*policy.Policy) string {
 	return words.List(keys, 3)
 }
 
+// slowestFirst names the policies for which a call waits.
 func slowestFirst(policies []*policy.Policy) string {
+	policies = lists.Without(policies, state.RunsAfterAnswer)
 	if len(policies) == 0 {
 		return ""
 	}
