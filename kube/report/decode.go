@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/kytop/kytop/kube/internal/secret"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -125,7 +126,11 @@ func (d *Decoder) add(report *Report, from *wireResult, subject *plan.Ref, raw [
 	excepted := from.Properties.Exceptions+from.Properties.Exception != ""
 	switch outcome := strings.ToLower(from.Result); {
 	case outcome == "fail", outcome == "warn", outcome == "error", outcome == "skip" && excepted:
-		judged := d.judgements.of(judgement{Check: check, Outcome: outcome, Message: from.Message.text(raw), Validation: from.Properties.Validation})
+		message := from.Message.text(raw)
+		if secret.Is(*subject) {
+			message = secret.Withhold(message)
+		}
+		judged := d.judgements.of(judgement{Check: check, Outcome: outcome, Message: message, Validation: from.Properties.Validation})
 		report.results = append(report.results, Result{judgement: judged, Subject: subject, At: from.Timestamp.Seconds})
 	case outcome == "pass", outcome == "skip":
 		if len(report.passes) == 0 || report.passes[len(report.passes)-1].subject != subject {

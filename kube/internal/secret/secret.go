@@ -33,6 +33,7 @@ func Mask(value any, isSecret bool) (found Values) {
 			found = slices.Concat(hideAll(node, "data"), hideAll(node, "stringData"))
 			hideAll(node, "metadata", "annotations")
 		}
+		maskMessages(node)
 		if name, _ := node["name"].(string); node["value"] != nil && credentialName.MatchString(name) {
 			found = append(found, hide(node, "value")...)
 		}
