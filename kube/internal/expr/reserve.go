@@ -17,9 +17,9 @@ const (
 	ordinaryReads = 8
 	// scantWork is for conditions that overran before. It still lets a simple one decide ahead of the costly one.
 	scantWork = 4 << 10
-	// Work beyond the ordinary comes out of a reserve, which fills again at about a tenth of one core.
+	// Work beyond the ordinary comes out of a reserve, which fills again at a small share of one core.
 	fullReserve     = 16 * mostWork
-	refillPerSecond = 2 * mostWork
+	refillPerSecond = mostWork / 2
 )
 
 // reserve rations the costly evaluations of the whole process. It can turn an answer into unknown, and never into another answer.
@@ -51,7 +51,7 @@ func (j job) ordinary() int { return min(ordinaryWork+product(ordinaryReads, j.s
 // open gives a job its budget. Conditions that overran leave half of the reserve to the others.
 func (r *reserve) open(j job) *budget {
 	_, overran := r.overran.Get(j.sum)
-	switch left := r.draw(0); {
+	switch left := r.left(); {
 	case overran && left < fullReserve/2:
 		return &budget{limit: scantWork}
 	case left < mostWork:
@@ -71,14 +71,20 @@ func (r *reserve) settle(j job, b *budget) {
 	}
 }
 
-func (r *reserve) draw(work int) (left float64) {
+func (r *reserve) left() float64 {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	now := r.now()
-	refilled := max(now.Sub(r.drawnAt).Seconds(), 0) * refillPerSecond
-	r.drawn = min(max(r.drawn-refilled, 0)+float64(work), fullReserve)
+	r.drawn = max(r.drawn-max(now.Sub(r.drawnAt).Seconds(), 0)*refillPerSecond, 0)
 	r.drawnAt = now
 	return fullReserve - r.drawn
+}
+
+// draw adds nothing for the time that the work took. On a slow machine, that could pay for the next such work.
+func (r *reserve) draw(work int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.drawn, r.drawnAt = min(r.drawn+float64(work), fullReserve), r.now()
 }
 
 var jobSeed = maphash.MakeSeed()
