@@ -13,8 +13,9 @@ import (
 // oldPolicy is a ClusterPolicy or a Policy, with the parts that a policy.Policy leaves out.
 type oldPolicy struct {
 	*policy.Policy
-	Metadata metav1.ObjectMeta
-	Spec     struct {
+	writtenRules []json.RawMessage
+	Metadata     metav1.ObjectMeta
+	Spec         struct {
 		Rules                            []oldRule
 		ValidationFailureAction          string
 		ValidationFailureActionOverrides []oldOverride
@@ -33,6 +34,13 @@ func decodePolicy(ref plan.Ref, manifest json.RawMessage) (*oldPolicy, error) {
 	if err := json.Unmarshal(manifest, &struct{ Metadata, Spec any }{&old.Metadata, &old.Spec}); err != nil {
 		return nil, err
 	}
+	var written struct {
+		Spec struct{ Rules []json.RawMessage }
+	}
+	if err := json.Unmarshal(manifest, &written); err != nil {
+		return nil, err
+	}
+	old.writtenRules = written.Spec.Rules
 	var err error
 	old.Policy, err = policy.Decode(ref, manifest)
 	return &old, err

@@ -2,9 +2,9 @@ package convert
 
 import (
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,8 +22,8 @@ type ruleConversion struct {
 	old     *oldPolicy
 	rule    oldRule
 	reduced policy.Rule
-	// path is the rule's JSON pointer.
-	path    string
+	// written is the rule as the policy has it.
+	written json.RawMessage
 	reached []reach
 	// selector is a namespaceSelector that has moved from the match into the constraints.
 	selector *metav1.LabelSelector
@@ -43,7 +43,7 @@ var successorKinds = map[policy.Job]string{
 
 func newRuleConversion(old *oldPolicy, index int, work *effort) *ruleConversion {
 	r := &ruleConversion{builder: newBuilder(ofRule, work), old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
-	r.context, r.path = r.rule.Context, "/spec/rules/"+strconv.Itoa(index)
+	r.context, r.written = r.rule.Context, old.writtenRules[index]
 	validate := r.rule.Validate
 	earlier := slices.ContainsFunc(old.Rules[:index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })
 	switch {
@@ -99,7 +99,7 @@ func (r *ruleConversion) findReach(served []shape.Kind) {
 	for _, each := range targets {
 		// A Policy sees only its own namespace, whatever the kind is.
 		each.Namespaced = each.Namespaced || r.old.Namespace != ""
-		each.ephemeral = each.isPod() && strings.Contains(string(r.old.Field(r.path)), "ephemeralContainers")
+		each.ephemeral = each.isPod() && strings.Contains(string(r.written), "ephemeralContainers")
 		if each.ephemeral && r.old.Background {
 			r.note("Kyverno applies the new policy, but calls it not ready until the reports controller may get, list and watch pods/ephemeralcontainers.")
 		}
