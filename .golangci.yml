@@ -86,7 +86,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,celtree,dryrun,expr,feed,journal,latency,lists,match,preview,reach,secret,shape,stored}/*.go", "!**/kube/doctor/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,celtree,dryrun,expr,feed,journal,latency,lists,match,preview,reach,release,secret,shape,stored,strict}/*.go", "!**/kube/doctor/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

@@ -62,7 +62,7 @@ func (c *cluster) reportSharing(names []string, rivals []*policy.Policy) {
 	for _, rival := range rivals {
 		if !slices.Contains(culprits, rival.String()) {
 			culprits = append(culprits, rival.String())
-			commands = append(commands, c.on("kubectl", rival.Ref, "patch", "--type=merge", "-p", `{"spec":{"webhookConfiguration":{"timeoutSeconds":10}}}`))
+			commands = append(commands, c.on("kubectl", rival.Ref, "patch", "--type=merge", "-p", state.OwnWebhookPatch))
 		}
 	}
 	c.report(critical, Finding{

@@ -61,9 +61,10 @@ func (x *Index) add(other *Index) {
 	for key, tally := range other.Policies {
 		x.Policies[key] = x.Policies[key].plus(tally)
 	}
+	x.keepErrors(other.Faults)
 }
 
-// Index has only Policies and Kinds. It is not exact if both API groups report on one policy, since they may then repeat each other.
+// Index has only Policies, Kinds and one error of each policy in Faults. It is not exact if both API groups report on one policy, since they may then repeat each other.
 func (c *Counter) Index() (index *Index, exact bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

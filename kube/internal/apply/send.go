@@ -14,6 +14,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/harmless"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
@@ -55,9 +56,10 @@ func (a *Applier) tooLate(step plan.Step) (plan.Outcome, bool) {
 }
 
 func (a *Applier) read(ctx context.Context, step plan.Step, reply api.Reply, err error, dryRun bool) plan.Outcome {
-	outcome := plan.Outcome{Step: step, Status: plan.Done, Warnings: reply.Warnings}
+	outcome := plan.Outcome{Step: step, Status: plan.Done, Warnings: state.DiscretionOf(a.Snapshot()).Warnings(step.Object, reply.Warnings)}
 	if err != nil {
 		outcome.Status, outcome.Detail = a.explain(ctx, step, err, dryRun)
+		outcome.Detail = a.withoutSecrets(step.Object, err, outcome.Detail)
 		return outcome
 	}
 	var answer metav1.PartialObjectMetadata
@@ -99,6 +101,7 @@ func requestFor(step plan.Step) api.Request {
 		// The manager "kytop" stands for a change of mode, after which a policy's results still hold.
 		if step.Changes[0].Path == "/spec" {
 			request.Query.Set("fieldManager", "kytop-restore")
+			request.Query.Set("fieldValidation", metav1.FieldValidationStrict)
 		}
 	case plan.Delete:
 		options.Preconditions = &metav1.Preconditions{UID: new(types.UID(step.Object.UID))}

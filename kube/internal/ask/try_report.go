@@ -17,8 +17,10 @@ func (a Asker) report(ctx context.Context, tried []*candidate) Trial {
 	var result Trial
 	self, withRoles := sync.OnceValue(func() *expr.User { return a.self(ctx) }), a.roleReader(ctx)
 	var auditing []string
+	discretion := state.DiscretionOf(a.Snapshot)
 	for _, c := range tried {
 		a.nameNativePolicy(c)
+		c.Refusal, c.Warnings = discretion.Refusal(c.Object, c.Refusal), discretion.Warnings(c.Object, c.Warnings)
 		if answered := c.Outcome() == dryrun.Admitted || c.Outcome() == dryrun.Denied; answered && len(a.Snapshot.Policies) > 0 {
 			request := a.requestFor(c.Object, c.Sent).With(c.Operation)
 			request.User = withRoles(self(), c.Object.Home())

@@ -9,6 +9,7 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -24,7 +25,9 @@ const (
 // remarks are what a conversion has found out about itself.
 type remarks struct {
 	// obstacle is the first construct that cannot be converted.
-	obstacle           string
+	obstacle string
+	// tooOld is set if the obstacle is the cluster's release, and says so in full.
+	tooOld             string
 	differences, notes []string
 }
 
@@ -55,6 +58,7 @@ func appendNew[T comparable](list []T, item T) []T {
 type builder struct {
 	*remarks
 	effort     *effort
+	release    release.Release
 	owner      owner
 	targets    []target
 	operations []string
@@ -74,8 +78,8 @@ type builder struct {
 	elements []value
 }
 
-func newBuilder(of owner, work *effort) builder {
-	return builder{remarks: &remarks{}, effort: work, owner: of, loops: new([]string)}
+func newBuilder(of owner, work *effort, running release.Release) builder {
+	return builder{remarks: &remarks{}, effort: work, release: running, owner: of, loops: new([]string)}
 }
 
 // scratch is a builder whose remarks and variables go nowhere.

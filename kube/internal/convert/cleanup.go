@@ -5,6 +5,7 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -48,12 +49,15 @@ func (b builder) deleting(old *ttl.Cleaner, served []shape.Kind) deletingSpec {
 	selected := b.perTarget(reached, func(b builder) *c.Expr { return b.selected(scope.Match, scope.Exclude) })
 	due := b.focused(reached...).conditions(scope.Comparisons).yes
 	for i, condition := range []*c.Expr{c.And(c.Bool(!scope.ExcludesAll), selected), due} {
+		if condition.Count(celNamespace) > 0 {
+			b.needs(release.DeletingLacksNamespace, b.release)
+		}
 		if condition != c.True {
 			spec.Conditions = append(spec.Conditions, match.Expression{Name: []string{"selected", "due"}[i], Expression: asCondition(condition).String()})
 		}
 	}
 	if b.obstacle == "" {
-		(&compiler{remarks: b.remarks}).conditions(spec.Conditions)
+		(&compiler{remarks: b.remarks, release: b.release}).conditions(spec.Conditions)
 	}
 	return spec
 }

@@ -8,6 +8,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 )
 
 // usedVariables drops those that were made on the way to an expression which has no need of them.
@@ -37,6 +38,7 @@ func (v *variables) readBy(readers []string) []match.Expression {
 type compiler struct {
 	*remarks
 	expr.Checker
+	release release.Release
 }
 
 func (r *remarks) tooLong() {
@@ -57,6 +59,9 @@ func (k *compiler) refuses(expression string, err error) {
 		k.tooLong()
 	case err != nil:
 		k.unsupported("an expression that does not compile for the new kinds: %v", err)
+	}
+	for _, lack := range k.Needs {
+		k.needs(lack, k.release)
 	}
 }
 
@@ -85,11 +90,11 @@ func (k *compiler) variables(all []match.Expression) {
 	}
 }
 
-func (r *remarks) compile(spec validatingSpec) {
-	if r.obstacle != "" {
+func (b builder) compile(spec validatingSpec) {
+	if b.obstacle != "" {
 		return
 	}
-	k := compiler{remarks: r}
+	k := compiler{remarks: b.remarks, release: b.release}
 	k.conditions(spec.MatchConditions)
 	k.variables(spec.Variables)
 	for _, each := range spec.Validations {

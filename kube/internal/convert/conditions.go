@@ -121,7 +121,7 @@ func (b builder) operate(operator string, key, other value) *c.Expr {
 	case "Equal", "Equals":
 		return b.equals(key, other)
 	case "NotEqual", "NotEquals":
-		return c.Not(b.equals(key, other))
+		return c.And(c.Not(b.equals(key, other)), c.Not(b.stopsNotEquals(key, other)))
 	case "AnyIn", "AllIn", "AnyNotIn", "AllNotIn":
 		return b.membership(membership{all: strings.HasPrefix(operator, "All"), negated: strings.HasSuffix(operator, "NotIn")}, key, other)
 	case "In", "NotIn":

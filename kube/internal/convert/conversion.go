@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
@@ -45,6 +46,7 @@ func Manifests(entries []backup.Entry) (Conversion, error) {
 		return Conversion{}, errors.New("there is no ClusterPolicy, Policy, cleanup policy or PolicyException of kyverno.io to convert")
 	}
 	result, err := All(objects, Cluster{})
+	result.Notes = append(result.Notes, "This is written for "+release.Newest().String()+". For an older cluster, convert its own policies by name or with --all.")
 	if others := len(entries) - len(objects); others > 0 {
 		result.LeftOut = append(result.LeftOut, fmt.Sprintf("%s of other kinds needed no conversion.", words.Count(others, "object")))
 	}

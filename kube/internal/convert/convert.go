@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -55,6 +56,8 @@ type Cluster struct {
 	Kinds []shape.Kind
 	// Version is the one in which the new kinds are served.
 	Version string
+	// Release is nil where there is no cluster. The result is then for the newest.
+	Release *release.Release
 }
 
 const (
@@ -80,6 +83,9 @@ type conversion struct {
 
 // All converts the policies among some objects of the old kinds, with the exceptions among them that name their rules.
 func All(objects []Object, to Cluster) (Conversion, error) {
+	if to.Release == nil {
+		to.Release = new(release.Newest())
+	}
 	all := conversion{Cluster: to, names: map[plan.Ref]bool{}, extraEffort: new(int)}
 	for _, object := range objects {
 		if object.Kind == "PolicyException" {
@@ -138,7 +144,8 @@ func (all conversion) one(object Object) ([]Item, error) {
 }
 
 func (all conversion) rule(old *oldPolicy, index int) Item {
-	r := newRuleConversion(old, index, &effort{extra: all.extraEffort})
+	r := newRuleConversion(old, index, all.newBuilder(ofRule))
+	r.needsKind(release.LacksValidatingPolicy, old.Ref)
 	item, parts := Item{Source: old.Ref, Rule: r.rule.Name}, r.parts(all.Kinds)
 	if r.obstacle != "" {
 		return item.judged(r.remarks)
@@ -147,6 +154,11 @@ func (all conversion) rule(old *oldPolicy, index int) Item {
 	if len(old.Rules) > 1 {
 		named = append(named, r.rule.Name)
 	}
+	// Two namespaces with a policy of one name would freeze Kyverno's webhooks.
+	if old.Namespace != "" && all.Release.May(release.OwnWebhookNamesCollide) {
+		named = append(named, old.Namespace)
+	}
+	r.mindRelease()
 	origin := map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name, policy.OriginRuleAnnotation: r.rule.Name}
 	for i, each := range parts {
 		name := nameOf(old.Name, named...)
@@ -161,10 +173,10 @@ func (all conversion) rule(old *oldPolicy, index int) Item {
 		if exempted == c.False && said.obstacle == "" {
 			continue
 		}
-		spec := exceptionSpecOf(exempted, policies, said)
+		spec := exceptionSpecOf(exempted, policies, said, r.release)
 		if said.obstacle != "" {
 			item.Stranded = append(item.Stranded, e.ref)
-			r.differs("%s is not carried over, as kytop cannot convert %s.", e.ref, said.obstacle)
+			r.differs("%s is not carried over: %s.", e.ref, cmp.Or(said.tooOld, "kytop cannot convert "+said.obstacle))
 			continue
 		}
 		name := e.ref.Name
@@ -187,12 +199,17 @@ func (all conversion) cleaner(object Object) (Item, error) {
 	if err = cmp.Or(err, json.Unmarshal(object.Manifest, &wire)); err != nil {
 		return Item{}, err
 	}
-	b, item := newBuilder(ofCleaner, &effort{extra: all.extraEffort}), Item{Source: object.Ref}
+	b, item := all.newBuilder(ofCleaner), Item{Source: object.Ref}
+	b.needsKind(release.LacksDeletingPolicy, object.Ref)
 	if spec := b.deleting(old, all.Kinds); b.obstacle == "" {
 		meta := successor(wire.Metadata, old.Name, map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name})
 		item.Objects = []Object{write(all, scoped("DeletingPolicy", old.Kind), meta, spec)}
 	}
 	return item.judged(b.remarks), nil
+}
+
+func (all conversion) newBuilder(of owner) builder {
+	return newBuilder(of, &effort{extra: all.extraEffort}, *all.Release)
 }
 
 // scoped is the namespaced form of a new kind, if the old kind is one.
@@ -218,6 +235,9 @@ func write[S any](all conversion, kind string, meta metadata, spec S) Object {
 
 func (item Item) judged(said *remarks) Item {
 	switch {
+	case said.tooOld != "":
+		item.Status, item.Reason = Manual, said.tooOld+"."
+		return item
 	case said.obstacle != "":
 		item.Status, item.Reason = Manual, "kytop does not convert "+said.obstacle+"."
 		return item

@@ -7,6 +7,7 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 )
@@ -69,7 +70,7 @@ func (e *oldException) forOneRule(old *oldPolicy) bool {
 
 // exempted holds for the requests that an exception lets past a rule. It is False if the exception has nothing to do with the rule.
 func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
-	b := newBuilder(ofException, &effort{extra: r.effort.extra})
+	b := newBuilder(ofException, &effort{extra: r.effort.extra}, r.release)
 	// These kinds have only any and all.
 	block := match.Block{Any: e.Spec.Match.Any, All: e.Spec.Match.All}
 	covered := b.perTarget(r.reached, func(b builder) *c.Expr {
@@ -91,7 +92,7 @@ func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
 	return asCondition(covered), b.remarks
 }
 
-func exceptionSpecOf(exempted *c.Expr, policies []Object, said *remarks) exceptionSpec {
+func exceptionSpecOf(exempted *c.Expr, policies []Object, said *remarks, running release.Release) exceptionSpec {
 	var spec exceptionSpec
 	for _, each := range policies {
 		spec.PolicyRefs = append(spec.PolicyRefs, policyRef{Name: each.Name, Kind: each.Kind})
@@ -100,7 +101,7 @@ func exceptionSpecOf(exempted *c.Expr, policies []Object, said *remarks) excepti
 		spec.MatchConditions = []match.Expression{{Name: "exempted", Expression: exempted.String()}}
 	}
 	if said.obstacle == "" {
-		(&compiler{remarks: said}).conditions(spec.MatchConditions)
+		(&compiler{remarks: said, release: running}).conditions(spec.MatchConditions)
 	}
 	return spec
 }

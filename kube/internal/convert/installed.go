@@ -61,7 +61,13 @@ func SameChecks(converted Object, installed json.RawMessage) bool {
 	}, func(field string) bool {
 		wanted, found := plan.Lookup(converted.Manifest, "/spec/"+field), plan.Lookup(installed, "/spec/"+field)
 		return wanted == nil && found == nil || wanted != nil && plan.Holds(found, wanted)
-	}) && switchedOff(converted.Manifest, "admission") == switchedOff(installed, "admission")
+	}) && keepsOwnWebhook(converted, installed) && switchedOff(converted.Manifest, "admission") == switchedOff(installed, "admission")
+}
+
+// keepsOwnWebhook fails for an earlier conversion that lacks the timeout which keeps it off the shared webhook.
+func keepsOwnWebhook(converted Object, installed json.RawMessage) bool {
+	const timeout = "/spec/webhookConfiguration/timeoutSeconds"
+	return plan.Lookup(converted.Manifest, timeout) == nil || plan.Lookup(installed, timeout) != nil
 }
 
 func switchedOff(manifest json.RawMessage, evaluation string) bool {

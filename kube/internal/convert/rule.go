@@ -12,6 +12,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -41,8 +42,8 @@ var successorKinds = map[policy.Job]string{
 	policy.Verifies:  "a verifyImages rule, which becomes an ImageValidatingPolicy",
 }
 
-func newRuleConversion(old *oldPolicy, index int, work *effort) *ruleConversion {
-	r := &ruleConversion{builder: newBuilder(ofRule, work), old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
+func newRuleConversion(old *oldPolicy, index int, b builder) *ruleConversion {
+	r := &ruleConversion{builder: b, old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
 	r.context, r.written = r.rule.Context, old.writtenRules[index]
 	validate := r.rule.Validate
 	earlier := slices.ContainsFunc(old.Rules[:index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })
@@ -175,13 +176,14 @@ func (r *ruleConversion) spec(mode policy.Mode, place *c.Expr) validatingSpec {
 	inScope := c.True
 	for i, condition := range []*c.Expr{selected, place} {
 		// The API server evaluates match conditions too, and gives them no namespaceObject.
-		if condition.Count(celNamespace) > 0 {
+		if condition.Count(celNamespace) > 0 || r.release.May(release.OwnWebhookLacksSelectors) {
 			inScope = c.And(inScope, condition)
 		} else if condition != c.True {
 			name := []string{"selected", strings.ToLower(string(mode)) + "-in-this-namespace"}[i]
 			spec.MatchConditions = append(spec.MatchConditions, match.Expression{Name: name, Expression: asCondition(condition).String()})
 		}
 	}
+	r.chooseWebhook(&spec)
 	b.variables = &variables{}
 	b.errorsPass = mode == policy.Enforce && old.FailurePolicy == "Ignore"
 	if r.rule.Validate.CEL != nil {

@@ -2,6 +2,11 @@ package expr
 
 import (
 	"errors"
+	"slices"
+
+	"github.com/google/cel-go/common/ast"
+
+	"github.com/kytop/kytop/kube/internal/release"
 
 	"github.com/google/cel-go/cel"
 )
@@ -9,7 +14,9 @@ import (
 // Checker compiles the expressions of one policy as Kyverno will, without running them.
 type Checker struct {
 	// Work is what all its expressions have cost.
-	Work        int
+	Work int
+	// Needs are the lacks of older releases that its expressions run into.
+	Needs       []release.Behaviour
 	environment *cel.Env
 }
 
@@ -61,5 +68,18 @@ func (c *Checker) typeOf(expression string) (_ *cel.Type, err error) {
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
+	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(node ast.Expr) {
+		if lack, isLater := laterNames[node.AsIdent()+node.AsCall().FunctionName()]; isLater && !slices.Contains(c.Needs, lack) {
+			c.Needs = append(c.Needs, lack)
+		}
+	}))
 	return checked.OutputType(), nil
+}
+
+// laterNames are those that the first releases with the CEL kinds do not have.
+var laterNames = map[string]release.Behaviour{
+	"quantity": release.LacksQuantities, "isQuantity": release.LacksQuantities,
+	"semver": release.LacksQuantities, "isSemver": release.LacksQuantities,
+	nowVariable: release.LacksClock, "time.truncate": release.LacksClock,
+	"regex.replace": release.LacksRegexLibrary, "regex.extract": release.LacksRegexLibrary, "regex.extractAll": release.LacksRegexLibrary,
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 )
 
 // Preconditions evaluates a rule's conditions: any before all, and an empty any is false.
@@ -119,5 +120,12 @@ func (s *substituter) holds(comparison match.Comparison) (_ bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return s.operate(comparison.Operator, key, value)
+	holds, err := s.operate(comparison.Operator, key, value)
+	if !holds || !strings.HasPrefix(comparison.Operator, "NotEqual") || !s.unlikeQuantity(key, value) {
+		return holds, err
+	}
+	if s.subject.Release.Unsure(release.NotEqualsStopsAtQuantity) {
+		return false, unknownError{needs: "Kyverno's exact release, as " + release.NotEqualsStopsAtQuantity.Releases() + " " + release.NotEqualsStopsAtQuantity.String()}
+	}
+	return !s.subject.Release.Does(release.NotEqualsStopsAtQuantity), nil
 }

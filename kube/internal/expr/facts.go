@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -25,6 +26,8 @@ type Subject struct {
 	Object, NamespaceObject *Document
 	User                    *User
 	Now                     time.Time
+	// Release is that of the controller which evaluates the condition.
+	Release release.Release
 	// Registry is the one that Kyverno gives to an image which names none.
 	Registry string
 	// SeenImages, if set, has the images of the objects that came before in a cleanup run.

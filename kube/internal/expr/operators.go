@@ -84,6 +84,24 @@ func (b *budget) compareQuantities(key, value string) (order int, comparable boo
 	return left.Cmp(right), leftErr == nil && rightErr == nil
 }
 
+// unlikeQuantity reports a key that is a quantity or a whole number, and a value that cannot be compared with it as one.
+func (b *budget) unlikeQuantity(key, value any) bool {
+	if _, comparable := compareLengths(key, value); comparable {
+		return false
+	}
+	switch key := key.(type) {
+	case string:
+		text, _ := value.(string)
+		_, keyIsQuantity := b.compareQuantities(key, "0")
+		_, valueIsQuantity := b.compareQuantities("0", text)
+		return keyIsQuantity && text != "" && !valueIsQuantity
+	case int, int64:
+		number, isNumber := value.(float64)
+		return isNumber && number != math.Trunc(number)
+	}
+	return false
+}
+
 func (b *budget) equals(key, value any) bool {
 	text, valueIsText := value.(string)
 	switch key := key.(type) {

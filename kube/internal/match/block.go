@@ -1,12 +1,14 @@
 package match
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -141,4 +143,14 @@ func (t Target) Wild() bool {
 		return IsPattern(resource)
 	}
 	return IsPattern(ParseKind(t.Kind).Kind)
+}
+
+// HasEmptyLists reports a block that some releases take to select everything: it has an entry such as namespaces: [],
+// which a Helm template over an empty list writes.
+func (b Block) HasEmptyLists() bool {
+	onlyEmptyLists := func(term Term) bool { return term.Empty() && !reflect.ValueOf(term).IsZero() }
+	if len(b.Any) > 0 {
+		return slices.ContainsFunc(b.Any, onlyEmptyLists)
+	}
+	return lists.All(b.Read(), onlyEmptyLists)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
@@ -43,8 +44,16 @@ func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Co
 	if err := cmp.Or(ctx.Err(), errors.Join(faults...)); err != nil {
 		return convert.Conversion{}, err
 	}
-	result, err := convert.All(objects, clusterOf(state.BasisOf(snapshot).Catalog))
+	cluster := clusterOf(state.BasisOf(snapshot).Catalog)
+	cluster.Release = new(state.ReleaseOf(snapshot, admission.Admission))
+	result, err := convert.All(objects, cluster)
 	result.LeftOut = ignored
+	for _, caveat := range state.ReleaseCaveats(snapshot) {
+		result.Notes = append(result.Notes, caveat+".")
+	}
+	if cluster.Release.Does(release.LacksValidatingPolicy) {
+		result.Notes = append(result.Notes, "To see what they become after an upgrade, run kytop backup FILE and then kytop policy convert -f FILE.")
+	}
 	return result, err
 }
 

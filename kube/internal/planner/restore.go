@@ -59,6 +59,9 @@ func (pl *Planner) Restore(ctx context.Context, entries []backup.Entry, how Rest
 		}
 	}
 	slices.SortStableFunc(p.Steps, func(a, b plan.Step) int { return restoreOrder(a.Object) - restoreOrder(b.Object) })
+	if err := pl.spareWebhooks(ctx, p); err != nil {
+		return nil, err
+	}
 	p.Title = titleFor("Restore", p.Steps)
 	warnOfNewRefusals(p)
 	pl.addReloads(ctx, p)

@@ -129,6 +129,9 @@ func (pl *Planner) reverse(ctx context.Context, applied, standing []state.Record
 		// Only unlocking a cluster may go ahead while its data is stale.
 		p.Steps, p.Fresh = append(p.Steps, step), p.Fresh && step.Verb == plan.Create
 	}
+	if err := pl.spareWebhooks(ctx, p); err != nil {
+		return nil, err
+	}
 	if len(p.Steps) > 0 {
 		pl.guardLosses(ctx, p, doomed)
 		pl.addReloads(ctx, p)

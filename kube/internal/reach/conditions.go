@@ -72,6 +72,9 @@ func imagesSelected(entries []match.Images, r Request) Verdict {
 	}
 	var patterns []string
 	for _, entry := range entries {
+		if match.Stalls(entry.ImageReferences, references...) || match.Stalls(entry.SkipImageReferences, references...) {
+			return stalls
+		}
 		for _, reference := range references {
 			if match.AnyName(entry.ImageReferences, reference) && !match.AnyName(entry.SkipImageReferences, reference) {
 				return reached

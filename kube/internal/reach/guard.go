@@ -91,7 +91,7 @@ func (a Admission) Fails(g Guard, r Request) Verdict {
 		scope := g.Rule.Scope
 		scope.Comparisons = *g.deny
 		scope = g.inForm(scope, r)
-		result, fails = expr.Conditions(scope.Comparisons, scope.Context, r.Subject, expr.Rule), expr.True
+		result, fails = expr.Preconditions(scope.Comparisons, scope.Context, r.Subject), expr.True
 	case g.Policy.Legacy() || g.Policy.Native:
 		ignoresErrors = ignoresErrors || g.Policy.FailurePolicy == "Ignore"
 		if len(g.validations) > 0 {

@@ -151,7 +151,7 @@ func ownTerms(p *policy.Policy, f form, r Request) Verdict {
 	case f.generated && r.Group() != controllerGroups[r.Kind]:
 		verdict = r.byRelease(release.AutogenIgnoresGroups, verdict, otherKind([]string{"Pod"}, r))
 	// Autogen's rules go through JSON, which drops an empty list.
-	case !f.generated && ExcludesByEmptyList(f.Exclude):
+	case !f.generated && f.Exclude.HasEmptyLists():
 		verdict = r.byRelease(release.EmptyListExcludes, no(PolicyScope, "its exclude takes every object"), verdict)
 	}
 	if p.Namespace != "" && p.Namespace != r.Namespace && !verdict.OtherKind {

@@ -1,11 +1,6 @@
 package reach
 
 import (
-	"reflect"
-	"slices"
-
-	"github.com/kytop/kytop/kube/internal/lists"
-	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -20,13 +15,4 @@ func (r Request) byRelease(b release.Behaviour, with, without Verdict) Verdict {
 		return maybe(max(with.Step, without.Step), r.Release.Says(b))
 	}
 	return without
-}
-
-// ExcludesByEmptyList reports an exclude entry such as namespaces: [], which a Helm template over an empty list writes.
-func ExcludesByEmptyList(exclude match.Block) bool {
-	onlyEmptyLists := func(term match.Term) bool { return term.Empty() && !reflect.ValueOf(term).IsZero() }
-	if len(exclude.Any) > 0 {
-		return slices.ContainsFunc(exclude.Any, onlyEmptyLists)
-	}
-	return lists.All(exclude.Read(), onlyEmptyLists)
 }

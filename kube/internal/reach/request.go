@@ -8,7 +8,6 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
-	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -16,7 +15,6 @@ import (
 // Request is what is known of an admission request.
 type Request struct {
 	expr.Subject
-	Release release.Release
 	// NamespaceLabels has only the name label if NamespaceUnread is set.
 	NamespaceLabels map[string]string
 	NamespaceUnread bool

@@ -63,6 +63,9 @@ func termSelects(term match.Term, r Request, by reader) Verdict {
 	if verdict.Answer == No {
 		return verdict
 	}
+	if term.StallsOn(r.texts()) {
+		return stalls
+	}
 	if by == asRule && len(wanted.Operations) > 0 {
 		verdict = verdict.and(r.operationIn(wanted.Operations))
 	}

@@ -62,12 +62,18 @@ func requirementsOf(selector *metav1.LabelSelector) (texts []string) {
 	return texts
 }
 
-// TimeoutPath is the field that gives a policy of a CEL kind a webhook of its own, and changes nothing else.
-const TimeoutPath = "/spec/webhookConfiguration/timeoutSeconds"
+// OwnWebhookPatch gives a policy of a CEL kind a webhook of its own. Ten seconds is the default, so it changes nothing else.
+const OwnWebhookPatch = `{"spec":{"webhookConfiguration":{"timeoutSeconds":10}}}`
 
-// HasOwnWebhook reports whether Kyverno keeps a policy of a CEL kind off the webhook that its kind shares.
-func HasOwnWebhook(p *policy.Policy) bool {
-	return p.Conditional || p.Field(TimeoutPath) != nil || plan.Same(p.Field("/spec/matchConstraints/matchPolicy"), plan.Value("Exact"))
+// asksForOwnWebhook leaves out match conditions, which count only if the API server can compile them.
+func asksForOwnWebhook(p *policy.Policy) bool {
+	return p.Field("/spec/webhookConfiguration/timeoutSeconds") != nil || plan.Same(p.Field("/spec/matchConstraints/matchPolicy"), plan.Value("Exact"))
+}
+
+// SelectsOnSharedWebhook reports whether a policy of a CEL kind has a selector, and may be put on the webhook that its kind shares.
+func SelectsOnSharedWebhook(p *policy.Policy) bool {
+	constraints := p.Rules[0].Scope.Constraints
+	return p.Admission && !asksForOwnWebhook(p) && constraints.NamespaceSelector.Size()+constraints.ObjectSelector.Size() > 0
 }
 
 // CollidingPolicies finds two namespaced policies whose own webhooks get one name, for which the API server refuses the whole configuration.
@@ -78,7 +84,7 @@ func CollidingPolicies(s *Snapshot) []*policy.Policy {
 	type webhookName struct{ kind, name, failurePolicy string }
 	seen := map[webhookName]*policy.Policy{}
 	for _, p := range s.Policies {
-		if p.Legacy() || p.Namespace == "" || !p.Admission || !HasOwnWebhook(p) {
+		if p.Legacy() || p.Namespace == "" || !p.Admission || !p.Conditional && !asksForOwnWebhook(p) {
 			continue
 		}
 		name := webhookName{kind: p.Kind, name: p.Name, failurePolicy: p.FailurePolicy}

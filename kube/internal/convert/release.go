@@ -1,0 +1,85 @@
+package convert
+
+import (
+	"cmp"
+	"strings"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/internal/shape"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// needs makes an obstacle of something that the release lacks. Where that cannot be told, it is a difference.
+func (r *remarks) needs(lack release.Behaviour, running release.Release) {
+	switch {
+	case r.obstacle != "":
+	case running.Does(lack):
+		r.obstacle, r.tooOld = lack.String(), running.Says(lack)+", so it cannot take this until it is upgraded"
+	case running.May(lack):
+		r.differs("The cluster may refuse the new policy: %s.", running.Says(lack))
+	}
+}
+
+func (b builder) needsKind(lack release.Behaviour, old plan.Ref) {
+	b.needs(lack, b.release)
+	if !strings.HasPrefix(old.Kind, "Cluster") {
+		b.needs(release.LacksNamespacedCEL, b.release)
+	}
+}
+
+// defaultTimeout is what a webhook has without one. Naming it gives a policy a webhook of its own.
+const defaultTimeout int32 = 10
+
+// chooseWebhook keeps a policy off the webhook that would do harm: the shared one on some releases, and one of its own on others.
+func (r *ruleConversion) chooseWebhook(spec *validatingSpec) {
+	own := len(spec.MatchConditions) > 0 || spec.WebhookConfiguration.TimeoutSeconds != nil
+	switch {
+	case r.release.May(release.OwnWebhookLacksSelectors):
+		if own {
+			r.needs(release.OwnWebhookLacksSelectors, r.release)
+		}
+	// A file may be applied to an older cluster than it was written for, and a selector there switches other policies off.
+	case r.release.May(release.SharesSelectors), spec.MatchConstraints.NamespaceSelector != nil:
+		spec.WebhookConfiguration.TimeoutSeconds = cmp.Or(spec.WebhookConfiguration.TimeoutSeconds, new(defaultTimeout))
+	}
+}
+
+// mindRelease says where the old rule, on this release, does not do what it is converted for.
+func (r *ruleConversion) mindRelease() {
+	if r.release.May(release.EmptyListExcludes) && r.rule.Exclude.HasEmptyLists() {
+		r.differs("The old rule judges nothing itself, and the new policy does: %s.", r.release.Says(release.EmptyListExcludes))
+	}
+	if r.old.Namespace != "" && r.old.Background && r.release.May(release.ScansSkipNamespacedCEL) {
+		r.note("It will have no reports to compare: %s.", r.release.Says(release.ScansSkipNamespacedCEL))
+	}
+}
+
+// stopsNotEquals holds where the release takes NotEquals to be false although the two differ.
+func (b builder) stopsNotEquals(key, other value) *c.Expr {
+	const stops = release.NotEqualsStopsAtQuantity
+	if !b.release.May(stops) {
+		return c.False
+	}
+	unlike := key.byType(func(key value) *c.Expr {
+		return other.byType(func(other value) *c.Expr {
+			if key.Type != shape.Text || other.Type != shape.Text {
+				return c.False
+			}
+			bothLengths := c.And(looksLikeDuration(key.plain), looksLikeDuration(other.plain))
+			return c.And(quantityIn(key), c.Not(quantityIn(other)), c.Not(c.Equal(other.plain, c.Text(""))), c.Not(bothLengths))
+		})
+	})
+	if unlike != c.False && (b.release.Unsure(stops) || b.release.May(release.LacksQuantities)) {
+		b.differs("Where %s is a number or a quantity, the new policy finds it unequal and the old one may not: %s.", key.name, b.release.Says(stops))
+		return c.False
+	}
+	return unlike
+}
+
+func quantityIn(v value) *c.Expr {
+	if text, isWritten := v.text(); isWritten {
+		return c.Bool(isQuantity(text))
+	}
+	return c.Call("isQuantity", v.plain)
+}
