@@ -2,10 +2,7 @@ package collect
 
 import (
 	"context"
-	"encoding/json"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/state"
@@ -26,15 +23,7 @@ type revision struct {
 // collectDocuments comes after the TTLs, the policies and the exceptions.
 func collectDocuments(env *feed.Env) part {
 	documents := feed.NewQuestions(env, documentLasts, func(ctx context.Context, of revision, _ *state.Document) (*state.Document, error) {
-		raw, err := env.Client.Get(ctx, of.object, "")
-		if err != nil {
-			return nil, err
-		}
-		var wire metav1.PartialObjectMetadata
-		if err := json.Unmarshal(raw, &wire); err != nil {
-			return nil, err
-		}
-		return &state.Document{Metadata: wire.ObjectMeta, Raw: raw}, nil
+		return state.DecodeDocument(env.Client.Get(ctx, of.object, ""))
 	})
 	var last map[string]*state.Document
 	return func(r *round) {

@@ -35,8 +35,8 @@ func (pl *Planner) explainDeadlines(ctx context.Context, p *plan.Plan, objects [
 				p.Warn("%s expires sooner, at %s, and takes %s with it: this change will not save it.", holder, words.Stamp(ends), object)
 			}
 		}
-		if fate := pl.cleanupFate(ctx, snapshot, object.Ref); fate.WillDelete == state.No && !deadline.IsZero() {
-			p.Warn("Kyverno will not act on this deadline: %s.", fate.Reason)
+		if !deadline.IsZero() {
+			pl.warnIfKept(ctx, p, snapshot, object)
 		}
 		if state.WarnIfManaged(p, object.Meta) && object.State(now) == ttl.Expired {
 			p.Warn("If it puts the old TTL %s back, Kyverno deletes %s at once.", object.Value, object)
@@ -44,6 +44,25 @@ func (pl *Planner) explainDeadlines(ctx context.Context, p *plan.Plan, objects [
 			p.Warn("If it puts the old TTL %s back after %s, Kyverno deletes %s at once.",
 				object.Value, words.Stamp(object.Deadline), object)
 		}
+	}
+}
+
+// warnIfKept says what keeps Kyverno from deleting an object at its deadline.
+func (pl *Planner) warnIfKept(ctx context.Context, p *plan.Plan, snapshot *state.Snapshot, object *ttl.Object) {
+	fate := pl.cleanupFate(ctx, snapshot, object.Ref)
+	if fate.WillDelete != state.No {
+		fate = state.DeleteFate(snapshot, object, nil, pl.now())
+	}
+	if state.WantsDocument(object, fate) {
+		if document, err := state.DecodeDocument(pl.Env.Client.Get(ctx, object.Ref, "")); err == nil {
+			fate = state.DeleteFate(snapshot, object, document, pl.now())
+		}
+	}
+	switch {
+	case fate.WillDelete == state.No:
+		p.Warn("Kyverno will not act on this deadline: %s.", fate.Reason)
+	case fate.Cause == state.ByPolicy:
+		p.Warn("Kyverno may not act on this deadline: %s.", fate.Reason)
 	}
 }
 

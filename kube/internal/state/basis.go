@@ -11,7 +11,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/background"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/preview"
-	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
 )
@@ -50,7 +49,7 @@ type sealed struct {
 	snapshot   *Snapshot
 	inert      sync.Map
 	findGuards sync.Once
-	guards     []reach.Guard
+	guarding   guarding
 }
 
 // Seal marks a snapshot as made.

@@ -162,6 +162,9 @@ func (s *Snapshot) exceptionsInForce(p *policy.Policy, now time.Time) []*excepti
 
 func (s *Snapshot) ending(e *exception.Exception, now time.Time) string {
 	fate := s.CleanupFate(e.Ref)
+	if fate.WillDelete == Yes {
+		fate = DeleteFate(s, e.Object, s.basis.Documents[e.UID], now)
+	}
 	again := fmt.Sprintf("policy %s applies again in ", words.List(e.Policies(), 2))
 	switch {
 	case !e.Valid && !e.ExpiresAt.IsZero():

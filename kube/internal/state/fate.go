@@ -61,7 +61,7 @@ func (s *Snapshot) Fate(object *ttl.Object, now time.Time) Fate {
 	if running := ReleaseOf(s, admission.Cleanup); object.Namespace == "" && running.Does(release.TTLSkipsClusterScope) {
 		return Fate{WillDelete: No, Brief: "old release", Reason: running.Says(release.TTLSkipsClusterScope), Cause: ByRelease}
 	}
-	admitted := s.guarding().fate(s.requestToDelete(object, now))
+	admitted := DeleteFate(s, object, s.basis.Documents[object.UID], now)
 	switch {
 	case admitted.WillDelete != Yes:
 		return admitted

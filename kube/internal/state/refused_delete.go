@@ -5,15 +5,12 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
-	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -21,22 +18,27 @@ import (
 type guarding struct {
 	snapshot *Snapshot
 	guards   []reach.Guard
+	// seesAll means that every policy has been read.
+	seesAll bool
 }
 
 func (s *Snapshot) guarding() guarding {
-	find := func() (guards []reach.Guard) {
-		for _, p := range s.Policies {
-			if p.Mode() != policy.Audit || len(p.Departures()) > 0 {
-				guards = append(guards, reach.GuardsOf(p, ReleaseOf(s, admission.Admission))...)
-			}
+	sealed := s.basis.sealed
+	if sealed == nil || sealed.snapshot != s {
+		return s.findGuards()
+	}
+	sealed.findGuards.Do(func() { sealed.guarding = s.findGuards() })
+	return sealed.guarding
+}
+
+func (s *Snapshot) findGuards() guarding {
+	g := guarding{snapshot: s, seesAll: s.Live(Policies)}
+	for _, p := range s.Policies {
+		if p.Mode() != policy.Audit || len(p.Departures()) > 0 {
+			g.guards = append(g.guards, reach.GuardsOf(p, ReleaseOf(s, admission.Admission))...)
 		}
-		return guards
 	}
-	if s.basis.sealed == nil || s.basis.sealed.snapshot != s {
-		return guarding{snapshot: s, guards: find()}
-	}
-	s.basis.sealed.findGuards.Do(func() { s.basis.sealed.guards = find() })
-	return guarding{snapshot: s, guards: s.basis.sealed.guards}
+	return g
 }
 
 // refusal decides whether one guard turns a DELETE down, taking its mode to be Enforce.
@@ -88,7 +90,7 @@ func (g guarding) fate(request reach.Request) Fate {
 		return Fate{WillDelete: No, Brief: "refused", Reason: reason, Cause: ByPolicy}
 	case verdict.Answer == reach.Maybe:
 		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: guard.String() + " may refuse its DELETE: " + verdict.Reason, Cause: ByPolicy}
-	case !s.Live(Policies) && s.sendsDelete(request):
+	case !g.seesAll && s.sendsDelete(request):
 		reason := "a policy may refuse its DELETE, and they cannot be read: " + s.Problems(Policies, "")[0].Reason
 		return Fate{WillDelete: Unknown, Brief: "unknown", Reason: reason}
 	case request.IsNamespace():
@@ -124,39 +126,6 @@ func serviceAccount(namespace, name string) *expr.User {
 		Groups:      []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"},
 		RolesUnread: "the role bindings were not read",
 	}
-}
-
-// Document is an object with a TTL, read whole because a guard looks into it.
-type Document struct {
-	Metadata metav1.ObjectMeta
-	Raw      []byte
-}
-
-func (s *Snapshot) requestToDelete(object *ttl.Object, now time.Time) reach.Request {
-	request := RequestAbout(s, object.Ref, now)
-	if document := s.basis.Documents[object.UID]; document != nil {
-		return request.WithObject(&document.Metadata, document.Raw)
-	}
-	request.Labels, request.LabelsKnown = object.Labels, true
-	return request
-}
-
-// WantDocuments lists the first objects with a TTL of which only their content tells whether a rule refuses their DELETE.
-func WantDocuments(s *Snapshot, most int, now time.Time) (objects []*ttl.Object) {
-	g := s.guarding()
-	for _, object := range s.TTLs {
-		if len(g.guards) == 0 || len(objects) == most {
-			break
-		}
-		// kytop keeps no Secret's values.
-		if !object.Valid || object.Deleting || object.GroupResource() == "secrets" {
-			continue
-		}
-		if fate := g.fate(s.requestToDelete(object, now)); fate.WillDelete == Unknown && fate.Cause == ByPolicy {
-			objects = append(objects, object)
-		}
-	}
-	return objects
 }
 
 // GuardsType reports whether some rule may refuse a DELETE of the objects in a collection.
