@@ -25,7 +25,7 @@ func (c *Cluster) list(request *http.Request, target key) *http.Response {
 	selected := func(o *object) bool {
 		return o != nil && o.resource == target.resource && (target.namespace == "" || o.namespace == target.namespace) &&
 			byLabel.Matches(labels.Set(o.meta.Labels)) &&
-			byField.Matches(fields.Set{"metadata.name": o.name, "reason": o.text("reason"), "type": o.text("type")})
+			byField.Matches(o.selectable())
 	}
 	if query.Get("watch") == "true" {
 		from, _ := strconv.Atoi(query.Get("resourceVersion"))
@@ -47,6 +47,15 @@ func (c *Cluster) list(request *http.Request, target key) *http.Response {
 		list.Items = append(list.Items, o.json())
 	}
 	return reply(http.StatusOK, list)
+}
+
+// selectable is what a field selector can ask about.
+func (o *object) selectable() fields.Set {
+	var involved struct{ Name string }
+	if raw := o.fields["involvedObject"]; raw != nil {
+		_ = json.Unmarshal(raw, &involved)
+	}
+	return fields.Set{"metadata.name": o.name, "reason": o.text("reason"), "type": o.text("type"), "involvedObject.name": involved.Name}
 }
 
 func (o *object) text(field string) string { return strings.Trim(string(o.fields[field]), `"`) }

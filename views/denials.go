@@ -21,7 +21,7 @@ var denials = &Pane{
 	legend: []meaning{
 		{of: "A row", is: "One workload that one policy refused, with the Pods that it tried to create."},
 		{of: "LAST", is: "How long ago it was last refused."},
-		{of: "TIMES", is: "How many requests Kyverno refused. Dry runs count too."},
+		{of: "TIMES", is: "How many refused requests have an Event. Dry runs count too."},
 		{of: "maybe admitted", is: "The policy has changed or gone since, so the Event cannot be verified."},
 	},
 }
@@ -64,7 +64,7 @@ func rollUp(all []*report.Denial, raw bool) []*refusals {
 	for _, d := range all {
 		shown, id := d.Workload, idOf([2]string{d.Workload.String(), d.Policy.String()})
 		if raw {
-			shown, id = d.Object, idOf(d.Event.UID)
+			shown, id = d.Object, idOf([3]string{d.Event.UID, d.Policy.String(), d.Rule})
 		}
 		row := byID[id]
 		if row == nil {
@@ -149,9 +149,9 @@ func buildDenials(in Input) *Sheet {
 		},
 	}.sheet(in, rollUp(denialsIn(in), in.Raw))
 	sheet.Empty = "No denial is on record. Events last about an hour."
-	sheet.Caveats = []string{"denials by native policies leave no Event, nor do the errors of a ClusterPolicy's mutate rule"}
+	sheet.Caveats = []string{"native policies, and the errors of a ClusterPolicy's mutate rule, leave an Event only when they refuse a controller"}
 	if strings.Contains(in.Install.Controller(admission.Admission).Flag("omitEvents", ""), "PolicyViolation") {
-		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so denials leave no trace"}
+		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so only the denials that a controller met are listed"}
 	}
 	return sheet
 }

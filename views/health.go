@@ -127,6 +127,11 @@ func buildHealth(in Input) *Sheet {
 	for _, warning := range warnings {
 		sheet.Notes = append(sheet.Notes, Line{warn("! "), warn(warning)})
 	}
+	for _, controller := range in.Install.Controllers {
+		if trouble := kube.WhyUnready(in.Snapshot, controller); trouble != "" {
+			sheet.Notes = append(sheet.Notes, Line{bad("! "), bad(string(controller.Component) + ": " + trouble)})
+		}
+	}
 	sheet.Notes = append(sheet.Notes, facts(proofNote(in), budgetNote(in), metricsNote(in))...)
 	sheet.Extra = map[string]json.RawMessage{
 		"verdict":  plan.Value(state.Verdict),

@@ -1,6 +1,9 @@
 package views
 
-import "github.com/kytop/kytop/kube/admission"
+import (
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/admission"
+)
 
 type controllerItem struct {
 	Component admission.Component `json:"component"`
@@ -8,6 +11,8 @@ type controllerItem struct {
 	Desired   int                 `json:"desired"`
 	Ready     int                 `json:"ready"`
 	Version   string              `json:"version"`
+	// Cause is why it lacks a ready Pod, where the cluster shows that.
+	Cause string `json:"cause"`
 	identity
 	Budget *admission.Budget `json:"podDisruptionBudget"`
 	Pods   []podItem         `json:"pods"`
@@ -42,6 +47,7 @@ func (r replica) item(in Input) *controllerItem {
 		item.Desired = controller.Desired
 		item.Ready = controller.Ready
 		item.Version = controller.Version
+		item.Cause = kube.WhyUnready(in.Snapshot, controller)
 		item.identity, item.Budget = identify(controller.Ref), in.Install.BudgetOf(controller)
 	}
 	for _, pod := range r.pods(in) {

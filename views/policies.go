@@ -39,6 +39,8 @@ type policyItem struct {
 	Violations    *int        `json:"violations"`
 	ManagedBy     string      `json:"managedBy"`
 	Notes         []string    `json:"notes"`
+	// Defects are those of the notes that say why the policy cannot work as written.
+	Defects []string `json:"defects"`
 	// comparison is set for an old policy that has a shadow.
 	comparison *kube.Comparison
 }
@@ -56,7 +58,8 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 	if p.Native {
 		native = "native: holds while Kyverno is down"
 	}
-	dangers := hazards(in, p)
+	item.Defects = list(kube.Defects(in.Snapshot, p))
+	dangers := hazards(in, p, item.Defects)
 	if p.Mode() == policy.None && len(dangers) > 0 {
 		// "Only mutates" would read as harmless.
 		qualifier = ""
@@ -81,17 +84,12 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 }
 
 // hazards lists what can go wrong with a policy although it is ready and has no mode to warn of it.
-func hazards(in Input, p *policy.Policy) []string {
-	var found []string
+func hazards(in Input, p *policy.Policy, defects []string) []string {
+	found := slices.Clone(defects)
 	if count := in.MutationErrors(p); count > 0 {
 		found = append(found, "refuses requests: its mutation errors ("+words.Count(count, "error")+" seen)")
 	} else if in.RefusesOnError(p) {
 		found = append(found, "refuses a request if its mutation errors")
-	}
-	for _, lack := range in.CannotGenerate(p) {
-		if len(lack.Verbs) > 0 {
-			found = append(found, "cannot generate: "+lack.String())
-		}
 	}
 	return found
 }
@@ -111,6 +109,13 @@ func policyModeSpan(item *policyItem) Span {
 		return warn(string(item.Mode) + " (inert)")
 	}
 	return modeSpan(item.Mode)
+}
+
+func policyNoteSpan(item *policyItem) Span {
+	if len(item.Defects) > 0 {
+		return warn(strings.Join(item.Notes, "; "))
+	}
+	return muted(strings.Join(item.Notes, "; "))
 }
 
 func buildPolicies(in Input) *Sheet {
@@ -148,7 +153,7 @@ func buildPolicies(in Input) *Sheet {
 				return muted("unknown")
 			}},
 			{Column{Title: "MANAGED BY", Wide: true, Spare: 3}, func(p row) Span { return muted(p.Manager) }},
-			{Column{Title: "NOTE", Least: 18, Prose: true}, func(p row) Span { return muted(strings.Join(described[p].Notes, "; ")) }},
+			{Column{Title: "NOTE", Least: 18, Prose: true}, func(p row) Span { return policyNoteSpan(described[p]) }},
 		},
 		fields: append(objectFields(func(p row) *plan.Ref { return &p.Ref }),
 			field[row]{name: "mode", whole: true, value: func(p row) string { return string(described[p].Mode) }}),
@@ -196,7 +201,7 @@ func policyDetail(in Input, p *policy.Policy, item *policyItem) []Line {
 		fact("Description", plain(strings.TrimSpace(p.Description))),
 		fact("Mode", Span{item.Summary, modeRoles[p.Mode()]}),
 		fact("Inert", warn(item.Inert)),
-		fact("Mind", warn(strings.Join(hazards(in, p), "\n"))),
+		fact("Mind", warn(strings.Join(hazards(in, p, item.Defects), "\n"))),
 		fact("Version", warn(strings.Join(in.Drift(p), "\n"))),
 		fact("Bypassed", bad(bypassed)),
 		fact("In an outage", plain("it "+in.InOutage(p))),

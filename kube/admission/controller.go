@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 
+	"github.com/kytop/kytop/kube/internal/cause"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -58,9 +59,11 @@ type Controller struct {
 	// RollingOut means that it has more Pods than it wants, which is how Kyverno itself tells a rollout.
 	RollingOut bool
 	Finalizers []string
-	selector   labels.Selector
-	args       []string
-	env        map[string]string
+	// Trouble is why its Pods are not created.
+	Trouble  cause.Trouble
+	selector labels.Selector
+	args     []string
+	env      map[string]string
 }
 
 // DecodeController returns nil for another product's Deployment with the same component label.
@@ -89,6 +92,7 @@ func DecodeController(kind plan.Ref, raw []byte) (*Controller, error) {
 		Ready:            int(wire.Status.ReadyReplicas),
 		RollingOut:       wire.Status.Replicas > ptr.Deref(wire.Spec.Replicas, 1),
 		Finalizers:       wire.Finalizers,
+		Trouble:          cause.OfDeployment(wire.Status.Conditions),
 		Version:          imageTag(container.Image),
 		Container:        container.Name,
 		ServiceAccount:   cmp.Or(pod.Spec.ServiceAccountName, "default"),

@@ -2,13 +2,11 @@ package admission
 
 import (
 	"encoding/json"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kytop/kytop/kube/internal/cause"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 )
@@ -20,12 +18,8 @@ type Failure struct {
 	At               time.Time
 }
 
-var failedCall = regexp.MustCompile(`failed calling webhook "([^"]*kyverno[^"]*)"`)
-
 // FailedWebhook is the Kyverno webhook that an error message says could not be called, or empty.
-func FailedWebhook(message string) string {
-	return append(failedCall.FindStringSubmatch(message), "", "")[1]
-}
+func FailedWebhook(message string) string { return cause.FailedWebhook(message) }
 
 // DecodeFailure returns nil for an Event about anything else.
 func DecodeFailure(_ plan.Ref, raw []byte) (*Failure, error) {
@@ -46,39 +40,16 @@ func DecodeFailure(_ plan.Ref, raw []byte) (*Failure, error) {
 // Cause is why the API server could not call a webhook.
 type Cause int
 
-// The causes that the API server's errors tell apart.
+// The commonest causes. There are more, which String describes.
 const (
-	CauseOther Cause = iota
-	CauseNoEndpoints
-	CauseRefused
-	CauseTimeout
-	CauseCertificate
+	CauseOther       = Cause(cause.CallFails)
+	CauseNoEndpoints = Cause(cause.NoEndpoints)
+	CauseRefused     = Cause(cause.Refused)
+	CauseTimeout     = Cause(cause.Timeout)
+	CauseCertificate = Cause(cause.Untrusted)
 )
 
 // CauseOf reads the API server's error, which gives the cause only as text.
-func CauseOf(message string) Cause {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
-	}
-	switch {
-	case says("x509:", "tls: ", "unable to load root certificates"):
-		return CauseCertificate
-	case says("no endpoints available", `" not found`):
-		return CauseNoEndpoints
-	case says("connection refused", "connection reset", "EOF"):
-		return CauseRefused
-	case says("deadline exceeded", "Timeout exceeded", "i/o timeout", "timed out", "no route to host"):
-		return CauseTimeout
-	}
-	return CauseOther
-}
+func CauseOf(message string) Cause { return Cause(cause.OfCall(message).Broad()) }
 
-func (c Cause) String() string {
-	return [...]string{
-		CauseOther:       "the call fails",
-		CauseNoEndpoints: "its Service has no endpoint",
-		CauseRefused:     "the connection is refused",
-		CauseTimeout:     "the call times out",
-		CauseCertificate: "it does not trust Kyverno's certificate",
-	}[c]
-}
+func (c Cause) String() string { return cause.Call(c).String() }

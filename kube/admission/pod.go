@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	metrics "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"github.com/kytop/kytop/kube/internal/cause"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -36,8 +37,10 @@ type Pod struct {
 	// LastExit is why a container last stopped, such as OOMKilled.
 	LastExit         string
 	Requests, Limits Amount
-	labels           labels.Set
-	args             []string
+	// Trouble is why it is not ready.
+	Trouble cause.Trouble
+	labels  labels.Set
+	args    []string
 	// metricsPort is the container port that is named for metrics, or empty.
 	metricsPort string
 	// dormant means that it has not started, or has ended for good.
@@ -60,6 +63,7 @@ func DecodePod(kind plan.Ref, raw []byte) (*Pod, error) {
 		Container: container.Name,
 		Requests:  amountOf(container.Resources.Requests),
 		Limits:    amountOf(container.Resources.Limits),
+		Trouble:   cause.OfPod(&wire),
 		labels:    wire.Labels,
 		args:      container.Args,
 		Ready: slices.ContainsFunc(wire.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -23,9 +23,9 @@ func (c *cluster) stopped(controller *admission.Controller) string {
 		controller.Component, c.on("kubectl", controller.Ref, "scale", "--replicas=1"))
 }
 
-// revive is the fix for a controller that does not do its work.
+// revive is the fix for a controller that does not do its work. The log and a restart are for when the cluster shows no cause.
 func (c *cluster) revive(controller *admission.Controller) string {
-	return cmp.Or(c.stopped(controller), "See why in its log, then restart it:\n"+
+	return cmp.Or(c.stopped(controller), c.mendPods(controller), "See why in its log, then restart it:\n"+
 		c.on("kubectl", controller.Ref, "logs", "-c", controller.Container)+"\n"+
 		c.on("kubectl", controller.Ref, "rollout", "restart"))
 }
@@ -39,41 +39,17 @@ func (c *cluster) thaw() string {
 			"or edit the two kyverno-resource configurations yourself. " +
 			"With --autoUpdateWebhooks=false Kyverno creates them once and never updates them, whatever its ConfigMap says."
 	case controller.RollingOut:
-		return "Finish the rollout, or take it back:\n" +
-			c.on("kubectl", controller.Ref, "describe") + "\n" + c.on("kubectl", controller.Ref, "rollout", "undo")
+		undo := c.on("kubectl", controller.Ref, "rollout", "undo")
+		if mend := c.mendPods(controller); mend != "" {
+			return mend + "\nOr take the rollout back:\n" + undo
+		}
+		return "Finish the rollout, or take it back:\n" + c.on("kubectl", controller.Ref, "describe") + "\n" + undo
 	}
 	return ""
 }
 
 func (c *cluster) byHand() bool {
 	return !c.Install.Controller(admission.Admission).Enabled("autoUpdateWebhooks", true)
-}
-
-// mendCall is the fix for a webhook that the API server fails to call, by the cause in its error.
-func (c *cluster) mendCall(hook admission.Webhook, cause admission.Cause) string {
-	controller := c.Install.Controller(admission.Admission)
-	switch {
-	case cause == admission.CauseCertificate:
-		return "Kyverno's serving certificate does not chain to the webhook's caBundle. " + c.mendCertificates(hook)
-	case cause == admission.CauseTimeout, controller == nil:
-		return "Let the control plane reach Kyverno's pods on port 9443: look at firewall rules, NetworkPolicies and the CNI. " +
-			"A policy that is slow to evaluate times out too."
-	}
-	return "Nothing answers at Kyverno's address. " + c.revive(controller)
-}
-
-func (c *cluster) mendCertificates(hook admission.Webhook) string {
-	text := "Compare the caBundle with the CA that Kyverno uses:\n" + c.on("kubectl", hook.Configuration.Ref, "get", "-o", "yaml")
-	if hook.Service.Name == "" {
-		return text
-	}
-	secret := hook.Service.Name + "." + hook.Service.Namespace + ".svc.kyverno-tls-"
-	text += "\nIf Kyverno manages its certificates, delete its two TLS Secrets. It makes new ones and writes the caBundle again:\n" +
-		c.command("kubectl", "delete", "secret", "-n", hook.Service.Namespace, secret+"ca", secret+"pair")
-	if frozen := c.WebhooksFrozen(); frozen != "" {
-		text += "\nThat alone will not do while " + frozen + ". " + c.thaw()
-	}
-	return text
 }
 
 func (c *cluster) unlock() string {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kytop/kytop/kube"
@@ -18,7 +19,8 @@ var backlog = check{
 			}
 			fix := fmt.Sprintf("The %s controller consumes them, and is not installed.", component)
 			if controller := c.Install.Controller(component); controller != nil {
-				fix = "Mend the controller that consumes them: " + c.on("kubectl", controller.Ref, "logs")
+				fix = cmp.Or(c.stopped(controller), c.mendPods(controller), "See whether the controller that consumes them is throttled, "+
+					"and if so raise its --clientRateLimitQPS and --clientRateLimitBurst: "+c.on("kubectl", controller.Ref, "logs"))
 			}
 			f := Finding{
 				Subject:     name,

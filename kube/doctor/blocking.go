@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/cause"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
@@ -22,11 +23,11 @@ var blocking = check{
 			return
 		}
 		resources, namespaces := c.Reach(hooks)
-		cause, fix := c.diagnose(hooks[0])
+		why, fix := c.diagnose(hooks[0])
 		evidence := words.Join(": ", hooks[0].Broken(c.now), hooks[0].CallError)
 		c.report(critical, Finding{
 			Subject: "admission",
-			Message: fmt.Sprintf("BLOCKING NOW: %s fail, as %s.", c.DescribeBlock(hooks), cause),
+			Message: fmt.Sprintf("BLOCKING NOW: %s fail, as %s.", c.DescribeBlock(hooks), why),
 			Evidence: fmt.Sprintf("%s fails closed, and %s.\nWrites: %s\nNamespaces: %s\nPolicies behind it: %s", hooks[0].Name, evidence,
 				strings.Join(resources, ", "), words.List(namespaces, 30), cmp.Or(words.List(c.policiesOn(hooks), 30), "none")),
 			Consequence: "Pods cannot be created or replaced there. Audit policies block just as Enforce ones do, " +
@@ -36,20 +37,23 @@ var blocking = check{
 	},
 }
 
-func (c *cluster) diagnose(hook admission.Webhook) (cause, fix string) {
+func (c *cluster) diagnose(hook admission.Webhook) (why, fix string) {
 	controller := c.Install.Controller(admission.Admission)
 	switch {
 	case hook.Backend == admission.BackendMissing && c.NotOrphaned(hook.Configuration) == "":
 		return "the webhooks are orphaned", c.command("kytop", "webhooks", "prune")
 	case hook.CallError != "":
-		return "the API server cannot call Kyverno, though its Pods are Ready", c.mendCall(hook, admission.CauseOf(hook.CallError)) +
+		return "the API server cannot call Kyverno, though its Pods are Ready", c.mendCall(hook, cause.OfCall(hook.CallError)) +
 			"\n" + c.unlock()
 	case hook.Backend == admission.BackendDown, hook.Backend == admission.BackendMissing:
 		if controller == nil {
 			return "Kyverno is down", c.unlock()
 		}
+		if hook.Backend == admission.BackendMissing && controller.Ready > 0 {
+			return "Kyverno's Service is gone", c.mendService(hook) + "\n" + c.unlock()
+		}
 		logs := "Bring Kyverno back, starting with: " + c.on("kubectl", controller.Ref, "logs", "-c", controller.Container)
-		return "Kyverno is down", cmp.Or(c.stopped(controller), logs) + "\n" + c.unlock()
+		return "Kyverno is down", cmp.Or(c.stopped(controller), c.mendPods(controller), logs) + "\n" + c.unlock()
 	case hook.CAExpires.IsZero():
 		return "the webhook's caBundle is missing or is not a certificate", c.mendCertificates(hook) + "\n" + c.unlock()
 	}

@@ -18,7 +18,8 @@ import (
 var checks = []check{
 	blocking, orphanedWebhook, stuckNamespace, stuckUninstall, bypassed, caExpiry, unreachable,
 	stuckRollout, manualWebhooks, healthLease, webhookFight, coldStart,
-	inertPolicy, mutationErrors, generateRights, backgroundErrors, exceptionErrors, exceptionOutlived,
+	inertPolicy, mutationErrors, frozenPods, registryAccess, lookupRights,
+	generateRights, cloneSource, backgroundErrors, exceptionErrors, exceptionOutlived,
 	slowAdmission, failingOpen, wildcardLoad,
 	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew,
 	platformNamespaces, selectorDrift, ignoredSelector, outageRehearsal,

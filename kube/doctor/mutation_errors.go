@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -18,13 +19,16 @@ var mutationErrors = check{
 			if count == 0 {
 				continue
 			}
+			fix := "Guard the optional field in its expression, as in object.metadata.?labels.orValue({}). "
+			if blocked, _ := state.BlockedLookups(c.Snapshot, p); len(blocked) > 0 || len(state.RegistryFaults(c.Snapshot, p)) > 0 {
+				fix = "Kyverno cannot read something that the policy needs, and another finding has the fix for that. "
+			}
 			c.report(warning, Finding{
 				Object:      p.Ref,
 				Message:     "Mutating policy " + p.Key() + " errors, and refuses each request on which it does.",
-				Evidence:    fmt.Sprintf("Reports and Events show %s. One is: %s", words.Count(count, "error"), c.someError(p)),
+				Evidence:    words.Join(" One is: ", fmt.Sprintf("Reports and Events show %s.", words.Count(count, "error")), c.someError(p)),
 				Consequence: "With failurePolicy Fail, an object on which it errors cannot be created or changed.",
-				Fix: "Guard the optional field in its expression, as in object.metadata.?labels.orValue({}). " +
-					"To admit such objects unchanged until then:\n" +
+				Fix: fix + "To admit such objects unchanged until then:\n" +
 					c.on("kubectl", p.Ref, "patch", "--type=merge", "-p", ignoreErrors(p)),
 			})
 		}
@@ -39,6 +43,7 @@ func ignoreErrors(p *policy.Policy) string {
 	return `{"spec":{"failurePolicy":"Ignore"}}`
 }
 
+// someError is empty where only the sums of the reports are kept.
 func (c *cluster) someError(p *policy.Policy) string {
 	for _, denial := range c.Denials {
 		if denial.Errored && denial.Policy.String() == p.String() {
@@ -50,5 +55,5 @@ func (c *cluster) someError(p *policy.Policy) string {
 			return fault.Subject.String() + ": " + fault.Message
 		}
 	}
-	return "not kept"
+	return ""
 }

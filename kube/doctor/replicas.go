@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 var replicas = check{
@@ -26,6 +27,10 @@ var replicas = check{
 			}
 			message := fmt.Sprintf("The %s controller has %d of %d replicas ready.",
 				controller.Component, controller.Ready, controller.Desired)
+			trouble := state.TroubleOf(c.Snapshot, controller)
+			if trouble.Shown() {
+				message = strings.TrimSuffix(message, ".") + ": " + trouble.Clause() + "."
+			}
 			if controller.Desired == 0 {
 				message = fmt.Sprintf("The %s controller is scaled to zero.", controller.Component)
 			}
@@ -34,7 +39,15 @@ var replicas = check{
 				c.report(warning, Finding{
 					Object: controller.Ref, Message: message,
 					Evidence: strings.Join(evidence, "\n"), Consequence: "With none ready, its work stops.",
-					Fix: cmp.Or(c.stopped(controller), c.on("kubectl", controller.Ref, "describe")),
+					Fix: cmp.Or(c.stopped(controller), c.mendPods(controller), c.on("kubectl", controller.Ref, "describe")),
+				})
+			case trouble.BeforePod():
+				c.report(warning, Finding{
+					Object:      controller.Ref,
+					Message:     fmt.Sprintf("The %s controller cannot roll out: %s.", controller.Component, trouble.Clause()),
+					Evidence:    evidence[0],
+					Consequence: "Its old Pods run on, and what it was changed to never starts.",
+					Fix:         c.mendPods(controller),
 				})
 			case controller.Component == admission.Admission && controller.Desired < wanted:
 				c.report(warning, Finding{

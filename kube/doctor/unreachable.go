@@ -6,6 +6,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/cause"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -20,14 +21,14 @@ var unreachable = check{
 			return
 		}
 		hook := c.Webhooks[max(0, slices.IndexFunc(c.Webhooks, func(hook admission.Webhook) bool { return hook.Name == failure.Webhook }))]
-		cause := admission.CauseOf(failure.Message)
+		why := cause.OfCall(failure.Message)
 		finding := Finding{
 			Subject: failure.Webhook,
-			Message: "Ready but unreachable: the API server failed to call this webhook, as " + cause.String() + ".",
+			Message: "Ready but unreachable: the API server failed to call this webhook, as " + why.String() + ".",
 			Evidence: fmt.Sprintf("%s ago, on %s: %s\n%s",
 				words.Span(c.now.Sub(failure.At)), failure.Object, failure.Message, c.DescribeProbe(c.now)),
 			Consequence: "While that lasts, writes fail although Kyverno's pods are Ready.",
-			Fix:         c.mendCall(hook, cause),
+			Fix:         c.mendCall(hook, why),
 		}
 		if doubt == "" {
 			finding.Message = "The API server did not trust Kyverno's certificate a moment ago."

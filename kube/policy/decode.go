@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -118,10 +119,15 @@ func (p *Policy) readLegacy(wire *wirePolicy) error {
 		p.setReady(ready.Status == metav1.ConditionTrue, []metav1.Condition{*ready})
 	}
 	controllers := legacyControllers(wire, p.document)
-	for _, from := range spec.Rules {
+	var written []json.RawMessage
+	_ = json.Unmarshal(plan.Lookup(p.document, "/spec/rules"), &written)
+	for i, from := range spec.Rules {
 		rule, err := readRule(from)
 		if err != nil {
 			return err
+		}
+		if i < len(written) {
+			rule.Uses = uses.OfRule(written[i], p.Namespace, spec.WebhookConfiguration.MatchConditions)
 		}
 		if isGenerated(from) {
 			rule.Scope.Controllers = controllers
@@ -218,6 +224,7 @@ func (p *Policy) readCEL(wire *wirePolicy) {
 		Job:     jobs[p.Family()],
 		Targets: spec.MatchConstraints.Targets(),
 		Scope:   match.Scope{Constraints: &spec.MatchConstraints, Conditions: spec.MatchConditions},
+		Uses:    uses.OfCELPolicy(plan.Lookup(p.document, "/spec"), p.Namespace),
 		sparse:  p.Conditional || jobs[p.Family()] == Verifies,
 	}}
 	if p.Rules[0].Job != Generates {

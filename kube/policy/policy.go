@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -75,6 +76,8 @@ type Rule struct {
 	Generates Generated
 	// Patches are the kinds of existing objects that a kyverno.io mutate rule changes.
 	Patches []match.Target
+	// Uses is what it needs beside the request.
+	Uses uses.Rule
 
 	action    string
 	overrides []override

@@ -12,7 +12,7 @@ import (
 	"github.com/kytop/kytop/kube/plan"
 )
 
-// Denial is a request that Kyverno blocked. It leaves no report, only an Event.
+// Denial is a request that Kyverno blocked. It leaves no report, only an Event: Kyverno's own, or that of the controller that sent it.
 type Denial struct {
 	Event, Policy, Object plan.Ref
 	// Workload is what made the object, or else the object itself.

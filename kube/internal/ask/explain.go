@@ -65,7 +65,7 @@ func (a Asker) Explain(ctx context.Context, question Question) (Explanation, err
 	if question.Pods && !hasPods {
 		return answer, fmt.Errorf("%s has no Pod template that kytop can read", object)
 	}
-	answer.Rules = state.Explain(s, request)
+	answer.Rules = state.WithDefects(s, state.Explain(s, request), request, document)
 	if hasPods {
 		ofPod := inNamespace(a.requestForPod(object, pod)).With(question.Operation)
 		ofPod.User = withRoles(impersonated(pod.Sender, nil), object.Namespace)
@@ -73,7 +73,8 @@ func (a Asker) Explain(ctx context.Context, question Question) (Explanation, err
 			ofPod.User = request.User
 		}
 		if podRules := state.Explain(s, ofPod); question.Pods {
-			request, answer.Rules = ofPod, podRules
+			// A Pod that is yet to be made gets the mutations, so none freezes it.
+			request, answer.Rules = ofPod, state.WithDefects(s, podRules, ofPod, nil)
 		} else if question.Operation == match.Create {
 			answer.OnlyPods = reachingOnly(podRules, answer.Rules)
 		}

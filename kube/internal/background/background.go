@@ -27,6 +27,9 @@ type Work struct {
 	Total int
 	// Errors come newest first.
 	Errors []*Error
+	// Entries and Pods are what else the policies' work depends on.
+	Entries Entries
+	Pods    Census
 }
 
 // Request is an UpdateRequest, less the admission request in it.

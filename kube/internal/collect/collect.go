@@ -31,6 +31,7 @@ type Collector struct {
 
 // New starts no source until a snapshot wants it.
 func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *Collector {
+	creates := newFailedCreates(env)
 	return &Collector{env: env, scope: scope, parts: []part{
 		collectCatalog(env),
 		collectWebhooks(env),
@@ -40,9 +41,9 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectReports(env),
 		collectTTLs(env),
 		collectExceptions(env),
-		collectFailures(env),
+		creates.collect,
 		collectProof(env, prober),
-		collectDenials(env),
+		collectDenials(env, creates),
 		collectCleaners(env),
 		collectRoles(env),
 		collectDefinitions(env),
@@ -52,6 +53,8 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectAgents(env),
 		collectInstallations(env),
 		collectBackground(env),
+		collectContextEntries(env),
+		collectFrozenPods(env),
 		collectGrants(env),
 		collectNextRuns(env),
 		collectHistory(env, history),

@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
@@ -22,18 +21,10 @@ func (r *round) eventsWith(reason string) feed.Spec {
 	return feed.Spec{Resource: api.Events, Fields: "reason=" + reason, Fallback: r.scope.Home, Renew: 25 * time.Minute}
 }
 
-func collectFailures(env *feed.Env) part {
-	failures := feed.NewGroup(env, admission.DecodeFailure, func(a, b *admission.Failure) int { return b.At.Compare(a.At) })
-	return func(r *round) {
-		gather(r, state.Failures, failures, r.eventsWith("FailedCreate"))
-		r.Failures = failures.All()
-	}
-}
-
 // mostObjectsAsked bounds the reads spent on telling real denials from false ones. The newest Events get them.
 const mostObjectsAsked = 200
 
-func collectDenials(env *feed.Env) part {
+func collectDenials(env *feed.Env, creates *failedCreates) part {
 	events := feed.NewGroup(env, report.DecodeDenial, func(a, b *report.Denial) int { return b.At.Compare(a.At) })
 	// The time is part of the question, so that a later Event about the same name is not answered from before it.
 	type question struct {
@@ -69,7 +60,11 @@ func collectDenials(env *feed.Env) part {
 			answer := objects.Get(question{object: object, since: denial.At})
 			return answer.Value, answer.Known
 		})
-		r.Denials = state.WithWorkloads(r.Denials, r.finding(makers))
+		find := r.finding(makers)
+		r.Denials = state.WithWorkloads(r.Denials, find)
+		if r.wanted&state.Denials != 0 {
+			r.Denials = state.WithRefusedCreations(r.Snapshot, r.Denials, creates.refusals, find)
+		}
 	}
 }
 

@@ -44,18 +44,46 @@ func collectGrants(env *feed.Env) part {
 				ask.grant(admission.Cleanup, e.Ref, state.CleanupVerbs, nil)
 			}
 		}
-		for _, p := range r.Policies {
-			if r.wanted&(state.Reports|state.UpdateRequests) == 0 {
-				break
-			}
-			for _, resource := range r.Scanned(p) {
-				ask.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
-			}
-			for _, need := range state.BackgroundNeeds(r.Snapshot, p) {
-				ask.grant(admission.Background, need.Resource, state.SynchronizeVerbs, need.Namespaces)
+		if r.reviewsPolicies() {
+			ask.forPolicies()
+		}
+	}
+}
+
+func (r *round) reviewsPolicies() bool { return r.wanted&(state.Reports|state.UpdateRequests) != 0 }
+
+func (r reviewer) forPolicies() {
+	// A type is asked about once, with the namespaces of all the rules that write it.
+	written := map[plan.Ref][]string{}
+	for _, p := range r.Policies {
+		for _, resource := range r.Scanned(p) {
+			r.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
+		}
+		for _, need := range state.BackgroundNeeds(r.Snapshot, p) {
+			written[need.Resource] = append(written[need.Resource], need.Namespaces...)
+		}
+		state.ReviewLookups(r.Snapshot, p, r.right)
+	}
+	for resource, namespaces := range written {
+		r.grant(admission.Background, resource, state.SynchronizeVerbs, nil)
+		for _, namespace := range namespaces {
+			for _, verb := range r.Grant(admission.Background, resource).Missing {
+				key := state.GrantKeyOf(admission.Background, resource)
+				key.Verb, key.Namespace = verb, namespace
+				r.right(key)
 			}
 		}
 	}
+}
+
+// right records whether a controller has the one right that a key names.
+func (r reviewer) right(key state.GrantKey) state.Grant {
+	missing, unknown := r.missingVerbs(r.Install.Controller(key.Component), key, key.Namespace, []string{key.Verb})
+	r.Grants[key] = state.Grant{Missing: missing}
+	if unknown != "" {
+		r.Grants[key] = state.Grant{Unknown: unknown}
+	}
+	return r.Grants[key]
 }
 
 // grant records what a controller may do with a type. Where it lacks a verb, the namespaces are asked whether it has it there.
@@ -95,6 +123,7 @@ func (r reviewer) missingVerbs(
 			Group:         key.Group,
 			Resource:      key.Resource,
 			Namespace:     namespace,
+			Name:          key.Name,
 		})
 		if !answer.Value {
 			missing = append(missing, verb)

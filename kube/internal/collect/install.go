@@ -20,6 +20,7 @@ func collectInstall(env *feed.Env) part {
 	leases := feed.NewGroup(env, admission.DecodeLease, nil)
 	budgets := feed.NewGroup(env, admission.DecodeBudget, nil)
 	samples := feed.NewGroup(env, admission.DecodeSample, nil)
+	explainPods := newPodExplainer(env)
 	var usage admission.Usage
 	return func(r *round) {
 		r.locate(controllers)
@@ -40,7 +41,7 @@ func collectInstall(env *feed.Env) part {
 		if len(gather(r, state.Metrics, samples, sampled...)) > 0 {
 			usage = usage.With(samples.All())
 		}
-		r.Install.Pods = pods.All()
+		r.Install.Pods = explainPods(r, pods.All())
 		r.Install.Leases = leases.All()
 		r.Install.Budgets = budgets.All()
 		r.Install = r.Install.AsRunning()

@@ -9,6 +9,8 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/background"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/rbac"
@@ -71,7 +73,7 @@ func (s *Snapshot) Queues() (queues []*Queue, total int) {
 		queue.add(request)
 	}
 	for _, p := range s.Policies {
-		last, lacks := s.lastBackgroundError(p), lists.Filter(s.CannotGenerate(p), func(lack Lack) bool { return len(lack.Verbs) > 0 })
+		last, lacks := s.lastBackgroundError(p), lists.Filter(s.backgroundLacks(p), func(lack Lack) bool { return len(lack.Verbs) > 0 })
 		if (last != nil || len(lacks) > 0) && !slices.ContainsFunc(queues, func(q *Queue) bool { return q.Policy == p }) {
 			queues = append(queues, &Queue{Key: p.Key(), Policy: p, State: "None"})
 		}
@@ -80,7 +82,7 @@ func (s *Snapshot) Queues() (queues []*Queue, total int) {
 				queue.Error, queue.ErrorAt, queue.Trigger = last.Message, last.At, last.Trigger
 			}
 			_, _, refused := background.RefusedType(queue.Error)
-			queue.Mended = refused && len(s.CannotGenerate(p)) == 0 && s.Install.Controller(admission.Background) != nil
+			queue.Mended = refused && len(s.backgroundLacks(p)) == 0 && s.Install.Controller(admission.Background) != nil
 		}
 	}
 	slices.SortStableFunc(queues, func(a, b *Queue) int {
@@ -107,14 +109,22 @@ func (s *Snapshot) BackgroundRoles() (roles, unknown string) {
 	var types []plan.Ref
 	verbs := map[plan.Ref][]string{}
 	for _, p := range s.Policies {
-		for _, lack := range s.CannotGenerate(p) {
+		for _, lack := range s.backgroundLacks(p) {
 			if unknown = cmp.Or(unknown, lack.Unknown); len(lack.Verbs) > 0 && !slices.Contains(types, lack.Resource) {
 				types = append(types, lack.Resource)
 			}
+			verbs[lack.Resource] = append(verbs[lack.Resource], lack.Verbs...)
 		}
 		// Applying a role replaces an earlier one, which must not lose what that granted.
 		for _, need := range BackgroundNeeds(s, p) {
 			verbs[need.Resource] = append(verbs[need.Resource], need.Verbs...)
+		}
+		for _, rule := range p.Rules {
+			for _, lookup := range rule.Uses.Lookups {
+				if resource := lists.First(TypesOf(s, []match.Target{lookup.Type})); lookup.Stage == uses.InBackground {
+					verbs[resource] = append(verbs[resource], lookup.Verbs...)
+				}
+			}
 		}
 	}
 	var documents []string

@@ -24,6 +24,8 @@ const CheckingRights = "rights are being checked"
 type GrantKey struct {
 	Component       admission.Component
 	Group, Resource string
+	// With a Verb it names one right, in a namespace and on a name if those are given.
+	Verb, Namespace, Name string
 }
 
 // GrantKeyOf leaves out the version, which rights do not depend on.
@@ -33,7 +35,11 @@ func GrantKeyOf(component admission.Component, resource plan.Ref) GrantKey {
 
 // Grant gives the answer for a resource that has TTLs, a cleanup policy or a policy to report on.
 func (s *Snapshot) Grant(component admission.Component, resource plan.Ref) Grant {
-	if grant, asked := s.basis.Grants[GrantKeyOf(component, resource)]; asked {
+	return s.grantOf(GrantKeyOf(component, resource))
+}
+
+func (s *Snapshot) grantOf(key GrantKey) Grant {
+	if grant, asked := s.basis.Grants[key]; asked {
 		return grant
 	}
 	return Grant{Unknown: CheckingRights}
