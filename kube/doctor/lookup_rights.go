@@ -51,6 +51,8 @@ func (c *cluster) lookupConsequence(p *policy.Policy, lookup state.BlockedLookup
 		return "Kyverno cannot find the clones of a source that has changed, so they go stale."
 	case lookup.Stage != uses.Judging:
 		return "What the rule should generate or change stays as it is."
+	case lookup.Entry != "" && !p.Legacy():
+		return "The expression does not get the entry's data, so its answer is an error or is wrong."
 	case lookup.Component == admission.Reports:
 		return "Background scans report an error in place of a result."
 	case p.Inert() != "":

@@ -1,16 +1,32 @@
 package podspec
 
 import (
+	"slices"
+
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 )
 
 // OfApplyConfiguration reads the expression of a MutatingPolicy's applyConfiguration, parsed without macros.
-func OfApplyConfiguration(expression ast.Expr) []Write {
+// Without useServerSideApply, one write to an atomic field makes it an error, and it then changes nothing.
+func OfApplyConfiguration(expression ast.Expr, serverSide bool) []Write {
 	m := &merging{}
 	m.read(nil, treeOf(expression))
+	if !serverSide && slices.ContainsFunc(m.writes, Write.atomic) {
+		return nil
+	}
 	return m.result()
+}
+
+// atomicFields are the common ones of a Pod that server-side apply does not merge, or that hold only such.
+var atomicFields = []string{
+	"nodeSelector", "affinity", "tolerations", "imagePullSecrets", "dnsConfig", "sysctls", "supplementalGroups", "readinessGates",
+	"args", "command", "envFrom", "valueFrom", "capabilities", "labelSelector",
+}
+
+func (w Write) atomic() bool {
+	return slices.ContainsFunc(w.path, func(each step) bool { return slices.Contains(atomicFields, each.field) })
 }
 
 // treeOf writes an expression as the strategic merge patch that does the same.

@@ -22,7 +22,10 @@ type celSpec struct {
 		match.Constraints
 		Expression string
 	}
-	Evaluation struct{ MutateExisting struct{ Enabled bool } }
+	Evaluation struct {
+		MutateExisting     struct{ Enabled bool }
+		UseServerSideApply bool
+	}
 }
 
 // OfCELPolicy reads the spec of a policies.kyverno.io kind, which is in a namespace or in none.
@@ -51,7 +54,7 @@ func OfCELPolicy(raw json.RawMessage, namespace string) Rule {
 	}
 	for _, mutation := range spec.Mutations {
 		if tree := parse(mutation.ApplyConfiguration.Expression); tree != nil {
-			rule.Immutable = append(rule.Immutable, podspec.OfApplyConfiguration(tree)...)
+			rule.Immutable = append(rule.Immutable, podspec.OfApplyConfiguration(tree, spec.Evaluation.UseServerSideApply)...)
 		}
 		if tree := parse(mutation.JSONPatch.Expression); tree != nil {
 			rule.Immutable = append(rule.Immutable, podspec.OfCELPatch(tree)...)

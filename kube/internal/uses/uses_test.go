@@ -119,7 +119,9 @@ func TestWhichMutationsChangeWhatIsImmutable(t *testing.T) {
 		patch(`[{op: add, path: /spec/tolerations/-, value: {key: a}}]`):                       harmless,
 		patch(`[{op: replace, path: /spec/containers/{{elementIndex}}/image, value: {{a}} }]`): harmless,
 
-		apply(`Object{spec: Object.spec{nodeSelector: {'pool': 'a'}}}`):                                                                 yes,
+		apply(`Object{spec: Object.spec{hostname: 'a'}}`):                                                                               yes,
+		apply(`Object{spec: Object.spec{nodeSelector: {'pool': 'a'}}}`):                                                                 harmless,
+		apply(`Object{spec: Object.spec{nodeSelector: {'pool': 'a'}}}`) + `, evaluation: {useServerSideApply: true}`:                    yes,
 		apply(`has(object.spec.a) ? Object{} : Object{spec: Object.spec{hostname: 'a'}}`):                                               maybe,
 		apply(`request.operation == 'CREATE' ? Object{spec: Object.spec{hostname: 'a'}} : Object{}`):                                    harmless,
 		apply(`Object{spec: Object.spec{containers: object.spec.containers.map(c, Object.spec.containers{name: c.name, tty: true})}}`):  yes,
