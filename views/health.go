@@ -124,13 +124,13 @@ func buildHealth(in Input) *Sheet {
 	if !in.Printed {
 		sheet.Notes = []Line{headline}
 	}
-	for _, warning := range warnings {
-		sheet.Notes = append(sheet.Notes, Line{warn("! "), warn(warning)})
-	}
 	for _, controller := range in.Install.Controllers {
 		if trouble := kube.WhyUnready(in.Snapshot, controller); trouble != "" {
 			sheet.Notes = append(sheet.Notes, Line{bad("! "), bad(string(controller.Component) + ": " + trouble)})
 		}
+	}
+	for _, warning := range warnings {
+		sheet.Notes = append(sheet.Notes, Line{warn("! "), warn(warning)})
 	}
 	sheet.Notes = append(sheet.Notes, facts(proofNote(in), budgetNote(in), metricsNote(in))...)
 	sheet.Extra = map[string]json.RawMessage{

@@ -132,7 +132,7 @@ func TestALookupWithoutItsRight(t *testing.T) {
 		"an entry": {given: f.Given{refers, entry, f.Withhold("admission", "watch", "secrets")}, check: check, says: []string{"no watch on secrets"}},
 		"no entry": {given: f.Given{refers}, check: check, says: []string{"GlobalContextEntry all does not exist"}},
 		"entries that cannot be read": {
-			given: f.Given{refers, f.Forbid("globalcontextentries")}, check: check, says: []string{"could not see everything", "!all does not exist"},
+			given: f.Given{refers, f.Forbid("globalcontextentries")}, check: check, says: []string{"globalcontextentries.kyverno.io: ", "!all does not exist"},
 		},
 		"finding clones": {
 			given: f.Given{clones("payments", true), f.Withhold("admission", "list", "configmaps")}, check: check, says: []string{"go stale"},

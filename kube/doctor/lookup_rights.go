@@ -16,9 +16,15 @@ var lookupRights = check{
 	finds: "a rule that reads something which one of Kyverno's controllers may not, or a GlobalContextEntry that does not exist",
 	needs: kube.Controllers | kube.Policies, sweeps: kube.Namespaces,
 	run: func(c *cluster) {
+		entriesUnread := state.BasisOf(c.Snapshot).Work.Entries.Unread
+		if entriesUnread != "" {
+			c.unread = append(c.unread, kube.Problem{Source: "globalcontextentries.kyverno.io", Reason: entriesUnread, State: "failed"})
+		}
 		for _, p := range c.Policies {
 			blocked, unknown := state.BlockedLookups(c.Snapshot, p)
-			c.unreviewed(unknown)
+			if entriesUnread == "" {
+				c.unreviewed(unknown)
+			}
 			for _, lookup := range state.BeyondLacks(c.Snapshot, p, blocked) {
 				c.report(warning, Finding{
 					Object:      p.Ref,
@@ -57,10 +63,11 @@ func (c *cluster) lookupConsequence(p *policy.Policy, lookup state.BlockedLookup
 		return "Background scans report an error in place of a result."
 	case p.Inert() != "":
 		return "The policy is " + p.Inert() + "."
-	case p.FailurePolicy == "Fail" && !state.Gates(c.Snapshot).ForcesIgnore && (p.Mode() == policy.Enforce || !lookup.Rule.Judges()):
+	case lookup.Rule.Job == policy.Mutates && c.RefusesOnError(p),
+		lookup.Rule.Judges() && p.Mode() == policy.Enforce && c.FailurePolicy(p) == "Fail":
 		return "The rule ends in an error wherever it gets to that lookup, and the request is refused."
 	}
-	return "The rule ends in an error wherever it gets to that lookup, and so does not judge or change the object."
+	return "The rule ends in an error wherever it gets to that lookup."
 }
 
 func (c *cluster) mendLookup(lookup state.BlockedLookup) string {

@@ -49,6 +49,9 @@ func hasVariable(text string) bool {
 func below(path []step, next step) []step { return append(slices.Clone(path), next) }
 
 func (m *merging) read(path []step, node any) {
+	if len(path) > deepest {
+		return
+	}
 	switch node := node.(type) {
 	case nil:
 		m.add(path, remove, nil)

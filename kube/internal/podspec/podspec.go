@@ -96,6 +96,13 @@ func (w Write) immutable() bool {
 	return true
 }
 
+// Anyone with a namespace can write a Policy, so what is kept of a patch is bounded. No field of a Pod lies deeper.
+const (
+	deepest    = 16
+	mostWrites = 100
+)
+
 func onlyImmutable(writes []Write) []Write {
-	return slices.DeleteFunc(writes, func(w Write) bool { return !w.immutable() })
+	writes = slices.DeleteFunc(writes, func(w Write) bool { return !w.immutable() })
+	return writes[:min(len(writes), mostWrites)]
 }

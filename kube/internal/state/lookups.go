@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -43,11 +44,18 @@ func BlockedLookups(s *Snapshot, p *policy.Policy) (blocked []BlockedLookup, unk
 	return ReviewLookups(s, p, s.grantOf)
 }
 
+// mostLookupsReviewed bounds the requests that one policy can make kytop send.
+const mostLookupsReviewed = 100
+
 // ReviewLookups is BlockedLookups for the collector, which learns from it what to ask the server.
 func ReviewLookups(s *Snapshot, p *policy.Policy, review Review) (blocked []BlockedLookup, unknown string) {
 	r := &lookupReview{snapshot: s, policy: p, review: review}
+	reviewed := 0
 	for _, rule := range p.Rules {
 		for _, lookup := range rule.Uses.Lookups {
+			if reviewed++; reviewed > mostLookupsReviewed {
+				return r.blocked, fmt.Sprintf("only the first %d lookups of %s are reviewed", mostLookupsReviewed, p.Key())
+			}
 			for _, component := range s.readers(p, rule, lookup.Stage) {
 				r.judge(BlockedLookup{Lookup: lookup, Rule: rule, Component: component})
 			}
