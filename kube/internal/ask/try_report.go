@@ -17,9 +17,11 @@ func (a Asker) report(ctx context.Context, tried []*candidate) Trial {
 	var result Trial
 	self, withRoles := sync.OnceValue(func() *expr.User { return a.self(ctx) }), a.roleReader(ctx)
 	var auditing []string
+	discretion := state.DiscretionOf(a.Snapshot)
 	for _, c := range tried {
 		a.nameNativePolicy(c)
-		if c.Outcome() != dryrun.Errored && len(a.Snapshot.Policies) > 0 {
+		c.Refusal, c.Warnings = discretion.Refusal(c.Object, c.Refusal), discretion.Warnings(c.Object, c.Warnings)
+		if answered := c.Outcome() == dryrun.Admitted || c.Outcome() == dryrun.Denied; answered && len(a.Snapshot.Policies) > 0 {
 			request := a.requestFor(c.Object, c.Sent).With(c.Operation)
 			request.User = withRoles(self(), c.Object.Home())
 			rules := state.Explain(a.Snapshot, request)
@@ -29,6 +31,7 @@ func (a Asker) report(ctx context.Context, tried []*candidate) Trial {
 				c.Warnings = append(c.Warnings, otherSenderWarning(rules, state.Explain(a.Snapshot, request))...)
 			}
 		}
+		result.Doubtful = result.Doubtful || c.doubtful
 		result.Attempts = append(result.Attempts, c.Read(c.Attempt))
 	}
 	if slices.ContainsFunc(tried, func(c *candidate) bool { return c.Outcome() == dryrun.Denied }) {

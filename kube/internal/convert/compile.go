@@ -8,6 +8,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 )
 
 // usedVariables drops those that were made on the way to an expression which has no need of them.
@@ -37,18 +38,37 @@ func (v *variables) readBy(readers []string) []match.Expression {
 type compiler struct {
 	*remarks
 	expr.Checker
+	release release.Release
+}
+
+func (r *remarks) tooLong() {
+	r.unsupported("a rule whose CEL would be longer than %d KiB", c.Longest>>10)
+}
+
+// givesUp bounds the work of compiling one rule's expressions.
+func (k *compiler) givesUp() bool {
+	if k.Work > mostEffort {
+		k.unsupported(tooMuchWork)
+	}
+	return k.obstacle != ""
 }
 
 func (k *compiler) refuses(expression string, err error) {
 	switch {
 	case strings.Contains(expression, c.TooLarge.String()):
-		k.unsupported("a rule whose CEL would be longer than %d KiB", c.Longest>>10)
+		k.tooLong()
 	case err != nil:
 		k.unsupported("an expression that does not compile for the new kinds: %v", err)
+	}
+	for _, lack := range k.Needs {
+		k.needs(lack, k.release)
 	}
 }
 
 func (k *compiler) wants(output expr.Output, expression string) {
+	if k.givesUp() {
+		return
+	}
 	got, err := k.Compile(expression)
 	k.refuses(expression, err)
 	if got != output {
@@ -64,15 +84,17 @@ func (k *compiler) conditions(all []match.Expression) {
 
 func (k *compiler) variables(all []match.Expression) {
 	for _, each := range all {
-		k.refuses(each.Expression, k.Declare(each.Name, each.Expression))
+		if !k.givesUp() {
+			k.refuses(each.Expression, k.Declare(each.Name, each.Expression))
+		}
 	}
 }
 
-func (r *remarks) compile(spec validatingSpec) {
-	if r.obstacle != "" {
+func (b builder) compile(spec validatingSpec) {
+	if b.obstacle != "" {
 		return
 	}
-	k := compiler{remarks: r}
+	k := compiler{remarks: b.remarks, release: b.release}
 	k.conditions(spec.MatchConditions)
 	k.variables(spec.Variables)
 	for _, each := range spec.Validations {

@@ -2,9 +2,9 @@ package convert
 
 import (
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +12,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -22,8 +23,8 @@ type ruleConversion struct {
 	old     *oldPolicy
 	rule    oldRule
 	reduced policy.Rule
-	// path is the rule's JSON pointer.
-	path    string
+	// written is the rule as the policy has it.
+	written json.RawMessage
 	reached []reach
 	// selector is a namespaceSelector that has moved from the match into the constraints.
 	selector *metav1.LabelSelector
@@ -41,9 +42,9 @@ var successorKinds = map[policy.Job]string{
 	policy.Verifies:  "a verifyImages rule, which becomes an ImageValidatingPolicy",
 }
 
-func newRuleConversion(old *oldPolicy, index int) *ruleConversion {
-	r := &ruleConversion{builder: newBuilder(ofRule), old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
-	r.context, r.path = r.rule.Context, "/spec/rules/"+strconv.Itoa(index)
+func newRuleConversion(old *oldPolicy, index int, b builder) *ruleConversion {
+	r := &ruleConversion{builder: b, old: old, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
+	r.context, r.written = r.rule.Context, old.writtenRules[index]
 	validate := r.rule.Validate
 	earlier := slices.ContainsFunc(old.Rules[:index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })
 	switch {
@@ -99,7 +100,7 @@ func (r *ruleConversion) findReach(served []shape.Kind) {
 	for _, each := range targets {
 		// A Policy sees only its own namespace, whatever the kind is.
 		each.Namespaced = each.Namespaced || r.old.Namespace != ""
-		each.ephemeral = each.isPod() && strings.Contains(string(r.old.Field(r.path)), "ephemeralContainers")
+		each.ephemeral = each.isPod() && strings.Contains(string(r.written), "ephemeralContainers")
 		if each.ephemeral && r.old.Background {
 			r.note("Kyverno applies the new policy, but calls it not ready until the reports controller may get, list and watch pods/ephemeralcontainers.")
 		}
@@ -175,13 +176,14 @@ func (r *ruleConversion) spec(mode policy.Mode, place *c.Expr) validatingSpec {
 	inScope := c.True
 	for i, condition := range []*c.Expr{selected, place} {
 		// The API server evaluates match conditions too, and gives them no namespaceObject.
-		if condition.Count(celNamespace) > 0 {
+		if condition.Count(celNamespace) > 0 || r.release.May(release.OwnWebhookLacksSelectors) {
 			inScope = c.And(inScope, condition)
 		} else if condition != c.True {
 			name := []string{"selected", strings.ToLower(string(mode)) + "-in-this-namespace"}[i]
 			spec.MatchConditions = append(spec.MatchConditions, match.Expression{Name: name, Expression: asCondition(condition).String()})
 		}
 	}
+	r.chooseWebhook(&spec)
 	b.variables = &variables{}
 	b.errorsPass = mode == policy.Enforce && old.FailurePolicy == "Ignore"
 	if r.rule.Validate.CEL != nil {

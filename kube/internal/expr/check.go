@@ -2,12 +2,23 @@ package expr
 
 import (
 	"errors"
+	"slices"
+
+	"github.com/google/cel-go/common/ast"
+
+	"github.com/kytop/kytop/kube/internal/release"
 
 	"github.com/google/cel-go/cel"
 )
 
 // Checker compiles the expressions of one policy as Kyverno will, without running them.
-type Checker struct{ environment *cel.Env }
+type Checker struct {
+	// Work is what all its expressions have cost.
+	Work int
+	// Needs are the lacks of older releases that its expressions run into.
+	Needs       []release.Behaviour
+	environment *cel.Env
+}
 
 // Output is what an expression gives, as far as the compiler can tell.
 type Output uint8
@@ -36,19 +47,39 @@ func (c *Checker) Compile(expression string) (Output, error) {
 // Declare checks a variable's expression, and lets later ones read it with its type.
 func (c *Checker) Declare(name, expression string) error {
 	output, err := c.typeOf(expression)
-	if err == nil {
-		c.environment, err = c.environment.Extend(cel.Variable("variables."+name, output))
+	if err != nil {
+		return err
 	}
+	if sizeOfType(output) > largestType {
+		return errTooCostly
+	}
+	c.environment, err = c.environment.Extend(cel.Variable("variables."+name, output))
 	return err
 }
 
-func (c *Checker) typeOf(expression string) (*cel.Type, error) {
+func (c *Checker) typeOf(expression string) (_ *cel.Type, err error) {
 	if c.environment == nil {
 		c.environment = celEnvironment()
 	}
-	checked, issues := c.environment.Compile(expression)
+	defer halted(&err)
+	work := &budget{limit: mostWork}
+	defer func() { c.Work += work.spent }()
+	checked, issues := work.check(c.environment, expression)
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
+	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(node ast.Expr) {
+		if lack, isLater := laterNames[node.AsIdent()+node.AsCall().FunctionName()]; isLater && !slices.Contains(c.Needs, lack) {
+			c.Needs = append(c.Needs, lack)
+		}
+	}))
 	return checked.OutputType(), nil
+}
+
+// laterNames are those that the first releases with the CEL kinds do not have.
+var laterNames = map[string]release.Behaviour{
+	"quantity": release.LacksQuantities, "isQuantity": release.LacksQuantities,
+	"semver": release.LacksQuantities, "isSemver": release.LacksQuantities,
+	nowVariable: release.LacksClock, "time.truncate": release.LacksClock,
+	"regex.replace": release.LacksRegexLibrary, "regex.extract": release.LacksRegexLibrary, "regex.extractAll": release.LacksRegexLibrary,
 }
