@@ -69,7 +69,10 @@ func TestTheFixFollowsFromWhyAPodIsMissing(t *testing.T) {
 			given: f.Given{f.RollingOut, f.Unready(`containerStatuses: [{name: kyverno, state: {waiting: {reason: ImagePullBackOff}}}]`)},
 			check: "stuck-rollout", says: []string{"imagePullSecrets", "rollout undo"},
 		},
-		"no cause shows": {given: f.Given{f.Silent}, check: "health-lease", says: []string{"See why in its log, then restart it"}},
+		"no cause shows": {
+			given: f.Given{f.Audits, f.Merge(f.Reports, `{status: {readyReplicas: 0}}`)}, check: "reports-stopped",
+			says: []string{"See why in its log, then restart it"},
+		},
 	})
 }
 
