@@ -29,7 +29,7 @@ func (s *Session) publish() {
 	collector := collect.New(s.env, scope, s.prober, s.journal)
 	for {
 		began, now, feeds := time.Now(), s.Now(), Feed(s.feeds.Load())
-		snapshot := collector.Snapshot(collect.Grounded(feeds), now)
+		snapshot := collector.Snapshot(feeds, now)
 		snapshot.Notices = s.applier.Notices(snapshot, now)
 		s.latest.Store(snapshot)
 		feed.Signal(s.updates)

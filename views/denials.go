@@ -153,5 +153,6 @@ func buildDenials(in Input) *Sheet {
 	if strings.Contains(in.Install.Controller(admission.Admission).Flag("omitEvents", ""), "PolicyViolation") {
 		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so only the denials that a controller met are listed"}
 	}
+	sheet.Caveats = append(sheet.Caveats, kube.DenialCaveats(in.Snapshot)...)
 	return sheet
 }

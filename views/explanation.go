@@ -62,7 +62,7 @@ func Explanation(in Input, answer kube.Explanation, all bool) *Sheet {
 		detail: func(a row) []Line { return applicabilityLines(in, a) },
 	}.show(in, rows)
 	sheet.Title, sheet.Headline = "Explain "+answer.Object.String(), explanationHeadline(answer)
-	sheet.Caveats, sheet.Problems = answer.Caveats, answer.Problems
+	sheet.Caveats, sheet.Problems = slices.Concat(answer.Caveats, kube.ReleaseCaveats(in.Snapshot)), answer.Problems
 	if len(answer.OnlyPods) > 0 {
 		sheet.Caveats = append([]string{"its Pods are also reached by " + words.List(answer.OnlyPods, 5)}, sheet.Caveats...)
 	}

@@ -22,6 +22,7 @@ var policies = &Pane{
 		{of: "Mixed", is: "Its rules differ. Uncertain means that kytop cannot tell."},
 		{of: "mutates", is: "It changes or generates objects, so it has no mode."},
 		{of: "(inert)", is: "Admission never calls it. The note says why."},
+		{of: "(bypassed)", is: "Requests that it is about get past it. The note says why."},
 		{of: "ON FAIL", is: "While Kyverno is down, Fail refuses requests and Ignore admits them."},
 		{of: "FAILING", is: "Its failing results. It is unknown if no report covers the policy."},
 	},
@@ -32,6 +33,7 @@ type policyItem struct {
 	Mode          policy.Mode `json:"mode"`
 	Summary       string      `json:"summary"`
 	Inert         string      `json:"inert"`
+	Bypassed      string      `json:"bypassed"`
 	Native        bool        `json:"native"`
 	Ready         *bool       `json:"ready"`
 	FailurePolicy string      `json:"failurePolicy"`
@@ -71,7 +73,15 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 		item.comparison = new(in.Compare(p, in.Now))
 		shadow = "shadow: " + item.comparison.Headline()
 	}
-	notes := slices.Concat([]string{item.Inert, elsewhere, shadow}, dangers, []string{qualifier, native}, in.Drift(p))
+	var bypassed string
+	// While its webhook blocks every write, nothing gets past it.
+	if in.Live(kube.Verdict) && item.Inert == "" && p.Ready != "" && len(in.Blocking(in.Now)) == 0 {
+		item.Bypassed = in.Bypassed(p, in.Now)
+	}
+	if item.Bypassed != "" {
+		bypassed = "bypassed: " + item.Bypassed
+	}
+	notes := slices.Concat([]string{item.Inert, bypassed, elsewhere, shadow}, dangers, []string{qualifier, native}, in.Drift(p))
 	item.Notes = slices.Compact(slices.DeleteFunc(notes, func(note string) bool { return note == "" }))
 	if p.Ready != "" {
 		item.Ready = new(p.Ready == "True")
@@ -107,6 +117,9 @@ func readySpan(p *policy.Policy) Span {
 func policyModeSpan(item *policyItem) Span {
 	if item.Inert != "" && item.Mode != policy.None && item.Mode != policy.Audit {
 		return warn(string(item.Mode) + " (inert)")
+	}
+	if item.Bypassed != "" && item.Mode != policy.None {
+		return bad(string(item.Mode) + " (bypassed)")
 	}
 	return modeSpan(item.Mode)
 }

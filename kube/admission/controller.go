@@ -13,11 +13,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 
 	"github.com/kytop/kytop/kube/internal/cause"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -131,15 +131,13 @@ func imageTag(image string) string {
 }
 
 // Minor is N in Kyverno 1.N, or 0 when the controller is absent or its tag is no version.
-func (c *Controller) Minor() int {
+func (c *Controller) Minor() int { return c.release().Minor() }
+
+func (c *Controller) release() release.Release {
 	if c == nil {
-		return 0
+		return release.Release{}
 	}
-	parsed, err := version.ParseGeneric(c.Version)
-	if err != nil || parsed.Major() != 1 {
-		return 0
-	}
-	return int(parsed.Minor())
+	return release.Parse(c.Version)
 }
 
 // Flag is the value of a command-line flag, or fallback. As in Go's flag package the last one wins.
@@ -173,9 +171,9 @@ func (c *Controller) Enabled(name string, fallback bool) bool {
 	return on || err != nil && fallback
 }
 
-// ExceptionsOn reports whether the controller reads PolicyExceptions. Only 1.11 and 1.12 do by default.
+// ExceptionsOn reports whether the controller reads PolicyExceptions.
 func (c *Controller) ExceptionsOn() bool {
-	return c.Enabled("enablePolicyException", c.Minor() == 11 || c.Minor() == 12)
+	return c.Enabled("enablePolicyException", c.release().Does(release.ExceptionsOnByDefault))
 }
 
 // User is the name under which the controller calls the API server.

@@ -30,8 +30,10 @@ type Pod struct {
 	plan.Meta
 	Node      string
 	Container string
-	Ready     bool
-	Restarts  int
+	// Version is the tag of its image, which in an upgrade is not yet its Deployment's.
+	Version  string
+	Ready    bool
+	Restarts int
 	// Status is the phase, or the reason a container is waiting, such as CrashLoopBackOff.
 	Status string
 	// LastExit is why a container last stopped, such as OOMKilled.
@@ -61,6 +63,7 @@ func DecodePod(kind plan.Ref, raw []byte) (*Pod, error) {
 		Meta:      plan.MetaOf(kind, &wire.ObjectMeta),
 		Node:      wire.Spec.NodeName,
 		Container: container.Name,
+		Version:   imageTag(container.Image),
 		Requests:  amountOf(container.Resources.Requests),
 		Limits:    amountOf(container.Resources.Limits),
 		Trouble:   cause.OfPod(&wire),

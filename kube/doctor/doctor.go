@@ -23,7 +23,7 @@ var checks = []check{
 	slowAdmission, failingOpen, wildcardLoad,
 	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew,
 	platformNamespaces, selectorDrift, ignoredSelector, outageRehearsal,
-	ttlController, ttlRights, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, cleanupTrap, cleanupSweep,
+	ttlController, ttlRights, ttlRefused, ttlValue, ttlAnnotation, rbacNearMiss, cleanupPolicy, cleanupTrap, cleanupSweep,
 	reportsRights, reportsStopped, backlog,
 	crdVersions, storedVersions, crdKeep, legacyKinds, deprecatedAction,
 }

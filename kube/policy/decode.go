@@ -143,7 +143,7 @@ func (p *Policy) readLegacy(wire *wirePolicy) error {
 			p.loadsLabels = p.loadsLabels || term.Resources.NamespaceSelector != nil
 		}
 		for _, entry := range rule.overrides {
-			p.loadsLabels = p.loadsLabels || entry.NamespaceSelector != nil
+			p.overridesByLabel = p.overridesByLabel || entry.NamespaceSelector != nil
 		}
 	}
 	return nil

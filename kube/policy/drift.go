@@ -1,34 +1,36 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
+
+	"github.com/kytop/kytop/kube/internal/release"
 )
 
-// Drift lists where an older Kyverno 1.minor resolves this policy differently from 1.19,
-// whose rules the modes follow. Minor is 0 when the version is not known.
+// Drift lists why Kyverno 1.minor gives this policy another mode than the newest release does, in some namespace.
+// Minor is 0 when the version is not known.
 func (p *Policy) Drift(minor int) []string {
-	var notes []string
-	note := func(from, to int, applies bool, text string) {
-		if applies && minor >= from && minor <= to {
-			notes = append(notes, fmt.Sprintf("known bug in Kyverno 1.%d: %s", minor, text))
-		}
+	running := p.running
+	if running.Minor() != minor {
+		running = release.OfMinor(minor)
 	}
 	overrides := p.allOverrides()
-	modes := map[Mode]bool{}
-	laterImageEntry := false
-	for _, rule := range p.Rules {
-		modes[p.RuleMode(rule)] = true
-		for _, image := range rule.images {
-			laterImageEntry = laterImageEntry || image.FailureAction != rule.images[0].FailureAction
+	laterImageEntry := slices.ContainsFunc(p.Rules, func(rule Rule) bool { return len(rule.images) > 1 })
+	if minor == 0 || len(overrides) == 0 && !laterImageEntry && !p.skipsCache || p.Under(running).actsLike(p.Under(release.Newest()), "") {
+		return nil
+	}
+	bySelector := slices.ContainsFunc(overrides, func(o override) bool { return o.NamespaceSelector != nil })
+	bare := slices.ContainsFunc(overrides, func(o override) bool { return len(o.Namespaces) == 0 && o.NamespaceSelector == nil })
+	var notes []string
+	note := func(b release.Behaviour, applies bool) {
+		if applies && running.May(b) {
+			notes = append(notes, "its mode changes with an upgrade: "+running.Says(b))
 		}
 	}
-	note(13, 13, len(overrides) > 0, "a rule with overrides is not applied at all in namespaces that none of them matches")
-	note(13, 16, slices.ContainsFunc(overrides, func(o override) bool { return o.NamespaceSelector != nil }),
-		"the policy cache ignores an override's namespaceSelector")
-	note(11, 17, slices.ContainsFunc(overrides, func(o override) bool { return len(o.Namespaces) == 0 && o.NamespaceSelector == nil }),
-		"an override with neither namespaces nor a selector is not read as matching everywhere")
-	note(13, 17, laterImageEntry, "only the first verifyImages entry's action is read")
-	note(13, 18, p.skipsCache && modes[Audit] && modes[Enforce], "the first rule that sets an action decides for the whole policy")
+	note(release.OverrideMissSkipsRule, len(overrides) > 0)
+	note(release.CacheIgnoresSelectors, bySelector)
+	note(release.CacheReadsOnAfterSelector, bySelector && len(overrides) > 1)
+	note(release.BareOverrideMatchesNothing, bare)
+	note(release.FirstImageEntryDecides, laterImageEntry)
+	note(release.FirstRuleDecides, len(p.Rules) > 1 && (p.skipsCache || len(notes) == 0))
 	return notes
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -52,6 +53,9 @@ func (p *Policy) Migrate() (plan.Step, error) {
 			return plan.Step{}, errors.New(whyNotMigrated(rule))
 		}
 	}
+	if p.running.Does(release.FirstRuleDecides) && !after.actsLike(p, "") {
+		return plan.Step{}, errors.New("a rule might change its mode: " + p.running.Says(release.FirstRuleDecides))
+	}
 	step.Summary = p.Summary() + ", now set in the rules"
 	return step, nil
 }
@@ -63,7 +67,7 @@ func (p *Policy) overridesFor(i int) []override {
 		moved := p.only(i)
 		moved.overrides = nil
 		moved.Rules[0].action, moved.Rules[0].overrides = cmp.Or(rule.action, p.action), list
-		moved.loadsLabels = p.loadsLabels || slices.ContainsFunc(list, func(o override) bool { return o.NamespaceSelector != nil })
+		moved.overridesByLabel = p.overridesByLabel || slices.ContainsFunc(list, func(o override) bool { return o.NamespaceSelector != nil })
 		if conflict(list) == nil && moved.actsLike(p.only(i), "") {
 			return list
 		}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -57,13 +58,17 @@ type Policy struct {
 	// Origin is the rule that it was converted from, if it was.
 	Origin Origin
 
-	document    json.RawMessage
-	action      string
-	overrides   []override
-	actions     []string
-	skipsCache  bool
-	loadsLabels bool
-	selector    *metav1.LabelSelector
+	document   json.RawMessage
+	action     string
+	overrides  []override
+	actions    []string
+	skipsCache bool
+	// loadsLabels means that a rule's match or exclude has a namespaceSelector, and overridesByLabel that a rule's override has.
+	loadsLabels, overridesByLabel bool
+	// running and resolvers are set by Under.
+	running   release.Release
+	resolvers []resolver
+	selector  *metav1.LabelSelector
 }
 
 // Rule is one rule of a policy.
@@ -123,7 +128,7 @@ func (p *Policy) Inert() string {
 	case !p.Admission:
 		return "background only: admission is off"
 	// Only the old kinds are dropped from Kyverno's cache when they are not ready.
-	case p.Legacy() && p.Ready == "False" && !p.Native:
+	case p.Legacy() && p.Ready == "False" && !p.Native && !p.running.Does(release.AppliesUnready):
 		return "not ready, so Kyverno does not apply it"
 	}
 	return ""
@@ -162,7 +167,10 @@ func (p *Policy) Route(rule Rule) (prefix string, mutating bool) {
 
 // NativeName is the name of the ValidatingAdmissionPolicy that Kyverno generates from the policy.
 func (p *Policy) NativeName() string {
-	if p.Legacy() {
+	switch {
+	case p.running.Does(release.NativeNameIsOwn):
+		return p.Name
+	case p.Legacy():
 		return "cpol-" + p.Name
 	}
 	return "vpol-" + p.Name

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,44 +48,21 @@ func modeOf(blocks bool) Mode {
 	return Audit
 }
 
-// ruleMode gives a rule's mode in one place. A rule blocks only when Kyverno's
-// policy cache runs it in the blocking pass and its engine then calls the failure enforced.
+// ruleMode gives a rule's mode in one place, on which every release that the cluster may run has to agree.
 func (p *Policy) ruleMode(rule Rule, where place) Mode {
 	switch {
 	case !rule.Judges():
 		return None
 	case !p.Legacy():
 		return modeOf(len(p.actions) == 0 || slices.Contains(p.actions, "Deny"))
-	case rule.Job == Validates && !p.skipsCache && !enforces(p.cacheAction(rule, where)):
-		return Audit
+	case len(p.resolvers) == 0:
+		return newestResolver.mode(p, rule, where)
 	}
-	blocks := enforces(p.engineAction(rule, where))
-	// Whether labels are loaded then depends on the other policies in the request.
-	if !p.loadsLabels && blocks != enforces(p.engineAction(rule, unlabelled{where})) {
+	mode := p.resolvers[0].mode(p, rule, where)
+	if slices.ContainsFunc(p.resolvers[1:], func(other resolver) bool { return other.mode(p, rule, where) != mode }) {
 		return Uncertain
 	}
-	return modeOf(blocks)
-}
-
-// cacheAction lets an override beat the rule's action, and takes a name or a selector as enough.
-func (p *Policy) cacheAction(rule Rule, where place) string {
-	overrides := rule.overrides
-	if len(overrides) == 0 {
-		overrides = p.overrides
-	}
-	for _, entry := range overrides {
-		everywhere := len(entry.Namespaces) == 0 && entry.NamespaceSelector == nil
-		selected := entry.NamespaceSelector != nil && where.selected(entry.NamespaceSelector, false)
-		if everywhere || !where.clusterScoped() && (selected || slices.ContainsFunc(entry.Namespaces, where.named)) {
-			return entry.Action
-		}
-	}
-	return cmp.Or(rule.action, p.action)
-}
-
-// engineAction lets the rule's action beat the spec's overrides, and wants both name and selector.
-func (p *Policy) engineAction(rule Rule, where place) string {
-	return cmp.Or(engineOverride(rule.overrides, where), rule.ownAction(), engineOverride(p.overrides, where), p.action)
+	return mode
 }
 
 // ownAction is for an image rule Enforce if any entry says so, and otherwise the first that an entry sets.
@@ -98,16 +74,6 @@ func (r Rule) ownAction() string {
 		}
 	}
 	return own
-}
-
-func engineOverride(overrides []override, where place) string {
-	for _, entry := range overrides {
-		named := entry.Namespaces == nil || slices.ContainsFunc(entry.Namespaces, where.named)
-		if entry.Action != "" && named && (entry.NamespaceSelector == nil || where.selected(entry.NamespaceSelector, true)) {
-			return entry.Action
-		}
-	}
-	return ""
 }
 
 func (p *Policy) modeAt(where place) Mode {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 )
 
 // ScanFit is how well a background scan stands in for admission. A scan poses as a CREATE by nobody.
@@ -63,5 +64,11 @@ func skipsCreate(scope match.Scope) bool {
 // AllowsExisting reports whether an object that already fails the rule may still be updated.
 // Kyverno ignores overrides here, so a rule that is enforced only by one allows no such update.
 func (p *Policy) AllowsExisting(rule Rule) bool {
+	switch check := rule.Scope.Check; {
+	case p.running.Does(release.RefusesExistingViolations):
+		return false
+	case p.running.Does(release.AllowsExistingByPatternOnly):
+		return check.IgnoresDelete && !check.PodSecurity
+	}
 	return rule.allowsExisting && enforces(cmp.Or(rule.action, p.action))
 }

@@ -95,7 +95,19 @@ func (c *Client) Discover(ctx context.Context) (*Catalog, error) {
 			}
 		}
 	}
+	catalog.avoidLossyVersions()
 	return catalog, nil
+}
+
+// avoidLossyVersions is for the CRDs of Kyverno 1.16, whose v1beta1 has another schema for a MutatingPolicy's mutations.
+// A read in that version drops them, and any write erases them. The CRDs that mend it also bring v1.
+func (c *Catalog) avoidLossyVersions() {
+	stored, served := c.served[[2]string{CELGroup + "/v1alpha1", "MutatingPolicy"}]
+	for i, resource := range c.Resources {
+		if served && resource.Kind == stored.Kind && resource.APIVersion == CELGroup+"/v1beta1" {
+			c.Resources[i] = stored
+		}
+	}
 }
 
 func (c *Catalog) first(wanted func(Resource) bool) (Resource, bool) {

@@ -61,10 +61,11 @@ func DecodeRequest(kind plan.Ref, raw []byte) (*Request, error) {
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		return nil, err
 	}
+	trigger := cmp.Or(lists.First(wire.Spec.RuleContext).Trigger, wire.Spec.Resource)
 	return &Request{
 		Meta: plan.MetaOf(kind, &wire.Metadata), Policy: wire.Spec.Policy, Type: wire.Spec.RequestType,
-		State: wire.Status.State, Retries: wire.Status.RetryCount, Message: wire.Status.Message,
-		Trigger: cmp.Or(lists.First(wire.Spec.RuleContext).Trigger, wire.Spec.Resource),
+		State: wire.Status.State, Retries: wire.Status.RetryCount, Message: shown(trigger, wire.Status.Message),
+		Trigger: trigger,
 	}, nil
 }
 
@@ -89,6 +90,7 @@ func DecodeError(_ plan.Ref, raw []byte) (*Error, error) {
 		return nil, nil
 	}
 	failure := &Error{Policy: about(event.InvolvedObject), Trigger: about(ptr.Deref(event.Related, corev1.ObjectReference{})), Message: event.Message}
+	failure.Message = shown(failure.Trigger, failure.Message)
 	failure.At, _ = report.LastSeen(&event)
 	return failure, nil
 }

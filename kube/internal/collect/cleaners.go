@@ -43,9 +43,7 @@ func collectNextRuns(env *feed.Env) part {
 	var rolesChanged bool
 	// givenUp is when the answer was read whose replacement has been asked for.
 	var givenUp time.Time
-	documents := collectDocuments(env)
 	return func(r *round) {
-		documents(r)
 		if r.wanted&state.Candidates == 0 || r.Loading(forecast.Feeds|state.Policies|state.Exceptions) {
 			last = forecast.Answer{}
 			return

@@ -56,6 +56,7 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectContextEntries(env),
 		collectFrozenPods(env),
 		collectGrants(env),
+		collectDocuments(env),
 		collectNextRuns(env),
 		collectHistory(env, history),
 		collectTraffic(env),
@@ -94,6 +95,10 @@ func Implied(wanted state.Feed) state.Feed {
 	if wanted&state.Candidates != 0 {
 		wanted |= forecast.Feeds
 	}
+	// A policy can refuse a delete.
+	if wanted&(state.TTLs|state.Cleaners) != 0 {
+		wanted |= state.Policies | state.Exceptions | state.Exclusions
+	}
 	if wanted&state.UpdateRequests != 0 {
 		wanted |= state.Policies
 	}
@@ -101,7 +106,11 @@ func Implied(wanted state.Feed) state.Feed {
 		wanted |= state.Config
 	}
 	if wanted&state.Proof != 0 {
-		wanted |= state.Namespaces
+		wanted |= state.DryRunFeeds | state.Config
+	}
+	// What a policy does depends on the release.
+	if wanted&state.Policies != 0 {
+		wanted |= state.Controllers
 	}
 	if wanted&(state.TTLs|state.Cleaners|state.Exceptions|state.Reports|state.Leftovers|state.Proof) != 0 {
 		wanted |= state.Controllers | state.Backends

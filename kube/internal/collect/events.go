@@ -65,6 +65,7 @@ func collectDenials(env *feed.Env, creates *failedCreates) part {
 		if r.wanted&state.Denials != 0 {
 			r.Denials = state.WithRefusedCreations(r.Snapshot, r.Denials, creates.refusals, find)
 		}
+		r.Denials = state.DiscretionOf(r.Snapshot).Denials(r.Denials)
 	}
 }
 

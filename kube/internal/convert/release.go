@@ -50,6 +50,9 @@ func (r *ruleConversion) mindRelease() {
 	if r.release.May(release.EmptyListExcludes) && r.rule.Exclude.HasEmptyLists() {
 		r.differs("The old rule judges nothing itself, and the new policy does: %s.", r.release.Says(release.EmptyListExcludes))
 	}
+	for _, drift := range r.old.Under(r.release).Drift(r.release.Minor()) {
+		r.differs("The new policy has the mode that the old one has on the newest Kyverno, and %s.", drift)
+	}
 	if r.old.Namespace != "" && r.old.Background && r.release.May(release.ScansSkipNamespacedCEL) {
 		r.note("It will have no reports to compare: %s.", r.release.Says(release.ScansSkipNamespacedCEL))
 	}

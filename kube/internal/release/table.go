@@ -56,6 +56,7 @@ const (
 	ScansSkipNamespacedImages
 	ScansSkipCELAutogen
 	ScansFailMutations
+	AdmitsMutationErrors
 	IgnoresReportsLabel
 	CELWritesNoEvents
 
@@ -143,6 +144,7 @@ var table = [behaviours]row{
 	ScansSkipNamespacedCEL:       {in: between("1.16.0", "1.17.1"), does: "does not scan for the namespaced CEL kinds"},
 	ScansSkipNamespacedImages:    {in: between("1.16.0", "1.18.2"), does: "does not scan for a NamespacedImageValidatingPolicy"},
 	ScansSkipCELAutogen:          {in: between("1.14.0", "1.14.4"), does: "scans no controller for a ValidatingPolicy about Pods"},
+	AdmitsMutationErrors:         {in: between("1.15.0", "1.17.2"), does: "admits a request on which a MutatingPolicy errors, even under Fail"},
 	ScansFailMutations:           {in: between("1.15.0", "1.15.3"), does: "reports every object that a MutatingPolicy selects as failing"},
 	IgnoresReportsLabel:          {in: upTo("1.15.2"), does: "ignores the label reports.kyverno.io/disabled"},
 	CELWritesNoEvents:            {in: between("1.14.0", "1.15.3"), does: "writes no Event when a CEL policy refuses a request"},

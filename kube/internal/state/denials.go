@@ -2,9 +2,12 @@ package state
 
 import (
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -74,7 +77,12 @@ func withoutEchoes(events []*report.Denial) []*report.Denial {
 func (s *Snapshot) refusedBy(p *policy.Policy, event *report.Denial, find LookUp) (answer reach.Answer, doubt string) {
 	const changed = "the policy has changed since, and Kyverno calls an audited request blocked when another policy on its webhook has Deny"
 	legacy := ofOldKind(event)
+	mutation, running := strings.HasSuffix(event.Policy.Kind, "MutatingPolicy"), ReleaseOf(s, admission.Admission)
 	switch {
+	case mutation && running.Does(release.AdmitsMutationErrors):
+		return reach.No, ""
+	case mutation && running.Unsure(release.AdmitsMutationErrors):
+		return reach.Maybe, running.Says(release.AdmitsMutationErrors)
 	case p == nil && legacy:
 		return reach.Yes, ""
 	case p == nil, event.At.Before(p.Created) && !legacy:

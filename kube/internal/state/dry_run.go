@@ -42,10 +42,21 @@ func DryRunsAreHarmless(s *Snapshot) bool {
 
 // answeringReleases takes in every admission replica, since in an upgrade either release may get the request.
 func answeringReleases(s *Snapshot) release.Release {
-	if controller := s.Install.Controller(admission.Admission); controller != nil && controller.RollingOut {
+	running, controller := ReleaseOf(s, admission.Admission), s.Install.Controller(admission.Admission)
+	if controller == nil {
+		return running
+	}
+	pods := s.Install.PodsOf(controller)
+	if controller.RollingOut && len(pods) == 0 {
 		return release.Release{}
 	}
-	return ReleaseOf(s, admission.Admission)
+	for _, pod := range pods {
+		// A Pod's tag may have been replaced by a digest on its way in.
+		if own := release.Parse(pod.Version); own.Tagged() || controller.RollingOut {
+			running = running.Or(own)
+		}
+	}
+	return running
 }
 
 // HazardOf judges a dry run by its type, namespace and operation alone, as a mutation can change the object on its way.

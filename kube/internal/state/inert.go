@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -47,6 +48,10 @@ func (s *Snapshot) inert(p *policy.Policy) string {
 func (s *Snapshot) uncalled(p *policy.Policy, rule policy.Rule) string {
 	if s.notInstalled(rule) {
 		return "its kind " + rule.Targets[0].String() + " is not installed"
+	}
+	running := ReleaseOf(s, admission.Admission)
+	if rule.Scope.Exclude.HasEmptyLists() && len(rule.Scope.Controllers) == 0 && running.Does(release.EmptyListExcludes) {
+		return running.Says(release.EmptyListExcludes)
 	}
 	if excluded := s.excludedEverywhere(p, rule); excluded != "" {
 		return excluded

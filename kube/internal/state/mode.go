@@ -34,9 +34,6 @@ func (s *Snapshot) ModeIn(p *policy.Policy, namespace string) (mode policy.Mode,
 		}
 		mode = joinModes(mode, next)
 	}
-	if mode != policy.None && mode != policy.Audit && !p.Native && len(s.Drift(p)) > 0 {
-		return policy.Uncertain, note
-	}
 	return mode, note
 }
 
@@ -52,9 +49,9 @@ func joinModes(a, b policy.Mode) policy.Mode {
 	return policy.Mixed
 }
 
-// Drift lists where the running Kyverno is known to resolve a policy's mode differently.
+// Drift lists where the running Kyverno gives a policy another mode than the newest does.
 func (s *Snapshot) Drift(p *policy.Policy) []string {
-	return p.Drift(s.Install.Controller(admission.Admission).Minor())
+	return p.Drift(ReleaseOf(s, admission.Admission).Minor())
 }
 
 // InOutage says what a policy does while Kyverno is down.

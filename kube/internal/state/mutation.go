@@ -3,6 +3,8 @@ package state
 import (
 	"slices"
 
+	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -30,5 +32,6 @@ func (s *Snapshot) RefusesOnError(p *policy.Policy) bool {
 		return rule.Job == policy.Mutates && mutating
 	})
 	// Kyverno itself decides this one, whatever the webhook's failure policy is.
-	return mutates && p.FailurePolicy == "Fail" && !Gates(s).ForcesIgnore && s.Inert(p) == ""
+	return mutates && p.FailurePolicy == "Fail" && !Gates(s).ForcesIgnore && s.Inert(p) == "" &&
+		(p.Legacy() || !ReleaseOf(s, admission.Admission).Does(release.AdmitsMutationErrors))
 }

@@ -98,7 +98,7 @@ func (s *Snapshot) explainSwitch(result *plan.Plan, after *policy.Policy, change
 		result.Say("An override remains, without effect now: %s.", dormant)
 	}
 	for _, drift := range s.Drift(after) {
-		result.Warn("Mind a %s.", drift)
+		result.Warn("Mind that %s.", drift)
 	}
 	for _, caveat := range ReleaseCaveats(s) {
 		result.Warn("%s.", caveat)
@@ -138,10 +138,9 @@ func (s *Snapshot) PlanMigrate(p *policy.Policy, now time.Time) (*plan.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	if drift := s.Drift(after); len(drift) > 0 {
-		result.Risk("The mode stays the same from Kyverno 1.19 on, but mind a " + drift[0] + ".")
-	} else {
-		result.Say("No rule changes its mode in any namespace.")
+	result.Say("No rule changes its mode in any namespace.")
+	for _, drift := range s.Drift(after) {
+		result.Warn("Mind that %s.", drift)
 	}
 	result.Steps = []plan.Step{step}
 	WarnIfManaged(result, p.Meta)
