@@ -33,6 +33,13 @@ var bypassed = check{
 			}
 		}
 		c.reportSharing(sharing, rivals)
+		if twins := state.CollidingPolicies(c.Snapshot); len(twins) > 0 && len(names) == 0 {
+			c.report(warning, Finding{
+				Object: twins[1].Ref, Message: "Kyverno cannot update its webhooks, as two of them would have one name.",
+				Evidence:    twins[0].String() + " and " + twins[1].String() + " each ask for a webhook of their own.",
+				Consequence: "New policies are not applied, and edits that select more have no effect.", Fix: c.rename(),
+			})
+		}
 		// While writes are blocked nothing gets past, and the blocking check speaks.
 		if len(names) == 0 || len(c.Blocking(c.now)) > 0 {
 			return
@@ -67,9 +74,9 @@ func (c *cluster) reportSharing(names []string, rivals []*policy.Policy) {
 	}
 	c.report(critical, Finding{
 		Subject: "shared webhook",
-		Message: fmt.Sprintf("NOT ENFORCING %s at all times: the selectors of %s keep requests from a webhook that they share.",
+		Message: fmt.Sprintf("NOT ENFORCING %s reliably: the selectors of %s keep requests from a webhook that they share.",
 			words.Count(len(names), "policy"), words.List(culprits, 2)),
-		Evidence: fmt.Sprintf("%s, and picks that one anew every ten seconds. This switches off %s.",
+		Evidence: fmt.Sprintf("%s, and picks that one anew whenever it rebuilds its webhooks. This switches off %s.",
 			state.ReleaseOf(c.Snapshot, admission.Admission).Says(release.SharesSelectors), words.List(names, 30)),
 		Consequence: "Violating objects outside those selectors are admitted at some times and refused at others.",
 		Fix:         "A timeout gives a policy a webhook of its own, and 10 seconds is the default:\n" + strings.Join(commands, "\n"),

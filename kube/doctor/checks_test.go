@@ -129,8 +129,12 @@ var everyCheck = map[string]finding{
 	},
 	"outage-rehearsal": {says: "would stop"},
 	"ttl-controller":   {given: f.Given{f.Expiring("pods payments/debug", "2h"), f.Remove(f.Cleanup)}, says: "cleanupController.enabled"},
-	"ttl-rights":       {given: f.Given{f.Expiring("configmaps payments/notes", "2h")}, says: "rbac cleanup"},
-	"ttl-value":        {given: f.Given{f.Expiring("pods payments/debug", "1month")}, says: `payments/debug's TTL "1month" is invalid`},
+	"ttl-refused": {
+		given: f.Given{f.Protects, f.Expiring("pods payments/old", "2h"), f.Merge("pods payments/old", "{spec: {hostname: kept}}")},
+		says:  "operations: [CREATE, UPDATE]",
+	},
+	"ttl-rights": {given: f.Given{f.Expiring("configmaps payments/notes", "2h")}, says: "rbac cleanup"},
+	"ttl-value":  {given: f.Given{f.Expiring("pods payments/debug", "1month")}, says: `payments/debug's TTL "1month" is invalid`},
 	"ttl-annotation": {
 		given: f.Given{f.Object("pods payments/debug", "annotations: {cleanup.kyverno.io/ttl: 2h}")},
 		says:  "must be a label",

@@ -45,7 +45,10 @@ func (c *cluster) restamp() string {
 	if lease := c.Install.HealthLease(); lease == nil || !lease.Stale(c.now) || !c.leaderRuns() {
 		return ""
 	}
-	return "The leader runs, so a restart is unlikely to help. The lease is stamped by Kyverno's own webhook in kyverno-verify-mutating-webhook-cfg, " +
-		"which the API server fails to call. Check that the control plane may reach the admission Pods on their webhook port: " +
-		"firewall rules, NetworkPolicies, and that webhook's caBundle. Kyverno recovers within seconds of a call getting through."
+	fix := "The leader runs, so a restart is unlikely to help. See whether RBAC, or another admission policy, refuses its update of the Lease kyverno-health."
+	if running := state.ReleaseOf(c.Snapshot, admission.Admission); running.May(release.WebhookStampsLease) {
+		fix += " " + running.Says(release.WebhookStampsLease) + ", so also check that the control plane can reach the admission Pods: " +
+			"firewall rules, NetworkPolicies, and the caBundle of kyverno-verify-mutating-webhook-cfg."
+	}
+	return fix
 }

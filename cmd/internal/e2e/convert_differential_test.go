@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
 
 // convertedPairs has, by the old policy's name, that policy and its exact conversion. The new one's name has a 9 after the g.
@@ -16,20 +15,20 @@ type convertedPairs struct{ old, new map[string]string }
 
 func successorName(old string) string { return "g9" + old[1:] }
 
-func (c *cluster) convertGenerated(g generator, count int, adapt *strings.Replacer, kinds ...string) convertedPairs {
+func (c *cluster) convertGenerated(g generator, count int, adapt *strings.Replacer, convert func(byName map[string]string) listing, kinds ...string) convertedPairs {
 	all, pairs := map[string]string{}, convertedPairs{old: map[string]string{}, new: map[string]string{}}
 	for i := range count {
 		name := fmt.Sprintf("g%04d", i)
 		all[name] = adapt.Replace(g.policyToConvert(name, kinds[i%len(kinds)]))
 	}
-	converted := c.json("policy convert -f " + c.write("generated.yaml", documents(all)))
+	converted := convert(all)
 	asStandIn := strings.NewReplacer("[Widget]", "["+widgetStandIn+"]", `"widgets"`, `"podtemplates"`)
 	for _, item := range converted.items {
 		name := item["policy"].(string)
 		if reason := item["reason"].(string); strings.Contains(reason, "does not compile") {
 			c.t.Errorf("%s\n%s", reason, all[name])
 		}
-		if item["status"] == "exact" {
+		if item["status"] == "exact" && all[name] != "" {
 			manifest := strings.Replace(asJSON(item["objects"].([]any)[0]), `"name":"`+name, `"name":"`+successorName(name), 1)
 			pairs.old[name], pairs.new[name] = asStandIn.Replace(all[name]), asStandIn.Replace(manifest)
 		}
@@ -83,7 +82,10 @@ func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
 		count = 150
 	}
 	// This CLI is older than Kyverno 1.19, and its NotEquals is false of a key that is a number and a value that is none.
-	pairs := c.convertGenerated(g, count, strings.NewReplacer("NotEquals", "Equals"), "Pod", "Pod", "Widget")
+	inFile := func(all map[string]string) listing {
+		return c.json("policy convert -f " + c.write("generated.yaml", documents(all)))
+	}
+	pairs := c.convertGenerated(g, count, strings.NewReplacer("NotEquals", "Equals"), inFile, "Pod", "Pod", "Widget")
 	var objects []generatedObject
 	manifests := map[string]string{}
 	for i := range 16 {
@@ -120,6 +122,9 @@ func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
 // TestExactConversionsFailTheSameRequestsOnLiveKyverno adds what the CLI cannot send: updates and deletes.
 func TestExactConversionsFailTheSameRequestsOnLiveKyverno(t *testing.T) {
 	c, g := live(t), seeded()
+	if c.servedCEL() == "" {
+		t.Skip("this Kyverno has no CEL kinds")
+	}
 	var objects []generatedObject
 	for i := range 8 {
 		objects = append(objects, g.judgedObject([]string{"Pod", "Deployment", "Pod", "CronJob"}[i%4], i))
@@ -127,20 +132,23 @@ func TestExactConversionsFailTheSameRequestsOnLiveKyverno(t *testing.T) {
 		defer c.remove(addressOf(parsed(t, objects[i].manifest)))
 	}
 	// The API server drops warnings beyond 4,096 characters.
-	pairs := c.convertGenerated(g, 24, strings.NewReplacer(), "Pod")
-	for name := range pairs.old {
-		old, successor := parsed(t, pairs.old[name]), parsed(t, pairs.new[name])
-		if _, err := c.server.Create(old); err != nil {
-			t.Logf("Kyverno refuses %s: %v", name, err)
-			delete(pairs.old, name)
-			continue
+	inCluster := func(all map[string]string) listing {
+		for name, manifest := range all {
+			if err := c.install(manifest); err != nil {
+				t.Logf("Kyverno refuses %s: %v", name, err)
+			}
 		}
-		defer c.remove(addressOf(old))
-		c.create("%s", pairs.new[name])
-		defer c.remove(addressOf(successor))
+		return c.json("policy convert --all")
 	}
-	// Nothing tells when the API server has the new webhooks.
-	time.Sleep(15 * time.Second)
+	pairs := c.convertGenerated(g, 24, strings.NewReplacer(), inCluster, "Pod")
+	for _, successor := range pairs.new {
+		check(t, c.install(successor))
+	}
+	c.settle()
+	// A first call of many webhooks at once can fail, and under Ignore that looks like a pass.
+	for _, object := range objects {
+		c.appliedLive(object, "CREATE")
+	}
 	var sum agreement
 	reported := map[string]bool{}
 	for _, object := range objects {

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,10 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kytop/kytop/cmd/internal/testcluster"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -169,20 +166,6 @@ func addressOf(object *unstructured.Unstructured) string {
 	return kind + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
 }
 
-// live is the cluster with a running Kyverno, with the generated namespaces and the user ana.
-func live(t *testing.T) *cluster {
-	kubeconfig := tool(t, "KYTOP_LIVE_KUBECONFIG")
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	check(t, err)
-	c := nowhere(t)
-	c.kubeconfig = kubeconfig
-	c.server, err = testcluster.Attach(config)
-	check(t, err)
-	c.create(generatedNamespaces)
-	c.grant("ana", "ana", "", `{apiGroups: ["", apps, batch], resources: [pods, configmaps, deployments, cronjobs], verbs: ["*"]}`)
-	return c
-}
-
 // appliedLive sends a request as a dry run by ana.
 func (c *cluster) appliedLive(object generatedObject, operation string) warned {
 	config, applied := rest.CopyConfig(c.server.Config), warned{}
@@ -219,16 +202,12 @@ func TestTheMatcherAgreesWithLiveKyverno(t *testing.T) {
 	all := g.policies(40, "Ignore")
 	for _, byName := range []map[string]string{all.exceptions, all.policies} {
 		for name, manifest := range byName {
-			object := parsed(t, manifest)
-			if _, err := c.server.Create(object); err != nil {
+			if err := c.install(manifest); err != nil {
 				t.Logf("Kyverno refuses %s: %v", name, err)
-				continue
 			}
-			defer c.remove(addressOf(object))
 		}
 	}
-	// Nothing tells when the API server has the new webhooks.
-	time.Sleep(30 * time.Second)
+	c.settle()
 	var sum tally
 	for _, object := range objects {
 		for _, operation := range []string{"CREATE", "UPDATE", "DELETE"} {

@@ -148,8 +148,11 @@ func (r Release) Likeliest() Release {
 
 // String is the subject of a sentence.
 func (r Release) String() string {
-	if r.Tagged() {
+	switch within := r.span(); {
+	case r.Tagged():
 		return "Kyverno " + r.tag
+	case within.first.minor == within.last.minor:
+		return fmt.Sprintf("Kyverno 1.%d", within.first.minor)
 	}
 	return "this Kyverno"
 }

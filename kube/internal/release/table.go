@@ -13,6 +13,7 @@ const (
 	OwnWebhookLacksSelectors
 	OwnWebhookNamesCollide
 	EmptiesWebhooks
+	WebhookStampsLease
 	WebhooksKeyIsList
 	SelectorStopsAutogen
 	AutogenMovesNamespace
@@ -102,6 +103,7 @@ var table = [behaviours]row{
 	OwnWebhookLacksSelectors:     {in: between("1.14.0", "1.15.3"), does: "sends every namespace, its own too, to the webhook of a policy with a match condition or a timeout"},
 	OwnWebhookNamesCollide:       {in: between("1.16.0", "1.17.1"), does: "names a namespaced policy's own webhook without the namespace"},
 	EmptiesWebhooks:              {in: before("1.19"), does: "empties its resource webhooks while the health lease is stale"},
+	WebhookStampsLease:           {in: upTo("1.14.1"), does: "stamps the health lease through a webhook of its own"},
 	WebhooksKeyIsList:            {in: upTo("1.13.0"), does: "reads the ConfigMap's webhooks key as a list"},
 	SelectorStopsAutogen:         {in: between("1.14.0", "1.18.2"), does: "turns autogen off for a CEL policy that has a namespaceSelector"},
 	AutogenMovesNamespace:        {in: between("1.14.0", "1.18.2"), does: "rewrites object.metadata.namespace in a CEL policy's autogen, so that it ends in an error"},

@@ -149,9 +149,11 @@ func (s *Snapshot) unintercepted(rule policy.Rule, hooks []admission.Webhook) []
 	})
 }
 
-// unloaded is about the old kinds, which Kyverno applies only once it has marked them ready. It marks none during a rollout.
+// unloaded is about the old kinds, which Kyverno applies only once it has marked them ready. It marks none during a rollout,
+// or while it cannot write its webhooks.
 func (s *Snapshot) unloaded(p *policy.Policy) string {
-	if controller := s.Install.Controller(admission.Admission); controller != nil && controller.RollingOut && p.Legacy() && p.Ready == "" {
+	controller := s.Install.Controller(admission.Admission)
+	if controller != nil && p.Legacy() && p.Ready == "" && (controller.RollingOut || len(CollidingPolicies(s)) > 0) {
 		return s.becauseFrozen("Kyverno has not loaded it")
 	}
 	return ""

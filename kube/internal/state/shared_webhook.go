@@ -14,7 +14,7 @@ import (
 )
 
 // RivalsOf lists the policies whose selectors keep requests from a policy, because they share its webhook.
-// Kyverno picks whose selectors the webhook gets anew every ten seconds, so it does not matter whose it has now.
+// Kyverno picks whose selectors the webhook gets anew at each rebuild, so it does not matter whose it has now.
 func RivalsOf(s *Snapshot, p *policy.Policy) (rivals []*policy.Policy) {
 	running := ReleaseOf(s, admission.Admission)
 	if p.Legacy() || !running.May(release.SharesSelectors) {
