@@ -6,15 +6,20 @@ issues:
   max-same-issues: 0
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nolintlint, unconvert, unparam, wastedassign]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, misspell, nolintlint, unconvert, unparam, wastedassign]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path: '_test\.go$|^demo/|kube/internal/harmless/|kube/internal/api/guard\.go$'}
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: 'DryRunAll', msg: dry runs are sent by package harmless}
     staticcheck:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube -> collect | planner | apply | ask -> forecast | convert -> state -> preview -> reach -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube -> collect | planner | apply | ask -> forecast | convert | harmless -> state -> preview -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
@@ -86,7 +91,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,celtree,dryrun,expr,feed,journal,latency,lists,match,preview,reach,release,secret,shape,stored,strict}/*.go", "!**/kube/doctor/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,cause,celtree,dryrun,expr,feed,journal,latency,lists,match,podspec,preview,reach,refused,release,secret,shape,stored,strict,uses}/*.go", "!**/kube/doctor/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:
