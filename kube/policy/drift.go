@@ -13,9 +13,12 @@ func (p *Policy) Drift(minor int) []string {
 	if running.Minor() != minor {
 		running = release.OfMinor(minor)
 	}
+	if minor == 0 || resolverOf(running) == newestResolver {
+		return nil
+	}
 	overrides := p.allOverrides()
 	laterImageEntry := slices.ContainsFunc(p.Rules, func(rule Rule) bool { return len(rule.images) > 1 })
-	if minor == 0 || len(overrides) == 0 && !laterImageEntry && !p.skipsCache || p.Under(running).actsLike(p.Under(release.Newest()), "") {
+	if len(overrides) == 0 && !laterImageEntry && !p.skipsCache || p.Under(running).actsLike(p.Under(release.Newest()), "") {
 		return nil
 	}
 	bySelector := slices.ContainsFunc(overrides, func(o override) bool { return o.NamespaceSelector != nil })

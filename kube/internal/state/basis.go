@@ -48,6 +48,7 @@ type Basis struct {
 type sealed struct {
 	snapshot   *Snapshot
 	inert      sync.Map
+	rivals     sync.Map
 	findGuards sync.Once
 	guarding   guarding
 }

@@ -15,18 +15,30 @@ import (
 
 // RivalsOf lists the policies whose selectors keep requests from a policy, because they share its webhook.
 // Kyverno picks whose selectors the webhook gets anew at each rebuild, so it does not matter whose it has now.
-func RivalsOf(s *Snapshot, p *policy.Policy) (rivals []*policy.Policy) {
-	running := ReleaseOf(s, admission.Admission)
-	if p.Legacy() || !running.May(release.SharesSelectors) {
+func RivalsOf(s *Snapshot, p *policy.Policy) []*policy.Policy {
+	if p.Legacy() || !ReleaseOf(s, admission.Admission).May(release.SharesSelectors) {
 		return nil
 	}
+	// The matcher asks for each request, also on the copy that an impact is worked out from.
+	if s.basis.sealed == nil {
+		return s.rivalsOf(p)
+	}
+	rivals, known := s.basis.sealed.rivals.Load(p)
+	if !known {
+		rivals = s.rivalsOf(p)
+		s.basis.sealed.rivals.Store(p, rivals)
+	}
+	return rivals.([]*policy.Policy)
+}
+
+func (s *Snapshot) rivalsOf(p *policy.Policy) (rivals []*policy.Policy) {
 	own, settings := p.Rules[0].Scope.Constraints, s.Config.Settings()
 	for _, hook := range Gates(s).Carriers(p, p.Rules[0]) {
 		if len(reach.PoliciesOn(hook)) < 2 {
 			continue
 		}
 		for _, other := range s.Policies {
-			if other.Kind != p.Kind || !reach.LeadsTo(hook, other) || slices.Contains(rivals, other) {
+			if other.Kind != p.Kind || !SelectsOnSharedWebhook(other) || !reach.LeadsTo(hook, other) || slices.Contains(rivals, other) {
 				continue
 			}
 			theirs := other.Rules[0].Scope.Constraints
@@ -98,9 +110,11 @@ func CollidingPolicies(s *Snapshot) []*policy.Policy {
 
 // Unserved says that Kyverno does not answer the webhook of a policy, or is empty.
 func Unserved(s *Snapshot, p *policy.Policy) string {
-	running := ReleaseOf(s, admission.Admission)
-	if p.Kind != "NamespacedImageValidatingPolicy" || !p.Admission || !running.Does(release.NamespacedImagesUnserved) {
+	if p.Kind != "NamespacedImageValidatingPolicy" || !p.Admission {
 		return ""
 	}
-	return running.Says(release.NamespacedImagesUnserved)
+	if running := ReleaseOf(s, admission.Admission); running.Does(release.NamespacedImagesUnserved) {
+		return running.Says(release.NamespacedImagesUnserved)
+	}
+	return ""
 }
