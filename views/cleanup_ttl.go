@@ -79,6 +79,10 @@ func (l labelled) detail(in Input) []Line {
 	if fate.Cause == kube.ByRBAC {
 		fix = "kytop rbac cleanup prints the missing ClusterRole. Applying it releases every overdue object of this kind."
 	}
+	propagation := plain(object.Propagation)
+	if object.PropagationIgnored {
+		propagation = warn(object.Propagation + ", which this release of Kyverno ignores")
+	}
 	return facts(
 		fact(object.Kind, Span{object.Key(), theme.Strong}),
 		fact("TTL", plain(`"`+object.Value+`"`)),
@@ -89,7 +93,7 @@ func (l labelled) detail(in Input) []Line {
 		fact("Will delete", fateSpan(fate, words.Join(": ", fate.WillDelete, fate.Reason))),
 		fact("Fix", plain(fix)),
 		fact("Goes with", warn(holder)),
-		fact("Propagation", plain(object.Propagation)),
+		fact("Propagation", propagation),
 		fact("Managed by", plain(object.Manager)),
 	)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // ScanFit is how well a background scan stands in for admission. A scan poses as a CREATE by nobody.
@@ -25,8 +26,9 @@ func (p *Policy) ScanFit(rule Rule) ScanFit {
 	var text []byte
 	if p.Legacy() {
 		text = slices.Clone(p.Field("/spec/webhookConfiguration/matchConditions"))
+		written := p.Field(rulePath(p.ruleIndex(rule.Name)))
 		for _, part := range []string{"/context", "/preconditions", "/celPreconditions", "/validate"} {
-			text = append(text, p.Field(rulePath(p.ruleIndex(rule.Name))+part)...)
+			text = append(text, plan.Lookup(written, part)...)
 		}
 	} else {
 		text = slices.Concat(p.Field("/spec/matchConditions"), p.Field("/spec/variables"), p.Field("/spec/validations"))

@@ -39,9 +39,11 @@ type Object struct {
 	// Annotated is the value of an annotation with the label's key, which Kyverno ignores.
 	Annotated   string
 	Propagation string
-	Finalizers  []string
-	Owners      []plan.Ref
-	Labels      map[string]string
+	// PropagationIgnored means that the cluster's Kyverno does not read it. A delete by kytop honours it all the same.
+	PropagationIgnored bool
+	Finalizers         []string
+	Owners             []plan.Ref
+	Labels             map[string]string
 }
 
 // Decode reduces an object or its metadata.
@@ -86,10 +88,11 @@ func (o *Object) State(now time.Time) State {
 	return Active
 }
 
-// Holds reports whether deleting o takes other with it, as its Namespace or its owner.
+// Holds reports whether Kyverno's deleting o takes other with it, as its Namespace or its owner.
 func (o *Object) Holds(other *Object) bool {
 	if o.IsNamespace() && other.Namespace == o.Name {
 		return true
 	}
-	return o.Propagation != "Orphan" && slices.ContainsFunc(other.Owners, func(owner plan.Ref) bool { return owner.UID == o.UID })
+	orphans := o.Propagation == "Orphan" && !o.PropagationIgnored
+	return !orphans && slices.ContainsFunc(other.Owners, func(owner plan.Ref) bool { return owner.UID == o.UID })
 }

@@ -68,7 +68,7 @@ func collectTTLs(env *feed.Env) part {
 		if len(gather(r, state.TTLs, objects, specs...)) > 0 || ignores != ignoredPropagation {
 			sorted, ignoredPropagation = distinct(objects.All()), ignores
 			if ignores {
-				sorted = lists.Map(sorted, withoutPropagation)
+				sorted = lists.Map(sorted, withPropagationIgnored)
 			}
 		}
 		r.TTLs = sorted
@@ -94,11 +94,11 @@ func distinct(objects []*ttl.Object) []*ttl.Object {
 	return kept
 }
 
-// withoutPropagation is an object as a release sees it that does not read the annotation.
-func withoutPropagation(object *ttl.Object) *ttl.Object {
+// withPropagationIgnored is an object as a release sees it that does not read the annotation.
+func withPropagationIgnored(object *ttl.Object) *ttl.Object {
 	if object.Propagation != "" {
 		object = new(*object)
-		object.Propagation = ""
+		object.PropagationIgnored = true
 	}
 	return object
 }

@@ -140,6 +140,15 @@ func spoils(e *exception.Exception, covers Verdict) bool {
 	return e.Partial && covers.Answer == Yes
 }
 
+// MayCancel reports whether the release may drop a rule's other exceptions for the sake of this one.
+func MayCancel(e *exception.Exception, p *policy.Policy, rule string, r Request) bool {
+	cancels := r.Release.May(release.PartialExceptionCancelsWhole) && e.Partial
+	if e.Legacy() {
+		cancels = r.Release.May(release.ExceptionErrorCancelsAll) || r.Release.May(release.ExceptionErrorCancelsLater)
+	}
+	return cancels && !p.Native && spoils(e, Covers(e, p, rule, r))
+}
+
 func (j judging) spoiled(excepted Verdict, by *exception.Exception) Verdict {
 	r, dropped := j.request, Verdict{Answer: Yes, Step: Exception, Reason: "exception " + by.Key() + " cancels the others"}
 	switch {

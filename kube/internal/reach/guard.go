@@ -2,9 +2,9 @@ package reach
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/lists"
@@ -32,13 +32,13 @@ type wireCheck struct {
 
 // GuardsOf lists a policy's guards, whatever their modes. The matcher decides whether a DELETE gets to one.
 func GuardsOf(p *policy.Policy, running release.Release) (guards []Guard) {
+	checks := sync.OnceValue(func() []wireCheck { return checksOf(p) })
 	for i, rule := range p.Rules {
-		path := "/spec"
-		if p.Legacy() {
-			path = fmt.Sprintf("/spec/rules/%d/validate", i)
+		if !mayJudgeDelete(p, rule, running) {
+			continue
 		}
-		var check wireCheck
-		if !mayJudgeDelete(p, rule, running) || json.Unmarshal(p.Field(path), &check) == nil && check.loopsOverNothing() {
+		check := checks()[i]
+		if check.loopsOverNothing() {
 			continue
 		}
 		guard := Guard{Policy: p, Rule: rule}
@@ -52,6 +52,25 @@ func GuardsOf(p *policy.Policy, running release.Release) (guards []Guard) {
 		guards = append(guards, guard)
 	}
 	return guards
+}
+
+// checksOf has one for each rule. A check that does not decode stays empty, and so cannot be evaluated.
+func checksOf(p *policy.Policy) []wireCheck {
+	var spec struct {
+		wireCheck
+		Rules []struct{ Validate wireCheck }
+	}
+	checks := make([]wireCheck, len(p.Rules))
+	if json.Unmarshal(p.Field("/spec"), &spec) != nil {
+		return checks
+	}
+	if !p.Legacy() {
+		return []wireCheck{spec.wireCheck}
+	}
+	for i, rule := range spec.Rules {
+		checks[i] = rule.Validate
+	}
+	return checks
 }
 
 func mayJudgeDelete(p *policy.Policy, rule policy.Rule, running release.Release) bool {

@@ -94,10 +94,10 @@ func (s *Snapshot) Effect(e *exception.Exception, now time.Time) Effect {
 	return s.effectOn(exempted, e, now)
 }
 
-// mayApplyAnywhere reports that only the release, which is not known, tells whether the namespace of an exception matters.
+// mayApplyAnywhere is for an exception that the flags leave out. Without a tag to tell the release, that may not matter.
 func (s *Snapshot) mayApplyAnywhere(e *exception.Exception) bool {
 	return !e.Legacy() && s.Install.Controller(admission.Admission).ExceptionsOn() &&
-		ReleaseOf(s, admission.Admission).Unsure(release.CELExceptionsAnywhere)
+		ReleaseOf(s, admission.Admission).May(release.CELExceptionsAnywhere)
 }
 
 // ScansMiss says why scans do not read an exception in one namespace for an object in another, or is empty.

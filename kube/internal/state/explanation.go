@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/reach"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -132,6 +133,8 @@ func (s *Snapshot) exemptions(p *policy.Policy, now time.Time) []reach.Exemption
 			all = append(all, reach.Exemption{Exception: e, Doubt: "Kyverno's flags cannot be read"})
 		case p.Native || exception.Ignored(e.Legacy(), e.Namespace, controller) == "":
 			all = append(all, reach.Exemption{Exception: e, Doubt: unnoticed(e, p, now)})
+		case s.mayApplyAnywhere(e):
+			all = append(all, reach.Exemption{Exception: e, Doubt: ReleaseOf(s, admission.Admission).Says(release.CELExceptionsAnywhere)})
 		}
 	}
 	return all

@@ -159,6 +159,9 @@ func (t *trial) suspect(format string, args ...any) {
 // isExcepted goes by the exceptions that exist now. It takes the report's word only where it cannot tell and the report is newer.
 func (t *trial) isExcepted(f *report.Finding, request reach.Request) bool {
 	reportedExcepted := f.Outcome == "skip"
+	if !reportedExcepted && slices.ContainsFunc(t.exceptions, func(e *exception.Exception) bool { return reach.MayCancel(e, t.policy, f.Rule, request) }) {
+		return false
+	}
 	var unsure *exception.Exception
 	for _, e := range t.exceptions {
 		switch t.covers(e, f, request) {

@@ -2,6 +2,7 @@ package state_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -9,7 +10,9 @@ import (
 	f "github.com/kytop/kytop/kube/internal/fixture"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
 )
 
 func TestASelectorOnASharedWebhookBypassesTheOthers(t *testing.T) {
@@ -102,7 +105,7 @@ func TestWhatReachesARequestByRelease(t *testing.T) {
 			want:  map[string]string{"v1.13.4": state.No, "v1.15.1": state.Unknown, "v1.15.2": state.No},
 		},
 		"a CEL exception in another namespace": {
-			given: f.Given{cel, inCEL("payments", "own", "")}, want: map[string]string{"v1.17.1": state.No, "v1.17.2": state.Yes},
+			given: f.Given{cel, inCEL("payments", "own", "")}, want: map[string]string{"v1.17.1": state.No, "v1.17.2": state.Yes, "latest": state.Unknown},
 		},
 		"a partial CEL exception beside a whole one": {
 			given: f.Given{cel, inCEL("policy-exceptions", "whole", ""), inCEL("policy-exceptions", "part", "allowedValues: [x]")},
@@ -179,6 +182,36 @@ func TestTrafficByRelease(t *testing.T) {
 				said += fmt.Sprintf(" %s %s/%s %t", cost.Kind, cost.Namespace, cost.Name, cost.Policy != nil)
 			}
 			f.Says(t, said, each.says...)
+		})
+	}
+}
+
+func TestImpactMindsAnExceptionThatCancelsTheOthers(t *testing.T) {
+	given := f.Given{
+		f.Audits, f.Failing("pods payments/web", "check"), f.Exception("policy-exceptions", "check", "kinds: [Pod]"),
+		f.Create(`{apiVersion: kyverno.io/v2, kind: PolicyException, metadata: {name: broken, namespace: policy-exceptions},
+  spec: {exceptions: [{policyName: team, ruleNames: [check]}], match: {any: [{resources: {kinds: [Pod]}}]},
+    conditions: {all: [{key: "{{ request.object.nope }}", operator: Equals, value: x}]}}}`),
+	}
+	for tag, says := range map[string]string{"v1.17.2": "1 workload will be refused", "v1.18.0": "No existing workload"} {
+		f.Run(t, tag, append(slices.Clone(given), f.Release(tag)), func(t *testing.T, c *f.Cluster) {
+			session := c.Read()
+			p := team(t, session.Snapshot())
+			impact, err := session.WithObjects(t.Context(), p).Impact(p, state.Switch{}, time.Now())
+			f.Says(t, fmt.Sprint(impact.Headline(), err), says)
+		})
+	}
+}
+
+func TestAnOwnerThatAsksToOrphanStillTakesItsDependentsOnOlderReleases(t *testing.T) {
+	owner := f.Object("pods payments/owner", "labels: {cleanup.kyverno.io/ttl: 2h}, annotations: {cleanup.kyverno.io/propagation-policy: Orphan}")
+	for tag, takes := range map[string]bool{"v1.13.6": true, "v1.14.0": false} {
+		f.Run(t, tag, f.Given{f.Release(tag), owner}, func(t *testing.T, c *f.Cluster) {
+			object := c.Snapshot().TTLs[0]
+			step, err := ttl.Delete(object, false, object.Deadline.Add(time.Second))
+			if got := object.Holds(&ttl.Object{Owners: []plan.Ref{object.Ref}}); got != takes || err != nil || step.Propagation != "Orphan" {
+				t.Errorf("Kyverno takes them: %t, and kytop's own delete has %q (%v)", got, step.Propagation, err)
+			}
 		})
 	}
 }
