@@ -48,6 +48,11 @@ func TestWhatARunDoesByRelease(t *testing.T) {
 			given: f.Given{pod, legacy("Pod, Secret", ""), f.Merge("clustercleanuppolicies sweep", "{status: {lastExecutionTime: %q}}", f.Ago(48*time.Hour))},
 			says:  map[string]string{"v1.14.5": "will=no; it has stopped", "v1.15.0": "will=yes"},
 		},
+		"the same, while that run may still be going": {
+			given: f.Given{pod, legacy("Pod, Secret", ""), f.Merge("clustercleanuppolicies sweep",
+				"{spec: {schedule: '* * * * *'}, status: {lastExecutionTime: %q}}", f.Ago(90*time.Second))},
+			says: map[string]string{"v1.14.5": "will=unknown; its last run may be over"},
+		},
 	} {
 		for tag, says := range each.says {
 			f.Run(t, name+" on "+tag, append(slices.Clone(each.given), f.Release(tag)), func(t *testing.T, c *f.Cluster) { f.Says(t, describe(t, c), says) })

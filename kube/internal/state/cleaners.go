@@ -57,7 +57,7 @@ func (s *Snapshot) Deletes(cleaner *ttl.Cleaner) []plan.Ref { return TypesOf(s, 
 func (s *Snapshot) CleanerFate(cleaner *ttl.Cleaner, now time.Time) Fate {
 	run, fate := cleaner.Run(now), s.fateOfTypes(cleaner)
 	if stops := s.stopsAfterRun(cleaner); stops != "" && fate.WillDelete != No && run.State != ttl.RunNever && !cleaner.Paused {
-		return lastRunFate(fate, stops, now.After(cleaner.Due))
+		return lastRunFate(fate, stops, cleaner, now)
 	}
 	switch reason := words.Join("; ", run.Reason, fate.Reason); {
 	case run.State == ttl.RunScheduled:
@@ -95,14 +95,17 @@ func (s *Snapshot) stopsAfterRun(cleaner *ttl.Cleaner) string {
 	return running.Says(stops)
 }
 
-// lastRunFate takes the fate that a cleaner would have if its runs went on.
-func lastRunFate(fate Fate, why string, overdue bool) Fate {
-	fate.Cause = cmp.Or(fate.Cause, ByRelease)
-	if overdue {
-		reason := words.Join("; ", "it has stopped: "+why, fate.Reason)
-		return Fate{WillDelete: No, Brief: "stopped", Reason: reason, Cause: fate.Cause}
+// lastRunFate takes the fate that a cleaner would have if its runs went on. Its status does not show a run that failed.
+func lastRunFate(fate Fate, why string, cleaner *ttl.Cleaner, now time.Time) Fate {
+	when := "its next run is its last"
+	fate.Brief, fate.Cause = "once more", cmp.Or(fate.Cause, ByRelease)
+	switch {
+	case cleaner.Run(now).State == ttl.RunMissed:
+		fate.WillDelete, fate.Brief, when = No, "stopped", "it has stopped until it is edited or the cleanup controller restarts"
+	case now.After(cleaner.Due):
+		fate.WillDelete, fate.Brief, when = Unknown, "last run", "its last run may be over or under way"
 	}
-	fate.Brief, fate.Reason = "once more", words.Join("; ", "its next run is its last: "+why, fate.Reason)
+	fate.Reason = words.Join("; ", when+": "+why, fate.Reason)
 	return fate
 }
 

@@ -95,8 +95,8 @@ func FatesIn(s *Snapshot, run *preview.Run, resource plan.Ref, grant Grant) func
 		ofType = Fate{WillDelete: No, Reason: schedule.Reason}
 	}
 	stops := s.stopsAfterRun(run.Cleaner)
-	if stops != "" && now.After(run.Cleaner.Due) {
-		ofType = lastRunFate(Fate{}, stops, true)
+	if stops != "" && ofType.WillDelete != No && now.After(run.Cleaner.Due) {
+		ofType = lastRunFate(Fate{}, stops, run.Cleaner, now)
 	}
 	outage := slices.ContainsFunc(s.Webhooks, func(hook admission.Webhook) bool { return hook.FailsClosed && hook.Broken(now) != "" })
 	return func(verdict *preview.Verdict) Fate {
