@@ -58,6 +58,8 @@ type Cluster struct {
 	Version string
 	// Release is nil where there is no cluster. The result is then for the newest.
 	Release *release.Release
+	// Claims are the names that a new object may take only if it has the same origin.
+	Claims Claims
 }
 
 const (
@@ -218,19 +220,6 @@ func scoped(kind, oldKind string) string {
 		return kind
 	}
 	return "Namespaced" + kind
-}
-
-// write gives an object a name that no other of this conversion has.
-func write[S any](all conversion, kind string, meta metadata, spec S) Object {
-	ref := plan.Ref{APIVersion: newGroup + "/" + cmp.Or(all.Version, "v1"), Kind: kind, Resource: pluralOf(strings.ToLower(kind))}
-	if strings.HasPrefix(kind, "Namespaced") || kind == "PolicyException" {
-		ref.Namespace = meta.Namespace
-	}
-	for ref.Name = meta.Name; all.names[ref]; {
-		ref.Name = withHash(meta.Name, ref.Name+meta.Annotations[policy.OriginAnnotation]+meta.Annotations[policy.OriginRuleAnnotation])
-	}
-	all.names[ref], meta.Name, meta.Namespace = true, ref.Name, ref.Namespace
-	return Object{Ref: ref, Manifest: plan.Value(manifest[S]{APIVersion: ref.APIVersion, Kind: kind, Metadata: meta, Spec: spec})}
 }
 
 func (item Item) judged(said *remarks) Item {

@@ -1,10 +1,7 @@
 package convert
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -116,29 +113,4 @@ func successor(old metav1.ObjectMeta, name string, origin map[string]string) met
 	annotations := carried(old.Annotations)
 	maps.Copy(annotations, origin)
 	return metadata{Name: name, Namespace: old.Namespace, Labels: carried(old.Labels), Annotations: annotations}
-}
-
-// longestName is what fits into the labels that Kyverno makes of a policy's name.
-const longestName = 63
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// nameOf adds some words to a name. One that has to be cut gets a hash of the whole.
-func nameOf(base string, more ...string) string {
-	name := base
-	for _, word := range more {
-		if cleaned := strings.Trim(notInName.ReplaceAllString(strings.ToLower(word), "-"), "-"); cleaned != "" {
-			name += "-" + cleaned
-		}
-	}
-	if len(name) <= longestName {
-		return name
-	}
-	return withHash(name, name)
-}
-
-func withHash(name, of string) string {
-	sum := sha256.Sum256([]byte(of))
-	suffix := "-" + hex.EncodeToString(sum[:3])
-	return strings.TrimRight(name[:min(len(name), longestName-len(suffix))], "-.") + suffix
 }
