@@ -13,7 +13,6 @@ import (
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
-	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/views"
 )
@@ -45,6 +44,9 @@ func (a *app) convertCommand() *cobra.Command {
 		}
 		p, conversion, err := session.PlanShadow(ctx, olds)
 		exact = conversion.Exact()
+		if c.all {
+			shadow.problems = snapshot.Problems(kube.Policies, c.scope())
+		}
 		return p, err
 	}
 	install := a.writeCommand(command, shadow).RunE
@@ -60,7 +62,7 @@ func (a *app) convertCommand() *cobra.Command {
 		return c.fromCluster(command.Context(), args)
 	}
 	command.Flags().StringArrayVarP(&c.paths, "filename", "f", nil, "a file, a folder, or - for the standard input; up to 32 MiB in all")
-	command.Flags().BoolVar(&c.all, "all", false, "every policy of the old kinds in the cluster, or with -n in one namespace")
+	command.Flags().BoolVar(&c.all, "all", false, allOriginals)
 	command.Flags().BoolVar(&c.shadow, "shadow", false, "install the new policies in Audit beside the old, unable to block a request")
 	choiceFlag(command, &c.listing.format, "output", "o", "the manifests as yaml, or each rule's status as", "yaml", "json", "table", "wide", "csv", "markdown")
 	return command
@@ -123,40 +125,22 @@ func (c *converting) fromCluster(ctx context.Context, args []string) error {
 
 // chosen lists the policies and cleanup policies that the command line names.
 func (c *converting) chosen(snapshot *kube.Snapshot, args []string) ([]plan.Ref, error) {
-	var refs []plan.Ref
-	add := func(object plan.Ref) {
-		if object.Group() == "kyverno.io" && (c.scope() == "" || object.Namespace == c.scope()) {
-			refs = append(refs, object)
-		}
-	}
 	if c.all {
-		for _, p := range snapshot.Policies {
-			add(p.Ref)
-		}
-		for _, cleaner := range snapshot.Cleaners {
-			add(cleaner.Ref)
-		}
-		return refs, nil
+		return kube.Originals(snapshot, c.scope()), nil
 	}
-	old, err := snapshot.FindOldPolicy(args[0], snapshot.Cluster.Home)
-	if err == nil {
-		return []plan.Ref{old.Ref}, nil
+	original, err := kube.FindOriginal(snapshot, args[0], c.scope())
+	if err == nil && original.UID == "" {
+		err = fmt.Errorf("%s is gone: its successors are of a new kind already", original)
 	}
-	var oldCleaners []*ttl.Cleaner
-	for _, cleaner := range snapshot.Cleaners {
-		if cleaner.Group() == "kyverno.io" {
-			oldCleaners = append(oldCleaners, cleaner)
-		}
-	}
-	if cleaner, notFound := snapshot.FindCleaner(oldCleaners, args[0], c.scope()); notFound == nil {
-		return []plan.Ref{cleaner.Ref}, nil
-	}
-	return nil, err
+	return []plan.Ref{original}, err
 }
 
 // shadowed leaves out cleanup policies: a DeletingPolicy has no Audit mode.
 func (c *converting) shadowed(snapshot *kube.Snapshot, args []string) ([]*policy.Policy, error) {
 	refs, err := c.chosen(snapshot, args)
+	if err != nil {
+		return nil, err
+	}
 	var olds []*policy.Policy
 	for _, p := range snapshot.Policies {
 		if slices.Contains(refs, p.Ref) {
@@ -164,9 +148,9 @@ func (c *converting) shadowed(snapshot *kube.Snapshot, args []string) ([]*policy
 		}
 	}
 	if len(olds) == 0 && len(refs) > 0 && !c.all {
-		return nil, fmt.Errorf("%s cannot have a shadow, which would delete: convert it to a file, and give that to kytop cleanup preview -f", refs[0])
+		return nil, fmt.Errorf("%s cannot have a shadow, which would delete: kytop policy compare and cutover go by its preview", refs[0])
 	}
-	return olds, err
+	return olds, nil
 }
 
 func (c *converting) printConversion(conversion kube.Conversion, in views.Input, problems []kube.Problem) error {

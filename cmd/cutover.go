@@ -4,60 +4,149 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/views"
 )
 
-func (a *app) compareCommand() *cobra.Command {
-	l := &listing{format: "table"}
+func (a *app) cutoverCommand() *cobra.Command {
+	var all bool
 	command := &cobra.Command{
-		Use: "compare [KIND/]NAME", Short: "Compare the reports of an old policy and its shadow, object by object", Args: cobra.ExactArgs(1),
-		Long:    "List the objects that only one of them fails. It exits 2 if there are any, and 3 until both scans are whole.",
-		Example: examples("kytop policy compare require-owner", "kytop policy compare require-owner -o json"),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.once(command.Context(), kube.Options{Feeds: kube.CutoverFeeds}, func(session *kube.Session, snapshot *kube.Snapshot) error {
-				old, err := snapshot.FindOldPolicy(args[0], snapshot.Cluster.Home)
-				if err != nil {
-					return err
-				}
-				in := views.Input{Snapshot: session.WithObjects(command.Context(), old), Now: session.Now(), Printed: true}
-				comparison := in.Compare(old, in.Now)
-				if len(comparison.Successors) == 0 {
-					return fmt.Errorf("%s has no shadow to compare with: first run kytop policy convert %s --shadow", old, old.Key())
-				}
-				if err := command.Context().Err(); err != nil {
-					return err
-				}
-				return cmp.Or(a.print(views.Comparison(in, old.Ref, comparison), in, l), findingsUnless(comparison.Differ == 0))
-			})
-		},
+		Use: "cutover [KIND/]NAME | --all", Short: "Let an old policy's shadow take over, and then remove the old one", Args: nameOrAll(&all),
+		Long: "Give the new policies the old one's mode and failure policy, wait until Kyverno applies them, and only then remove the old one.\n" +
+			"It sends the same dry runs before and after, and puts everything back if an answer changes.\n" +
+			"It needs --force unless their reports agree, every rule has a successor and every exception is carried over.",
+		Example: examples("kytop policy cutover require-owner --dry-run", "kytop policy cutover --all"),
 	}
-	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
+	w := &writing{feeds: kube.CutoverFeeds, insistsOnForce: true}
+	w.plan = func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
+		old, err := kube.FindOriginal(snapshot, args[0], a.scope())
+		if err != nil {
+			return nil, err
+		}
+		return session.PlanCutoverOf(ctx, kube.Cutover{Old: old, Force: w.force})
+	}
+	command.Flags().BoolVar(&w.force, "force", false, "accept the risks that the plan names, and changed answers to requests that the old policy judged")
+	command.Flags().BoolVar(&all, "all", false, allOriginals+", as far as they are ready")
+	one := a.writeCommand(command, w).RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if !all {
+			return one(command, args)
+		}
+		ctx := command.Context()
+		return a.once(ctx, kube.Options{Feeds: w.feeds}, func(session *kube.Session, snapshot *kube.Snapshot) error {
+			if err := w.mayWrite(snapshot); err != nil {
+				return err
+			}
+			c := &cuttingAll{app: a, session: session, writing: w}
+			return cmp.Or(c.run(ctx), a.reportProblems(snapshot.Problems(kube.Policies|kube.Cleaners, a.scope())))
+		})
+	}
 	return command
 }
 
-func (a *app) cutoverCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "cutover [KIND/]NAME", Short: "Let an old policy's shadow take over, and then remove the old one", Args: cobra.ExactArgs(1),
-		Long: "Give the new policies the old one's mode and failure policy, wait until Kyverno applies them, and only then remove the old one.\n" +
-			"It needs --force unless their reports agree, every rule has a successor and every exception is carried over.",
-		Example: examples("kytop policy cutover require-owner --dry-run"),
+// cuttingAll is cutover --all. Each policy has a plan of its own, so that it is proved, taken back and undone alone.
+type cuttingAll struct {
+	*app
+	session *kube.Session
+	writing *writing
+	ready   []*kube.Review
+	// left has a line for each policy that is not cut over. Failures counts those among them that should have been.
+	left     []string
+	failures int
+}
+
+func (c *cuttingAll) run(ctx context.Context) error {
+	if err := c.planEach(ctx); err != nil {
+		return err
 	}
-	w := &writing{
-		feeds: kube.CutoverFeeds, insistsOnForce: true,
-		plan: func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
-			old, err := snapshot.FindOldPolicy(args[0], snapshot.Cluster.Home)
-			if err != nil {
-				return nil, err
-			}
-			return session.PlanCutover(ctx, old)
-		},
+	c.showEach()
+	if c.writing.dryRun || len(c.ready) == 0 {
+		c.summarize(fmt.Sprintf("Ready: %s.", words.Count(len(c.ready), "policy")))
+		c.printNote("Nothing was changed.")
+		return failedIf(c.failures > 0)
 	}
-	command.Flags().BoolVar(&w.force, "force", false, "accept the risks that the plan names")
-	return a.writeCommand(command, w)
+	c.printNote(fmt.Sprintf("\nReady: %s. Not ready: %d.", words.Count(len(c.ready), "policy"), len(c.left)))
+	if err := c.consent(ctx, &plan.Plan{}, c.writing); err != nil {
+		return err
+	}
+	done := 0
+	for _, review := range c.ready {
+		if c.applyOne(ctx, review) {
+			done++
+		}
+	}
+	c.summarize(fmt.Sprintf("Cut over: %s.", words.Count(done, "policy")))
+	return failedIf(c.failures > 0)
+}
+
+func (c *cuttingAll) planEach(ctx context.Context) error {
+	snapshot := c.session.Snapshot()
+	ask := kube.Cutover{Force: c.writing.force, Bulk: true}
+	olds := slices.Concat(kube.Originals(snapshot, c.scope()), kube.Unfinished(snapshot, c.scope()))
+	for _, ask.Old = range olds {
+		p, unready := c.session.PlanCutoverOf(ctx, ask)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if unready != nil {
+			c.left = append(c.left, fmt.Sprintf("%s is not ready: %s", ask.Old, unready))
+			continue
+		}
+		review, err := c.session.Rehearse(ctx, p, nil)
+		if err != nil {
+			return err
+		}
+		refused := slices.IndexFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() && outcome.Status != plan.Cancelled })
+		if refused >= 0 {
+			c.fail(fmt.Sprintf("%s is refused in the dry run: %s", ask.Old, review.Rehearsal[refused].Detail))
+			continue
+		}
+		c.ready, ask.After = append(c.ready, review), append(ask.After, ask.Old)
+	}
+	return nil
+}
+
+func (c *cuttingAll) fail(line string) { c.left, c.failures = append(c.left, line), c.failures+1 }
+
+func (c *cuttingAll) showEach() {
+	for i, review := range c.ready {
+		title, lines := review.Title, views.Review(review, c.session.Snapshot().Cluster)
+		// The lines before the first empty one name the cluster.
+		if i > 0 {
+			c.showPlan(c.writing, "", nil)
+			lines = lines[slices.IndexFunc(lines, func(line views.Line) bool { return len(line) == 0 }):]
+		}
+		c.showPlan(c.writing, title, lines)
+	}
+}
+
+func (c *cuttingAll) applyOne(ctx context.Context, review *kube.Review) (done bool) {
+	if ctx.Err() != nil {
+		c.fail(review.Title + " was not started: run the command again")
+		return false
+	}
+	c.printData("")
+	c.printData(review.Title)
+	_, failures, err := c.apply(ctx, review, c.writing)
+	switch {
+	case err != nil:
+		c.fail(review.Title + " has failed: " + err.Error())
+	case failures > 0:
+		c.fail(review.Title + " has failed: see above")
+	}
+	return err == nil && failures == 0
+}
+
+func (c *cuttingAll) summarize(headline string) {
+	c.printData("")
+	c.printData(fmt.Sprintf("%s Left as they are: %d.", headline, len(c.left)))
+	for _, line := range c.left {
+		c.printData("  " + line)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +29,15 @@ func (a *app) rbacCommand() *cobra.Command {
 			return a.once(command.Context(), kube.Options{Feeds: backgroundFeeds}, a.printBackgroundRoles)
 		},
 	}
-	return group("rbac", "Print roles as YAML", cleanup, background,
+	reports := &cobra.Command{
+		Use: "reports", Short: "Print the ClusterRoles that Kyverno's reports controller lacks", Args: cobra.NoArgs,
+		Example: examples("kytop rbac reports > role.yaml"),
+		RunE: func(command *cobra.Command, _ []string) error {
+			// Rights for policies are reviewed with the same feeds.
+			return a.once(command.Context(), kube.Options{Feeds: backgroundFeeds}, a.printReportsRoles)
+		},
+	}
+	return group("rbac", "Print roles as YAML", cleanup, background, reports,
 		a.ownRoleCommand("viewer", "Print the least rights that kytop needs to show all but traffic"),
 		a.ownRoleCommand("operator", "Print the least rights that kytop needs for its actions too"))
 }
@@ -107,6 +116,24 @@ func (a *app) printBackgroundRoles(_ *kube.Session, snapshot *kube.Snapshot) err
 		a.printNote("warning: whoever may write a policy can use these rights through it, in every namespace")
 	case len(problems) == 0:
 		a.printNote("The background controller has every right that its policies and their errors name.")
+	}
+	fmt.Fprint(a.stdout, roles)
+	return a.reportProblems(problems)
+}
+
+func (a *app) printReportsRoles(_ *kube.Session, snapshot *kube.Snapshot) error {
+	problems := snapshot.Problems(kube.Policies|kube.Controllers, "")
+	roles, resources, unknown := kube.ReportsRoles(snapshot)
+	switch {
+	case snapshot.Install.Controller(admission.Reports) == nil && snapshot.Live(kube.Controllers):
+		return errors.New("no reports controller is installed, so no role would help")
+	case unknown != "":
+		problems = append(problems, kube.Problem{Source: "subjectaccessreviews", Reason: unknown})
+	case roles == "" && len(problems) == 0:
+		a.printNote("The reports controller may read every kind that its policies match.")
+	}
+	if slices.ContainsFunc(resources, func(resource string) bool { return resource == "secrets" || strings.HasPrefix(resource, "*") }) {
+		a.printNote("warning: this lets the reports controller read every Secret")
 	}
 	fmt.Fprint(a.stdout, roles)
 	return a.reportProblems(problems)

@@ -56,8 +56,8 @@ func (a *app) writeCommand(command *cobra.Command, w *writing) *cobra.Command {
 			options.Only = a.scope()
 		}
 		return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
-			if reason := snapshot.Cluster.ReadOnly; reason != "" && !w.dryRun {
-				return fmt.Errorf("read-only (%s): only --dry-run is possible", reason)
+			if err := w.mayWrite(snapshot); err != nil {
+				return err
 			}
 			p, err := w.plan(ctx, session, snapshot, args)
 			if err != nil {
@@ -69,49 +69,81 @@ func (a *app) writeCommand(command *cobra.Command, w *writing) *cobra.Command {
 	return command
 }
 
+func (w *writing) mayWrite(snapshot *kube.Snapshot) error {
+	if reason := snapshot.Cluster.ReadOnly; reason != "" && !w.dryRun {
+		return fmt.Errorf("read-only (%s): only --dry-run is possible", reason)
+	}
+	return nil
+}
+
 func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan, w *writing) error {
 	review, err := session.Rehearse(ctx, p, a.progress("Dry run"))
 	if err != nil {
 		return err
 	}
-	// A dry run's plan is what was asked for. Otherwise it is a question, and the outcomes are the data.
-	show := a.printNote
-	if w.dryRun && w.format == "" {
-		show = a.printData
-	}
 	if len(p.Steps) == 0 {
 		p.Title = "Nothing to do"
 	}
-	show(p.Title)
+	if len(p.Steps) == 0 && len(w.problems) > 0 {
+		p.Title += " for what could be read"
+	}
 	shown := review
 	if w.format != "" {
 		shown = withoutDiffs(*review)
 	}
-	for _, line := range views.Review(shown, session.Snapshot().Cluster) {
-		show(line.String())
-	}
+	a.showPlan(w, p.Title, views.Review(shown, session.Snapshot().Cluster))
 	if err := a.printManifest(p, w.format); err != nil {
 		return err
 	}
 	short := slices.ContainsFunc(p.Skipped, func(skip plan.Skip) bool { return skip.Failed })
-	refused := short || slices.ContainsFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() })
 	if w.dryRun || review.Passed() == 0 {
 		a.printNote("Nothing was changed.")
-		if refused {
-			return failed
-		}
-		return nil
+		return failedIf(short || !passes(review))
 	}
+	if err := a.consent(ctx, p, w); err != nil {
+		return err
+	}
+	outcomes, failures, err := a.apply(ctx, review, w)
+	if err == nil && w.after != nil {
+		err = w.after(ctx, session, outcomes)
+	}
+	return cmp.Or(err, failedIf(failures > 0 || short))
+}
+
+func failedIf(fell bool) error {
+	if fell {
+		return failed
+	}
+	return nil
+}
+
+func passes(review *kube.Review) bool {
+	return !slices.ContainsFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() })
+}
+
+// showPlan prints a dry run's plan as what was asked for. Otherwise it is a question, and the outcomes are the data.
+func (a *app) showPlan(w *writing, title string, lines []views.Line) {
+	show := a.printNote
+	if w.dryRun && w.format == "" {
+		show = a.printData
+	}
+	show(title)
+	for _, line := range lines {
+		show(line.String())
+	}
+}
+
+func (a *app) consent(ctx context.Context, p *plan.Plan, w *writing) error {
 	if err := a.confirm(ctx, p, w); err != nil {
 		return err
 	}
 	// From here on each step's outcome has to reach the journal and the user.
-	if err := a.ending.insist(); err != nil {
-		return err
-	}
-	outcomes, err := review.Apply(ctx, a.progress("Applying"))
-	if err != nil {
-		return err
+	return a.ending.insist()
+}
+
+func (a *app) apply(ctx context.Context, review *kube.Review, w *writing) (outcomes []plan.Outcome, failures int, err error) {
+	if outcomes, err = review.Apply(ctx, a.progress("Applying")); err != nil {
+		return nil, 0, err
 	}
 	lines, failures := views.Outcomes(review, outcomes)
 	for _, line := range lines {
@@ -121,13 +153,7 @@ func (a *app) carryOut(ctx context.Context, session *kube.Session, p *plan.Plan,
 			a.printNote(line.String())
 		}
 	}
-	if w.after != nil {
-		err = w.after(ctx, session, outcomes)
-	}
-	if err == nil && (failures > 0 || short) {
-		return failed
-	}
-	return err
+	return outcomes, failures, nil
 }
 
 // withoutDiffs is for when the manifest is printed as the data. The rehearsal still names each step.

@@ -60,6 +60,16 @@ func (s *Session) fresh(ctx context.Context, feeds state.Feed) (*state.Snapshot,
 	return direct.Settled()
 }
 
+// watch follows the feeds until the context ends, whatever the session itself reads.
+func (s *Session) watch(ctx context.Context, feeds state.Feed) func() *state.Snapshot {
+	options := s.options
+	options.Feeds, options.Once, options.Alongside = feeds, false, nil
+	watching := newSession(feed.NewEnv(ctx, s.client, false), s.cluster, options)
+	watching.prober = s.prober
+	watching.Start(nil)
+	return watching.Snapshot
+}
+
 // ReadTTL reads an object's metadata afresh, whether or not it has a TTL.
 func (s *Session) ReadTTL(ctx context.Context, object plan.Ref) (*ttl.Object, error) {
 	return s.planner.ReadTTL(ctx, object)

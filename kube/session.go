@@ -119,6 +119,8 @@ func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session 
 		User:     options.User,
 		Snapshot: s.Snapshot,
 		Fresh:    s.fresh,
+		Watch:    s.watch,
+		TakeBack: s.planner.TakeBack,
 		Rights:   feed.NewReviews(env),
 	}
 	s.feeds.Store(uint32(options.Feeds))

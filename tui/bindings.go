@@ -9,6 +9,7 @@ func bindings() []binding {
 			filterKey, openKey,
 			extendKey, modeKey, pauseKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
 			exceptKey, explainKey, tryKey, renewKey, revokeKey, groupKey, rawKey, toViolationsKey, toPolicyKey,
+			shadowKey, compareKey, cutoverKey,
 			markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
 			probeKey, unlockKey, pruneKey, backKey, commandKey,
 		},

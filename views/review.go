@@ -36,7 +36,7 @@ func targetLines(review *kube.Review) []Line {
 	var lines []Line
 	for i, outcome := range review.Rehearsal {
 		lines = append(lines, Line{{outcome.Step.Object.String() + "  ", theme.Strong}, plain(outcome.Step.Summary)})
-		if i < len(review.Steps) && (review.Steps[i].Verb == plan.Patch || len(review.Steps) == 1) {
+		if i < len(review.Steps) && !outcome.Step.Met && (review.Steps[i].Verb == plan.Patch || len(review.Steps) == 1) {
 			lines = append(lines, diffLines(review.Steps[i])...)
 		}
 	}
@@ -54,11 +54,7 @@ func noteLines(review *kube.Review) []Line {
 		lines = append(lines, Line{bad("! "), bad(risk)})
 	}
 	for _, note := range review.Notes {
-		if note.Warning {
-			lines = append(lines, Line{warn("! "), warn(note.Text)})
-		} else {
-			lines = append(lines, Line{muted("· "), plain(note.Text)})
-		}
+		lines = append(lines, noteLine(note))
 	}
 	for _, skip := range review.Skipped {
 		if skip.Failed {
@@ -66,6 +62,13 @@ func noteLines(review *kube.Review) []Line {
 		}
 	}
 	return lines
+}
+
+func noteLine(note plan.Note) Line {
+	if note.Warning {
+		return Line{warn("! "), warn(note.Text)}
+	}
+	return Line{muted("· "), plain(note.Text)}
 }
 
 // serverWarnings come late, since most are notices of deprecation that say nothing about this change.
@@ -109,6 +112,8 @@ func Outcome(outcome plan.Outcome) Line {
 	text := step.Object.String() + " " +
 		map[plan.Verb]string{plan.Create: "created", plan.Patch: "changed", plan.Delete: "deleted"}[step.Verb]
 	switch {
+	case outcome.Status == plan.Needless:
+		text = step.Object.String() + " left alone"
 	case outcome.Status != plan.Done:
 		text = step.Object.String() + ": " + string(outcome.Status)
 	case step.Verb == plan.Patch:
@@ -124,6 +129,9 @@ func Outcome(outcome plan.Outcome) Line {
 // Outcomes lists every answer, failures first, with the warnings that the dry run had not shown.
 func Outcomes(review *kube.Review, outcomes []plan.Outcome) (lines []Line, failed int) {
 	var done []Line
+	for _, remark := range review.Remarks {
+		lines = append(lines, noteLine(remark))
+	}
 	for i, outcome := range outcomes {
 		if outcome.OK() {
 			done = append(done, Outcome(outcome))

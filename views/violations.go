@@ -50,6 +50,9 @@ func buildViolations(in Input) *Sheet {
 		sheet.Title = cmp.Or(sheet.Title, "Violations") + " › " + in.Drilled()
 	}
 	finishViolations(in, sheet, kept)
+	if len(kept.shadows) > 0 && in.Within == "" {
+		sheet.Notes = append(sheet.Notes, Text(theme.Muted, "The results of "+words.Count(len(kept.shadows), "shadow")+" are left out: kytop policy compare shows them."))
+	}
 	if count := len(denialsIn(in)); count > 0 && !in.Printed {
 		sheet.Notes = append(sheet.Notes, Text(theme.Muted, words.Count(count, "blocked request")+" left no report: see :denials"))
 	}

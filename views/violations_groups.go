@@ -77,12 +77,15 @@ func (k groupKey) label(by string) string {
 }
 
 // scope makes the test for the namespace and the groups that a query is narrowed to.
-func scope(in Input) (func(*report.Check, *plan.Ref) bool, error) {
+func scope(in Input, leftOut map[report.PolicyKey]bool) (func(*report.Check, *plan.Ref) bool, error) {
 	if in.By != "" && groupings[in.By] == nil {
 		return nil, fmt.Errorf("cannot group by %q: choose %s", in.By, strings.Join(Groupings(), ", "))
 	}
 	namespace, drilled := in.Namespace, parseWithin(in.Within)
 	return func(check *report.Check, workload *plan.Ref) bool {
+		if leftOut[report.PolicyKey{Source: check.Source, Policy: check.Policy}] {
+			return false
+		}
 		for _, entry := range drilled {
 			if groupings[entry.by](check, workload) != entry.key {
 				return false

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 )
@@ -18,6 +19,8 @@ type keptViolations struct {
 	index     *report.Index
 	query     Query
 	staleness report.Staleness
+	// shadows repeat the results of their originals, and so are left out.
+	shadows map[report.PolicyKey]bool
 
 	rows   []finding
 	groups []*group
@@ -37,7 +40,8 @@ type violationCounts struct {
 
 // stands reports whether the work done holds for a newer input. Results may go stale for a minute before they are counted again.
 func (k *keptViolations) stands(newer *keptViolations) bool {
-	return k != nil && k.index == newer.index && k.query == newer.query && maps.Equal(k.staleness.Scanned, newer.staleness.Scanned) &&
+	return k != nil && k.index == newer.index && k.query == newer.query &&
+		maps.Equal(k.shadows, newer.shadows) && maps.Equal(k.staleness.Scanned, newer.staleness.Scanned) &&
 		newer.staleness.Before >= k.staleness.Before-60 && newer.staleness.Before <= max(k.counts.oldest, k.staleness.Before+60)
 }
 
@@ -77,13 +81,14 @@ func violationFields(in Input) []field[finding] {
 
 func keepViolations(in Input) *keptViolations {
 	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now), workloads: &idSet{}}
+	kept.shadows = shadowsLeftOut(in)
 	if in.kept.stands(kept) {
 		return in.kept
 	}
 	if in.kept != nil {
 		kept.workloads = in.kept.workloads
 	}
-	inScope, err := scope(in)
+	inScope, err := scope(in, kept.shadows)
 	kept.err = err
 	if err != nil {
 		return kept
@@ -92,7 +97,7 @@ func keepViolations(in Input) *keptViolations {
 	if in.Raw {
 		scoped = in.Reports.Raw()
 	}
-	if !in.whole() {
+	if !in.whole() || len(kept.shadows) > 0 {
 		scoped = slices.DeleteFunc(slices.Clone(scoped), func(f finding) bool { return !inScope(f.Check, f.Workload) })
 	}
 	kept.total = len(withoutOld(Query{Raw: in.Raw}, scoped))
@@ -106,6 +111,17 @@ func keepViolations(in Input) *keptViolations {
 		kept.groups, kept.err = groupViolations(in, kept.rows, inScope, kept.workloads)
 	}
 	return kept
+}
+
+// shadowsLeftOut spares one that the user has opened.
+func shadowsLeftOut(in Input) map[report.PolicyKey]bool {
+	shadows := kube.Shadows(in.Snapshot)
+	for _, entry := range parseWithin(in.Within) {
+		if entry.by == "policy" {
+			delete(shadows, report.PolicyKey{Policy: entry.key[0], Source: entry.key[1]})
+		}
+	}
+	return shadows
 }
 
 // withoutOld sets old revisions aside. The index has them last, so its own rows need no copy.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
-	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -15,33 +15,25 @@ var reportsRights = check{
 	finds: "a kind that a policy matches and the reports controller may not read",
 	needs: kube.Controllers | kube.Policies,
 	run: func(c *cluster) {
-		controller := c.Install.Controller(admission.Reports)
-		policies := map[plan.Ref][]string{}
-		var types []plan.Ref
-		for _, p := range c.Policies {
-			for _, resource := range c.Scanned(p) {
-				policies[resource] = append(policies[resource], p.Key())
-				if len(policies[resource]) == 1 && controller != nil {
-					types = append(types, resource)
-				}
-			}
-		}
-		for _, resource := range types {
-			grant := c.Grant(admission.Reports, resource)
-			c.unreviewed(grant.Unknown)
-			if len(grant.Missing) == 0 {
-				continue
-			}
-			c.report(warning, Finding{
+		lacks, unknown := state.UnreadableForReports(c.Snapshot, c.Policies)
+		c.unreviewed(unknown)
+		for _, lack := range lacks {
+			resource := lack.Resource
+			finding := Finding{
 				Subject: resource.GroupResource(),
 				Message: "Not scanned, missing RBAC: the reports controller may not read " + resource.GroupResource() + ".",
 				Evidence: fmt.Sprintf("%s has no %s. Matched by %s.",
-					controller.User(), strings.Join(grant.Missing, ", "), words.List(policies[resource], 10)),
+					c.Install.Controller(admission.Reports).User(), strings.Join(lack.Missing, ", "), keysOf(lack.Policies)),
 				Consequence: "Having no violations on this kind proves nothing.",
-				Fix: fmt.Sprintf("Add to the chart's values:\nreportsController:\n  rbac:\n    clusterRole:\n      extraResources:\n   "+
-					"   - {apiGroups: [%q], resources: [%q]}",
+				Fix: fmt.Sprintf("Apply the role that kytop rbac reports prints, or add to the chart's values:\n"+
+					"reportsController:\n  rbac:\n    clusterRole:\n      extraResources:\n      - {apiGroups: [%q], resources: [%q]}",
 					resource.Group(), resource.Resource),
-			})
+			}
+			if len(lack.Unready) > 0 {
+				finding.Message += " Not ready for that reason: " + words.Count(len(lack.Unready), "policy") + "."
+				finding.Consequence += " Admission applies a policy that is not ready, but a tool that waits for it goes on waiting."
+			}
+			c.report(warning, finding)
 		}
 	},
 }

@@ -40,8 +40,10 @@ type Exception struct {
 	// Background means that scans apply it too. Written is when it last changed.
 	Background bool
 	Written    time.Time
-	targets    []target
-	spec       spec
+	// ConvertedFrom is the "KIND/NAME" that it was converted from, or empty.
+	ConvertedFrom string
+	targets       []target
+	spec          spec
 	// madeFor is the workload that kytop made it for, or empty.
 	madeFor string
 }
@@ -81,6 +83,7 @@ func Decode(kind plan.Ref, raw []byte) (*Exception, error) {
 		return nil, err
 	}
 	e := &Exception{Object: object, Reason: wire.Metadata.Annotations[reasonAnnotation], ExpiresAt: wire.Spec.ExpiresAt}
+	e.ConvertedFrom = wire.Metadata.Annotations[policy.OriginAnnotation]
 	e.targets = slices.Concat(wire.Spec.Exceptions, wire.Spec.PolicyRefs)
 	e.spec, e.madeFor = wire.Spec, wire.Metadata.Annotations[targetAnnotation]
 	e.Background, e.Written = ptr.Deref(wire.Spec.Background, true), e.Created

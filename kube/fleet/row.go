@@ -67,8 +67,11 @@ func summarize(context string, s *kube.Snapshot, now time.Time) Row {
 		row.Ready.N, row.Desired.N = controller.Ready, controller.Desired
 	}
 	row.Violations.Whole = s.Live(kube.Reports) && s.Served(kube.Reports)
-	for _, tally := range s.Reports.Policies {
-		row.Violations.N += tally.Violations()
+	shadows := kube.Shadows(s)
+	for key, tally := range s.Reports.Policies {
+		if !shadows[key] {
+			row.Violations.N += tally.Violations()
+		}
 	}
 	expired := lists.Filter(s.TTLs, func(object *ttl.Object) bool { return object.State(now) == ttl.Expired })
 	row.Expired = Count{N: len(expired), Whole: s.Live(kube.TTLs)}

@@ -105,6 +105,9 @@ func Shell(words ...string) string {
 func (p *Plan) ForGit() string {
 	var documents []string
 	for _, step := range p.Steps {
+		if step.Met {
+			continue
+		}
 		switch step.Verb {
 		case Create:
 			documents = append(documents, strings.Join(yamlLines("", step.Manifest), "\n")+"\n")

@@ -26,6 +26,10 @@ type Plan struct {
 	Undoes string
 	// Fresh means that the plan was made from direct reads, so stale watches do not hold it back.
 	Fresh bool
+	// Guard, if set, looks at the cluster while the plan is applied.
+	Guard Guard
+	// Again is the command that finishes the plan if it stops halfway, where there is one.
+	Again string
 }
 
 // Note is one consequence of a plan.
@@ -104,6 +108,12 @@ type Step struct {
 	Touch bool `json:"touch,omitempty"`
 	// Linked steps work only together: none is sent unless all pass their dry run, and none after one that fails.
 	Linked bool `json:"linked,omitempty"`
+	// Group parts the linked steps of a plan into sets that do not depend on each other.
+	Group string `json:"group,omitempty"`
+	// Prepares marks a patch that only makes the next step on the same object safe. That step holds the object as it was before both.
+	Prepares bool `json:"prepares,omitempty"`
+	// Met marks a step of an undo that someone has done already. It is journalled, and nothing is sent.
+	Met bool `json:"met,omitempty"`
 	// Awaits are the policies that Kyverno must be applying before the step is sent.
 	Awaits []Awaited `json:"awaits,omitempty"`
 }
@@ -120,7 +130,7 @@ func (s Step) Reversible() bool { return s.Verb != Delete || s.Manifest != nil }
 // Status is how a step ended.
 type Status string
 
-// Pending and Unknown both mean that the server may have applied the step.
+// Pending and Unknown both mean that the server may have applied the step. A Needless one was not sent, and TakenBack one is undone again.
 const (
 	Pending   Status = "pending"
 	Done      Status = "done"
@@ -130,6 +140,8 @@ const (
 	Failed    Status = "failed"
 	Cancelled Status = "cancelled"
 	Unknown   Status = "unknown"
+	Needless  Status = "needless"
+	TakenBack Status = "taken back"
 )
 
 // Outcome is the server's answer to a step.
@@ -142,4 +154,4 @@ type Outcome struct {
 }
 
 // OK reports whether the cluster is now as the step wanted.
-func (o Outcome) OK() bool { return o.Status == Done || o.Status == Gone }
+func (o Outcome) OK() bool { return o.Status == Done || o.Status == Gone || o.Status == Needless }

@@ -140,6 +140,7 @@ func (p *Policy) After(step plan.Step) (*Policy, error) {
 	after.Ready = p.Ready
 	after.Unreported = p.Unreported
 	after.Writes = p.Writes
+	after.Origin = p.Origin
 	after.running, after.resolvers = p.running, p.resolvers
 	// An annotation can narrow autogen, and only the spec was decoded again.
 	if slices.EqualFunc(after.Rules, p.Rules, func(a, b Rule) bool { return slices.Equal(a.Targets, b.Targets) }) {

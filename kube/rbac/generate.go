@@ -15,7 +15,19 @@ import (
 func (a Account) GenerateRole(resource plan.Ref, verbs []string) string {
 	// Synchronizing and cloning watch the type as well.
 	verbs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(verbs, []string{"list", "watch"}))))
-	name := metav1.ObjectMeta{Name: "kyverno:background-controller:kytop-" + resource.GroupResource()}
+	return a.boundRole("background-controller", resource, verbs)
+}
+
+// ReportsRole is the same for the reports controller, which only reads.
+func (a Account) ReportsRole(resource plan.Ref) string {
+	return a.boundRole("reports-controller", resource, []string{"get", "list", "watch"})
+}
+
+// A role's name may hold neither a subresource's slash nor, in a shell, a wildcard.
+var inRoleName = strings.NewReplacer("/", "-", "*", "all")
+
+func (a Account) boundRole(component string, resource plan.Ref, verbs []string) string {
+	name := metav1.ObjectMeta{Name: "kyverno:" + component + ":kytop-" + inRoleName.Replace(resource.GroupResource())}
 	role := rbacv1.ClusterRole{
 		TypeMeta:   kind("ClusterRole"),
 		ObjectMeta: name,

@@ -13,6 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -29,6 +30,8 @@ type Cleaner struct {
 	Propagation string
 	// Due is the first run after the last, or after creation. It is zero if there is none.
 	Due time.Time
+	// ConvertedFrom is the "KIND/NAME" that it was converted from, or empty.
+	ConvertedFrom string
 	// fault is what is wrong with the schedule itself.
 	fault    Run
 	block    match.Block
@@ -67,6 +70,7 @@ func DecodeCleaner(kind plan.Ref, raw []byte) (*Cleaner, error) {
 		block:       spec.Match,
 		selector:    spec.MatchConstraints.ObjectSelector,
 	}
+	c.ConvertedFrom = wire.Metadata.Annotations[policy.OriginAnnotation]
 	if spec.Exclude != nil {
 		c.Scope.Exclude = match.Block{Any: spec.Exclude.Any, All: spec.Exclude.All}
 		c.Scope.ExcludesAll = len(spec.Exclude.Any)+len(spec.Exclude.All) == 0

@@ -16,6 +16,9 @@ const (
 	CELGroup    = "policies.kyverno.io"
 )
 
+// CELExceptions is the group and resource of the CEL kinds' PolicyException.
+const CELExceptions = "policyexceptions." + CELGroup
+
 // Kyverno's resources, in the group that their name says.
 var (
 	LegacyPolicies = []string{"clusterpolicies", "policies"}

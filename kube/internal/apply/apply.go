@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/journal"
 	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // Applier applies the plans of one session.
@@ -21,6 +22,10 @@ type Applier struct {
 	// Snapshot gives the latest one. Fresh reads some feeds anew.
 	Snapshot func() *state.Snapshot
 	Fresh    func(context.Context, state.Feed) (*state.Snapshot, error)
+	// Watch follows some feeds until the context ends, and gives their latest snapshot.
+	Watch func(context.Context, state.Feed) func() *state.Snapshot
+	// TakeBack plans the undo of a change that is still being made.
+	TakeBack func(ctx context.Context, id string) (*plan.Plan, error)
 	// Rights answers what the user may do.
 	Rights  *feed.Questions[api.Access, bool]
 	applied applied

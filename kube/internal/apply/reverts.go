@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -83,7 +84,7 @@ func (step standing) revert(snapshot *state.Snapshot, labelled *ttl.Object, now 
 	change := step.Changes[0]
 	if change.Path != ttl.LabelPath {
 		i := slices.IndexFunc(snapshot.Policies, func(p *policy.Policy) bool { return p.UID == step.Object.UID })
-		if i < 0 {
+		if i < 0 || !strings.HasPrefix(change.Path, "/spec") {
 			return "", false
 		}
 		return step.compare(snapshot.Policies[i].Meta, snapshot.Policies[i].Field(change.Path))

@@ -14,27 +14,65 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/harmless"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
 
-// send makes one step's request and reads the result back.
-func (a *Applier) send(ctx context.Context, step plan.Step) plan.Outcome {
+// send makes one step's request and reads the result back. Prepared means that this plan has just patched the same object.
+func (a *Applier) send(ctx context.Context, step plan.Step, prepared bool) plan.Outcome {
 	if outcome, late := a.tooLate(step); late {
 		return outcome
 	}
-	reply, err := a.Env.Client.Do(ctx, requestFor(step))
+	sent := step
+	if prepared {
+		sent = afterPreparation(step)
+	}
+	reply, err := a.Env.Client.Do(ctx, requestFor(a.pinned(ctx, sent)))
 	return a.read(ctx, step, reply, err, false)
+}
+
+// afterPreparation moves a step's preconditions past the patch that prepared it.
+func afterPreparation(step plan.Step) plan.Step {
+	step.Generation++
+	step.Changes = lists.Map(step.Changes, func(change plan.Change) plan.Change {
+		change.Before = nil
+		return change
+	})
+	if step.Verb == plan.Patch {
+		step.ResourceVersion = ""
+	}
+	return step
+}
+
+// pinned lets a delete that names a generation outlast writes of the status. The server can test only the resourceVersion.
+func (a *Applier) pinned(ctx context.Context, step plan.Step) plan.Step {
+	if step.Verb != plan.Delete || step.Generation == 0 {
+		return step
+	}
+	raw, err := a.Env.Client.Get(ctx, step.Object, api.MetadataOnly)
+	if err != nil {
+		return step
+	}
+	unpinned := step
+	unpinned.ResourceVersion = ""
+	if current, err := api.DecodeMeta(step.Object, raw); err == nil && stored.StillHolds(unpinned, raw) {
+		step.ResourceVersion = current.ResourceVersion
+	}
+	return step
 }
 
 // rehearse is send as a dry run. If that is withheld it says why, and the step passes unless the user may not make it.
 func (a *Applier) rehearse(ctx context.Context, sender harmless.Sender, step plan.Step) (outcome plan.Outcome, unchecked string) {
+	if step.Met {
+		return plan.Outcome{Step: step, Status: plan.Done}, ""
+	}
 	if outcome, late := a.tooLate(step); late {
 		return outcome, ""
 	}
-	reply, err := sender.Send(ctx, harmless.Request{Request: requestFor(step), Object: step.Object})
+	reply, err := sender.Send(ctx, harmless.Request{Request: requestFor(a.pinned(ctx, step)), Object: step.Object})
 	withheld, is := errors.AsType[harmless.Withheld](err)
 	if !is {
 		return a.read(ctx, step, reply.Reply, err, true), ""

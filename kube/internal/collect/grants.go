@@ -56,8 +56,8 @@ func (r reviewer) forPolicies() {
 	// A type is asked about once, with the namespaces of all the rules that write it.
 	written := map[plan.Ref][]string{}
 	for _, p := range r.Policies {
-		for _, resource := range r.Scanned(p) {
-			r.grant(admission.Reports, resource, []string{"get", "list", "watch"}, nil)
+		for _, resource := range slices.Concat(r.Scanned(p), state.CheckedForReports(p)) {
+			r.grant(admission.Reports, resource, state.ReportsVerbs, nil)
 		}
 		for _, need := range state.BackgroundNeeds(r.Snapshot, p) {
 			written[need.Resource] = append(written[need.Resource], need.Namespaces...)

@@ -73,11 +73,20 @@ func collectReports(env *feed.Env) part {
 		if !env.Once && !loading && r.Served(state.Reports) && len(r.Problems(state.Reports, r.Confined())) == 0 {
 			indexer.MarkStart()
 			if r.now.Sub(sampled) >= trendEvery {
-				sampled, trend = r.now, lists.AppendKeeping(trend, len(r.Reports.Faults), trendPoints)
+				sampled, trend = r.now, lists.AppendKeeping(trend, countFaults(r.Snapshot), trendPoints)
 			}
 		}
 		r.Trend = trend
 	}
+}
+
+// countFaults leaves out those of shadows, which only repeat their originals'.
+func countFaults(s *state.Snapshot) int {
+	shadows := state.Shadows(s)
+	if len(shadows) == 0 {
+		return len(s.Reports.Faults)
+	}
+	return len(lists.Without(s.Reports.Faults, func(f *report.Finding) bool { return shadows[report.PolicyKey{Source: f.Source, Policy: f.Policy}] }))
 }
 
 // counting reads reports once, and keeps only their sums.

@@ -2,13 +2,15 @@ package convert
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/plan"
-	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/ttl"
 )
 
 // Mode is the two fields in which a shadow differs from the policy that it will become.
@@ -33,35 +35,26 @@ func AsShadow(converted Object) Object {
 	return converted
 }
 
-func annotation(manifest json.RawMessage, key string) json.RawMessage {
-	return plan.Lookup(manifest, "/metadata/annotations/"+strings.ReplaceAll(key, "/", "~1"))
-}
-
-// SameOrigin reports whether an object in the cluster was converted from the same rule or exception.
-func SameOrigin(converted Object, installed json.RawMessage) bool {
-	return lists.All([]string{policy.OriginAnnotation, policy.OriginRuleAnnotation}, func(key string) bool {
-		return plan.Same(annotation(converted.Manifest, key), annotation(installed, key))
-	})
-}
-
-// OriginOf finds the old exception that one of an item's objects was converted from.
-func OriginOf(converted Object, item Item) plan.Ref {
-	return lists.Find(item.Carried, func(old plan.Ref) bool {
-		return old.Namespace == converted.Namespace &&
-			plan.Same(annotation(converted.Manifest, policy.OriginAnnotation), plan.Value("PolicyException/"+old.Name))
-	})
-}
-
-// SameChecks reports whether an object in the cluster selects and validates as a converted one does, whatever its mode.
+// SameChecks reports whether an object in the cluster selects, validates or deletes as a converted one does, whatever its mode.
 func SameChecks(converted Object, installed json.RawMessage) bool {
-	return lists.All([]string{
-		"matchConstraints/resourceRules", "matchConstraints/excludeResourceRules", "matchConditions", "variables", "validations", "policyRefs",
-		"matchConstraints/namespaceSelector/matchLabels", "matchConstraints/namespaceSelector/matchExpressions",
-		"matchConstraints/objectSelector/matchLabels", "matchConstraints/objectSelector/matchExpressions",
-	}, func(field string) bool {
+	same := func(field string) bool {
 		wanted, found := plan.Lookup(converted.Manifest, "/spec/"+field), plan.Lookup(installed, "/spec/"+field)
 		return wanted == nil && found == nil || wanted != nil && plan.Holds(found, wanted)
-	}) && keepsOwnWebhook(converted, installed) && switchedOff(converted.Manifest, "admission") == switchedOff(installed, "admission")
+	}
+	sameSwitch := func(evaluation string) bool {
+		return switchedOff(converted.Manifest, evaluation) == switchedOff(installed, evaluation)
+	}
+	return lists.All(checkFields, same) && keepsOwnWebhook(converted, installed) && sameSwitch("admission") && sameSwitch("background")
+}
+
+// checkFields are the parts of a spec, of any of the new kinds, to which the server adds nothing when they are absent.
+var checkFields = []string{
+	"matchConstraints/resourceRules", "matchConstraints/excludeResourceRules",
+	"matchConstraints/namespaceSelector/matchLabels", "matchConstraints/namespaceSelector/matchExpressions",
+	"matchConstraints/objectSelector/matchLabels", "matchConstraints/objectSelector/matchExpressions",
+	"matchConditions", "variables", "validations", "auditAnnotations", "autogen/podControllers",
+	"policyRefs", "images", "allowedValues", "expiresAt",
+	"schedule", "conditions", "deletionPropagationPolicy",
 }
 
 // keepsOwnWebhook fails for an earlier conversion that lacks the timeout which keeps it off the shared webhook.
@@ -72,4 +65,21 @@ func keepsOwnWebhook(converted Object, installed json.RawMessage) bool {
 
 func switchedOff(manifest json.RawMessage, evaluation string) bool {
 	return plan.Same(plan.Lookup(manifest, "/spec/evaluation/"+evaluation+"/enabled"), plan.Value(false))
+}
+
+// CarriedOver lists the changes to labels and annotations that bring an installed object's up to a converted one's.
+// Others' entries stay, but a TTL goes once the original has none.
+func CarriedOver(converted Object, installed json.RawMessage) (changes []plan.Field) {
+	for _, path := range []string{"/metadata/labels", "/metadata/annotations"} {
+		var wanted map[string]json.RawMessage
+		// This package wrote the manifest.
+		_ = json.Unmarshal(plan.Lookup(converted.Manifest, path), &wanted)
+		for _, key := range slices.Sorted(maps.Keys(wanted)) {
+			changes = append(changes, plan.Field{Path: path + "/" + strings.ReplaceAll(key, "/", "~1"), Value: wanted[key]})
+		}
+	}
+	if plan.Lookup(converted.Manifest, ttl.LabelPath) == nil {
+		changes = append(changes, plan.Field{Path: ttl.LabelPath})
+	}
+	return lists.Without(changes, func(change plan.Field) bool { return plan.Same(plan.Lookup(installed, change.Path), change.Value) })
 }

@@ -11,21 +11,58 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-// Claims says for which origin each name of a new kind is kept.
-type Claims map[claimedName]Origin
+// Claims says for which old policy, as "KIND/NAME", each name of a new kind is kept.
+type Claims map[claimedName]string
 
 type claimedName struct{ kind, namespace, name string }
 
-// Origin is what a new object was converted from, as its annotations have it.
-type Origin struct{ From, Rule string }
+// ClaimsOf keeps a converted policy's name for its original. An old policy with one rule keeps its own name, if that is free.
+func ClaimsOf(policies []*policy.Policy) Claims {
+	claims := Claims{}
+	for _, p := range policies {
+		if p.Legacy() && len(p.Rules) == 1 && p.Rules[0].Job == policy.Validates {
+			claims[claimedName{kind: scoped("ValidatingPolicy", p.Kind), namespace: p.Namespace, name: p.Name}] = p.Kind + "/" + p.Name
+		}
+	}
+	for _, p := range policies {
+		if !p.Legacy() && p.Origin.Name != "" {
+			claims[claimedName{kind: p.Kind, namespace: p.Namespace, name: p.Name}] = p.Origin.Kind + "/" + p.Origin.Name
+		}
+	}
+	return claims
+}
 
-// write gives an object a name that no other of this conversion has.
+// MayHaveNamed reports whether some conversion gives a successor its name. One with another name was written by hand.
+func MayHaveNamed(successor *policy.Policy) bool {
+	if successor.Family() != "ValidatingPolicy" {
+		return false
+	}
+	for _, rule := range []string{"", successor.Origin.Rule} {
+		for _, namespace := range []string{"", successor.Namespace} {
+			for _, mode := range []policy.Mode{"", policy.Audit, policy.Enforce} {
+				name := nameOf(successor.Origin.Name, rule, namespace, string(mode))
+				if successor.Name == name || hashed.ReplaceAllString(successor.Name, "") == hashed.ReplaceAllString(withHash(name, ""), "") {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+var hashed = regexp.MustCompile(`[0-9a-f]{6}$`)
+
+// write gives an object a name that no other of this conversion has, and that is not kept for another policy.
 func write[S any](all conversion, kind string, meta metadata, spec S) Object {
 	ref := plan.Ref{APIVersion: newGroup + "/" + cmp.Or(all.Version, "v1"), Kind: kind, Resource: pluralOf(strings.ToLower(kind))}
 	if strings.HasPrefix(kind, "Namespaced") || kind == "PolicyException" {
 		ref.Namespace = meta.Namespace
 	}
-	for ref.Name = meta.Name; all.names[ref]; {
+	taken := func() bool {
+		owner, claimed := all.Claims[claimedName{kind: kind, namespace: ref.Namespace, name: ref.Name}]
+		return all.names[ref] || claimed && owner != meta.Annotations[policy.OriginAnnotation]
+	}
+	for ref.Name = meta.Name; taken(); {
 		ref.Name = withHash(meta.Name, ref.Name+meta.Annotations[policy.OriginAnnotation]+meta.Annotations[policy.OriginRuleAnnotation])
 	}
 	all.names[ref], meta.Name, meta.Namespace = true, ref.Name, ref.Namespace

@@ -45,6 +45,7 @@ func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Co
 		return convert.Conversion{}, err
 	}
 	cluster := clusterOf(state.BasisOf(snapshot).Catalog)
+	cluster.Claims = convert.ClaimsOf(snapshot.Policies)
 	cluster.Release = new(state.ReleaseOf(snapshot, admission.Admission))
 	result, err := convert.All(objects, cluster)
 	result.LeftOut = ignored

@@ -1,202 +1,179 @@
 package planner
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/kytop/kytop/kube/backup"
-	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
+	"github.com/kytop/kytop/kube/internal/forecast"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
-	"github.com/kytop/kytop/kube/words"
 )
 
 // CutoverFeeds are what a comparison and a cutover are worked out from.
-const CutoverFeeds = ConvertFeeds | state.ImpactFeeds | state.Verdict
+const CutoverFeeds = ConvertFeeds | state.ImpactFeeds | state.Verdict | forecast.Feeds
+
+// Cutover asks for an old policy or cleanup policy to be replaced by its successors.
+type Cutover struct {
+	// Old has no UID if it is gone already.
+	Old plan.Ref
+	// Force accepts changed answers to the requests that the old policy judged.
+	Force bool
+	// Bulk is for one cutover of many, where nobody weighs each. A risk is then an error without Force, and a rule left behind always is.
+	Bulk bool
+	// After are the policies whose cutovers are applied first. An exception that they share goes with the last.
+	After []plan.Ref
+}
+
+// unready is the first risk of a plan, where that keeps it from being made.
+func (ask Cutover) unready(p *plan.Plan) error {
+	if !ask.Bulk || ask.Force || len(p.Risks) == 0 {
+		return nil
+	}
+	return errors.New(p.Risks[0])
+}
 
 // cutover is one plan in the making.
 type cutover struct {
 	*Planner
 	*plan.Plan
+	*succession
+	Cutover
 	snapshot *state.Snapshot
-	old      *policy.Policy
-	awaited  []plan.Awaited
-	// carried and stranded are the old exceptions.
-	carried, stranded []plan.Ref
 }
 
-// Cutover gives an old policy's successors its mode and failure policy, and removes it once they are in force.
-func (pl *Planner) Cutover(ctx context.Context, old *policy.Policy) (*plan.Plan, error) {
-	c := &cutover{Planner: pl, Plan: &plan.Plan{Title: "Cut over from " + old.String()}, snapshot: pl.WithObjects(ctx, old), old: old}
-	comparison := c.snapshot.Compare(old, pl.now())
-	if len(comparison.Successors) == 0 {
-		return nil, fmt.Errorf("%s has no successor in the cluster: first run kytop policy convert %s --shadow", old, old.Key())
+// CutOver gives an old policy's successors its mode and failure policy, and removes it once they are in force.
+// The plan proves itself by dry runs as it is applied.
+func (pl *Planner) CutOver(ctx context.Context, ask Cutover) (*plan.Plan, error) {
+	p := &plan.Plan{Title: "Cut over from " + ask.Old.String(), Again: "kytop policy cutover " + argumentOf(ask.Old)}
+	old := lists.Find(pl.Snapshot().Policies, func(p *policy.Policy) bool { return p.UID == ask.Old.UID })
+	var err error
+	switch {
+	case ask.Old.UID == "":
+		err = pl.finishCutover(ctx, p, ask.Old)
+	case api.IsCleaner(ask.Old):
+		err = pl.cutOverCleaner(ctx, p, ask)
+	case old == nil:
+		err = fmt.Errorf("%s no longer exists", ask.Old)
+	default:
+		err = (&cutover{Planner: pl, Plan: p, Cutover: ask}).plan(ctx, old)
 	}
-	if reason := c.snapshot.Unswitchable(comparison.Successors[0], pl.now()); reason != "" {
-		return nil, errors.New(reason)
-	}
-	conversion, err := pl.Convert(ctx, []plan.Ref{old.Ref})
 	if err != nil {
 		return nil, err
 	}
-	if state.Frozen(c.snapshot, old.Ref) != "" {
-		c.Warn("Undo cannot bring %s back: Kyverno %s refuses to create the old kinds.", old, c.snapshot.Version())
+	return p, ctx.Err()
+}
+
+func (c *cutover) plan(ctx context.Context, old *policy.Policy) (err error) {
+	if len(state.Successors(c.Snapshot(), old)) == 0 {
+		return c.unshadowed(ctx, old)
 	}
-	c.explain(comparison)
-	for _, item := range conversion.Items {
-		if err := c.promoteRule(ctx, item, comparison.Successors); err != nil {
-			return nil, err
-		}
+	if reason := state.PolicyEditsBlocked(c.Snapshot(), old.Ref, c.now()); reason != "" {
+		return errors.New(reason)
 	}
-	if len(c.awaited) == 0 {
-		return nil, fmt.Errorf("no policy in the cluster succeeds a rule that %s has now: run kytop policy convert %s --shadow again", old, old.Key())
+	c.snapshot = c.WithObjects(ctx, old)
+	if c.succession, err = c.reconcile(ctx, old); err != nil {
+		return err
 	}
+	if c.Steps, err = c.steps(ctx, c.succession, asConverted); err != nil {
+		return err
+	}
+	warnOfManagers(c.Plan, c.Steps)
+	if err := cmp.Or(c.nameRisks(), c.unready(c.Plan)); err != nil {
+		return err
+	}
+	promotions := len(c.Steps)
 	if err := c.retire(ctx); err != nil {
-		return nil, err
+		return err
 	}
+	c.Steps[promotions].Awaits = c.awaited()
 	c.Say("kytop removes the old policy only once Kyverno applies the new, and leaves it if that takes more than a minute.")
-	if old.Manager != "" {
-		c.Warn("%s manages %s and may create it again: replace it at its source with the output of kytop policy convert.", old.Manager, old)
-	}
-	return c.Plan, nil
-}
-
-func (c *cutover) explain(comparison state.Comparison) {
-	var differing []string
-	for _, difference := range comparison.Differences {
-		differing = append(differing, difference.Object.String())
-	}
-	switch {
-	case comparison.Unknown != "":
-		c.Risk("It is unknown whether they agree: " + comparison.Unknown + ".")
-	case comparison.Differ > 0:
-		c.Risk(fmt.Sprintf("Their reports %s: %s.", comparison.Headline(), words.List(slices.Compact(differing), 10)))
-	default:
-		c.Say("Their reports %s.", comparison.Headline())
-	}
-	if problems := c.snapshot.Problems(state.Exceptions, ""); len(problems) > 0 {
-		c.Risk("It is unknown whether every exception is carried over: " + problems[0].String() + ".")
-	}
-}
-
-// promoteRule finds the installed policy for each that the rule converts to now.
-func (c *cutover) promoteRule(ctx context.Context, item convert.Item, successors []*policy.Policy) error {
-	if item.Status == convert.Manual {
-		c.awaitHandwritten(item, successors)
-		return nil
-	}
-	if item.Status == convert.Differs {
-		c.Warn("Rule %s is marked differs. %s", item.Rule, item.Reason)
-	}
-	c.carried, c.stranded = append(c.carried, item.Carried...), append(c.stranded, item.Stranded...)
-	for _, wanted := range item.Objects {
-		current, err := c.Env.Client.Get(ctx, wanted.Ref, "")
-		if err != nil && !api.Gone(err) {
-			return fmt.Errorf("cannot read %s: %w", wanted.Ref, err)
-		}
-		installed := err == nil && convert.SameOrigin(wanted, current)
-		switch {
-		case api.IsException(wanted.Ref):
-			if !installed || !convert.SameChecks(wanted, current) {
-				c.stranded = append(c.stranded, convert.OriginOf(wanted, item))
-			}
-			continue
-		case !installed:
-			c.Risk(fmt.Sprintf("Rule %s is left behind: %s is not installed. Running --shadow again adds it.", item.Rule, wanted.Ref))
-			continue
-		case !convert.SameChecks(wanted, current):
-			c.Risk(fmt.Sprintf("%s is not what rule %s converts to now, so one of them has been edited since.", wanted.Ref, item.Rule))
-		}
-		successor, err := policy.Decode(wanted.Ref, current)
-		if err != nil {
-			return err
-		}
-		mode := convert.ModeOf(wanted)
-		c.promote(successor, mode.ValidationActions, mode.FailurePolicy)
-	}
+	c.addReloads(ctx, c.Plan)
+	c.Guard = c.prove(ctx, promotions).rule
+	warnOfRemoval(c.Plan, c.snapshot, old.Meta)
 	return nil
 }
 
-// awaitHandwritten takes a policy that someone wrote for the rule and annotated as its successor.
-func (c *cutover) awaitHandwritten(item convert.Item, successors []*policy.Policy) {
-	rule, _ := c.old.Rule(item.Rule)
-	own := lists.Filter(successors, func(p *policy.Policy) bool { return p.Origin.Rule == item.Rule })
-	if len(own) == 0 {
-		c.Risk(fmt.Sprintf("Rule %s is left behind, and ends with the old policy. %s", item.Rule, item.Reason))
+// unshadowed says what to do about a policy that has no successor.
+func (pl *Planner) unshadowed(ctx context.Context, old *policy.Policy) error {
+	conversion, err := pl.Convert(ctx, []plan.Ref{old.Ref})
+	if err == nil && len(conversion.Items) > 0 && lists.All(conversion.Items, func(item convert.Item) bool { return item.Status == convert.Manual }) {
+		return fmt.Errorf("%s has no successor in the cluster, and needs one written by hand: %s", old, strings.TrimSuffix(conversion.Items[0].Reason, "."))
 	}
-	for _, successor := range own {
-		c.Risk(fmt.Sprintf("%s was written by hand for rule %s. Its mode is left as it is, %s, and the rule's is %s. Its exceptions are not checked.",
-			successor, item.Rule, successor.Mode(), c.old.RuleMode(rule)))
-		c.awaited = append(c.awaited, plan.Awaited{Policy: successor.Ref})
+	return fmt.Errorf("%s has no successor in the cluster: first run kytop policy convert %s --shadow", old, argumentOf(old.Ref))
+}
+
+func warnOfRemoval(p *plan.Plan, snapshot *state.Snapshot, old plan.Meta) {
+	if state.Frozen(snapshot, old.Ref) != "" {
+		p.Warn("Undo cannot bring %s back: Kyverno %s refuses to create the old kinds.", old.Ref, snapshot.Version())
+	}
+	if old.Manager != "" {
+		p.Warn("%s manages %s and may create it again: replace it at its source with the output of kytop policy convert.", old.Manager, old.Ref)
 	}
 }
 
-func (c *cutover) promote(successor *policy.Policy, actions []string, failurePolicy string) {
-	step := plan.Edit(successor.Meta)
-	document := plan.Value(map[string]json.RawMessage{"spec": successor.Field("/spec")})
-	step.Set(document, "/spec/validationActions", plan.Value(actions))
-	step.Set(document, "/spec/failurePolicy", plan.Value(failurePolicy))
-	mode := policy.Audit
-	if slices.Contains(actions, "Deny") {
-		mode = policy.Enforce
+func (c *cutover) awaited() (awaited []plan.Awaited) {
+	for _, w := range c.wanted {
+		if api.IsPolicy(w.Ref) {
+			awaited = append(awaited, plan.Awaited{Policy: w.Ref, Mode: string(modeOf(w.Object))})
+		}
 	}
-	c.awaited = append(c.awaited, plan.Awaited{Policy: successor.Ref, Mode: string(mode)})
-	if len(step.Changes) > 0 {
-		step.Summary, step.Linked = fmt.Sprintf("%s, with failurePolicy %s", mode, failurePolicy), true
-		c.Steps = append(c.Steps, step)
-		state.WarnIfManaged(c.Plan, successor.Meta)
+	for _, successor := range c.handwritten {
+		awaited = append(awaited, plan.Awaited{Policy: successor.Ref})
 	}
+	return awaited
 }
 
-// retire removes the old policy, and then the exceptions that nothing else needs. Each keeps a copy for undo.
+// retire removes the old policy, and then the exceptions that are carried over and that no other policy needs.
 func (c *cutover) retire(ctx context.Context) error {
 	removed := []plan.Meta{c.old.Meta}
 	for _, e := range c.snapshot.Exceptions {
-		switch {
-		case slices.Contains(c.stranded, e.Ref):
-			c.Risk(fmt.Sprintf("%s is not carried over, so what it exempts may be refused.", e.Ref))
-		case slices.Contains(c.carried, e.Ref) && onlyFor(e, c.old):
+		if c.carries(e.Ref) && state.Outlived(c.snapshot, e, append(slices.Clone(c.After), c.old.Ref)) {
 			removed = append(removed, e.Meta)
+			state.WarnIfManaged(c.Plan, e.Meta)
 		}
 	}
-	for i, object := range removed {
-		step, err := c.removal(ctx, object)
+	for _, object := range removed {
+		step, err := c.savedRemoval(ctx, object, "removed")
 		if err != nil {
 			return err
 		}
-		if i == 0 {
-			step.Awaits = c.awaited
-		} else {
-			state.WarnIfManaged(c.Plan, object)
+		c.Steps = append(c.Steps, link([]plan.Step{step}, c.old.String())...)
+	}
+	return c.keepGenerated(ctx, c.Plan)
+}
+
+// carries reports whether an old exception has a twin for each rule that it names.
+func (s *succession) carries(e plan.Ref) bool {
+	items := s.conversion.Items
+	carried := func(item convert.Item) bool { return slices.Contains(item.Carried, e) }
+	lost := func(item convert.Item) bool {
+		return slices.Contains(item.Stranded, e) || carried(item) && !s.converts(item.Rule)
+	}
+	return slices.ContainsFunc(items, carried) && !slices.ContainsFunc(items, lost)
+}
+
+func (s *succession) converts(rule string) bool {
+	return slices.ContainsFunc(s.wanted, func(w wanted) bool { return w.rule == rule })
+}
+
+// finishCutover removes what an interrupted cutover has left of a policy that is gone.
+func (pl *Planner) finishCutover(ctx context.Context, p *plan.Plan, gone plan.Ref) error {
+	p.Say("%s is gone already, and its successors stand.", gone)
+	for _, e := range state.LeftoverExceptions(pl.Snapshot(), gone) {
+		step, err := pl.savedRemoval(ctx, e.Meta, "removed, as it is carried over and its policy is gone")
+		if err != nil {
+			return err
 		}
-		c.Steps = append(c.Steps, step)
+		p.Steps = append(p.Steps, step)
 	}
+	warnOfManagers(p, p.Steps)
 	return nil
-}
-
-func onlyFor(e *exception.Exception, old *policy.Policy) bool {
-	return lists.All(e.Policies(), func(name string) bool { return name == old.Key() })
-}
-
-func (c *cutover) removal(ctx context.Context, object plan.Meta) (plan.Step, error) {
-	raw, err := c.Env.Client.Get(ctx, object.Ref, "")
-	if err != nil {
-		return plan.Step{}, fmt.Errorf("cannot read %s: %w", object.Ref, err)
-	}
-	if !plan.Same(plan.Lookup(raw, "/metadata/generation"), plan.Value(object.Generation)) {
-		return plan.Step{}, fmt.Errorf("%s has just been edited: try again", object.Ref)
-	}
-	step := plan.Step{Verb: plan.Delete, Object: object.Ref, Manager: object.Manager, Summary: "removed", Linked: true}
-	if err := json.Unmarshal(plan.Lookup(raw, "/metadata/resourceVersion"), &step.ResourceVersion); err != nil {
-		return step, err
-	}
-	step.Manifest, err = backup.Authored(raw)
-	return step, err
 }

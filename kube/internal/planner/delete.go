@@ -56,6 +56,9 @@ func (pl *Planner) Delete(ctx context.Context, objects []*ttl.Object, bulk bool)
 	if len(p.Steps) > 0 {
 		p.Warn("Deleting cannot be undone.")
 	}
+	if err := pl.keepGenerated(ctx, p); err != nil {
+		return nil, err
+	}
 	pl.addReloads(ctx, p)
 	return p, ctx.Err()
 }

@@ -23,7 +23,7 @@ func (pl *Planner) addReloads(ctx context.Context, p *plan.Plan) {
 		standing[e.Group()+" "+e.Key()] = e
 	}
 	for _, step := range p.Steps {
-		if step.Object.GroupResource() != "policyexceptions."+api.CELGroup {
+		if step.Object.GroupResource() != api.CELExceptions || step.Met {
 			continue
 		}
 		key := api.CELGroup + " " + step.Object.Key()
@@ -41,7 +41,8 @@ func (pl *Planner) addReloads(ctx context.Context, p *plan.Plan) {
 			named, _ := e.Exempts(target)
 			return named
 		}
-		if !slices.ContainsFunc(changed, toTarget) {
+		removes := func(step plan.Step) bool { return step.Verb == plan.Delete && step.Object.UID == target.UID }
+		if !slices.ContainsFunc(changed, toTarget) || slices.ContainsFunc(p.Steps, removes) {
 			continue
 		}
 		note := []string{pl.now().Format(time.RFC3339Nano)}

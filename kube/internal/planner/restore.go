@@ -63,6 +63,9 @@ func (pl *Planner) Restore(ctx context.Context, entries []backup.Entry, how Rest
 		return nil, err
 	}
 	p.Title = titleFor("Restore", p.Steps)
+	if err := pl.keepGenerated(ctx, p); err != nil {
+		return nil, err
+	}
 	warnOfNewRefusals(p)
 	pl.addReloads(ctx, p)
 	return p, ctx.Err()

@@ -2,15 +2,13 @@ package planner
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -18,55 +16,115 @@ import (
 )
 
 // Shadow installs the conversions of old policies beside them, in Audit and with failurePolicy Ignore, so that they can block nothing.
+// It brings earlier ones up to date. Among several policies, one that cannot have a shadow does not hold back the others.
 func (pl *Planner) Shadow(ctx context.Context, olds []*policy.Policy) (*plan.Plan, convert.Conversion, error) {
-	snapshot := pl.Snapshot()
+	snapshot := new(*pl.Snapshot())
 	if _, served := state.BasisOf(snapshot).Catalog.Find(api.CELGroup, "validatingpolicies"); !served {
 		return nil, convert.Conversion{}, errors.New("this cluster does not serve ValidatingPolicies: upgrade Kyverno first")
 	}
-	var refs []plan.Ref
-	result := &plan.Plan{Title: "Shadow " + words.Count(len(olds), "policy")}
-	for _, old := range olds {
-		refs = append(refs, old.Ref)
-	}
+	result := &plan.Plan{Title: "Shadow " + words.Count(len(olds), "policy"), Again: "the same command again"}
 	if len(olds) == 1 {
 		result.Title = "Shadow " + olds[0].String()
 	}
-	conversion, err := pl.Convert(ctx, refs)
-	if err != nil {
-		return nil, conversion, err
-	}
-	for _, item := range conversion.Items {
-		if item.Status != convert.Exact {
-			result.Warn("Rule %s of %s is marked %s. %s", item.Rule, item.Source, item.Status, item.Reason)
+	var all convert.Conversion
+	for _, old := range olds {
+		s, err := pl.on(snapshot).reconcile(ctx, old)
+		if err == nil {
+			all.Items, all.Notes = append(all.Items, s.conversion.Items...), s.conversion.Notes
+			all.LeftOut = append(all.LeftOut, s.conversion.LeftOut...)
+			err = pl.shadow(ctx, result, s)
 		}
-		for _, note := range item.Notes {
-			result.Say("Rule %s: %s", item.Rule, note)
-		}
-		for _, object := range item.Objects {
-			if err := pl.install(ctx, result, convert.AsShadow(object)); err != nil {
-				return nil, conversion, err
-			}
+		switch {
+		case err == nil:
+			// The next policy must find these names taken.
+			snapshot.Policies = slices.Concat(snapshot.Policies, s.newPolicies())
+		case len(olds) == 1, ctx.Err() != nil:
+			return nil, all, err
+		default:
+			result.Fail(old.Ref, err.Error())
 		}
 	}
-	for _, passedOver := range conversion.LeftOut {
-		result.Say("%s", passedOver)
-	}
-	// A policy must find its exceptions when Kyverno first loads it.
-	slices.SortStableFunc(result.Steps, func(a, b plan.Step) int { return rank(a) - rank(b) })
 	if len(result.Steps) > 0 {
 		result.Say("The new policies only report: they are in Audit with failurePolicy Ignore. The old ones go on as they are.")
 		result.Say("Kyverno scans them within about a minute. Then run kytop policy compare, and kytop policy cutover when they agree.")
 		warnOfSuccession(result, snapshot, olds)
 	}
 	pl.addReloads(ctx, result)
-	return result, conversion, nil
+	return result, all, nil
 }
 
-func rank(step plan.Step) int {
-	if api.IsException(step.Object) {
-		return 0
+func (pl *Planner) shadow(ctx context.Context, result *plan.Plan, s *succession) error {
+	s.explain(result)
+	steps, err := pl.steps(ctx, s, convert.AsShadow)
+	if err != nil {
+		return err
 	}
-	return 1
+	// A successor that has been promoted is no shadow any more, and may be relied on.
+	promoted := lists.Filter(state.Successors(pl.Snapshot(), s.old), func(p *policy.Policy) bool {
+		return p.Blocks() && !slices.Contains(s.handwritten, p)
+	})
+	if len(promoted) > 0 {
+		reason := fmt.Sprintf("%s enforces already, so it is no shadow: kytop policy cutover %s goes on from there", promoted[0], argumentOf(s.old.Ref))
+		if slices.ContainsFunc(steps, changesChecks) {
+			result.Fail(s.old.Ref, reason)
+		} else {
+			result.Skip(s.old.Ref, reason)
+		}
+		return nil
+	}
+	result.Steps = append(result.Steps, steps...)
+	for _, w := range s.wanted {
+		if !slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.String() == w.Ref.String() }) {
+			result.Skip(w.Ref, "it is installed already")
+		}
+	}
+	for _, successor := range s.handwritten {
+		result.Skip(successor.Ref, "it was written by hand for rule "+successor.Origin.Rule)
+	}
+	warnOfManagers(result, steps)
+	return nil
+}
+
+// changesChecks is false for a step that changes only a mode or metadata.
+func changesChecks(step plan.Step) bool {
+	return step.Verb != plan.Patch || step.Changes[0].Path == specPath
+}
+
+// argumentOf is how a command names an object of the old kinds.
+func argumentOf(old plan.Ref) string { return words.Join(" -n ", old.Name, old.Namespace) }
+
+func (s *succession) explain(result *plan.Plan) {
+	for _, item := range s.conversion.Items {
+		if item.Status != convert.Exact && !s.byHand(item.Rule) {
+			result.Warn("Rule %s of %s is marked %s. %s", item.Rule, item.Source, item.Status, item.Reason)
+		}
+		for _, note := range item.Notes {
+			result.Say("Rule %s: %s", item.Rule, note)
+		}
+	}
+	for _, passedOver := range s.conversion.LeftOut {
+		result.Say("%s", passedOver)
+	}
+}
+
+func (s *succession) byHand(rule string) bool {
+	return slices.ContainsFunc(s.handwritten, func(p *policy.Policy) bool { return p.Origin.Rule == rule })
+}
+
+// newPolicies are the successors that are yet to be created.
+func (s *succession) newPolicies() (policies []*policy.Policy) {
+	for _, w := range s.wanted {
+		if p, err := policy.Decode(w.Ref, w.Manifest); err == nil && w.current == nil && api.IsPolicy(w.Ref) {
+			policies = append(policies, p)
+		}
+	}
+	return policies
+}
+
+func warnOfManagers(result *plan.Plan, steps []plan.Step) {
+	for _, step := range steps {
+		state.WarnIfManaged(result, plan.Meta{Ref: step.Object, Manager: step.Manager})
+	}
 }
 
 func warnOfSuccession(result *plan.Plan, snapshot *state.Snapshot, olds []*policy.Policy) {
@@ -79,37 +137,4 @@ func warnOfSuccession(result *plan.Plan, snapshot *state.Snapshot, olds []*polic
 				old.Manager, old)
 		}
 	}
-}
-
-// install adds the step that creates a converted object, or that brings an earlier conversion up to date.
-func (pl *Planner) install(ctx context.Context, result *plan.Plan, wanted convert.Object) error {
-	current, err := pl.Env.Client.Get(ctx, wanted.Ref, "")
-	if api.Gone(err) {
-		result.Steps = append(result.Steps, plan.Step{Verb: plan.Create, Object: wanted.Ref, Manifest: wanted.Manifest, Summary: "created", Linked: true})
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", wanted.Ref, err)
-	}
-	var wire metav1.PartialObjectMetadata
-	if err := json.Unmarshal(current, &wire); err != nil {
-		return err
-	}
-	installed, _ := policy.Decode(wanted.Ref, current)
-	switch {
-	case !convert.SameOrigin(wanted, current):
-		return fmt.Errorf("%s exists already, and was not converted from this policy: rename or remove it first", wanted.Ref)
-	case convert.SameChecks(wanted, current):
-		result.Skip(wanted.Ref, "it is installed already")
-	case api.IsPolicy(wanted.Ref) && installed != nil && installed.Blocks():
-		result.Fail(wanted.Ref, "it differs from the conversion and enforces already, so it is no shadow")
-	default:
-		meta := plan.MetaOf(wanted.Ref, &wire.ObjectMeta)
-		step := plan.Edit(meta)
-		step.Set(current, "/spec", plan.Lookup(wanted.Manifest, "/spec"))
-		step.Summary, step.Linked = "converted again", true
-		result.Steps = append(result.Steps, step)
-		state.WarnIfManaged(result, meta)
-	}
-	return nil
 }

@@ -82,6 +82,7 @@ func (pl *Planner) SetTTL(ctx context.Context, objects []*ttl.Object, when ttl.W
 			continue
 		}
 		doomed = append(doomed, object.Ref)
+		pl.warnOfDoomedObjects(ctx, p, object.Ref)
 		if object.Valid {
 			p.Warn("This brings the deadline of %s nearer by %s.", object, words.Span(object.Deadline.Sub(when.From(now))))
 		}

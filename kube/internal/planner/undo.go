@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,19 +9,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/convert"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
-	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
 )
 
 // Undo reverses one plan in the journal: the one with the id, or else the last change to this cluster.
 func (pl *Planner) Undo(ctx context.Context, id string) (*plan.Plan, error) {
+	return pl.undo(ctx, id, false)
+}
+
+// TakeBack is Undo for a change that has just been found to do harm.
+func (pl *Planner) TakeBack(ctx context.Context, id string) (*plan.Plan, error) {
+	return pl.undo(ctx, id, true)
+}
+
+func (pl *Planner) undo(ctx context.Context, id string, takesBack bool) (*plan.Plan, error) {
 	read := state.JournalOf(pl.Journal.Read())
 	if read.Err != nil {
 		return nil, fmt.Errorf("cannot read the journal: %w", read.Err)
@@ -38,7 +45,7 @@ func (pl *Planner) Undo(ctx context.Context, id string) (*plan.Plan, error) {
 		case err != nil:
 			return nil, err
 		case len(applied) > 0:
-			return pl.reverse(ctx, applied, standing)
+			return pl.reverse(ctx, reversal{applied: applied, standing: standing, takesBack: takesBack})
 		}
 	}
 	if id == "" {
@@ -102,122 +109,76 @@ func asFound(step plan.Step, current json.RawMessage) (found plan.Step, stands b
 	return outcome.Step, current != nil && outcome.Status == plan.Done && changed
 }
 
-func (pl *Planner) reverse(ctx context.Context, applied, standing []state.Record) (*plan.Plan, error) {
-	last := applied[0]
-	p := &plan.Plan{Title: "Undo: " + last.Title, Undoes: last.ID, Fresh: true}
+// reversal is the undoing of one plan.
+type reversal struct {
+	// applied are its steps that stand, and standing those of all plans. Both come newest first.
+	applied, standing []state.Record
+	takesBack         bool
+}
+
+func (pl *Planner) reverse(ctx context.Context, r reversal) (*plan.Plan, error) {
+	last := r.applied[0]
+	p := &plan.Plan{Title: "Undo: " + last.Title, Undoes: last.ID}
 	p.Say("%s made this change %s ago.", last.User, words.Span(pl.now().Sub(last.Time)))
+	// What linked steps leave behind is judged on the policies as they are now.
+	var now *state.Snapshot
+	if slices.ContainsFunc(r.applied, func(record state.Record) bool { return record.Step.Linked }) {
+		var err error
+		if now, err = pl.Fresh(ctx, state.Policies|state.Exceptions); err != nil {
+			return nil, err
+		}
+	}
+
 	var doomed []plan.Ref
-	for _, record := range applied {
-		step, hastened, err := pl.invert(ctx, p, record.Step)
+	for _, group := range groupsOf(r.applied) {
+		inverse, err := pl.invertAll(ctx, group, r.takesBack)
+		if err == nil && group[0].Linked {
+			err = inverse.keepInForce(now, r.takesBack)
+		}
 		if err != nil {
-			p.Fail(record.Step.Object, err.Error())
-			// While the policy still enforces, the exceptions that came with it are needed.
-			// A successor must go on enforcing if the policy that it replaced does not come back.
-			if record.Step.Linked && record.Step.Verb == plan.Patch || record.Step.Awaits != nil {
-				break
-			}
+			p.Fail(group[0].Object, err.Error())
 			continue
 		}
-		step.Linked = record.Step.Linked
-		if restored := lists.Find(p.Steps, restoresPolicy); step.Verb == plan.Patch && restored.Verb != "" && !slices.ContainsFunc(p.Steps, awaits) {
-			step.Awaits = []plan.Awaited{{Policy: restored.Object}}
-			p.Say("kytop waits until Kyverno applies %s again, and only then makes its successors shadows.", restored.Object)
-		}
-		if hastened {
-			doomed = append(doomed, step.Object)
-		}
-		// Only unlocking a cluster may go ahead while its data is stale.
-		p.Steps, p.Fresh = append(p.Steps, step), p.Fresh && step.Verb == plan.Create
+		inverse.addTo(p)
+		doomed = append(doomed, inverse.doomed...)
 	}
-	if err := pl.spareWebhooks(ctx, p); err != nil {
+	if err := cmp.Or(pl.spareWebhooks(ctx, p), pl.keepGenerated(ctx, p)); err != nil {
 		return nil, err
 	}
-	if len(p.Steps) > 0 {
-		pl.guardLosses(ctx, p, doomed)
-		pl.addReloads(ctx, p)
-		return p, nil
+	if len(p.Steps) == 0 {
+		return nil, r.refusal(p.Skipped[0].Reason)
 	}
-	refusal := fmt.Sprintf("cannot undo %q: %s", last.Title, p.Skipped[0].Reason)
-	first := slices.IndexFunc(standing, func(r state.Record) bool { return r.ID == last.ID })
-	if i := slices.IndexFunc(standing[first:], func(r state.Record) bool { return r.ID != last.ID }); i >= 0 {
-		before := standing[first+i]
-		refusal += fmt.Sprintf("\nThe change before it was %q. To undo that: kytop undo %s, or u on it in :history",
-			before.Title, before.ID)
-	}
-	return nil, errors.New(refusal)
+	// Only unlocking a cluster, and ending harm, may go ahead while the data is stale.
+	p.Fresh = r.takesBack || lists.All(p.Steps, func(step plan.Step) bool { return step.Verb == plan.Create })
+	pl.guardLosses(ctx, p, doomed)
+	pl.addReloads(ctx, p)
+	return p, nil
 }
 
-func restoresPolicy(step plan.Step) bool {
-	return step.Verb == plan.Create && api.IsPolicy(step.Object)
-}
-
-func awaits(step plan.Step) bool { return step.Awaits != nil }
-
-// invert also reports whether the inverse brings a deletion nearer.
-func (pl *Planner) invert(ctx context.Context, p *plan.Plan, done plan.Step) (step plan.Step, hastened bool, err error) {
-	if !done.Reversible() {
-		return step, false, errors.New("deleting an expired object cannot be undone")
-	}
-	current, err := pl.Env.Client.Get(ctx, done.Object, acceptForUndo(done))
-	gone := api.Gone(err)
-	switch {
-	case done.Verb == plan.Delete && gone:
-		step = plan.Step{Verb: plan.Create, Object: done.Object, Manifest: done.Manifest, Summary: "restored"}
-		if api.IsException(done.Object) {
-			return step, false, outlived(done.Object, done.Manifest, pl.now())
+// groupsOf parts a plan's steps into those that are undone together. Of two on one object, the later holds what both need.
+func groupsOf(applied []state.Record) (groups [][]plan.Step) {
+	var seen []plan.Ref
+	for _, record := range applied {
+		step := record.Step
+		if slices.Contains(seen, step.Object) {
+			continue
 		}
-		return step, false, pl.unsafeToRestore(ctx, done)
-	case gone:
-		return step, false, errors.New("it no longer exists")
-	case err != nil:
-		return step, false, err
-	case done.Verb == plan.Delete:
-		return step, false, errors.New("it exists again")
-	}
-	if isShadowAgain(done, current) {
-		_ = json.Unmarshal(plan.Lookup(current, "/metadata/generation"), &done.Generation)
-	}
-	if step, err = done.Inverse(current); err != nil {
-		return step, false, err
-	}
-	if step.Verb == plan.Delete {
-		warnOfEndedException(p, step.Object, current)
-		return step, false, nil
-	}
-	object, err := ttl.Decode(done.Object, current)
-	if err != nil {
-		return step, false, err
-	}
-	step.Manager, step.Summary = object.Manager, "back as it was"
-	state.WarnIfManaged(p, object.Meta)
-	if i := slices.IndexFunc(step.Changes, func(c plan.Change) bool { return c.Path == ttl.LabelPath }); i >= 0 {
-		var old *string
-		_ = json.Unmarshal(step.Changes[i].After, &old)
-		if err := ttl.Restore(&step, object, old, pl.now()); err != nil {
-			return step, false, err
+		seen = append(seen, step.Object)
+		i := slices.IndexFunc(groups, func(group []plan.Step) bool { return step.Linked && group[0].Linked && group[0].Group == step.Group })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
 		}
+		groups[i] = append(groups[i], step)
 	}
-	pl.explainPolicyEdit(ctx, p, &step, current)
-	pl.explainCleanerEdit(ctx, p, step, current)
-	return step, hastens(object, step.ValidUntil), nil
+	return groups
 }
 
-// isShadowAgain reports whether a converted policy is as it was created, as it is once its cutover has been undone.
-func isShadowAgain(done plan.Step, current json.RawMessage) bool {
-	created := convert.Object{Ref: done.Object, Manifest: done.Manifest}
-	return done.Verb == plan.Create && strings.HasSuffix(done.Object.Kind, "ValidatingPolicy") &&
-		convert.SameChecks(created, current) && plan.Holds(plan.Lookup(current, "/spec"), plan.Lookup(done.Manifest, "/spec"))
-}
-
-func warnOfEndedException(p *plan.Plan, object plan.Ref, current json.RawMessage) {
-	if e, err := exception.Decode(object, current); err == nil && api.IsException(object) {
-		p.Warn("Without %s, policy %s applies again to %s. In Enforce, what violates it is refused.", e.Name, words.List(e.Policies(), 3), e.Covers)
+func (r reversal) refusal(reason string) error {
+	last := r.applied[0]
+	refusal := fmt.Sprintf("cannot undo %q: %s", last.Title, reason)
+	first := slices.IndexFunc(r.standing, func(record state.Record) bool { return record.ID == last.ID })
+	if before := lists.Find(r.standing[first:], func(record state.Record) bool { return record.ID != last.ID }); before.ID != "" && !r.takesBack {
+		refusal += fmt.Sprintf("\nThe change before it was %q. To undo that: kytop undo %s, or u on it in :history", before.Title, before.ID)
 	}
-}
-
-func acceptForUndo(done plan.Step) string {
-	if done.Verb == plan.Create {
-		return ""
-	}
-	return stored.Accept(done)
+	return errors.New(refusal)
 }

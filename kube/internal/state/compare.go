@@ -28,6 +28,8 @@ type Comparison struct {
 	Unknown       string
 	// LeftBehind are the rules that have no successor.
 	LeftBehind []string
+	// Caveats limit what their agreeing proves.
+	Caveats []string
 }
 
 // Difference is an object that one of the two policies fails and the other does not.
@@ -68,6 +70,11 @@ func (s *Snapshot) Compare(old *policy.Policy, now time.Time) Comparison {
 			result.LeftBehind = append(result.LeftBehind, rule.Name)
 			continue
 		}
+		if !rule.Judges() {
+			caveat := fmt.Sprintf("rule %s %s, which reports do not show, so it is not compared with %s", rule.Name, rule.Job, pair.successors[0])
+			result.Caveats = append(result.Caveats, caveat)
+			continue
+		}
 		differences, waiting := pair.compare(agreed)
 		result.Differences = append(result.Differences, differences...)
 		result.Unknown = cmp.Or(result.Unknown, pair.blind(), waiting)
@@ -78,6 +85,9 @@ func (s *Snapshot) Compare(old *policy.Policy, now time.Time) Comparison {
 		} else {
 			result.Differ++
 		}
+	}
+	if len(agreed) == 0 && len(result.Caveats) > 0 {
+		result.Unknown = cmp.Or(result.Unknown, "reports do not show what its rules mutate or generate")
 	}
 	if len(agreed) == 0 {
 		result.Unknown = cmp.Or(result.Unknown, "reports have no object that they judge")

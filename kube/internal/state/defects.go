@@ -19,6 +19,9 @@ func Defects(s *Snapshot, p *policy.Policy) []string {
 			defects = append(defects, defect)
 		}
 	}
+	if unready := whyUnready(s, p); unready != "" {
+		add(unready)
+	}
 	for _, fault := range RegistryFaults(s, p) {
 		add("cannot judge images: " + fault.Cause.String())
 	}

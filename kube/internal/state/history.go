@@ -51,7 +51,7 @@ func recordsOf(contents journal.Contents) []Record {
 		object := line.Step.Object
 		reversed := target{plan: line.Undoes, resource: object.GroupResource(), object: object.Key()}
 		settled := plan.Outcome{Status: undos[reversed]}.OK()
-		if line.Undoes != "" && !line.Step.Touch && !settled && (plan.Outcome{Status: line.Outcome}.OK() || unanswered(line.Outcome)) {
+		if line.Undoes != "" && !line.Step.Touch && !line.Step.Prepares && !settled && (plan.Outcome{Status: line.Outcome}.OK() || unanswered(line.Outcome)) {
 			undos[reversed] = line.Outcome
 		}
 		undo := undos[target{plan: line.Plan, resource: reversed.resource, object: reversed.object}]

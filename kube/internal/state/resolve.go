@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube/exception"
@@ -60,6 +61,8 @@ func (s *Snapshot) FindPolicy(typed, namespace string) (*policy.Policy, error) {
 	found := lists.Filter(named, func(p *policy.Policy) bool {
 		return p.Namespace == namespace || p.Namespace == "" && mayBeClusterWide
 	})
+	// A shadow may have its original's name, which goes on meaning the original.
+	found = lists.Without(found, func(p *policy.Policy) bool { return slices.ContainsFunc(found, p.Succeeds) })
 	problems := s.Problems(Policies, namespace)
 	switch {
 	case len(found) == 1:
@@ -117,6 +120,8 @@ func (s *Snapshot) FindException(typed, namespace string) (*exception.Exception,
 		otherGroup := isKind && strings.Contains(prefix, ".") && e.Group() != resource.Group()
 		return e.Name == name && (namespace == "" || e.Namespace == namespace) && !otherGroup
 	})
+	// A converted exception may have its original's name, which goes on meaning the original.
+	found = lists.Without(found, func(e *exception.Exception) bool { return slices.Contains(found, OldTwin(s, e)) })
 	for _, e := range found {
 		spelled = append(spelled, e.GroupResource()+"/"+e.Name+" -n "+e.Namespace)
 	}

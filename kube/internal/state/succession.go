@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
 )
 
 // Shadowed finds the old policy that a converted one still stands beside, or nil.
@@ -74,4 +77,36 @@ func NotInForce(s *Snapshot, awaited plan.Awaited, now time.Time) string {
 		return "its webhook does not intercept all its kinds"
 	}
 	return ""
+}
+
+// PolicyEditsBlocked says why Kyverno's own webhook lets nobody edit a policy now, or is empty.
+func PolicyEditsBlocked(s *Snapshot, object plan.Ref, now time.Time) string {
+	hook, blocked := s.blockedBy(match.Update, object, now)
+	if !blocked {
+		return ""
+	}
+	return fmt.Sprintf("Kyverno is down, and its own webhook %s refuses every policy edit until it is back: %s", hook.Name, hook.Broken(now))
+}
+
+// Shadows are the policies whose results repeat those of an original that still stands.
+func Shadows(s *Snapshot) map[report.PolicyKey]bool {
+	shadows := map[report.PolicyKey]bool{}
+	for _, p := range s.Policies {
+		if s.Shadowed(p) != nil {
+			shadows[report.PolicyKey{Source: p.Source(), Policy: p.Key()}] = true
+		}
+	}
+	return shadows
+}
+
+// Judges reports whether some rule of a policy may be applied to a request, were there no exceptions.
+func Judges(s *Snapshot, p *policy.Policy, request reach.Request) bool {
+	rules := p.Rules
+	if request.Operation == match.Delete {
+		rules = nil
+		for _, guard := range reach.GuardsOf(p, request.Release) {
+			rules = append(rules, guard.Rule)
+		}
+	}
+	return slices.ContainsFunc(rules, func(rule policy.Rule) bool { return s.reaches(p, rule, request).Answer != reach.No })
 }

@@ -25,11 +25,7 @@ func (s *Snapshot) Unswitchable(p *policy.Policy, now time.Time) string {
 	if p.Mode() == policy.None {
 		return fmt.Sprintf("%s has no mode: it %s", p.Key(), p.Summary())
 	}
-	if hook, blocked := s.blockedBy("UPDATE", p.Ref, now); blocked {
-		return fmt.Sprintf("Kyverno is down, and its own webhook %s refuses every policy edit until it is back: %s",
-			hook.Name, hook.Broken(now))
-	}
-	return ""
+	return PolicyEditsBlocked(s, p.Ref, now)
 }
 
 // PlanSwitch changes a policy's mode and says what will follow.
