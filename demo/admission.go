@@ -57,7 +57,13 @@ type override struct {
 
 // actions reads from the stored policy what a check does in a namespace: Deny, Warn, both or neither.
 func (c *Cluster) actions(k check, namespace string) []string {
-	stored := cmp.Or(c.objects[named("ClusterPolicy", "", k.Policy)], c.objects[named("ValidatingPolicy", "", k.Policy)])
+	if k.original != nil {
+		return c.convertedActions(*k.original, namespace)
+	}
+	return actionsOf(c.policyOf(k), k.Rule, namespace)
+}
+
+func actionsOf(stored *object, ruleName, namespace string) []string {
 	var spec struct {
 		ValidationActions                []string
 		ValidationFailureAction          string
@@ -75,7 +81,7 @@ func (c *Cluster) actions(k check, namespace string) []string {
 	}
 	action, overrides := spec.ValidationFailureAction, spec.ValidationFailureActionOverrides
 	for _, rule := range spec.Rules {
-		if rule.Name == k.Rule {
+		if rule.Name == ruleName {
 			action, overrides = cmp.Or(rule.Validate.FailureAction, action), append(overrides, rule.Validate.FailureActionOverrides...)
 		}
 	}
@@ -106,7 +112,7 @@ func (c *Cluster) admit(o, old *object, store func(*object) *http.Response) *htt
 	subject := part{workload: workload{Namespace: o.namespace, Name: cmp.Or(pod.Labels["app"], o.name)}, Kind: o.resource.Kind}
 	var warnings []string
 	blocked := map[string]map[string]string{}
-	for _, each := range checks {
+	for _, each := range c.currentChecks() {
 		if !each.fails(pod) || each.fails(before) || c.excepts(subject, each.Policy) != "" {
 			continue
 		}

@@ -29,10 +29,10 @@ type Cluster struct {
 	revived time.Time
 	// slow means that one policy takes seconds.
 	slow bool
-	// exceptions is how many there were at the last scan.
-	exceptions int
-	// checks are what scans report on.
-	checks []check
+	// scannedFor names the policies and exceptions that there were at the last scan.
+	scannedFor []string
+	// originals has each ClusterPolicy as it was last stored, even once it is gone.
+	originals map[string]*object
 	// unreachable means that no request is answered.
 	unreachable bool
 }
@@ -55,7 +55,7 @@ func New(scenario string) (*Cluster, error) {
 		return nil, fmt.Errorf("there is no demo %q: choose fleet, %s", scenario, strings.Join(slices.Sorted(maps.Keys(scenarios)), ", "))
 	}
 	c := &Cluster{started: time.Now().UTC().Truncate(time.Second), objects: map[key]*object{}, changed: make(chan struct{})}
-	c.checks = slices.Clone(checks)
+	c.originals = map[string]*object{}
 	c.seed()
 	arrange(c)
 	return c, nil

@@ -21,7 +21,6 @@ var members = map[string]func(*Cluster){
 	"prod-ap": func(c *Cluster) {
 		steady(c)
 		c.remove(named("ClusterPolicy", "", "memory-limits"))
-		c.checks = slices.DeleteFunc(c.checks, func(each check) bool { return each.Policy == "memory-limits" })
 		c.scanAll()
 	},
 	"staging": upgrade,

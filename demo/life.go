@@ -48,6 +48,7 @@ func (c *Cluster) tick(second int, now time.Time) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.reap(now)
+	c.register()
 	c.rescan(second%rescanEvery == 0)
 	if second%renewEvery == 0 {
 		c.renew(now)
@@ -95,16 +96,22 @@ func (c *Cluster) reap(now time.Time) {
 	c.parts = slices.DeleteFunc(c.parts, func(p part) bool { return c.objects[named(p.Kind, p.Namespace, p.Name)] == nil })
 }
 
-// rescan rewrites the reports on schedule, and when the exceptions have changed.
+// rescan rewrites the reports on schedule, and when the policies or the exceptions have changed.
 func (c *Cluster) rescan(due bool) {
-	exceptions := len(c.all(func(o *object) bool { return o.resource.Kind == "PolicyException" }))
-	if due || exceptions != c.exceptions {
+	var now []string
+	for _, o := range c.all(func(o *object) bool { return slices.Contains(scannedKinds, o.resource.Kind) }) {
+		now = append(now, fmt.Sprint(o.meta.UID, o.meta.Generation))
+	}
+	slices.Sort(now)
+	if due || !slices.Equal(now, c.scannedFor) {
 		for _, p := range c.parts {
 			c.scan(p)
 		}
 	}
-	c.exceptions = exceptions
+	c.scannedFor = now
 }
+
+var scannedKinds = []string{"ClusterPolicy", "ValidatingPolicy", "PolicyException"}
 
 func (c *Cluster) renew(now time.Time) {
 	for _, each := range controllers {

@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"slices"
 	"time"
 )
 
@@ -44,8 +43,5 @@ func slow(c *Cluster) { c.frozen, c.slow = true, true }
 func migration(c *Cluster) {
 	c.frozen = true
 	load(c, "shadow.yaml", "")
-	shadow := checks[slices.IndexFunc(checks, func(each check) bool { return each.Policy == "require-owner" })]
-	shadow.Source, shadow.Rule = "KyvernoValidatingPolicy", ""
-	c.checks = append(c.checks, shadow)
 	c.scanAll()
 }

@@ -96,6 +96,9 @@ func (c *Cluster) put(o *object) *object {
 		}
 	}
 	c.objects[o.key] = o
+	if o.resource.Kind == "ClusterPolicy" {
+		c.originals[o.name] = o
+	}
 	c.announce(kind, before, o)
 	return o
 }

@@ -39,12 +39,14 @@ func startingWorkloads() []workload {
 
 type check struct {
 	id, Source, Policy, Rule, Severity, Category, Message, Path string
+	// original is the check of the rule that its policy was converted from, if it was.
+	original *check
 }
 
 var checks = []check{
 	{
 		id:       "privileged",
-		Source:   "KyvernoValidatingPolicy",
+		Source:   celSource,
 		Policy:   "deny-privileged",
 		Severity: "critical",
 		Category: "Pod security",
@@ -52,7 +54,7 @@ var checks = []check{
 	},
 	{
 		id:       "registry",
-		Source:   "KyvernoValidatingPolicy",
+		Source:   celSource,
 		Policy:   "trusted-registry",
 		Severity: "high",
 		Category: "Supply chain",
@@ -169,7 +171,7 @@ func (c *Cluster) scan(p part) {
 		return
 	}
 	var results []result
-	for _, each := range c.checks {
+	for _, each := range c.currentChecks() {
 		r := result{check: each.failureOn(p.Kind), Outcome: "pass"}
 		r.Exception = c.excepts(p, each.Policy)
 		switch {
@@ -195,7 +197,7 @@ func (c *Cluster) excepts(p part, policy string) string {
 	for _, o := range c.all(func(o *object) bool {
 		return o.resource.Kind == "PolicyException" && o.namespace == "policy-exceptions"
 	}) {
-		spec := strings.ReplaceAll(o.text("spec"), `\"`, `"`)
+		spec := strings.NewReplacer(`\"`, `"`, "'", `"`).Replace(o.text("spec"))
 		mentions := func(name string) bool { return strings.Contains(spec, `"`+name+`"`) }
 		if mentions(policy) && mentions(p.Namespace) && mentions(p.App()) {
 			return o.name

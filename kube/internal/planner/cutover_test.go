@@ -3,7 +3,6 @@ package planner_test
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -26,7 +25,17 @@ func shadow(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
 }
 
 func cutover(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
-	return session.PlanCutover(ctx, oldTeam(session))
+	return cutoverOf("team", false)(ctx, session)
+}
+
+func cutoverOf(name string, force bool) Planner {
+	return func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
+		old, err := kube.FindOriginal(session.Snapshot(), name, "")
+		if err != nil {
+			return nil, err
+		}
+		return session.PlanCutoverOf(ctx, kube.Cutover{Old: old, Force: force})
+	}
 }
 
 // scanned is a Pod with a result of the old policy and, unless that is empty, of the new.
@@ -50,9 +59,7 @@ func TestAShadowCanBlockNothing(t *testing.T) {
 		Exception("payments", "check", "kinds: [Pod]")}, func(t *testing.T, c *Cluster) {
 		text := Describe(shadow(t.Context(), c.Read()))
 		Says(t, text, "- Audit", "failurePolicy: Ignore", "!Deny", "is left out, because Kyverno does not apply it")
-		if strings.Index(text, "create PolicyException policy-exceptions/") > strings.Index(text, "create ValidatingPolicy team") {
-			t.Error(text)
-		}
+		InOrder(t, text, "create PolicyException policy-exceptions/allowed", "create ValidatingPolicy team")
 	})
 	Run(t, "a second one changes nothing", shadowed, func(t *testing.T, c *Cluster) {
 		Says(t, Describe(shadow(t.Context(), c.Read())), "installed already", "!create", "!patch")
@@ -75,9 +82,9 @@ func TestACutoverNamesItsRisks(t *testing.T) {
 		"a report has outlived":   {All(scanned("c", "pass", "fail"), Remove("pods payments/c")), []string{"agree on 2, differ on 0", "!risk"}},
 		"reports are unreadable":  {Forbid("policyreports"), []string{"risk: It is unknown", "forbidden"}},
 		"background is off":       {Merge(Team, "{spec: {background: false}}"), []string{"risk: It is unknown", "background is off"}},
-		"an exception came later": {Exception("policy-exceptions", "check", "kinds: [Pod]"), []string{"is not carried over", "!delete PolicyException"}},
+		"an exception came later": {Exception("policy-exceptions", "check", "kinds: [Pod]"), []string{"create PolicyException", "delete PolicyException"}},
 		"the old one was edited":  {Set(Team, "/spec/rules/0/validate/pattern/metadata/labels/tier", "x"), []string{"risk: ValidatingPolicy team is not what"}},
-		"a rule was added":        {Set(Team, "/spec/rules/-", another), []string{"error: no policy in the cluster succeeds", "--shadow again"}},
+		"a rule was added":        {Set(Team, "/spec/rules/-", another), []string{"risk: Rule check has had no shadow", "delete ValidatingPolicy team:"}},
 		"Flux manages it":         {Merge(Team, "{metadata: {labels: {kustomize.toolkit.fluxcd.io/name: a}}}"), []string{"Flux", "may create it again"}},
 		"Kyverno 1.20":            {Version(Admission, "v1.20.0"), []string{"Undo cannot bring ClusterPolicy team back"}},
 		"there is no shadow":      {Remove(successor), []string{"error: ClusterPolicy team has no successor"}},
