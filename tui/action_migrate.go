@@ -47,17 +47,18 @@ func needsShadow(m *model, row views.Target) string {
 	return needsOriginal(m, row)
 }
 
-// fits keeps a hint out of the footer on the rows that it is not for.
-func fits(unfit func(*model, views.Target) string) func(*model) bool {
-	return func(m *model) bool { return unfit(m, m.page.target(m.page.focus)) == "" }
+func needsValidation(m *model, row views.Target) string {
+	if old := oldPolicyOf(m, row); old != nil && old.Mode() == policy.None {
+		return old.Key() + " validates nothing"
+	}
+	return needsOriginal(m, row)
 }
 
 var shadowKey = binding{
 	name: "shadow", keys: []string{"S"}, hint: "shadow", yields: true, panes: []string{"policies"},
-	help:     "install an old policy's conversion to CEL beside it, unable to block a request",
-	unfit:    needsOriginal,
-	relevant: fits(needsOriginal),
-	blocked:  func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Create, plan.Ref{}) },
+	help:    "install an old policy's conversion to CEL beside it, unable to block a request",
+	unfit:   needsValidation,
+	blocked: func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Create, plan.Ref{}) },
 	run: func(m *model, row views.Target) tea.Cmd {
 		all := slices.DeleteFunc(slices.Clone(m.snapshot.Policies), func(p *policy.Policy) bool { return !p.Legacy() })
 		return m.proposeShadow([]*policy.Policy{oldPolicyOf(m, row)},
@@ -74,9 +75,8 @@ func (m *model) proposeShadow(olds []*policy.Policy, variants ...variant) tea.Cm
 
 var compareKey = binding{
 	name: "compare", keys: []string{"="}, hint: "compare", yields: true, panes: []string{"policies", "cleanup"},
-	help:     "compare an old policy with its shadow, or a cleanup policy with its conversion",
-	unfit:    needsShadow,
-	relevant: fits(needsShadow),
+	help:  "compare an old policy with its shadow, or a cleanup policy with its conversion",
+	unfit: needsShadow,
 	run: func(m *model, row views.Target) tea.Cmd {
 		old := originalOf(m, row)
 		return m.inquire("Compare "+old.String(), func(ctx context.Context, session *kube.Session, in views.Input) (*views.Sheet, []variant, error) {
@@ -88,10 +88,9 @@ var compareKey = binding{
 
 var cutoverKey = binding{
 	name: "cutover", keys: []string{"C"}, hint: "cut over", yields: true, panes: []string{"policies", "cleanup"},
-	help:     "let an old policy's successors take over, and remove it",
-	unfit:    needsShadow,
-	relevant: fits(needsShadow),
-	blocked:  func(m *model, row views.Target) string { return m.session.Unwritable(plan.Delete, originalOf(m, row)) },
+	help:    "let an old policy's successors take over, and remove it",
+	unfit:   needsShadow,
+	blocked: func(m *model, row views.Target) string { return m.session.Unwritable(plan.Delete, originalOf(m, row)) },
 	run: func(m *model, row views.Target) tea.Cmd {
 		ask := kube.Cutover{Old: originalOf(m, row)}
 		if row.Cleaner != nil {

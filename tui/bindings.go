@@ -8,8 +8,7 @@ func bindings() []binding {
 		[]binding{
 			filterKey, openKey,
 			extendKey, modeKey, pauseKey, deleteKey, deleteAllKey, setTTLKey, removeTTLKey,
-			exceptKey, explainKey, tryKey, renewKey, revokeKey, groupKey, rawKey, toViolationsKey, toPolicyKey,
-			shadowKey, compareKey, cutoverKey,
+			exceptKey, explainKey, tryKey, renewKey, revokeKey, shadowKey, compareKey, cutoverKey, groupKey, rawKey, toViolationsKey, toPolicyKey,
 			markKey, undoKey, yamlKey, logsKey, sortKey, copyKey, exportKey, notesKey,
 			probeKey, unlockKey, pruneKey, backKey, commandKey,
 		},
