@@ -71,7 +71,8 @@ func (c *cuttingAll) run(ctx context.Context) error {
 		c.printNote("Nothing was changed.")
 		return failedIf(c.failures > 0)
 	}
-	c.printNote(fmt.Sprintf("\nReady: %s. Not ready: %d.", words.Count(len(c.ready), "policy"), len(c.left)))
+	c.printNote("")
+	c.printNote(fmt.Sprintf("Ready: %s. Left as they are: %d.", words.Count(len(c.ready), "policy"), len(c.left)))
 	if err := c.consent(ctx, &plan.Plan{}, c.writing); err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (c *cuttingAll) planEach(ctx context.Context) error {
 			return ctx.Err()
 		}
 		if unready != nil {
-			c.left = append(c.left, fmt.Sprintf("%s is not ready: %s", ask.Old, unready))
+			c.left = append(c.left, fmt.Sprintf("%s: %s", ask.Old.Key(), unready))
 			continue
 		}
 		review, err := c.session.Rehearse(ctx, p, nil)
@@ -104,7 +105,7 @@ func (c *cuttingAll) planEach(ctx context.Context) error {
 		}
 		refused := slices.IndexFunc(review.Rehearsal, func(outcome plan.Outcome) bool { return !outcome.OK() && outcome.Status != plan.Cancelled })
 		if refused >= 0 {
-			c.fail(fmt.Sprintf("%s is refused in the dry run: %s", ask.Old, review.Rehearsal[refused].Detail))
+			c.fail(fmt.Sprintf("%s: the dry run fails: %s", ask.Old.Key(), review.Rehearsal[refused].Detail))
 			continue
 		}
 		c.ready, ask.After = append(c.ready, review), append(ask.After, ask.Old)

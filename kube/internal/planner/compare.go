@@ -27,7 +27,7 @@ func (pl *Planner) Compare(ctx context.Context, original plan.Ref) (state.Compar
 	case old == nil:
 		return state.Comparison{}, fmt.Errorf("%s is gone already, so there is nothing to compare its successors with", original)
 	case len(state.Successors(pl.Snapshot(), old)) == 0:
-		return state.Comparison{}, fmt.Errorf("%s has no shadow to compare with: first run kytop policy convert %s --shadow", old, argumentOf(original))
+		return state.Comparison{}, fmt.Errorf("%s has no shadow to compare with: %s", old, pl.withoutSuccessor(ctx, old))
 	}
 	comparison := pl.WithObjects(ctx, old).Compare(old, pl.now())
 	if s, err := pl.reconcile(ctx, old); err == nil && s.outdated() {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
@@ -73,7 +72,7 @@ func (pl *Planner) CutOver(ctx context.Context, ask Cutover) (*plan.Plan, error)
 
 func (c *cutover) plan(ctx context.Context, old *policy.Policy) (err error) {
 	if len(state.Successors(c.Snapshot(), old)) == 0 {
-		return c.unshadowed(ctx, old)
+		return fmt.Errorf("%s has no successor in the cluster: %s", old, c.withoutSuccessor(ctx, old))
 	}
 	if reason := state.PolicyEditsBlocked(c.Snapshot(), old.Ref, c.now()); reason != "" {
 		return errors.New(reason)
@@ -101,13 +100,14 @@ func (c *cutover) plan(ctx context.Context, old *policy.Policy) (err error) {
 	return nil
 }
 
-// unshadowed says what to do about a policy that has no successor.
-func (pl *Planner) unshadowed(ctx context.Context, old *policy.Policy) error {
+// withoutSuccessor says how a policy gets one.
+func (pl *Planner) withoutSuccessor(ctx context.Context, old *policy.Policy) string {
 	conversion, err := pl.Convert(ctx, []plan.Ref{old.Ref})
-	if err == nil && len(conversion.Items) > 0 && lists.All(conversion.Items, func(item convert.Item) bool { return item.Status == convert.Manual }) {
-		return fmt.Errorf("%s has no successor in the cluster, and needs one written by hand: %s", old, strings.TrimSuffix(conversion.Items[0].Reason, "."))
+	manual := func(item convert.Item) bool { return item.Status == convert.Manual }
+	if err == nil && len(conversion.Items) > 0 && lists.All(conversion.Items, manual) {
+		return conversion.Items[0].Reason + " Write one by hand."
 	}
-	return fmt.Errorf("%s has no successor in the cluster: first run kytop policy convert %s --shadow", old, argumentOf(old.Ref))
+	return "first run kytop policy convert " + argumentOf(old.Ref) + " --shadow"
 }
 
 func warnOfRemoval(p *plan.Plan, snapshot *state.Snapshot, old plan.Meta) {

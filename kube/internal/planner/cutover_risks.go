@@ -40,6 +40,7 @@ func (c *cutover) nameRisks() error {
 	for _, successor := range c.handwritten {
 		c.nameRiskOfHandwritten(successor)
 	}
+	c.warnOfEndlessTwins()
 	if len(c.awaited()) == 0 {
 		return fmt.Errorf("no rule that %s has now can be converted, and none has a successor written by hand", c.old)
 	}
@@ -92,5 +93,16 @@ func (c *cutover) nameRiskOfHandwritten(successor *policy.Policy) {
 	}
 	if rule.Job == policy.Generates && successor.Rules[0].Job == policy.Generates {
 		explainHandOver(c.Plan, c.old, successor)
+	}
+}
+
+// warnOfEndlessTwins is about temporary exceptions. The cleanup controller's rights on the old kind do not cover the new.
+func (c *cutover) warnOfEndlessTwins() {
+	s := c.snapshot
+	for _, twin := range state.TwinsOf(s, state.Successors(s, c.old)) {
+		old := state.OldTwin(s, twin)
+		if fate := s.CleanupFate(twin.Ref); old != nil && twin.Valid && fate.WillDelete == state.No && s.CleanupFate(old.Ref).WillDelete == state.Yes {
+			c.Warn("The successor of %s will outlive its TTL: %s. kytop rbac cleanup prints the role.", old.Ref, fate.Reason)
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kytop/kytop/kube/internal/api"
@@ -84,11 +85,16 @@ func (r Recorder) requestsAbout(old *policy.Policy, o object) []Request {
 		// Without the labels, the old object may still be one that the policy selects.
 		add(update(o.Ref, "", unlabelled.patch), o.document, unlabelled)
 	}
+	selected := selectedBy(old)
+	if selected.patch != "" {
+		anew = selected.of(anew)
+		add(create(o.Ref, anew), anew, selected)
+	}
 	// What a subresource's dry run could set off is not judged, so it is sent only where nothing acts on one.
 	subresources := state.DryRunsAreHarmless(r.Sender.Snapshot)
 	switch o.GroupResource() {
 	case api.Pods.GroupResource():
-		add(create(o.Ref, careless.of(anew)), careless.of(anew), careless)
+		add(create(o.Ref, careless.of(anew)), careless.of(anew), variant{name: words.Join(" and ", selected.name, careless.name)})
 		if subresources {
 			add(update(o.Ref, "ephemeralcontainers", debugged), o.document, variant{})
 		}
@@ -101,6 +107,19 @@ func (r Recorder) requestsAbout(old *policy.Policy, o object) []Request {
 		requests[i].Judged = r.judges(old, requests[i], documents[i])
 	}
 	return requests
+}
+
+// selectedBy gives an object the labels that a policy's first selector asks for, since no object may have them yet.
+func selectedBy(old *policy.Policy) variant {
+	for _, rule := range old.Rules {
+		for _, term := range rule.Scope.Match.Terms() {
+			if selector := term.Resources.Selector; selector != nil && len(selector.MatchLabels) > 0 {
+				patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}}
+				return variant{name: "with the labels " + labels.Set(selector.MatchLabels).String(), patch: string(plan.Value(patch))}
+			}
+		}
+	}
+	return variant{}
 }
 
 func (v variant) of(manifest json.RawMessage) json.RawMessage {

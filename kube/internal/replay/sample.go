@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// mostObjects bounds the dry runs, of which there are three to seven for each object.
+	// mostObjects bounds the dry runs, of which there are three to eight for each object.
 	mostObjects = 24
 	// listed is how many objects of a type are looked at, in all namespaces and in each that a rule names.
 	listed              = 100
@@ -78,6 +78,16 @@ func (r Recorder) typesOf(ctx context.Context, old *policy.Policy) (types []api.
 	wanted := []api.Resource{api.Pods, api.ConfigMaps}
 	for _, rule := range old.Rules {
 		wanted = append(wanted, state.JudgedTypes(r.Snapshot, rule)...)
+	}
+	// A rule for kinds with a wildcard shows only in its results what it judges.
+	for sighting := range r.Snapshot.Reports.Sightings(report.PolicyKey{Source: old.Source(), Policy: old.Key()}) {
+		known := slices.ContainsFunc(wanted, func(other api.Resource) bool { return other.Kind == sighting.Subject.Kind })
+		if known || len(wanted) >= mostObjects {
+			continue
+		}
+		if resource, served := state.BasisOf(r.Snapshot).Catalog.FindKind(sighting.Subject.APIVersion, sighting.Subject.Kind); served {
+			wanted = append(wanted, resource)
+		}
 	}
 	for _, resource := range wanted {
 		switch {
