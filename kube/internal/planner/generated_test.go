@@ -99,3 +99,10 @@ func TestAGeneratingPolicyWrittenByHandIsASuccessor(t *testing.T) {
 		})
 	}
 }
+
+func TestAGeneratingPolicyIsInForceBehindAWebhookThatIgnoresFailures(t *testing.T) {
+	hook := Set(ValidatingHooks, "/webhooks/2/name", "gpol.validate.kyverno.svc-ignore")
+	ready := `{status: {conditionStatus: {ready: true}}}`
+	given := then(generates, generatingPolicy("team"), hook, Do(shadow), Merge("generatingpolicies team", "%s", ready), Merge("validatingpolicies team-check", "%s", ready))
+	Run(t, "so the old policy goes", given, func(t *testing.T, c *Cluster) { Says(t, c.Carry(cutover), "delete ClusterPolicy team: done") })
+}

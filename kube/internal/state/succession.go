@@ -69,6 +69,8 @@ func NotInForce(s *Snapshot, awaited plan.Awaited, now time.Time) string {
 		return "Kyverno has not marked it as ready"
 	case s.Bypassed(p, now) != "":
 		return s.Bypassed(p, now)
+	// A GeneratingPolicy has no failure policy, and its webhook always has Ignore.
+	case !p.Legacy() && p.Rules[0].Job == policy.Generates:
 	case s.FailurePolicy(p) != p.FailurePolicy && !Gates(s).ForcesIgnore:
 		return "its webhook still has failurePolicy " + s.FailurePolicy(p)
 	}
