@@ -25,7 +25,7 @@ func TestOnlyWhatWasRefusedIsListedAndOnlyOnce(t *testing.T) {
 	c.blocked("b", "ValidatingPolicy", "audits", "refused")
 	c.blocked("c", "ValidatingPolicy", "denies", "refused")
 	c.blocked("d", "ValidatingPolicy", "denies", "refused")
-	c.json("get denials").count(1).has("name=refused", "policy=denies", "count=1").exits(0, "native policies leave no Event")
+	c.json("get denials").count(1).has("name=refused", "policy=denies", "count=1").exits(0, "leave an Event only when they refuse a controller")
 
 	c.run("policy audit denies --yes").exits(0)
 	c.json("get denials").count(1).has("name=refused", "policy=denies")

@@ -14,6 +14,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -135,7 +136,7 @@ func (pl *Planner) reverse(ctx context.Context, r reversal) (*plan.Plan, error) 
 		if err == nil && group[0].Linked {
 			err = inverse.keepInForce(now, r.takesBack)
 		}
-		if err != nil {
+		if err = cmp.Or(err, r.succeededSince(group[0])); err != nil {
 			p.Fail(group[0].Object, err.Error())
 			continue
 		}
@@ -171,6 +172,21 @@ func groupsOf(applied []state.Record) (groups [][]plan.Step) {
 		groups[i] = append(groups[i], step)
 	}
 	return groups
+}
+
+// succeededSince refuses to delete a policy that has since taken its original's place.
+func (r reversal) succeededSince(done plan.Step) error {
+	created, err := policy.Decode(done.Object, done.Manifest)
+	if done.Verb != plan.Create || done.Linked || !api.IsPolicy(done.Object) || err != nil {
+		return nil
+	}
+	cutover := lists.Find(r.standing, func(record state.Record) bool {
+		return record.Step.Verb == plan.Delete && record.Step.Object.String() == state.OriginalOf(created).String() && record.Time.After(r.applied[0].Time)
+	})
+	if cutover.ID == "" {
+		return nil
+	}
+	return fmt.Errorf("it has replaced %s since, and is the only policy in force: first run kytop undo %s", cutover.Step.Object, cutover.ID)
 }
 
 func (r reversal) refusal(reason string) error {

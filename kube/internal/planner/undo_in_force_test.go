@@ -2,10 +2,12 @@ package planner_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/backup"
 	. "github.com/kytop/kytop/kube/internal/fixture"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
@@ -69,5 +71,23 @@ func TestUndoingASwitchWithItsExceptions(t *testing.T) {
 	elsewhere := All(Unset(Team, action), Merge(Team, "{spec: {validationFailureAction: Enforce}}"))
 	Run(t, "still enforcing in another way", then(given, elsewhere), func(t *testing.T, c *Cluster) {
 		Says(t, Describe(Undo(t.Context(), c.Read())), "error: cannot undo")
+	})
+}
+
+func TestUndoKeepsARestoredPolicyThatHasTakenOver(t *testing.T) {
+	restore := func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
+		entries, err := backup.ReadManifests([]string{"-"}, strings.NewReader(`{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy,
+  metadata: {name: own, annotations: {kytop/converted-from: ClusterPolicy/team, kytop/converted-rule: check}},
+  spec: {validations: [{expression: "true"}], matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [pods]}]}}}`))
+		if err != nil {
+			return nil, err
+		}
+		return session.PlanRestore(ctx, entries, kube.Restore{})
+	}
+	given := Given{Enforces, Do(restore), Merge("validatingpolicies own", `{status: {conditionStatus: {ready: true}}}`), Do(cutover)}
+	Run(t, "until the cutover is undone", given, func(t *testing.T, c *Cluster) {
+		session := c.Connect(kube.Options{Feeds: kube.History | kube.Policies, Once: true})
+		history := session.Snapshot().History
+		Says(t, Describe(session.PlanUndo(t.Context(), history[len(history)-1].ID)), "has replaced ClusterPolicy team since", "kytop undo "+history[0].ID)
 	})
 }
