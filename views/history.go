@@ -16,6 +16,7 @@ var history = &Pane{
 	legend: []meaning{
 		{of: "done", is: "The server applied the step. Undone means that it was reversed later."},
 		{of: "pending", is: "There was no answer, so it may have been applied. Unknown means the same."},
+		{of: "needless", is: "Nothing was sent, as someone had done it already or it had to stay."},
 		{of: "conflict", is: "The object had changed, so it was left alone."},
 		{of: "altered", is: "The server stored something other than what was sent."},
 	},

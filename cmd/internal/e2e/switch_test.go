@@ -54,18 +54,19 @@ func deny(message string) admissionv1.AdmissionResponse {
 	return admissionv1.AdmissionResponse{Result: &metav1.Status{Message: message}}
 }
 
-func TestOverridesAreShownWithTheKnownBugOfOldVersions(t *testing.T) {
+func TestOverridesAreReadAsTheReleaseReadsThem(t *testing.T) {
 	c := kyverno(t)
 	c.podPolicy("team", "", "failureAction: Enforce, failureActionOverrides: [{action: Audit, namespaces: [default]}]")
-	c.json("get policies").has("mode=Enforce", "summary=Enforce, except Audit in default").omits("known bug")
+	c.json("get policies").has("mode=Enforce", "summary=Enforce, except Audit in default").omits("changes with an upgrade")
 	for namespace, mode := range map[string]string{"default": "Audit", "payments": "Enforce", "kube-system": "None"} {
 		c.json("get policies --effective-in " + namespace).has("mode=" + mode)
 	}
 	c.runVersion(admissionDeployment, "v1.13.2")
-	c.json("get policies").has("summary=Enforce, except Audit in default", "notes~known bug in Kyverno 1.13")
-	c.json("get policies --effective-in payments").has("mode=Uncertain")
+	c.json("get policies").has("mode=Audit", "notes~its mode changes with an upgrade")
+	c.json("get policies --effective-in payments").has("mode=Audit")
+	c.runVersion(admissionDeployment, "v1.19.0")
 	c.run("policy audit team --yes").exits(0, "An override remains, without effect now: Audit in default")
-	c.run("policy enforce team --yes --force").exits(0, "An override remains: Audit in default", "known bug")
+	c.run("policy enforce team --yes --force").exits(0, "An override remains: Audit in default")
 }
 
 // This covers the refusal, both edits together, and an undo that restores the mix.

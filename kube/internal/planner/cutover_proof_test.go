@@ -78,7 +78,7 @@ func TestACutoverProvesItself(t *testing.T) {
 		Says(t, Describe(Undo(t.Context(), c.Read())), "Undo: Shadow")
 	})
 	Run(t, "the plan says what rights are lacking", then(shadowed, forbidden(http.MethodPatch)), func(t *testing.T, c *Cluster) {
-		Says(t, Describe(cutover(t.Context(), c.Read())), "Some requests cannot be compared: you may not send every kind of request")
+		Says(t, Describe(cutover(t.Context(), c.Read())), "Some requests cannot be compared: you lack the right to update some of the objects")
 	})
 }
 

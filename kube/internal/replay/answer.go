@@ -50,7 +50,7 @@ func answerOf(request Request, err error) Answer {
 	case taken, refusal.By == dryrun.ByMissing, refusal.By == dryrun.BySchema:
 		return Answer{moot: true}
 	case refusal.By == dryrun.ByRBAC:
-		return Answer{moot: true, lack: "you may not send every kind of request"}
+		return Answer{moot: true, lack: "you lack the right to " + strings.ToLower(request.Operation) + " some of the objects"}
 	case refusal.By == dryrun.ByOutage:
 		return Answer{refusal: refusal, lack: "some dry runs got no answer"}
 	case refusal.By == dryrun.ByAPIServer:
