@@ -83,7 +83,7 @@ func (c *Cluster) tick(second int, now time.Time) {
 // reap does the cleanup controller's work. What was overdue at the start is left for the user to try deleting.
 func (c *Cluster) reap(now time.Time) {
 	for _, o := range c.all(func(o *object) bool { return slices.Contains(cleanable, o.resource.Plural) }) {
-		value := o.meta.Labels["cleanup.kyverno.io/ttl"]
+		value := o.meta.Labels[ttlLabel]
 		deadline, _ := time.Parse(ttlLayout, value)
 		if length, err := strfmt.ParseDuration(value); err == nil {
 			deadline = o.meta.CreationTimestamp.Add(length)

@@ -2,6 +2,8 @@ package demo
 
 import (
 	"time"
+
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
 )
 
 // lockout is an outage: every admission replica crash-loops behind fail-closed webhooks, and a namespace hangs on it.
@@ -43,5 +45,10 @@ func slow(c *Cluster) { c.frozen, c.slow = true, true }
 func migration(c *Cluster) {
 	c.frozen = true
 	load(c, "shadow.yaml", "")
+	// A converted exception ends when its original does.
+	twin := key{resource: typeOf("policies.kyverno.io/v1", "PolicyException"), namespace: "policy-exceptions", name: "node-probe-owner"}
+	old := c.objects[named("PolicyException", twin.namespace, twin.name)]
+	end := old.meta.CreationTimestamp.Add(must(strfmt.ParseDuration(old.meta.Labels[ttlLabel])))
+	c.merge(twin, `{"metadata":{"labels":{%q:%q}}}`, ttlLabel, end.UTC().Format(ttlLayout))
 	c.scanAll()
 }

@@ -118,7 +118,10 @@ func controllerFor(component string) controller {
 	return controllers[slices.IndexFunc(controllers, func(each controller) bool { return each.Component == component })]
 }
 
-const ttlLayout = "2006-01-02T150405Z"
+const (
+	ttlLabel  = "cleanup.kyverno.io/ttl"
+	ttlLayout = "2006-01-02T150405Z"
+)
 
 // overdueBy is a TTL that ran out some time ago.
 func overdueBy(length string) string {

@@ -3,6 +3,7 @@ package planner_test
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -148,5 +149,30 @@ func TestACleanupPolicyIsCutOverByItsPreview(t *testing.T) {
 	})
 	Run(t, "with a risk if its objects cannot be read", then(given, Forbid("pods")), func(t *testing.T, c *Cluster) {
 		Says(t, Describe(cutoverOf("sweep", false)(t.Context(), c.Read())), "risk: It is unknown whether they agree")
+	})
+}
+
+func TestAWaitDoesNotReadTheClusterAgainAndAgain(t *testing.T) {
+	Run(t, "for the whole minute", then(shadowed, Unset(successor, "/status")), func(t *testing.T, c *Cluster) {
+		session := c.Read()
+		p, err := cutover(t.Context(), session)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var requests atomic.Int64
+		c.Change(Counted(&requests))
+		outcomes := c.Apply(session, p)
+		if t.Logf("%d requests", requests.Load()); requests.Load() > 150 || outcomes[1].Status != plan.Failed {
+			t.Errorf("it ends in %v", outcomes)
+		}
+	})
+}
+
+func TestATwinsOldDeadlineDoesNotHoldBackATakeBack(t *testing.T) {
+	const label = "{metadata: {labels: {cleanup.kyverno.io/ttl: %q}}}"
+	refused := RefuseWhile(successor, actions, "Deny", http.MethodDelete, "/pods/", "no")
+	given := then(shadowedWithTwin, Merge(twin, label, "2020-01-01"), Merge(oldException, label, "2030-01-01"), refused)
+	Run(t, "though it has passed", given, func(t *testing.T, c *Cluster) {
+		Says(t, c.Carry(cutover)+c.Field(successor, actions), "Everything is back", "Audit")
 	})
 }

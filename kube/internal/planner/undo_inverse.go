@@ -150,7 +150,11 @@ func (pl *Planner) patchBack(ctx context.Context, all *inversion, done plan.Step
 	if i := slices.IndexFunc(step.Changes, func(c plan.Change) bool { return c.Path == ttl.LabelPath }); i >= 0 {
 		var old *string
 		_ = json.Unmarshal(step.Changes[i].After, &old)
-		if err := ttl.Restore(&step, object, old, pl.now()); err != nil {
+		switch err := ttl.Restore(&step, object, old, pl.now()); {
+		// A twin's deadline must not keep a cutover from being taken back.
+		case err != nil && done.Linked:
+			return met(done, "left as it is, as "+err.Error()), nil
+		case err != nil:
 			return step, err
 		}
 	}
