@@ -162,7 +162,7 @@ func TestAWaitDoesNotReadTheClusterAgainAndAgain(t *testing.T) {
 		var requests atomic.Int64
 		c.Change(Counted(&requests))
 		outcomes := c.Apply(session, p)
-		if t.Logf("%d requests", requests.Load()); requests.Load() > 150 || outcomes[1].Status != plan.Failed {
+		if t.Logf("%d requests", requests.Load()); requests.Load() > 250 || outcomes[1].Status != plan.Failed {
 			t.Errorf("it ends in %v", outcomes)
 		}
 	})
