@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/views"
 )
 
@@ -27,7 +28,7 @@ func (a *app) compareCommand() *cobra.Command {
 				if all {
 					return a.compareAll(ctx, session, in, l)
 				}
-				old, err := kube.FindOriginal(snapshot, args[0], a.scope())
+				old, err := unstable.FindOriginal(snapshot, args[0], a.scope())
 				if err != nil {
 					return err
 				}
@@ -57,7 +58,7 @@ func nameOrAll(all *bool) cobra.PositionalArgs {
 
 func (a *app) compareAll(ctx context.Context, session *kube.Session, in views.Input, l *listing) error {
 	var rows []views.Compared
-	for _, old := range kube.Originals(in.Snapshot, a.scope()) {
+	for _, old := range unstable.Originals(in.Snapshot, a.scope()) {
 		comparison, err := session.Compare(ctx, old)
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -13,6 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/views"
 )
@@ -126,9 +127,9 @@ func (c *converting) fromCluster(ctx context.Context, args []string) error {
 // chosen lists the policies and cleanup policies that the command line names.
 func (c *converting) chosen(snapshot *kube.Snapshot, args []string) ([]plan.Ref, error) {
 	if c.all {
-		return kube.Originals(snapshot, c.scope()), nil
+		return unstable.Originals(snapshot, c.scope()), nil
 	}
-	original, err := kube.FindOriginal(snapshot, args[0], c.scope())
+	original, err := unstable.FindOriginal(snapshot, args[0], c.scope())
 	if err == nil && original.UID == "" {
 		err = fmt.Errorf("%s is gone: its successors are of a new kind already", original)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/views"
 )
@@ -25,7 +26,7 @@ func (a *app) cutoverCommand() *cobra.Command {
 	}
 	w := &writing{feeds: kube.CutoverFeeds, insistsOnForce: true}
 	w.plan = func(ctx context.Context, session *kube.Session, snapshot *kube.Snapshot, args []string) (*plan.Plan, error) {
-		old, err := kube.FindOriginal(snapshot, args[0], a.scope())
+		old, err := unstable.FindOriginal(snapshot, args[0], a.scope())
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +90,7 @@ func (c *cuttingAll) run(ctx context.Context) error {
 func (c *cuttingAll) planEach(ctx context.Context) error {
 	snapshot := c.session.Snapshot()
 	ask := kube.Cutover{Force: c.writing.force, Bulk: true}
-	olds := slices.Concat(kube.Originals(snapshot, c.scope()), kube.Unfinished(snapshot, c.scope()))
+	olds := slices.Concat(unstable.Originals(snapshot, c.scope()), unstable.Unfinished(snapshot, c.scope()))
 	for _, ask.Old = range olds {
 		p, unready := c.session.PlanCutoverOf(ctx, ask)
 		if ctx.Err() != nil {

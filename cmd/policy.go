@@ -38,7 +38,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			if err != nil {
 				return nil, err
 			}
-			return snapshot.PlanMigrate(p, session.Now())
+			return session.PlanMigrate(p)
 		},
 	}
 	w.allowForce(command)
@@ -129,10 +129,7 @@ func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {
 			}
 			return session.PlanEnforceExcepting(ctx, change, terms)
 		}
-		if to == policy.Enforce {
-			snapshot = session.WithObjects(ctx, p)
-		}
-		return snapshot.PlanSwitch(p, change, session.Now())
+		return session.PlanSwitch(ctx, p, change)
 	}
 	addSwitchFlags(command, &change)
 	w.allowForce(command)

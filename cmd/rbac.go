@@ -12,6 +12,7 @@ import (
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/rbac"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 func (a *app) rbacCommand() *cobra.Command {
@@ -123,7 +124,7 @@ func (a *app) printBackgroundRoles(_ *kube.Session, snapshot *kube.Snapshot) err
 
 func (a *app) printReportsRoles(_ *kube.Session, snapshot *kube.Snapshot) error {
 	problems := snapshot.Problems(kube.Policies|kube.Controllers, "")
-	roles, resources, unknown := kube.ReportsRoles(snapshot)
+	roles, resources, unknown := unstable.ReportsRoles(snapshot)
 	switch {
 	case snapshot.Install.Controller(admission.Reports) == nil && snapshot.Live(kube.Controllers):
 		return errors.New("no reports controller is installed, so no role would help")

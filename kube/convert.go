@@ -9,7 +9,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
-	"github.com/kytop/kytop/kube/report"
 )
 
 // Old policies rewritten as the CEL kinds, one rule of them, and how the reports of the old and the new agree.
@@ -41,6 +40,8 @@ func (s *Session) PlanShadow(ctx context.Context, olds []*policy.Policy) (*plan.
 
 // PlanCutover gives an old policy's successors its mode, and removes it once they are in force.
 // To apply a plan that names risks is to accept them, so that one has Cutover.Force.
+//
+// Deprecated: Use PlanCutoverOf, which also takes a cleanup policy.
 func (s *Session) PlanCutover(ctx context.Context, old *policy.Policy) (*plan.Plan, error) {
 	p, err := s.planner.CutOver(ctx, Cutover{Old: old.Ref})
 	if err != nil || len(p.Risks) == 0 {
@@ -60,24 +61,4 @@ func (s *Session) PlanCutoverOf(ctx context.Context, ask Cutover) (*plan.Plan, e
 // Compare sets an old policy beside its successors: by their reports or, for a cleanup policy, by their previews. It needs CutoverFeeds.
 func (s *Session) Compare(ctx context.Context, old plan.Ref) (Comparison, error) {
 	return s.planner.Compare(ctx, old)
-}
-
-// FindOriginal takes a policy or a cleanup policy of the old kinds, or one that its successors have replaced.
-// Scope is the namespace that the user gave, if any.
-func FindOriginal(s *Snapshot, typed, scope string) (plan.Ref, error) {
-	return state.FindOriginal(s, typed, scope, s.Cluster.Home)
-}
-
-// Originals lists the policies and cleanup policies of the old kinds in a namespace, or in all.
-func Originals(s *Snapshot, namespace string) []plan.Ref { return state.Originals(s, namespace) }
-
-// Unfinished lists the old policies that are gone and have left exceptions behind, as an interrupted cutover does.
-func Unfinished(s *Snapshot, namespace string) []plan.Ref { return state.Unfinished(s, namespace) }
-
-// Shadows are the policies whose results repeat those of an original that still stands.
-func Shadows(s *Snapshot) map[report.PolicyKey]bool { return state.Shadows(s) }
-
-// ReportsRoles is the YAML that gives the reports controller the rights that it lacks, with the resources that it names.
-func ReportsRoles(s *Snapshot) (roles string, resources []string, unknown string) {
-	return state.ReportsRoles(s)
 }

@@ -6,7 +6,9 @@ import (
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/planner"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
 )
 
@@ -77,4 +79,18 @@ func (s *Session) PlanRenew(ctx context.Context, exceptions []*exception.Excepti
 // PlanRevoke deletes exceptions, so that undo can restore them.
 func (s *Session) PlanRevoke(ctx context.Context, exceptions []*exception.Exception) (*plan.Plan, error) {
 	return s.planner.Revoke(ctx, exceptions)
+}
+
+// PlanSwitch changes a policy's mode and says what will follow. For Enforce it first reads the objects that the policy judges.
+func (s *Session) PlanSwitch(ctx context.Context, p *policy.Policy, change Switch) (*plan.Plan, error) {
+	return s.planner.Switch(ctx, p, change)
+}
+
+// PlanMigrate moves a policy's deprecated action and overrides into its rules.
+func (s *Session) PlanMigrate(p *policy.Policy) (*plan.Plan, error) {
+	return planner.Migrate(s.Snapshot(), p, s.Now())
+}
+
+func init() {
+	state.SnapshotPlans.Switch, state.SnapshotPlans.Migrate = planner.SwitchOn, planner.Migrate
 }

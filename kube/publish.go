@@ -33,7 +33,7 @@ func (s *Session) publish() {
 		snapshot.Notices = s.applier.Notices(snapshot, now)
 		s.latest.Store(snapshot)
 		feed.Signal(s.updates)
-		if s.options.Once && state.BasisOf(snapshot).Settled {
+		if s.options.Once && state.Settled(snapshot) {
 			return
 		}
 		pause := usualPause

@@ -198,12 +198,12 @@ func (s *Session) Next() (*state.Snapshot, error) {
 // Settled waits until every source has loaded or failed.
 func (s *Session) Settled() (*state.Snapshot, error) {
 	// A session that reads once makes no snapshot after the settled one, which Next may have returned already.
-	if latest := s.Snapshot(); s.options.Once && state.BasisOf(latest).Settled {
+	if latest := s.Snapshot(); s.options.Once && state.Settled(latest) {
 		return latest, nil
 	}
 	for {
 		snapshot, err := s.Next()
-		if err != nil || state.BasisOf(snapshot).Settled {
+		if err != nil || state.Settled(snapshot) {
 			return snapshot, err
 		}
 	}

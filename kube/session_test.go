@@ -1,11 +1,13 @@
 package kube_test
 
 import (
+	"reflect"
 	"testing"
 	"time"
 
 	"github.com/kytop/kytop/kube"
 	f "github.com/kytop/kytop/kube/internal/fixture"
+	"github.com/kytop/kytop/kube/internal/state"
 )
 
 func TestAChangeIsJournalledAndUndone(t *testing.T) {
@@ -34,5 +36,13 @@ func TestAFeedIsReadOnlyOnceItIsAskedFor(t *testing.T) {
 func TestProbingOnDemand(t *testing.T) {
 	for want, given := range map[string]f.Given{"Last proof 0s ago": nil, "failed 0s ago": {f.Uncallable}} {
 		f.Run(t, want, given, func(t *testing.T, c *f.Cluster) { f.Says(t, c.Read().Probe(t.Context()), want) })
+	}
+}
+
+// Each exported method of Snapshot is frozen once it is released.
+func TestSnapshotGainsNoMethod(t *testing.T) {
+	const released = 76
+	if got := reflect.TypeFor[*state.Snapshot]().NumMethod(); got != released {
+		t.Errorf("Snapshot has %d exported methods, want %d: write a function in state, and reach it through package unstable", got, released)
 	}
 }

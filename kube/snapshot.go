@@ -58,6 +58,8 @@ const (
 )
 
 // Carries reports whether a webhook is one through which Kyverno applies a rule.
+//
+// Deprecated: It goes by the webhook's name and path alone. Use Snapshot.Bypassed to learn whether a policy is applied.
 func Carries(hook admission.Webhook, p *policy.Policy, rule policy.Rule) bool {
 	return reach.IsWebhookFor(hook, p, rule)
 }

@@ -80,11 +80,7 @@ func (m *model) proposeSwitch(p *policy.Policy, change kube.Switch) tea.Cmd {
 		}})
 	}
 	return m.propose("Switch "+p.String(), func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
-		snapshot := session.Snapshot()
-		if change.To == policy.Enforce {
-			snapshot = session.WithObjects(ctx, p)
-		}
-		return snapshot.PlanSwitch(p, change, session.Now())
+		return session.PlanSwitch(ctx, p, change)
 	}, variants...)
 }
 

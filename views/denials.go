@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -153,6 +154,6 @@ func buildDenials(in Input) *Sheet {
 	if strings.Contains(in.Install.Controller(admission.Admission).Flag("omitEvents", ""), "PolicyViolation") {
 		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so only the denials that a controller met are listed"}
 	}
-	sheet.Caveats = append(sheet.Caveats, kube.DenialCaveats(in.Snapshot)...)
+	sheet.Caveats = append(sheet.Caveats, unstable.DenialCaveats(in.Snapshot)...)
 	return sheet
 }

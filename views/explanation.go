@@ -11,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -62,7 +63,7 @@ func Explanation(in Input, answer kube.Explanation, all bool) *Sheet {
 		detail: func(a row) []Line { return applicabilityLines(in, a) },
 	}.show(in, rows)
 	sheet.Title, sheet.Headline = "Explain "+answer.Object.String(), explanationHeadline(answer)
-	sheet.Caveats, sheet.Problems = slices.Concat(answer.Caveats, kube.ReleaseCaveats(in.Snapshot)), answer.Problems
+	sheet.Caveats, sheet.Problems = slices.Concat(answer.Caveats, unstable.ReleaseCaveats(in.Snapshot)), answer.Problems
 	if len(answer.OnlyPods) > 0 {
 		sheet.Caveats = append([]string{"its Pods are also reached by " + words.List(answer.OnlyPods, 5)}, sheet.Caveats...)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/theme"
 )
 
@@ -125,7 +126,7 @@ func buildHealth(in Input) *Sheet {
 		sheet.Notes = []Line{headline}
 	}
 	for _, controller := range in.Install.Controllers {
-		if trouble := kube.WhyUnready(in.Snapshot, controller); trouble != "" {
+		if trouble := unstable.WhyUnready(in.Snapshot, controller); trouble != "" {
 			sheet.Notes = append(sheet.Notes, Line{bad("! "), bad(string(controller.Component) + ": " + trouble)})
 		}
 	}

@@ -1,8 +1,8 @@
 package views
 
 import (
-	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 type controllerItem struct {
@@ -47,7 +47,7 @@ func (r replica) item(in Input) *controllerItem {
 		item.Desired = controller.Desired
 		item.Ready = controller.Ready
 		item.Version = controller.Version
-		item.Cause = kube.WhyUnready(in.Snapshot, controller)
+		item.Cause = unstable.WhyUnready(in.Snapshot, controller)
 		item.identity, item.Budget = identify(controller.Ref), in.Install.BudgetOf(controller)
 	}
 	for _, pod := range r.pods(in) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -164,7 +164,7 @@ func (r replica) detail(in Input) []Line {
 	lines := facts(
 		fact("Deployment", plain(r.controller.Key())),
 		fact("Ready", r.readiness()),
-		fact("Cause", bad(kube.WhyUnready(in.Snapshot, r.controller))),
+		fact("Cause", bad(unstable.WhyUnready(in.Snapshot, r.controller))),
 		fact("Version", plain(r.controller.Version)),
 		fact("Budget", plain(describeBudget(in.Install.BudgetOf(r.controller)))),
 		fact("Managed by", plain(r.controller.Manager)),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/theme"
 )
 
@@ -58,7 +59,7 @@ func Impact(in Input, title string, impact kube.Impact) *Sheet {
 	if impact.Unknown != "" {
 		sheet.Caveats = []string{"coverage is unknown: " + impact.Unknown}
 	}
-	sheet.Caveats = append(sheet.Caveats, kube.ReleaseCaveats(in.Snapshot)...)
+	sheet.Caveats = append(sheet.Caveats, unstable.ReleaseCaveats(in.Snapshot)...)
 	rules := []coverageItem{}
 	for _, rule := range impact.Rules {
 		rules = append(rules, coverageItem{Rule: rule.Rule, Coverage: coverage(rule.Unknown), Reason: rule.Unknown})

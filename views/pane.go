@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 // Pane is one view of the cluster.
@@ -71,7 +72,7 @@ func (p *Pane) Build(in Input) *Sheet {
 		sheet.Title = p.Title()
 	}
 	if p.Needs&(kube.Policies|kube.TTLs|kube.Exceptions) != 0 {
-		sheet.Caveats = append(sheet.Caveats, kube.ReleaseCaveats(in.Snapshot)...)
+		sheet.Caveats = append(sheet.Caveats, unstable.ReleaseCaveats(in.Snapshot)...)
 	}
 	sheet.Problems = append(in.Problems(p.Needs, in.Namespace), sheet.Problems...)
 	switch {

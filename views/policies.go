@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -60,7 +61,7 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 	if p.Native {
 		native = "native: holds while Kyverno is down"
 	}
-	item.Defects = list(kube.Defects(in.Snapshot, p))
+	item.Defects = list(unstable.Defects(in.Snapshot, p))
 	dangers := hazards(in, p, item.Defects)
 	if p.Mode() == policy.None && len(dangers) > 0 {
 		// "Only mutates" would read as harmless.

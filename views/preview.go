@@ -6,6 +6,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -110,7 +111,7 @@ func Preview(in Input, answer kube.Preview) *Sheet {
 	if in.Namespace != "" {
 		sheet.Caveats = append(sheet.Caveats, "only the objects in "+in.Namespace+" were read")
 	}
-	sheet.Caveats = append(sheet.Caveats, kube.ReleaseCaveats(in.Snapshot)...)
+	sheet.Caveats = append(sheet.Caveats, unstable.ReleaseCaveats(in.Snapshot)...)
 	if len(answer.Runs) == 0 {
 		sheet.Empty = "There are no cleanup policies. To preview one that is not applied yet, give -f FILE."
 	}

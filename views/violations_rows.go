@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 type finding = *report.Finding
@@ -115,7 +115,7 @@ func keepViolations(in Input) *keptViolations {
 
 // shadowsLeftOut spares one that the user has opened.
 func shadowsLeftOut(in Input) map[report.PolicyKey]bool {
-	shadows := kube.Shadows(in.Snapshot)
+	shadows := unstable.Shadows(in.Snapshot)
 	for _, entry := range parseWithin(in.Within) {
 		if entry.by == "policy" {
 			delete(shadows, report.PolicyKey{Policy: entry.key[0], Source: entry.key[1]})

@@ -3,70 +3,35 @@ package backup
 import (
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/kytop/kytop/kube/internal/manifest"
 )
 
+// Entry is one object of a file. Read and Parse strip it to what its author wrote.
+type Entry = manifest.Entry
+
+// Largest is how many bytes are read in all.
+const Largest = manifest.Largest
+
+var reader = manifest.Reader{Admit: knownFormat, Strip: Authored}
+
+// Parse reads a backup, or any YAML or JSON. Any fault rejects the whole file.
+func Parse(stream io.Reader) ([]Entry, error) { return reader.Parse(stream) }
+
 // Read parses a file or, as kubectl does, the .json, .yaml and .yml files of a folder without those below it.
-func Read(path string) ([]Entry, error) {
-	var all parser
-	return all.readPaths([]string{path}, nil)
-}
+func Read(path string) ([]Entry, error) { return reader.Read([]string{path}, nil) }
 
 // ReadManifests is Read for several paths, of which "-" is the standard input. It keeps each object as it is written.
 func ReadManifests(paths []string, stdin io.Reader) ([]Entry, error) {
-	all := parser{asWritten: true}
-	return all.readPaths(paths, stdin)
+	return manifest.Reader{Admit: knownFormat}.Read(paths, stdin)
 }
 
-func (p *parser) readPaths(paths []string, stdin io.Reader) ([]Entry, error) {
-	var entries []Entry
-	for _, path := range paths {
-		for _, name := range filesAt(path) {
-			found, err := p.readFile(name, stdin)
-			if err != nil {
-				return nil, err
-			}
-			entries = append(entries, found...)
-		}
+func knownFormat(text []byte) error {
+	written := 0
+	_, _ = fmt.Sscanf(strings.TrimSpace(string(text[:min(len(text), 80)])), header, &written)
+	if written > format {
+		return fmt.Errorf("line 1: it has format %d, which needs a newer kytop", written)
 	}
-	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s: it holds no objects", strings.Join(paths, ", "))
-	}
-	return entries, nil
-}
-
-func filesAt(path string) []string {
-	listed, err := os.ReadDir(path)
-	if err != nil {
-		return []string{path}
-	}
-	var files []string
-	for _, each := range listed {
-		if !each.IsDir() && slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(each.Name()))) {
-			files = append(files, filepath.Join(path, each.Name()))
-		}
-	}
-	return files
-}
-
-func (p *parser) readFile(name string, stdin io.Reader) ([]Entry, error) {
-	reader := stdin
-	if name == "-" && stdin != nil {
-		name = "the standard input"
-	} else {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		reader = file
-	}
-	found, err := p.parse(reader, name)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return found, nil
+	return nil
 }

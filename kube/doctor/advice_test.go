@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/doctor"
 	f "github.com/kytop/kytop/kube/internal/fixture"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 // scene is a state with the parts that a check must say of it. Without any, the check must say nothing.
@@ -104,7 +104,7 @@ func TestHealthHasTheCause(t *testing.T) {
 	} {
 		f.Run(t, name, each.given, func(t *testing.T, c *f.Cluster) {
 			s := c.Snapshot()
-			if got := kube.WhyUnready(s, s.Install.Controller(admission.Admission)); got != each.want {
+			if got := unstable.WhyUnready(s, s.Install.Controller(admission.Admission)); got != each.want {
 				t.Errorf("got %q, want %q", got, each.want)
 			}
 		})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	f "github.com/kytop/kytop/kube/internal/fixture"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 var (
@@ -163,7 +164,7 @@ func TestAPolicysDefects(t *testing.T) {
 	} {
 		f.Run(t, want, given, func(t *testing.T, c *f.Cluster) {
 			s := c.Snapshot()
-			f.Says(t, strings.Join(kube.Defects(s, s.Policies[0]), "\n"), want)
+			f.Says(t, strings.Join(unstable.Defects(s, s.Policies[0]), "\n"), want)
 		})
 	}
 }

@@ -16,13 +16,11 @@ var lookupRights = check{
 	finds: "a rule that reads something which one of Kyverno's controllers may not, or a GlobalContextEntry that does not exist",
 	needs: kube.Controllers | kube.Policies, sweeps: kube.Namespaces,
 	run: func(c *cluster) {
-		entriesUnread := state.BasisOf(c.Snapshot).Work.Entries.Unread
-		if entriesUnread != "" {
-			c.unread = append(c.unread, kube.Problem{Source: "globalcontextentries.kyverno.io", Reason: entriesUnread, State: "failed"})
-		}
+		entriesUnread := state.ProblemsOf(c.Snapshot, state.ContextEntries)
+		c.unread = append(c.unread, entriesUnread...)
 		for _, p := range c.Policies {
 			blocked, unknown := state.BlockedLookups(c.Snapshot, p)
-			if entriesUnread == "" {
+			if len(entriesUnread) == 0 {
 				c.unreviewed(unknown)
 			}
 			for _, lookup := range state.BeyondLacks(c.Snapshot, p, blocked) {

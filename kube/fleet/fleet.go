@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -109,54 +108,4 @@ func (f *Fleet) Forget(context string) {
 		row.State = Reading
 		f.rows[context] = row
 	}
-}
-
-type summarizer func(context string, s *kube.Snapshot, now time.Time) Row
-
-func (f *Fleet) read(ctx context.Context, last Row, options kube.Options, reduce summarizer) (Row, time.Duration) {
-	place, entered := f.lanes.enter(ctx)
-	if !entered {
-		return last, 0
-	}
-	defer place.leave()
-	began := time.Now()
-	options.Once, options.CountsOnly, options.Unattended = true, true, true
-	options.ReadOnly = "the fleet view"
-	row, err := f.settle(ctx, last, options, reduce, place)
-	switch {
-	case ctx.Err() != nil:
-		return last, 0
-	case errors.Is(err, kube.ErrNeedsPerson):
-		row = unread(last.Context, SignIn, errors.New("its credential plugin needs you to sign in"))
-	case err != nil:
-		row = unread(last.Context, Unreachable, err)
-	}
-	f.put(row)
-	return row, time.Since(began)
-}
-
-// settle shows a first row as soon as there is a verdict, and returns the whole one.
-func (f *Fleet) settle(ctx context.Context, last Row, options kube.Options, reduce summarizer, place *place) (Row, error) {
-	session, err := f.connect(ctx, last.Context, options)
-	if err != nil {
-		return last, err
-	}
-	defer session.Close()
-	session.Start(nil)
-	defer place.yieldLater(func() bool { return !session.Snapshot().Loading(kube.Webhooks) })()
-	for last.State == Waiting {
-		snapshot, err := session.Next()
-		if err != nil {
-			return last, err
-		}
-		if !snapshot.Loading(kube.Verdict | kube.Proof) {
-			last = Row{Context: last.Context, State: Reading, At: time.Now(), Health: snapshot.Health(session.Now()), Version: snapshot.Version()}
-			f.put(last)
-		}
-	}
-	snapshot, err := session.Settled()
-	if err != nil {
-		return last, err
-	}
-	return reduce(last.Context, snapshot, session.Now()), nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/kytop/kytop/demo"
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/doctor"
+	"github.com/kytop/kytop/kube/internal/feed"
 )
 
 type transport func(*http.Request) (*http.Response, error)
@@ -149,4 +150,46 @@ func TestOnlyNamedContextsAreSelected(t *testing.T) {
 			t.Errorf("%q gives %v, %v", patterns, got, err)
 		}
 	}
+}
+
+// Each of these clusters is silent for two seconds, and then takes twenty to send its reports.
+func TestClustersThatAnswerLateCountTowardsTheLimit(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		var names []string
+		for i := range mostOpen + 2*mostBusy {
+			names = append(names, fmt.Sprint("late ", i))
+		}
+		var sending atomic.Int64
+		f := New(names, func(ctx context.Context, _ string, options kube.Options) (*kube.Session, error) {
+			cluster, err := demo.New("sandbox")
+			if err != nil {
+				return nil, err
+			}
+			wakes := time.Now().Add(2 * silentAfter)
+			options.Config = &rest.Config{Host: "https://demo.invalid", Transport: transport(func(request *http.Request) (*http.Response, error) {
+				answers := feed.Sleep(request.Context(), time.Until(wakes))
+				if answers && strings.HasSuffix(request.URL.Path, "/policyreports") {
+					sending.Add(1)
+					defer sending.Add(-1)
+					answers = feed.Sleep(request.Context(), 20*time.Second)
+				}
+				if !answers {
+					return nil, request.Context().Err()
+				}
+				return cluster.RoundTrip(request)
+			})}
+			return kube.Connect(ctx, options)
+		})
+		go f.Read(t.Context())
+
+		var most int64
+		// A late cluster is found out within a moment, which these samples fall outside of.
+		for time.Sleep(silentAfter / 2); slices.ContainsFunc(f.Rows(), func(row Row) bool { return row.State == Waiting || row.State == Reading }); {
+			most = max(most, sending.Load())
+			time.Sleep(silentAfter)
+		}
+		if most != mostOpen || slices.ContainsFunc(f.Rows(), func(row Row) bool { return row.State != Read }) {
+			t.Errorf("%d clusters sent reports at once, want %d, and the rows are %+v", most, mostOpen, f.Rows())
+		}
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube/doctor"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 // State is how far a cluster has been read.
@@ -67,7 +68,7 @@ func summarize(context string, s *kube.Snapshot, now time.Time) Row {
 		row.Ready.N, row.Desired.N = controller.Ready, controller.Desired
 	}
 	row.Violations.Whole = s.Live(kube.Reports) && s.Served(kube.Reports)
-	shadows := kube.Shadows(s)
+	shadows := unstable.Shadows(s)
 	for key, tally := range s.Reports.Policies {
 		if !shadows[key] {
 			row.Violations.N += tally.Violations()

@@ -181,6 +181,8 @@ func (c *Cleaner) Matches() []string {
 
 // MaySelect reports whether a run could delete an object of a targeted type.
 // Conditions and exclusions are not evaluated, so this is an upper bound.
+//
+// Deprecated: Use Session.PreviewCleanup, which evaluates them.
 func (c *Cleaner) MaySelect(object *Object) bool {
 	fits := func(term match.Term) bool {
 		r := term.Resources

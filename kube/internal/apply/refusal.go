@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
@@ -20,7 +21,7 @@ func (a *Applier) explain(ctx context.Context, step plan.Step, err error, dryRun
 	code, message := api.Code(err), err.Error()
 	if found, denied := api.DeniedBy(err); denied {
 		who := "webhook " + found.Webhook
-		if strings.Contains(found.Webhook, "kyverno") {
+		if match.IsKyvernoWebhook(found.Webhook) {
 			who = "Kyverno"
 		}
 		return plan.Failed, fmt.Sprintf("%s refused: %s%s", who, strings.TrimSpace(found.Detail), state.Frozen(a.Snapshot(), step.Object))

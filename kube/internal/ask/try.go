@@ -18,6 +18,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/dryrun"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/harmless"
+	"github.com/kytop/kytop/kube/internal/manifest"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
@@ -49,9 +50,9 @@ type candidate struct {
 }
 
 // Try sends each manifest as a dry run: a CREATE, or an UPDATE if the object exists.
-func (a Asker) Try(ctx context.Context, entries []backup.Entry) (Trial, error) {
-	if err := state.BasisOf(a.Snapshot).CatalogErr; err != nil {
-		return Trial{}, fmt.Errorf("discovery failed: %w", err)
+func (a Asker) Try(ctx context.Context, entries []manifest.Entry) (Trial, error) {
+	if err := state.Undiscovered(a.Snapshot); err != nil {
+		return Trial{}, err
 	}
 	all := make([]*candidate, len(entries))
 	a.Env.InParallel(ctx, len(entries), func(i int) { all[i] = a.prepare(ctx, entries[i], entries) })
@@ -83,9 +84,9 @@ func (a Asker) TryAgain(ctx context.Context, object plan.Ref) (Trial, error) {
 }
 
 // prepare finds an object's type and whether it exists.
-func (a Asker) prepare(ctx context.Context, entry backup.Entry, input []backup.Entry) *candidate {
+func (a Asker) prepare(ctx context.Context, entry manifest.Entry, input []backup.Entry) *candidate {
 	c := &candidate{Attempt: dryrun.Attempt{Object: entry.Ref, Operation: match.Create}}
-	catalog := state.BasisOf(a.Snapshot).Catalog
+	catalog := state.CatalogOf(a.Snapshot)
 	resource, served := catalog.FindKind(entry.APIVersion, entry.Kind)
 	if !served || resource.APIVersion != entry.APIVersion {
 		c.Refusal = unserved(entry.Ref, catalog, input)
@@ -106,8 +107,8 @@ func (a Asker) prepare(ctx context.Context, entry backup.Entry, input []backup.E
 	return c
 }
 
-func unserved(object plan.Ref, catalog *api.Catalog, input []backup.Entry) dryrun.Refusal {
-	defines := func(entry backup.Entry) bool {
+func unserved(object plan.Ref, catalog *api.Catalog, input []manifest.Entry) dryrun.Refusal {
+	defines := func(entry manifest.Entry) bool {
 		return entry.Kind == api.CRDs.Kind && plan.Same(plan.Lookup(entry.Manifest, "/spec/group"), plan.Value(object.Group())) &&
 			plan.Same(plan.Lookup(entry.Manifest, "/spec/names/kind"), plan.Value(object.Kind))
 	}

@@ -27,9 +27,8 @@ type Work struct {
 	Total int
 	// Errors come newest first.
 	Errors []*Error
-	// Entries and Pods are what else the policies' work depends on.
-	Entries Entries
-	Pods    Census
+	// Pods are those that some rule may freeze.
+	Pods Census
 }
 
 // Request is an UpdateRequest, less the admission request in it.

@@ -4,17 +4,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/podspec"
-	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/plan"
 )
-
-// Entries are the GlobalContextEntries. They are read only if some policy names one.
-type Entries struct {
-	All  []*uses.Entry
-	Read bool
-	// Unread is why they could not be read, or empty.
-	Unread string
-}
 
 // Census is the Pods in which some rules may change what is immutable.
 type Census struct {

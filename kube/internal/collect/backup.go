@@ -28,10 +28,10 @@ func ReadBackup(ctx context.Context, client *api.Client, snapshot *state.Snapsho
 	faults := []error{state.BasisOf(snapshot).CatalogErr}
 	generated, frozen := 0, ""
 	for _, each := range api.Authored {
-		resource, served := state.BasisOf(snapshot).Catalog.Find(each.Group, each.Resource)
+		resource, served := state.CatalogOf(snapshot).Find(each.Group, each.Resource)
 		if !served || namespace != "" && !resource.Namespaced {
-			if state.BasisOf(snapshot).Catalog != nil && state.BasisOf(snapshot).Catalog.Unavailable[each.Group] != "" {
-				faults = append(faults, fmt.Errorf("%s: %s", each, state.BasisOf(snapshot).Catalog.Unavailable[each.Group]))
+			if state.CatalogOf(snapshot) != nil && state.CatalogOf(snapshot).Unavailable[each.Group] != "" {
+				faults = append(faults, fmt.Errorf("%s: %s", each, state.CatalogOf(snapshot).Unavailable[each.Group]))
 			}
 			continue
 		}

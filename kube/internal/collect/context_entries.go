@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/background"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -19,7 +19,7 @@ func collectContextEntries(env *feed.Env) part {
 		return api.ListAll(ctx, env.Client, collection, uses.DecodeEntry)
 	})
 	return func(r *round) {
-		if !r.reviewsPolicies() || !slices.ContainsFunc(r.Policies, namesEntry) {
+		if !r.wants(state.ContextEntries) || !slices.ContainsFunc(r.Policies, namesEntry) {
 			return
 		}
 		resource, served := r.Catalog.Find(api.LegacyGroup, "globalcontextentries")
@@ -27,7 +27,15 @@ func collectContextEntries(env *feed.Env) part {
 			return
 		}
 		answer := entries.Get(resource.Ref)
-		r.Work.Entries = background.Entries{All: answer.Value, Read: answer.Known && answer.Err == nil, Unread: whyUnlisted(resource.Ref, answer.Err)}
+		status := feed.Status{Resource: resource, State: feed.Live, Reason: whyUnlisted(resource.Ref, answer.Err)}
+		switch {
+		case !answer.Known:
+			status.State = feed.Loading
+		case answer.Err != nil:
+			status.State = feed.Failed
+		}
+		r.noteSource(state.ContextEntries, status)
+		r.ContextEntries = answer.Value
 	}
 }
 

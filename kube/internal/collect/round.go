@@ -73,3 +73,10 @@ func (r *round) catalogStatus() feed.Status {
 
 // A part starts the sources it needs, given what earlier parts found, and adds to the snapshot.
 type part func(r *round)
+
+func (r *round) wants(source state.Source) bool { return r.wanted&source.With != 0 }
+
+// noteSource is note for a source that has no bit.
+func (r *round) noteSource(source state.Source, statuses ...feed.Status) {
+	r.Others[source] = append(r.Others[source], statuses...)
+}

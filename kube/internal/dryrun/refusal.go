@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/match"
 )
 
 // The API server and Kyverno tell who refused only in their messages.
@@ -50,7 +51,7 @@ func RefusalOf(err error) Refusal {
 
 func deniedByWebhook(denied api.WebhookError) Refusal {
 	detail := strings.TrimSpace(denied.Detail)
-	if !strings.Contains(denied.Webhook, ".kyverno.svc") {
+	if !match.IsKyvernoWebhook(denied.Webhook) {
 		return Refusal{By: ByWebhook, Denials: []Denial{{Policy: denied.Webhook, Message: detail}}}
 	}
 	for _, read := range []func(string) []Denial{ofOldKinds, ofFailedMutation, ofCELKinds} {

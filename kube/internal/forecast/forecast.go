@@ -5,7 +5,7 @@ package forecast
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -76,15 +76,15 @@ type watcher struct {
 
 // Runs reads each collection once, however many policies list it. It keeps nothing of an object but the verdict.
 func (r Reader) Runs(ctx context.Context, question Question) (Answer, error) {
-	basis := state.BasisOf(r.Snapshot)
-	if basis.Catalog == nil {
-		return Answer{}, fmt.Errorf("discovery failed: %w", basis.CatalogErr)
+	catalog := state.CatalogOf(r.Snapshot)
+	if catalog == nil {
+		return Answer{}, cmp.Or(state.Undiscovered(r.Snapshot), errors.New("discovery has not finished"))
 	}
 	g := &reading{Reader: r, question: question, world: state.CleanupWorld(r.Snapshot), family: preview.Family{}, read: map[plan.Ref]string{}}
 	var collections []plan.Ref
 	watchers := map[plan.Ref][]watcher{}
 	for _, cleaner := range question.Cleaners {
-		judge := g.newJudge(cleaner, basis.Catalog)
+		judge := g.newJudge(cleaner, catalog)
 		g.Answer.Runs = append(g.Answer.Runs, judge.Run)
 		for _, listing := range judge.Listings {
 			if collection, wanted := g.collectionOf(cleaner, listing); wanted {

@@ -43,7 +43,7 @@ func (r Reader) Loss(ctx context.Context, object plan.Ref) string {
 
 func (r Reader) instances(ctx context.Context, definition string) string {
 	plural, group, _ := strings.Cut(definition, ".")
-	resource, served := state.BasisOf(r.Snapshot).Catalog.Find(group, plural)
+	resource, served := state.CatalogOf(r.Snapshot).Find(group, plural)
 	if !served {
 		return "an unknown number, as it is not served"
 	}
@@ -89,7 +89,7 @@ func (r Reader) contents(ctx context.Context, namespace string) string {
 		count int
 		err   error
 	}
-	catalog := state.BasisOf(r.Snapshot).Catalog
+	catalog := state.CatalogOf(r.Snapshot)
 	if catalog == nil {
 		return "they could not be counted"
 	}

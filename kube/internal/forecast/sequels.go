@@ -53,7 +53,7 @@ func (g *reading) readDependents(ctx context.Context, types []api.Resource, owne
 		namespaces = []string{""}
 	}
 	for _, resource := range types {
-		if _, served := state.BasisOf(g.Snapshot).Catalog.Find(resource.Group(), resource.Resource); !served {
+		if _, served := state.CatalogOf(g.Snapshot).Find(resource.Group(), resource.Resource); !served {
 			continue
 		}
 		for _, namespace := range namespaces {
@@ -71,7 +71,7 @@ func (g *reading) readDependents(ctx context.Context, types []api.Resource, owne
 }
 
 func (g *reading) addLosses(ctx context.Context, run *preview.Run) {
-	mostNamespaces := mostCounts / max(len(state.BasisOf(g.Snapshot).Catalog.Sweepable()), 1)
+	mostNamespaces := mostCounts / max(len(state.CatalogOf(g.Snapshot).Sweepable()), 1)
 	for i, verdict := range deletedBy(run, plan.Ref.IsNamespace) {
 		verdict.SetGoesWith("it takes its contents with it, which were not counted")
 		if i <= mostNamespaces {

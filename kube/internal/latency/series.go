@@ -8,6 +8,8 @@ import (
 	"unique"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/kytop/kytop/kube/internal/match"
 )
 
 // The names of Kyverno's metrics, as its metricsExposure setting spells them.
@@ -173,7 +175,7 @@ func (r *reading) readPolicies(e engine) {
 
 func (r *reading) readWebhooks() {
 	within := func(s sample, change func(*Tally)) {
-		if name := s.label("name"); strings.Contains(name, "kyverno") && !strings.HasPrefix(name, healthCheck) {
+		if name := s.label("name"); match.IsKyvernoWebhook(name) && !strings.HasPrefix(name, healthCheck) {
 			tally := r.webhooks[name]
 			change(&tally)
 			r.webhooks[name] = tally

@@ -44,7 +44,7 @@ func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Co
 	if err := cmp.Or(ctx.Err(), errors.Join(faults...)); err != nil {
 		return convert.Conversion{}, err
 	}
-	cluster := clusterOf(state.BasisOf(snapshot).Catalog)
+	cluster := clusterOf(state.CatalogOf(snapshot))
 	cluster.Claims = convert.ClaimsOf(snapshot.Policies)
 	cluster.Release = new(state.ReleaseOf(snapshot, admission.Admission))
 	result, err := convert.All(objects, cluster)

@@ -137,7 +137,7 @@ func (c *cutover) retire(ctx context.Context) error {
 	for _, e := range c.snapshot.Exceptions {
 		if c.carries(e.Ref) && state.Outlived(c.snapshot, e, append(slices.Clone(c.After), c.old.Ref)) {
 			removed = append(removed, e.Meta)
-			state.WarnIfManaged(c.Plan, e.Meta)
+			warnIfManaged(c.Plan, e.Meta)
 		}
 	}
 	for _, object := range removed {

@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	. "github.com/kytop/kytop/kube/internal/fixture"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 const (
@@ -115,7 +116,7 @@ func TestASharedExceptionGoesWithItsLastPolicy(t *testing.T) {
 	})
 	Run(t, "not if the first has failed", given, func(t *testing.T, c *Cluster) {
 		Says(t, c.Carry(func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
-			tier, _ := kube.FindOriginal(session.Snapshot(), "tier", "")
+			tier, _ := unstable.FindOriginal(session.Snapshot(), "tier", "")
 			return session.PlanCutoverOf(ctx, kube.Cutover{Old: tier, After: []plan.Ref{oldTeam(session).Ref}})
 		}), "delete ClusterPolicy tier: done", "needless another policy that it names still stands")
 		Says(t, c.Field(oldException, "/kind"), "PolicyException")

@@ -10,6 +10,7 @@ import (
 	. "github.com/kytop/kytop/kube/internal/fixture"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 const successor = "validatingpolicies team"
@@ -30,7 +31,7 @@ func cutover(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
 
 func cutoverOf(name string, force bool) Planner {
 	return func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
-		old, err := kube.FindOriginal(session.Snapshot(), name, "")
+		old, err := unstable.FindOriginal(session.Snapshot(), name, "")
 		if err != nil {
 			return nil, err
 		}

@@ -38,7 +38,7 @@ func (pl *Planner) explainDeadlines(ctx context.Context, p *plan.Plan, objects [
 		if !deadline.IsZero() {
 			pl.warnIfKept(ctx, p, snapshot, object)
 		}
-		if state.WarnIfManaged(p, object.Meta) && object.State(now) == ttl.Expired {
+		if warnIfManaged(p, object.Meta) && object.State(now) == ttl.Expired {
 			p.Warn("If it puts the old TTL %s back, Kyverno deletes %s at once.", object.Value, object)
 		} else if object.Manager != "" && object.Valid {
 			p.Warn("If it puts the old TTL %s back after %s, Kyverno deletes %s at once.",
@@ -74,7 +74,7 @@ func (pl *Planner) holders(ctx context.Context, object *ttl.Object, follow bool)
 	const deepest = 4
 	for i := 0; follow && i < len(chain) && len(chain) < deepest; i++ {
 		for _, owner := range chain[i].Owners {
-			if resource, served := state.BasisOf(snapshot).Catalog.FindKind(owner.APIVersion, owner.Kind); served {
+			if resource, served := state.CatalogOf(snapshot).FindKind(owner.APIVersion, owner.Kind); served {
 				if read, err := pl.ReadTTL(ctx, resource.In(object.Namespace, owner.Name)); err == nil {
 					chain = append(chain, read)
 				}
@@ -88,7 +88,7 @@ func (pl *Planner) holders(ctx context.Context, object *ttl.Object, follow bool)
 func (pl *Planner) cleanupFate(ctx context.Context, snapshot *state.Snapshot, resource plan.Ref) state.Fate {
 	key := state.GrantKeyOf(admission.Cleanup, resource)
 	controller := snapshot.Install.Controller(admission.Cleanup)
-	if _, asked := state.BasisOf(snapshot).Grants[key]; asked || controller == nil {
+	if state.Reviewed(snapshot, key) || controller == nil {
 		return snapshot.CleanupFate(resource)
 	}
 	var grant state.Grant

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
@@ -82,7 +81,7 @@ func (pl *Planner) protected(ctx context.Context, object plan.Ref) string {
 	switch {
 	case !object.IsNamespace():
 		return ""
-	case ttl.Protected(object.Name), object.Name == "kyverno", slices.Contains(state.BasisOf(snapshot).KyvernoNamespaces, object.Name):
+	case ttl.Protected(object.Name), object.Name == "kyverno", state.HoldsKyverno(snapshot, object.Name):
 		return never
 	case snapshot.Place(object.Name).Labels[admission.FluxLabel] == "flux-system":
 		return never

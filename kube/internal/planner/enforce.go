@@ -36,7 +36,7 @@ func (pl *Planner) explainPolicyEdit(ctx context.Context, p *plan.Plan, step *pl
 	if !sameChecks {
 		impact.Unknown = "its rules change too, and reports are about the present ones"
 	}
-	state.ExplainImpact(p, impact, after.Key()+" enforces again. "+impact.Headline())
+	explainImpact(p, impact, after.Key()+" enforces again. "+impact.Headline())
 }
 
 // enforcesMore reports whether some rule starts to block in some namespace, or in one that is yet to be made.

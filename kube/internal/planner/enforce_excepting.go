@@ -16,7 +16,7 @@ import (
 func (pl *Planner) EnforceExcepting(ctx context.Context, change state.Switch, terms Except) (*plan.Plan, error) {
 	change.To, terms.Rules = policy.Enforce, strings.Fields(change.Rule)
 	var impact state.Impact
-	result, err := state.PlanSwitchWith(pl.WithObjects(ctx, terms.Policy), terms.Policy, change, pl.now(),
+	result, err := switchWith(pl.WithObjects(ctx, terms.Policy), terms.Policy, change, pl.now(),
 		func(_ *plan.Plan, found state.Impact) { impact = found })
 	if err != nil || len(result.Steps) == 0 {
 		return result, err

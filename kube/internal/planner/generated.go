@@ -150,7 +150,7 @@ func (pl *Planner) warnOfDoomedObjects(ctx context.Context, p *plan.Plan, object
 
 // countGenerated says how many objects of each kind a rule has made. Where the rule does not name its kinds, it looks in all.
 func (pl *Planner) countGenerated(ctx context.Context, p *policy.Policy, rule policy.Rule) string {
-	catalog := state.BasisOf(pl.Snapshot()).Catalog
+	catalog := state.CatalogOf(pl.Snapshot())
 	if catalog == nil {
 		return "an unknown number of objects"
 	}

@@ -19,8 +19,8 @@ import (
 // WithObjects is the latest snapshot together with the objects that a policy judges, read now. Reports alone
 // cannot tell whether a scan is whole or what an object's labels are, so an impact is surer with them.
 func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Snapshot {
-	snapshot := new(*pl.Snapshot())
-	state.BasisOf(snapshot).Inventory = &state.Inventory{Objects: map[state.ObjectKey]*state.Existing{}, Unread: map[string]string{}}
+	snapshot := pl.Snapshot()
+	inventory := &state.Inventory{Objects: map[state.ObjectKey]*state.Existing{}, Unread: map[string]string{}}
 	var types []plan.Ref
 	for _, rule := range p.Rules {
 		for _, resource := range state.JudgedTypes(snapshot, rule) {
@@ -34,24 +34,24 @@ func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Sna
 	if state.NeedsDocuments(snapshot, p) {
 		violators = state.Violators(snapshot, p)
 	}
-	judge := state.NewDeleteJudge(pl.Snapshot(), p, pl.now())
+	judge := state.NewDeleteJudge(snapshot, p, pl.now())
 	var filling sync.Mutex
 	pl.Env.InParallel(ctx, len(types), func(i int) {
 		found, err := listExisting(ctx, pl.Env.Client, types[i], violators, judge)
 		filling.Lock()
 		defer filling.Unlock()
 		for _, object := range found {
-			state.BasisOf(snapshot).Inventory.Objects[state.KeyOf(&object.Ref)] = object
+			inventory.Objects[state.KeyOf(&object.Ref)] = object
 		}
 		if err != nil {
-			state.BasisOf(snapshot).Inventory.Unread[types[i].GroupResource()] = err.Error()
+			inventory.Unread[types[i].GroupResource()] = err.Error()
 		}
 	})
 	// A type that was never asked for must not pass for an empty one.
 	if ctx.Err() != nil {
-		state.BasisOf(snapshot).Inventory = nil
+		inventory = nil
 	}
-	return snapshot
+	return state.WithInventory(snapshot, inventory)
 }
 
 // listExisting keeps the documents of the wanted objects, unless they are Secrets.

@@ -13,7 +13,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/forecast"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/preview"
-	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -48,7 +47,7 @@ func (pl *Planner) editCleaner(
 	}
 	p.Steps = []plan.Step{step}
 	pl.explainCleanerEdit(ctx, p, step, current)
-	state.WarnIfManaged(p, cleaner.Meta)
+	warnIfManaged(p, cleaner.Meta)
 	return p, ctx.Err()
 }
 

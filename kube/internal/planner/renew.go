@@ -10,7 +10,6 @@ import (
 
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/exception"
-	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
@@ -31,7 +30,7 @@ func (pl *Planner) Renew(ctx context.Context, exceptions []*exception.Exception,
 		case e.Valid:
 			labelled = append(labelled, e.Object)
 		default:
-			state.WarnIfManaged(p, e.Meta)
+			warnIfManaged(p, e.Meta)
 		}
 		p.Steps = append(p.Steps, step)
 		p.Say("Policy %s goes on passing over %s.", words.List(e.Policies(), 3), e.Covers)

@@ -34,7 +34,7 @@ func (pl *Planner) unsafeToRestore(ctx context.Context, removed plan.Step) error
 				admission.DecodeEndpoints)
 			hook.Backend = admission.BackendOf(hook.Service, services, servicesErr == nil, endpoints, endpointsErr == nil)
 		}
-		if probe := state.BasisOf(remaining).Probe; probe.Outcome == state.ProbeFailed && hook.FailsWith(*probe.Failed) {
+		if probe := state.LatestProbe(remaining); probe.Outcome == state.ProbeFailed && hook.FailsWith(*probe.Failed) {
 			hook.CallError = probe.Failed.CallError
 		}
 		if broken := hook.Broken(pl.now()); broken != "" {

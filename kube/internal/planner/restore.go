@@ -12,8 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/manifest"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
@@ -31,14 +31,14 @@ type Restore struct {
 }
 
 // Restore creates the objects of a backup, exceptions before policies.
-func (pl *Planner) Restore(ctx context.Context, entries []backup.Entry, how Restore) (*plan.Plan, error) {
+func (pl *Planner) Restore(ctx context.Context, entries []manifest.Entry, how Restore) (*plan.Plan, error) {
 	snapshot := pl.Snapshot()
-	if state.BasisOf(snapshot).CatalogErr != nil {
-		return nil, fmt.Errorf("discovery failed: %w", state.BasisOf(snapshot).CatalogErr)
+	if err := state.Undiscovered(snapshot); err != nil {
+		return nil, err
 	}
 	p := &plan.Plan{}
 	for _, entry := range entries {
-		resource, served := state.BasisOf(snapshot).Catalog.FindKind(entry.APIVersion, entry.Kind)
+		resource, served := state.CatalogOf(snapshot).FindKind(entry.APIVersion, entry.Kind)
 		object := resource.In(cmp.Or(entry.Namespace, pl.Cluster.Home), entry.Name)
 		expiry := ttl.Read(entry.Labels[ttl.Label], pl.now())
 		switch mistyped := strict.CheckKind(entry.Ref); {
@@ -71,7 +71,7 @@ func (pl *Planner) Restore(ctx context.Context, entries []backup.Entry, how Rest
 	return p, ctx.Err()
 }
 
-func (pl *Planner) restoreOne(ctx context.Context, p *plan.Plan, entry backup.Entry, object plan.Ref, how Restore) error {
+func (pl *Planner) restoreOne(ctx context.Context, p *plan.Plan, entry manifest.Entry, object plan.Ref, how Restore) error {
 	var retarget plan.Step
 	retarget.Set(entry.Manifest, "/apiVersion", plan.Value(object.APIVersion))
 	if entry.Namespace != object.Namespace {
@@ -166,7 +166,7 @@ func (pl *Planner) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref,
 	pl.explainPolicyEdit(ctx, p, &step, current)
 	pl.explainCleanerEdit(ctx, p, step, current)
 	p.Steps = append(p.Steps, step)
-	state.WarnIfManaged(p, *meta)
+	warnIfManaged(p, *meta)
 	return nil
 }
 

@@ -19,7 +19,7 @@ import (
 // It brings earlier ones up to date. Among several policies, one that cannot have a shadow does not hold back the others.
 func (pl *Planner) Shadow(ctx context.Context, olds []*policy.Policy) (*plan.Plan, convert.Conversion, error) {
 	snapshot := new(*pl.Snapshot())
-	if _, served := state.BasisOf(snapshot).Catalog.Find(api.CELGroup, "validatingpolicies"); !served {
+	if _, served := state.CatalogOf(snapshot).Find(api.CELGroup, "validatingpolicies"); !served {
 		return nil, convert.Conversion{}, errors.New("this cluster does not serve ValidatingPolicies: upgrade Kyverno first")
 	}
 	result := &plan.Plan{Title: "Shadow " + words.Count(len(olds), "policy"), Again: "the same command again"}
@@ -123,7 +123,7 @@ func (s *succession) newPolicies() (policies []*policy.Policy) {
 
 func warnOfManagers(result *plan.Plan, steps []plan.Step) {
 	for _, step := range steps {
-		state.WarnIfManaged(result, plan.Meta{Ref: step.Object, Manager: step.Manager})
+		warnIfManaged(result, plan.Meta{Ref: step.Object, Manager: step.Manager})
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
 	"github.com/kytop/kytop/kube/internal/lists"
-	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/stored"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -146,7 +145,7 @@ func (pl *Planner) patchBack(ctx context.Context, all *inversion, done plan.Step
 		return step, err
 	}
 	step.Manager, step.Summary = object.Manager, "back as it was"
-	state.WarnIfManaged(&all.Plan, object.Meta)
+	warnIfManaged(&all.Plan, object.Meta)
 	if i := slices.IndexFunc(step.Changes, func(c plan.Change) bool { return c.Path == ttl.LabelPath }); i >= 0 {
 		var old *string
 		_ = json.Unmarshal(step.Changes[i].After, &old)

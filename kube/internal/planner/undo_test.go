@@ -13,8 +13,8 @@ import (
 func TestUndoing(t *testing.T) {
 	const debug = "pods payments/debug"
 	pod := f.Expiring(debug, "2h")
-	audit := func(_ context.Context, s *kube.Session) (*plan.Plan, error) {
-		return s.Snapshot().PlanSwitch(s.Snapshot().Policies[0], kube.Switch{To: policy.Audit}, s.Now())
+	audit := func(ctx context.Context, s *kube.Session) (*plan.Plan, error) {
+		return s.PlanSwitch(ctx, s.Snapshot().Policies[0], kube.Switch{To: policy.Audit})
 	}
 	run(t, map[string]scenario{
 		"nothing": {ask: f.Undo, says: []string{"error: there is nothing to undo"}},

@@ -69,7 +69,7 @@ func (pl *Planner) crowded(ctx context.Context, workload plan.Ref, selector *met
 	for _, kind := range []string{
 		"deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "cronjobs.batch", "jobs.batch", "pods",
 	} {
-		resource, served := state.BasisOf(pl.Snapshot()).Catalog.Resolve(kind)
+		resource, served := state.CatalogOf(pl.Snapshot()).Resolve(kind)
 		if !served {
 			continue
 		}

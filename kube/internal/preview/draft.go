@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/manifest"
 	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/ttl"
 )
@@ -26,7 +26,7 @@ var cleanerKinds = map[string]struct {
 }
 
 // Drafts reads the cleanup policies among some manifests. One that names no namespace and needs one is put in home.
-func Drafts(entries []backup.Entry, home string) (drafts []*ttl.Cleaner, err error) {
+func Drafts(entries []manifest.Entry, home string) (drafts []*ttl.Cleaner, err error) {
 	for _, entry := range entries {
 		if err := strict.CheckKind(entry.Ref); err != nil {
 			return nil, fmt.Errorf("line %d: %s: %w", entry.Line, entry.Ref, err)

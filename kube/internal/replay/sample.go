@@ -85,7 +85,7 @@ func (r Recorder) typesOf(ctx context.Context, old *policy.Policy) (types []api.
 		if known || len(wanted) >= mostObjects {
 			continue
 		}
-		if resource, served := state.BasisOf(r.Snapshot).Catalog.FindKind(sighting.Subject.APIVersion, sighting.Subject.Kind); served {
+		if resource, served := state.CatalogOf(r.Snapshot).FindKind(sighting.Subject.APIVersion, sighting.Subject.Kind); served {
 			wanted = append(wanted, resource)
 		}
 	}

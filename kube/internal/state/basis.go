@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -11,13 +12,16 @@ import (
 	"github.com/kytop/kytop/kube/internal/background"
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/preview"
+	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
 )
 
 // Basis is what judgements rest on beside the snapshot's exported fields.
 type Basis struct {
+	// Sources has the states of each feed, and Others those of the sources that have no bit.
 	Sources map[Feed][]feed.Status
+	Others  map[Source][]feed.Status
 	Catalog *api.Catalog
 	// CatalogErr is why there is no catalog.
 	CatalogErr error
@@ -36,6 +40,8 @@ type Basis struct {
 	Probe     Probe
 	Work      background.Work
 	Metering  Metering
+	// ContextEntries are whole only if their Source has no problem.
+	ContextEntries []*uses.Entry
 	// Inventory is read only for an impact.
 	Inventory *Inventory
 	Roles     []*rbac.Object
@@ -62,12 +68,50 @@ func New(cluster Cluster) *Snapshot {
 		Cluster: cluster,
 		Config:  &admission.Config{},
 		Reports: &report.Index{},
-		basis:   Basis{Sources: map[Feed][]feed.Status{}, Grants: map[GrantKey]Grant{}},
+		basis:   Basis{Sources: map[Feed][]feed.Status{}, Others: map[Source][]feed.Status{}, Grants: map[GrantKey]Grant{}},
 	}
 }
 
-// BasisOf may be written to only while the snapshot is being made.
+// BasisOf is for package collect, which may write to it while the snapshot is being made.
 func BasisOf(s *Snapshot) *Basis { return &s.basis }
+
+// CatalogOf is nil until discovery has succeeded. A nil catalog finds nothing.
+func CatalogOf(s *Snapshot) *api.Catalog { return s.basis.Catalog }
+
+// Undiscovered is the error of a discovery that has failed, or nil.
+func Undiscovered(s *Snapshot) error {
+	if s.basis.CatalogErr == nil {
+		return nil
+	}
+	return fmt.Errorf("discovery failed: %w", s.basis.CatalogErr)
+}
+
+// Settled reports whether every source has loaded or failed.
+func Settled(s *Snapshot) bool { return s.basis.Settled }
+
+// Heard reports whether the server has answered at all.
+func Heard(s *Snapshot) bool { return !s.basis.Heard.IsZero() }
+
+// LatestProbe is what the last dry run through the webhooks showed.
+func LatestProbe(s *Snapshot) Probe { return s.basis.Probe }
+
+// HoldsKyverno reports whether a namespace is known to hold an installation.
+func HoldsKyverno(s *Snapshot, namespace string) bool {
+	return slices.Contains(s.basis.KyvernoNamespaces, namespace)
+}
+
+// Reviewed reports whether the server has been asked about a grant.
+func Reviewed(s *Snapshot, key GrantKey) bool {
+	_, asked := s.basis.Grants[key]
+	return asked
+}
+
+// WithInventory is a copy of a snapshot that has some objects too.
+func WithInventory(s *Snapshot, inventory *Inventory) *Snapshot {
+	copied := new(*s)
+	copied.basis.Inventory = inventory
+	return copied
+}
 
 // Detached is a copy of a snapshot that is still being made, for another goroutine. It has what a probe and a forecast read.
 func Detached(s *Snapshot) *Snapshot {

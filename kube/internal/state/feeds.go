@@ -13,7 +13,7 @@ import (
 // Feed is a set of things that a session can read.
 type Feed uint32
 
-// The feeds. Each is one or more sources, which load and fail on their own.
+// The feeds. Each is one or more sources, which load and fail on their own. Add a Source, and no more of these.
 const (
 	Controllers Feed = 1 << iota
 	Pods

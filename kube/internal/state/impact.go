@@ -116,7 +116,7 @@ func (i Impact) ofWrites() string {
 // Impact previews a switch to Enforce, whatever the user's namespace or filter.
 func (s *Snapshot) Impact(p *policy.Policy, change Switch, now time.Time) (Impact, error) {
 	change.To = policy.Enforce
-	_, after, err := s.trySwitch(p, change)
+	_, after, err := TrySwitch(s, p, change)
 	if err != nil {
 		return Impact{}, err
 	}

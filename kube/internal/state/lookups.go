@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
@@ -102,11 +103,15 @@ type lookupReview struct {
 
 func (r *lookupReview) judge(b BlockedLookup) {
 	if b.Entry != "" {
-		entries := r.snapshot.basis.Work.Entries
-		entry := lists.Find(entries.All, func(entry *uses.Entry) bool { return entry.Name == b.Entry })
+		_, asked := r.snapshot.basis.Others[ContextEntries]
+		problems := ProblemsOf(r.snapshot, ContextEntries)
+		entry := lists.Find(r.snapshot.basis.ContextEntries, func(entry *uses.Entry) bool { return entry.Name == b.Entry })
 		switch {
-		case !entries.Read:
-			r.unknown = cmp.Or(r.unknown, entries.Unread, CheckingRights)
+		case !asked, len(problems) > 0 && problems[0].State == string(feed.Loading):
+			r.unknown = cmp.Or(r.unknown, CheckingRights)
+			return
+		case len(problems) > 0:
+			r.unknown = cmp.Or(r.unknown, problems[0].Reason)
 			return
 		case entry == nil:
 			r.add(b)

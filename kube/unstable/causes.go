@@ -1,4 +1,4 @@
-package kube
+package unstable
 
 import (
 	"github.com/kytop/kytop/kube/admission"
@@ -7,9 +7,9 @@ import (
 )
 
 // WhyUnready says why a controller lacks a ready Pod, and quotes the cluster. It is empty if the cluster shows no cause.
-func WhyUnready(s *Snapshot, controller *admission.Controller) string {
+func WhyUnready(s *state.Snapshot, controller *admission.Controller) string {
 	return state.TroubleOf(s, controller).String()
 }
 
 // Defects says in a phrase each why a policy cannot work as written, though it may be ready.
-func Defects(s *Snapshot, p *policy.Policy) []string { return state.Defects(s, p) }
+func Defects(s *state.Snapshot, p *policy.Policy) []string { return state.Defects(s, p) }

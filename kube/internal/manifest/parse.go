@@ -1,4 +1,5 @@
-package backup
+// Package manifest reads files of Kubernetes objects with kubectl's own decoders, within limits, and names the line of each fault.
+package manifest
 
 import (
 	"bufio"
@@ -18,7 +19,7 @@ import (
 	"github.com/kytop/kytop/kube/plan"
 )
 
-// Entry is one object of a file. Read and Parse strip it to what its author wrote.
+// Entry is one object of a file.
 type Entry struct {
 	plan.Ref
 	// Line is where its document starts.
@@ -27,19 +28,26 @@ type Entry struct {
 	Manifest json.RawMessage
 }
 
-// Parse reads manifests with kubectl's own decoders: a backup, or any YAML or JSON. Any fault rejects the whole file.
-func Parse(reader io.Reader) ([]Entry, error) {
-	var all parser
-	return all.parse(reader, "")
+// Reader reads YAML or JSON. Any fault rejects the whole input. Its zero value keeps each object as it is written.
+type Reader struct {
+	// Admit, if set, may refuse a file by its text.
+	Admit func(text []byte) error
+	// Strip, if set, takes from each object what is not to be kept. Each then needs a name, and not only a generateName.
+	Strip func(object json.RawMessage) (json.RawMessage, error)
+}
+
+// Parse reads one stream.
+func (r Reader) Parse(stream io.Reader) ([]Entry, error) {
+	all := parser{Reader: r}
+	return all.parse(stream, "")
 }
 
 // parser holds what counts across the files of a folder.
 type parser struct {
+	Reader
 	budget
 	// places has where each object was first seen.
 	places map[string]string
-	// asWritten keeps each object whole, and takes one whose name is to be generated.
-	asWritten bool
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -51,10 +59,10 @@ func (p *parser) parse(reader io.Reader, file string) ([]Entry, error) {
 	}
 	// The library splits documents only at line feeds, and would drop all but the first of a file with bare carriage returns.
 	text = []byte(lineEnds.Replace(string(text)))
-	written := 0
-	_, _ = fmt.Sscanf(strings.TrimSpace(string(text[:min(len(text), 80)])), header, &written)
-	if written > format {
-		return nil, fmt.Errorf("line 1: it has format %d, which needs a newer kytop", written)
+	if p.Admit != nil {
+		if err := p.Admit(text); err != nil {
+			return nil, err
+		}
 	}
 	var entries []Entry
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
@@ -114,7 +122,7 @@ func (p *parser) entryOf(object json.RawMessage, line int) (Entry, error) {
 		return Entry{}, err
 	}
 	meta := read.Metadata
-	named := meta.Name != "" || p.asWritten && meta.GenerateName != ""
+	named := meta.Name != "" || p.Strip == nil && meta.GenerateName != ""
 	if read.APIVersion == "" || read.Kind == "" || !named {
 		return Entry{}, errors.New("an object needs apiVersion, kind and metadata.name, in just that letter case")
 	}
@@ -122,7 +130,7 @@ func (p *parser) entryOf(object json.RawMessage, line int) (Entry, error) {
 	if len(object) > largestObject {
 		return entry, fmt.Errorf("%s is over the limit of %d MiB for one object", entry, largestObject>>20)
 	}
-	if p.asWritten {
+	if p.Strip == nil {
 		entry.Manifest, entry.Labels = object, meta.Labels
 		return entry, nil
 	}
@@ -130,7 +138,7 @@ func (p *parser) entryOf(object json.RawMessage, line int) (Entry, error) {
 	if err := strict.CheckEnvelope(entry.Ref, object); err != nil {
 		return entry, fmt.Errorf("%s: %w", entry, err)
 	}
-	if entry.Manifest, err = Authored(object); err != nil {
+	if entry.Manifest, err = p.Strip(object); err != nil {
 		// The library's own words would quote the whole object.
 		return entry, fmt.Errorf("%s cannot be read as a Kubernetes object", entry)
 	}

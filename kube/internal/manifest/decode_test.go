@@ -1,12 +1,16 @@
-package backup
+package manifest
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 )
 
 const aSecret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n"
+
+// stripping is as strict as the reader of a backup.
+var stripping = Reader{Strip: func(object json.RawMessage) (json.RawMessage, error) { return object, nil }}
 
 func TestAKindThatEndsInListIsAnObjectIfItHasAName(t *testing.T) {
 	const allowList = "{apiVersion: example.com/v1, kind: AllowList, metadata: {name: a}, items: [x]}"
@@ -15,7 +19,7 @@ func TestAKindThatEndsInListIsAnObjectIfItHasAName(t *testing.T) {
 		"{apiVersion: example.com/v1, kind: AllowListList, metadata: {resourceVersion: '1'}, items: [" + allowList + "]}",
 		"{kind: List, items: [{kind: List, items: [" + allowList + "]}, {kind: List, items: []}]}",
 	} {
-		if entries, err := ReadManifests([]string{"-"}, strings.NewReader(text)); err != nil || len(entries) != 1 || entries[0].Kind != "AllowList" {
+		if entries, err := (Reader{}).Read([]string{"-"}, strings.NewReader(text)); err != nil || len(entries) != 1 || entries[0].Kind != "AllowList" {
 			t.Errorf("%s gives %+v, %v", text, entries, err)
 		}
 	}
@@ -38,14 +42,14 @@ func TestWhatWouldBeMisreadIsRefused(t *testing.T) {
 		strings.Replace(aSecret, "db", "db, labels: {a: 1}", 1):                       "line 1: metadata.labels.a has the wrong type",
 		"{apiVersion: kyverno.io/v1, kind: Policy, metadata: {name: a, namspace: b}}": `line 1: Policy a: unknown field "metadata.namspace"`,
 	} {
-		if _, err := Parse(strings.NewReader(text)); !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, err := stripping.Parse(strings.NewReader(text)); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
 	}
 }
 
 func TestAKeyMayOverrideAMergedOne(t *testing.T) {
-	entries, err := Parse(strings.NewReader(aSecret + "data: &shared {a: b, c: d}\nstringData: {<<: *shared, a: e}"))
+	entries, err := stripping.Parse(strings.NewReader(aSecret + "data: &shared {a: b, c: d}\nstringData: {<<: *shared, a: e}"))
 	if err != nil || !strings.Contains(string(entries[0].Manifest), `"stringData":{"a":"e","c":"d"}`) {
 		t.Errorf("got %+v, %v", entries, err)
 	}
@@ -56,12 +60,12 @@ func TestAnErrorQuotesNoValue(t *testing.T) {
 		"*hunter2", "{{hunter2}}", "!!int hunter2", "!!binary hunter2!", "&hunter2 [*hunter2]", "{~: hunter2}", "{[hunter2]: a}",
 		"!!int 'line 1: hunter2'", "@hunter2", "hunter2: a", `"hunter2\q"`, "a\n---hunter2", "{<<: hunter2}",
 	} {
-		_, err := Parse(strings.NewReader(aSecret + "stringData:\n  password: " + value + "\n"))
+		_, err := stripping.Parse(strings.NewReader(aSecret + "stringData:\n  password: " + value + "\n"))
 		if err == nil || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%s gives %v", value, err)
 		}
 	}
-	if _, err := Parse(strings.NewReader(aSecret + "stringData:\n  password: *hunter2\n")); !strings.HasPrefix(fmt.Sprint(err), "line 5: an alias") {
+	if _, err := stripping.Parse(strings.NewReader(aSecret + "stringData:\n  password: *hunter2\n")); !strings.HasPrefix(fmt.Sprint(err), "line 5: an alias") {
 		t.Errorf("got %v", err)
 	}
 }

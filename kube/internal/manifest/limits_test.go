@@ -1,4 +1,4 @@
-package backup
+package manifest
 
 import (
 	"fmt"
@@ -23,7 +23,7 @@ func TestInputPastALimitIsRefusedByName(t *testing.T) {
 		"50000 objects":                "[" + strings.Repeat("1,", mostObjects) + "1]",
 		"64 MiB":                       head + aliases,
 	} {
-		if _, err := Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), "the limit of "+want) {
+		if _, err := stripping.Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), "the limit of "+want) {
 			t.Errorf("got %.200v, want the limit of %s", err, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestWhatKubectlAcceptsIsRead(t *testing.T) {
 			`spec: &shared {background: true}},
   {apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: two}, spec: *shared}]}`,
 	} {
-		entries, err := Parse(strings.NewReader(text))
+		entries, err := stripping.Parse(strings.NewReader(text))
 		if err != nil || len(entries) != 2 || !strings.Contains(string(entries[1].Manifest), `"two"`) {
 			t.Errorf("%q gives %+v, %v", text, entries, err)
 		}

@@ -1,4 +1,4 @@
-package kube
+package unstable
 
 import (
 	"github.com/kytop/kytop/kube/admission"
@@ -9,10 +9,10 @@ import (
 )
 
 // ReleaseCaveats has a line if Kyverno's release is not known, or is newer than kytop. It belongs with each answer that depends on the release.
-func ReleaseCaveats(s *Snapshot) []string { return state.ReleaseCaveats(s) }
+func ReleaseCaveats(s *state.Snapshot) []string { return state.ReleaseCaveats(s) }
 
 // DenialCaveats has a line if the release writes no Event for the denials of some policies.
-func DenialCaveats(s *Snapshot) []string {
+func DenialCaveats(s *state.Snapshot) []string {
 	running := state.ReleaseOf(s, admission.Admission)
 	if running.May(release.CELWritesNoEvents) && !lists.All(s.Policies, (*policy.Policy).Legacy) {
 		return []string{running.Says(release.CELWritesNoEvents)}

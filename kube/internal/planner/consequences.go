@@ -1,14 +1,15 @@
-package state
+package planner
 
 import (
 	"cmp"
 
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/words"
 )
 
-// ExplainImpact adds the preview to a plan, by namespace.
-func ExplainImpact(p *plan.Plan, impact Impact, headline string) {
+// explainImpact adds the preview to a plan, by namespace.
+func explainImpact(p *plan.Plan, impact state.Impact, headline string) {
 	if impact.Unknown != "" || len(impact.Refused)+len(impact.Undeletable) > 0 {
 		p.Risk(headline)
 	} else {
@@ -21,7 +22,7 @@ func ExplainImpact(p *plan.Plan, impact Impact, headline string) {
 		if names[namespace] == nil {
 			namespaces = append(namespaces, namespace)
 		}
-		notes := map[Refusal]string{RefusesUpdates: " (cannot be changed)", RefusesRecreation: " (only if made anew)"}
+		notes := map[state.Refusal]string{state.RefusesUpdates: " (cannot be changed)", state.RefusesRecreation: " (only if made anew)"}
 		names[namespace] = append(names[namespace], finding.Workload.Kind+" "+finding.Workload.Name+notes[impact.EffectOn(finding)])
 	}
 	for _, namespace := range namespaces {
@@ -32,8 +33,8 @@ func ExplainImpact(p *plan.Plan, impact Impact, headline string) {
 	}
 }
 
-// WarnIfManaged reports whether a GitOps tool manages the object.
-func WarnIfManaged(p *plan.Plan, object plan.Meta) bool {
+// warnIfManaged reports whether a GitOps tool manages the object.
+func warnIfManaged(p *plan.Plan, object plan.Meta) bool {
 	if object.Manager != "" {
 		p.Warn("%s manages %s and may revert this: make the same change at its source.", object.Manager, object)
 	}
