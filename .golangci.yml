@@ -10,11 +10,15 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {linters: [forbidigo], path: '_test\.go$|^demo/|kube/internal/harmless/|kube/internal/api/guard\.go$'}
+      - {linters: [forbidigo], path: '_test\.go$|^demo/|kube/internal/harmless/|kube/internal/api/guard\.go$', text: DryRunAll}
+      - {linters: [forbidigo], path: 'kube/internal/(collect|state)/', text: BasisOf}
+      # Released names that are deprecated still have to work.
+      - {linters: [staticcheck], path: '_test\.go$', text: SA1019}
   settings:
     forbidigo:
       forbid:
         - {pattern: 'DryRunAll', msg: dry runs are sent by package harmless}
+        - {pattern: 'BasisOf', msg: only package collect may write to a snapshot}
     staticcheck:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
@@ -78,6 +82,23 @@ linters:
             - {pkg: github.com/kytop/kytop/kube/internal/collect}
             - {pkg: github.com/kytop/kytop/kube/internal/planner}
             - {pkg: github.com/kytop/kytop/kube/internal/apply}
+        only-the-four-know-the-middle:
+          files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!**/kube/internal/{collect,planner,apply,ask,fixture,replay}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/kytop/kytop/kube/internal/convert}
+            - {pkg: github.com/kytop/kytop/kube/internal/forecast}
+            - {pkg: github.com/kytop/kytop/kube/internal/replay}
+            - {pkg: github.com/kytop/kytop/kube/internal/harmless}
+        middle:
+          files: ["**/kube/internal/{convert,forecast,replay,harmless}/*.go", "!$test"]
+          deny: [{pkg: github.com/kytop/kytop/kube$}]
+        convert:
+          files: ["**/kube/internal/convert/*.go", "!$test"]
+          deny:
+            - {pkg: context, desc: convert does no I/O}
+            - {pkg: net, desc: convert does no I/O}
+            - {pkg: os$, desc: convert does no I/O}
+            - {pkg: github.com/kytop/kytop/kube/internal/feed, desc: convert does no I/O}
         preview:
           files: ["**/kube/internal/preview/*.go", "!$test"]
           deny:
@@ -91,7 +112,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,cause,celtree,dryrun,expr,feed,journal,latency,lists,match,podspec,preview,reach,refused,release,secret,shape,stored,strict,uses}/*.go", "!**/kube/doctor/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,cause,celtree,dryrun,expr,feed,journal,latency,lists,manifest,match,podspec,preview,reach,refused,release,secret,shape,stored,strict,uses}/*.go", "!**/kube/{doctor,fleet,unstable}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

@@ -10,12 +10,19 @@ help: ## List these targets
 build: ## Build ./kytop
 	go build -o kytop .
 
-test: ## Run every test with the race detector, against a real API server
+# The race detector takes ten times the CPU, so it is kept for what runs at once: the dashboard, the feeds and the fleet.
+# The end-to-end tests of faults use it too.
+raced = ./tui ./kube ./kube/fleet ./kube/internal/api ./kube/internal/collect ./kube/internal/feed ./kube/internal/journal
+test: ## Run every test, many against a real API server
 	@$(servers); \
 	if [[ -z $${KYVERNO_CLI:-} ]] && command -v micromamba >/dev/null; then KYVERNO_CLI=$$(.ci/tool kyverno-cli=1.17.1)/kyverno; fi; \
-	KYVERNO_CLI=$${KYVERNO_CLI:-} go test -race -timeout 60m -parallel 4 $(TESTFLAGS) ./...
+	export KYVERNO_CLI KYTOP_RACE=1 GOGC=$${GOGC:-300}; \
+	test="go test -vet=off -timeout 30m -parallel 8 $(TESTFLAGS)"; \
+	$$test -race $(raced) & racing=$$!; \
+	$$test $$(go list ./... | grep -vxFf <(go list $(raced))) || failed=1; \
+	wait $$racing && [[ -z $${failed:-} ]]
 
-lint: ## Check formatting, then run the compiler, go vet, golangci-lint and apidiff
+lint: ## Check formatting, then run the compiler, go vet, golangci-lint and the check of the Go API
 	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "run gofmt on: $$unformatted"; exit 1; }
 	go build ./...
 	go vet ./...

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kytop/kytop/demo"
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/fleet"
 	"github.com/kytop/kytop/views"
 )
 
@@ -30,18 +31,21 @@ func demoOptions(scenario string) Options {
 		Export: func(*views.Pane, views.Input, string) (string, error) { return "", errors.New("no files in this test") },
 		Save:   func(string, string) (string, error) { return "", errors.New("no files in this test") },
 		Connect: func(ctx context.Context, _ string) (*kube.Session, error) {
-			cluster, err := demo.New(scenario)
-			if err != nil {
-				return nil, err
-			}
-			return kube.Connect(ctx, kube.Options{
-				Config:    &rest.Config{Host: "https://demo.invalid", Transport: cluster},
-				Context:   "demo",
-				Home:      "default",
-				Alongside: cluster.Run,
-			})
+			return connectTo(ctx, scenario, kube.Options{Context: "demo"})
 		},
+		FleetContexts: []string{"prod-eu", "prod-ap", "dev", "edge"},
+		Fleet:         func(contexts []string) *fleet.Fleet { return fleet.New(contexts, connectTo) },
 	}
+}
+
+func connectTo(ctx context.Context, scenario string, options kube.Options) (*kube.Session, error) {
+	cluster, err := demo.New(scenario)
+	if err != nil {
+		return nil, err
+	}
+	options.Config = &rest.Config{Host: "https://demo.invalid", Transport: cluster}
+	options.Home, options.Alongside = "default", cluster.Run
+	return kube.Connect(ctx, options)
 }
 
 func drive(t *testing.T, options Options, steps func(t *testing.T, d *driver)) {

@@ -37,6 +37,7 @@ func TestGoldenFrames(t *testing.T) {
 		"webhooks": {"sandbox", "3", 80, 24}, "exclusions": {"sandbox", "4", 80, 24}, "policies": {"sandbox", "5", 80, 24},
 		"violations": {"sandbox", "6", 120, 36}, "cleanup": {"sandbox", "7", 120, 24}, "switch": {"sandbox", "5 / owner enter m", 80, 24},
 		"delete": {"sandbox", "7 D", 80, 24}, "lockout": {"lockout", "", 80, 24}, "doctor": {"upgrade", "8", 120, 24},
+		"traffic": {"slow", "9", 120, 24}, "fleet": {"sandbox", ":fleet enter", 120, 24}, "cutover": {"migration", "5 / require-owner enter C", 100, 30},
 	} {
 		t.Run(name, func(t *testing.T) {
 			drive(t, demoOptions(each.scenario), func(t *testing.T, d *driver) {
@@ -59,11 +60,22 @@ func TestGoldenFrames(t *testing.T) {
 
 func TestAnySizeAndAnyKeysGiveAFrameThatFits(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	keys := strings.Fields("1 2 3 4 5 6 7 8 6 7 / : " +
-		"? a b c D e g G i j k l m n N O p P r s t T u v w w x y y R X 日本 ns:data 2h :history :denials :exceptions :up :ctx " +
+	keys := strings.Fields("1 2 3 4 5 6 7 8 9 6 7 / : = C S z " +
+		"? a b c D e g G i j k l m n N O p P r s t T u v w w x y y R X 日本 ns:data 2h :history :denials :exceptions :up :ctx :fleet " +
 		"enter enter enter esc esc esc tab space up down left right pgdown backspace ctrl+d ctrl+s")
 	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		visited := map[string]bool{}
+		defer func() {
+			if !visited["traffic"] || !visited["fleet"] {
+				t.Errorf("the keys reached only %v", visited)
+			}
+		}()
 		for step := range 700 {
+			// A command opens only by luck among random keys.
+			if step%175 == 174 {
+				d.keys("esc esc :fleet enter")
+			}
+			visited[d.page.pane.Name] = true
 			switch choice := random.IntN(20); {
 			case step < 144:
 				d.deliver(tea.WindowSizeMsg{Width: 1 + step%12*4, Height: 1 + step/12})

@@ -45,7 +45,7 @@ func TestScaledToZeroIsMendedByScaling(t *testing.T) {
 }
 
 func TestWebhooksManagedByHandAreNotMendedByARestart(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.celPolicy("labels", "Deny", "")
 	p := c.examined()
 	c.jsonPatch(admissionDeployment, `[{op: add, path: /spec/template/spec/containers/0/args/-, value: --autoUpdateWebhooks=false}]`)
@@ -84,7 +84,7 @@ func TestGeneratePolicyWithoutRightsGetsARole(t *testing.T) {
 }
 
 func TestBudgetThatProtectsNothing(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	for spec, findings := range map[string]int{
 		"minAvailable: 0, maxUnavailable: null":    1,
 		"minAvailable: 0%, maxUnavailable: null":   1,
@@ -98,7 +98,7 @@ func TestBudgetThatProtectsNothing(t *testing.T) {
 }
 
 func TestSecondEntryOfTheWebhooksListIsIgnored(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.runVersion(admissionDeployment, "v1.13.0")
 	p := c.examined()
 	c.patch("configmaps kyverno/kyverno",

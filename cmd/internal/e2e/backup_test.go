@@ -24,7 +24,7 @@ func (c *cluster) kubectl(args ...string) string {
 }
 
 func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
-	c := private(t, plainServer).load(func(*unstructured.Unstructured) bool { return true })
+	c := empty(t, plainServer).load(func(*unstructured.Unstructured) bool { return true })
 	c.create(`{apiVersion: kyverno.io/v2, kind: GlobalContextEntry, metadata: {name: nodes},
   spec: {kubernetesResource: {resource: nodes}}}`)
 	const exception = "policyexceptions.kyverno.io policy-exceptions/node-probe-owner"
@@ -56,8 +56,8 @@ func TestBackupSurvivesTheLossOfTheCRDs(t *testing.T) {
 		return ""
 	})
 	c.kubectl("apply", "--dry-run=server", "-f", "saved.yaml")
-	if out := c.run("restore saved.yaml --yes").exits(0, "14 of 14").stdout; strings.Index(out,
-		"PolicyException") > strings.Index(out, "ClusterPolicy") {
+	out := c.run("restore saved.yaml --yes").exits(0, "14 of 14", "✓ PolicyException", "✓ ClusterPolicy").stdout
+	if strings.LastIndex(out, "✓ PolicyException") > strings.Index(out, "✓ ClusterPolicy") {
 		t.Errorf("a policy was restored before its exception:\n%s", out)
 	}
 	for object, spec := range specs {

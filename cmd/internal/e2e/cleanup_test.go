@@ -6,8 +6,7 @@ import (
 	"testing"
 )
 
-func TestLabPreviewAgreesWithWhatKyvernoDeleted(t *testing.T) {
-	c := lab(t, "sandbox")
+func labPreviewAgreesWithWhatKyvernoDeleted(t *testing.T, c *cluster) {
 	observed, ours := c.observedCleanup()
 	var policies []string
 	for _, each := range observed {
@@ -96,8 +95,7 @@ func TestPreviewKeepsSecretValuesOffTheScreen(t *testing.T) {
 	}
 }
 
-func TestPauseAndResumeOnKyvernosOwnCRDs(t *testing.T) {
-	c := lab(t, "sandbox")
+func labPauseAndResume(_ *testing.T, c *cluster) {
 	for _, item := range c.json("get cleanup").count(2, "type=policy").matching("type=policy") {
 		name := item["name"].(string)
 		group, _, _ := strings.Cut(item["apiVersion"].(string), "/")

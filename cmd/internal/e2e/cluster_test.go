@@ -28,12 +28,9 @@ type cluster struct {
 	server           *testcluster.Server
 	home, kubeconfig string
 	env              []string
+	// race means that kytop runs with the race detector.
+	race bool
 }
-
-var (
-	plainServer     = testcluster.Options{}
-	callingWebhooks = testcluster.Options{CallWebhooks: true}
-)
 
 // nowhere is a user with no cluster.
 func nowhere(t *testing.T) *cluster {
@@ -41,47 +38,6 @@ func nowhere(t *testing.T) *cluster {
 	home := t.TempDir()
 	return &cluster{t: t, home: home, kubeconfig: filepath.Join(home, "missing")}
 }
-
-// private starts an empty server for a test that changes its CRDs or restarts it.
-func private(t *testing.T, options testcluster.Options) *cluster {
-	tool(t, "KUBEBUILDER_ASSETS")
-	c := nowhere(t)
-	var err error
-	c.server, err = testcluster.Start(options)
-	check(t, err)
-	t.Cleanup(func() { check(t, c.server.Stop()) })
-	return c.using(c.server.Config, "")
-}
-
-// bare has Kyverno's CRDs and nothing else.
-func bare(t *testing.T) *cluster {
-	tool(t, "KUBEBUILDER_ASSETS")
-	c := nowhere(t)
-	select {
-	case c.server = <-idle:
-	default:
-		var err error
-		c.server, err = testcluster.Start(plainServer)
-		check(t, err)
-		c.load(isCRD)
-	}
-	t.Cleanup(func() {
-		if err := c.server.Wipe(); err != nil {
-			t.Errorf("wiping the server: %v, stopping it: %v", err, c.server.Stop())
-			return
-		}
-		idle <- c.server
-	})
-	return c.using(c.server.Config, "")
-}
-
-// sandbox has everything that the demo has.
-func sandbox(t *testing.T) *cluster {
-	return bare(t).load(func(object *unstructured.Unstructured) bool { return !isCRD(object) })
-}
-
-// kyverno has a healthy installation, with no policies, workloads or TTLs.
-func kyverno(t *testing.T) *cluster { return bare(t).load(isInstall) }
 
 func isCRD(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "CustomResourceDefinition"

@@ -38,8 +38,7 @@ func TestConvertShadowCompareAndCutover(t *testing.T) {
 	c.run("get policies").exits(0, "4 of 9 ready for 1.20")
 }
 
-func TestLabConvertedCleanupPoliciesDeleteWhatTheOldOnesDid(t *testing.T) {
-	c := lab(t, "sandbox")
+func labConvertedCleanupPoliciesDeleteWhatTheOldOnesDid(t *testing.T, c *cluster) {
 	observed, ours := c.observedCleanup()
 	var old []string
 	for _, each := range observed {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestDashboardShowsEveryPaneAndFollowsTheCluster(t *testing.T) {
-	c := sandbox(t)
+	c := sandbox(t).raced()
 	s := c.dashboard("").
 		see("ENFORCING", "admission ●●● 3/3", "4 of 6 block if down", "monitoring let through", "deny-privileged", "storefront/stress-plan")
 	s.press("2").see("ready, leader", "node-2", "no metrics API", "minAvailable 1")
@@ -29,7 +29,7 @@ func TestDashboardShowsEveryPaneAndFollowsTheCluster(t *testing.T) {
 }
 
 func TestTheThreeKeysChangeTheCluster(t *testing.T) {
-	c := sandbox(t)
+	c := sandbox(t).raced()
 	s := c.dashboard("--pane cleanup").filter("shell").press("e").see("Extend Pod sandbox-blue/shell by")
 	s.press("1month", "enter").see("1month is ambiguous").press("ctrl+u", "3h", "enter").see("Context test", "Apply? y/N")
 	s.press("enter").lose("Apply?")
@@ -54,7 +54,7 @@ func TestTheThreeKeysChangeTheCluster(t *testing.T) {
 }
 
 func TestObjectsChangedWhileTheDeleteDialogIsOpenSurvive(t *testing.T) {
-	c := kyverno(t)
+	c := kyverno(t).raced()
 	for _, name := range []string{"extended", "recreated", "untouched", "unmarked"} {
 		c.expiring("default", name, "2020-01-01")
 	}
@@ -68,7 +68,7 @@ func TestObjectsChangedWhileTheDeleteDialogIsOpenSurvive(t *testing.T) {
 }
 
 func TestReadOnlyLetsNoWriteOut(t *testing.T) {
-	c, p := sandbox(t).proxied()
+	c, p := sandbox(t).raced().proxied()
 	s := c.dashboard("--readonly").see("read-only")
 	s.press("5").filter("require-owner").press("m").see("m is unavailable").press("y").see("kind: ClusterPolicy").press("esc")
 	s.press("7").filter("stress").see("disabled: read-only").press("ctrl+d").see("ctrl+d is unavailable").press("q").exits(0)
@@ -85,7 +85,7 @@ func TestReadOnlyLetsNoWriteOut(t *testing.T) {
 }
 
 func TestDemoNeedsNoClusterAndEveryActionWorks(t *testing.T) {
-	c := nowhere(t)
+	c := nowhere(t).raced()
 	s := c.dashboard("--demo").see("demo-sandbox", "ENFORCING")
 	s.press("7").filter("shell").press("e", "enter").see("Apply?").press("y").see("shell changed")
 	s.filter("stress").press("ctrl+d").see("Apply?").press("y").see("Nothing matches")

@@ -17,7 +17,7 @@ func (c *cluster) blocked(event, kind, policy, pod string) {
 }
 
 func TestOnlyWhatWasRefusedIsListedAndOnlyOnce(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.celPolicy("audits", "Audit", "")
 	c.celPolicy("denies", "Deny", "")
 	c.workload("Pod payments/admitted a")
@@ -51,7 +51,7 @@ func TestMutationThatErrorsIsNotHarmless(t *testing.T) {
 }
 
 func TestAnUnappliedMutationIsNoViolation(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.failing("Pod", "payments", "api", "team", "check", 0)
 	c.failing("Pod", "payments", "web", "stamp", "add", 0)
 	c.jsonPatch("policyreports.wgpolicyk8s.io payments/pod-web-stamp",

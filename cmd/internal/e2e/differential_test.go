@@ -114,7 +114,7 @@ func cliResults(output []byte) (all []cliResult) {
 
 func TestTheMatcherAgreesWithTheKyvernoCLI(t *testing.T) {
 	cli, g := tool(t, "KYVERNO_CLI"), seeded()
-	c := kyverno(t)
+	c := simulated(t)
 	version, _ := exec.Command(cli, "version").Output()
 	if found := regexp.MustCompile(`Version: v?(1\.\d+\.\d+)`).FindSubmatch(version); found != nil {
 		c.runVersion(admissionDeployment, "v"+string(found[1]))

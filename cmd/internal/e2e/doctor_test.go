@@ -132,7 +132,7 @@ func bundleExpiring(t *testing.T, lefts ...time.Duration) string {
 }
 
 func TestGreenPodsAreNotTakenForHealth(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.write("config/kytop/config.yaml", "probe: false")
 	const day = 24 * time.Hour
 	setCA := func(lefts ...time.Duration) {
@@ -176,7 +176,7 @@ func TestTwoWritersFighting(t *testing.T) {
 }
 
 func TestFragileInstall(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	agent := `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: cni, namespace: kube-system},
   spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`
 	c.create("%s", agent)
@@ -306,7 +306,7 @@ func TestBacklogIsCountedWithoutBeingListed(t *testing.T) {
 }
 
 func TestUpgradesThatWouldFail(t *testing.T) {
-	c := private(t, plainServer).load(func(object *unstructured.Unstructured) bool { return isCRD(object) || isInstall(object) })
+	c := empty(t, plainServer).load(func(object *unstructured.Unstructured) bool { return isCRD(object) || isInstall(object) })
 	p := c.examined()
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	c.create(`{apiVersion: kyverno.io/v2, kind: PolicyException, metadata: {name: e, namespace: default}}`)
@@ -327,7 +327,7 @@ func TestUpgradesThatWouldFail(t *testing.T) {
 }
 
 func TestRemovalStepsComeInOrderAndSpareWhatIsShared(t *testing.T) {
-	c := private(t, plainServer)
+	c := empty(t, plainServer)
 	c.run("doctor --uninstalled --fail-on warning").exits(0, "Kyverno is removed")
 	c.load(func(object *unstructured.Unstructured) bool { return isCRD(object) || isInstall(object) })
 	c.podPolicy("team", "", "")

@@ -48,7 +48,7 @@ func TestExceptAndItsUndoMakeKyvernoReloadANamespacedPolicy(t *testing.T) {
 }
 
 func TestExceptionMustNameTheGeneratedRule(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "", "")
 	for _, kind := range []string{"Deployment", "Pod"} {
 		c.create(`{apiVersion: kyverno.io/v2, kind: PolicyException, metadata: {name: %s, namespace: policy-exceptions},

@@ -32,11 +32,13 @@ func (c *cluster) outage(s screen, begin, end func()) {
 	s.see("Nothing has the label")
 }
 
-func TestServerRestart(t *testing.T) { private(t, plainServer).load(isInstall).restartUnderDashboard() }
+func TestServerRestart(t *testing.T) {
+	empty(t, plainServer).raced().load(isInstall).restartUnderDashboard()
+}
 
 // The other tests run on an etcd that is too old for streaming lists, and for lists from the server's cache.
 func TestServerWithStreamingLists(t *testing.T) {
-	c := private(t, testcluster.Options{Etcd: tool(t, "KYTOP_NEW_ETCD")}).load(isCRD).load(isInstall)
+	c := empty(t, testcluster.Options{Etcd: tool(t, "KYTOP_NEW_ETCD")}).raced().load(isCRD).load(isInstall)
 	const streamed = "/api/v1/namespaces?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&timeoutSeconds=2"
 	if events := c.kubectl("get", "--raw", streamed); !strings.Contains(events, "k8s.io/initial-events-end") {
 		t.Fatalf("this server does not stream lists: %s", events)
@@ -69,7 +71,7 @@ func TestSilentStall(t *testing.T) {
 		"of watches only": watching,
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, p := kyverno(t).proxied()
+			c, p := kyverno(t).raced().proxied()
 			c.expiring("default", "ghost", "1h")
 			s := c.dashboard("--pane cleanup").see("default/ghost")
 			c.outage(s, func() {
@@ -81,7 +83,7 @@ func TestSilentStall(t *testing.T) {
 }
 
 func TestTooManyRequestsIsBackedOff(t *testing.T) {
-	c, p := kyverno(t).proxied()
+	c, p := kyverno(t).raced().proxied()
 	var probes, others atomic.Int64
 	c.outage(c.dashboard("--pane cleanup"), func() {
 		p.set(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
@@ -103,7 +105,7 @@ func TestTooManyRequestsIsBackedOff(t *testing.T) {
 }
 
 func TestWatchThatGets410IsListedAgain(t *testing.T) {
-	c, p := kyverno(t).proxied()
+	c, p := kyverno(t).raced().proxied()
 	expire, relist := make(chan struct{}), make(chan struct{})
 	var expired atomic.Bool
 	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -134,7 +136,7 @@ func TestWatchThatGets410IsListedAgain(t *testing.T) {
 }
 
 func TestLaptopSleep(t *testing.T) {
-	c, p := kyverno(t).proxied()
+	c, p := kyverno(t).raced().proxied()
 	c.expiring("default", "ghost", "1h")
 	s := c.dashboard("--pane cleanup").see("default/ghost")
 	c.outage(s, func() {
@@ -147,7 +149,7 @@ func TestLaptopSleep(t *testing.T) {
 }
 
 func TestUserConfinedToOneNamespace(t *testing.T) {
-	c := sandbox(t)
+	c := sandbox(t).raced()
 	ada := c.as("ada", "sandbox-blue")
 	c.grant("blue", "ada", "sandbox-blue",
 		`{apiGroups: ["", apps, batch, wgpolicyk8s.io], resources: [pods, replicasets, jobs, policyreports], verbs: ["*"]}`)
@@ -161,7 +163,7 @@ func TestUserConfinedToOneNamespace(t *testing.T) {
 }
 
 func TestListWithoutWatchIsPolledAndChangedRightsAreNoticed(t *testing.T) {
-	c := kyverno(t)
+	c := kyverno(t).raced()
 	c.grant("lister", "ada", "",
 		`{apiGroups: ["", apps, discovery.k8s.io, admissionregistration.k8s.io, wgpolicyk8s.io, coordination.k8s.io],
   resources: ["*"], verbs: [list]}`)
@@ -176,7 +178,7 @@ func TestListWithoutWatchIsPolledAndChangedRightsAreNoticed(t *testing.T) {
 }
 
 func TestRevokedRightEndsAWatch(t *testing.T) {
-	c := sandbox(t)
+	c := sandbox(t).raced()
 	c.grant("reports", "ada", "", `{apiGroups: [wgpolicyk8s.io], resources: ["*"], verbs: [list, watch]}`)
 	ada := c.as("ada", "")
 	ada.soon("get violations", "policy=require-owner")
@@ -186,7 +188,7 @@ func TestRevokedRightEndsAWatch(t *testing.T) {
 }
 
 func TestKyvernoInstalledAndRemovedWhileRunning(t *testing.T) {
-	c := private(t, plainServer)
+	c := empty(t, plainServer).raced()
 	s := c.dashboard("--pane policies").see("ABSENT", "CRDs are not installed")
 	c.load(isCRD).load(isInstall)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
@@ -198,7 +200,7 @@ func TestKyvernoInstalledAndRemovedWhileRunning(t *testing.T) {
 
 // The proxy plays reports-server, as an aggregated API would be seen through the API server.
 func TestReportsFromAnAggregatedAPI(t *testing.T) {
-	c, p := private(t, plainServer).load(isInstall).proxied()
+	c, p := empty(t, plainServer).raced().load(isInstall).proxied()
 	var name atomic.Pointer[string]
 	name.Store(new("first"))
 	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -242,7 +244,7 @@ func TestReportsFromAnAggregatedAPI(t *testing.T) {
 }
 
 func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
-	c := sandbox(t)
+	c := sandbox(t).raced()
 	_, old := c.proxied()
 	_, next := c.proxied()
 	next.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -264,7 +266,7 @@ func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
 }
 
 func TestIdleDashboardOnlyWatchesProbesAndScrapes(t *testing.T) {
-	c, p := sandbox(t).proxied()
+	c, p := sandbox(t).raced().proxied()
 	c.dashboard("").see("Doctor: ")
 	waitForProbes := func(more int) int {
 		from := len(p.seen())
@@ -285,7 +287,7 @@ func TestIdleDashboardOnlyWatchesProbesAndScrapes(t *testing.T) {
 }
 
 func TestFirstFrameAndOtherPanesDoNotWaitAndTheSweepIsBounded(t *testing.T) {
-	c, p := sandbox(t).proxied()
+	c, p := sandbox(t).raced().proxied()
 	answer, sweep := make(chan struct{}), make(chan struct{})
 	var waiting atomic.Int64
 	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -311,7 +313,7 @@ func TestFirstFrameAndOtherPanesDoNotWaitAndTheSweepIsBounded(t *testing.T) {
 }
 
 func TestTypeWhoseStorageIsWarmingUpIsAskedAgain(t *testing.T) {
-	c, p := kyverno(t).proxied()
+	c, p := kyverno(t).raced().proxied()
 	c.expiring("default", "early", "1h")
 	var refusals atomic.Int64
 	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -329,7 +331,7 @@ func TestTypeWhoseStorageIsWarmingUpIsAskedAgain(t *testing.T) {
 }
 
 func TestReportsLoadEvenIfTheFirstPaneNeverDoes(t *testing.T) {
-	c, p := sandbox(t).proxied()
+	c, p := sandbox(t).raced().proxied()
 	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Path == "/api/v1/configmaps" {
 			<-r.Context().Done()

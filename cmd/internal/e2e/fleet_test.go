@@ -37,7 +37,7 @@ func (c *cluster) withFleet() (requestsToOthers *atomic.Int64) {
 }
 
 func TestFleet(t *testing.T) {
-	c := sandbox(t)
+	c := sandbox(t).raced()
 	violations := len(c.json("get violations").items)
 	others := c.withFleet()
 	c.json("get fleet --contexts prod-*").count(3).
@@ -63,7 +63,7 @@ func TestFleet(t *testing.T) {
 }
 
 func TestFleetCountsAReportOnceThatBothAPIGroupsHave(t *testing.T) {
-	c := private(t, plainServer).load(isCRD).load(isInstall)
+	c := empty(t, plainServer).load(isCRD).load(isInstall)
 	c.create(openReports)
 	const report = `{apiVersion: %s, kind: %s, metadata: {name: web, namespace: payments}, scope: {apiVersion: v1, kind: Pod, name: web, namespace: payments},
   results: [{source: kyverno, policy: team, rule: check, result: fail, timestamp: {seconds: 1, nanos: 0}}]}`

@@ -13,7 +13,7 @@ import (
 )
 
 func TestEveryPanePrintsInEveryFormat(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	for pane, text := range map[string]string{
 		"health": "admission", "webhooks": "mutate.kyverno.svc-fail", "exclusions": "monitoring", "policies": "pinned-images",
 		"violations": "deny-privileged", "ttl": "stress-plan", "cleanup": "stress-plan",
@@ -37,7 +37,7 @@ func TestEveryPanePrintsInEveryFormat(t *testing.T) {
 }
 
 func TestNamespaceFlagNarrowsRowsButNotHealth(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	c.json("get health -n data").says("verdict=enforcing").has("component=admission", "desired=3", "ready=3", "version=v1.19.0")
 	c.json("get webhooks -n data").count(6)
 	c.json("get violations -n payments").count(4).count(4, "namespace=payments")
@@ -47,7 +47,7 @@ func TestNamespaceFlagNarrowsRowsButNotHealth(t *testing.T) {
 }
 
 func TestVerdict(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	verdict := func(want string, more ...string) {
 		t.Helper()
 		c.json("get health").says(append(more, "verdict="+want)...).exits(0)
@@ -68,7 +68,7 @@ func TestVerdict(t *testing.T) {
 }
 
 func TestReadyPolicyWhoseKindNoWebhookInterceptsIsBypassed(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	c.jsonPatch("clusterpolicies.kyverno.io team", `[{op: add, path: /spec/rules/0/match/any/0/resources/kinds/-, value: v1/Secret}]`)
 	c.json("get health").says("verdict=bypassed", "reason~secrets")
@@ -94,7 +94,7 @@ func TestKyvernoIsFoundUnderAnyName(t *testing.T) {
 }
 
 func TestClusterWithOnlyTheNewPolicyKindsOrNoneAtAll(t *testing.T) {
-	c := private(t, plainServer)
+	c := empty(t, plainServer)
 	c.json("get health").says("verdict=absent").exits(0)
 	c.json("get violations").count(0).says("caveats~no report API").exits(0)
 	c.load(func(object *unstructured.Unstructured) bool {
@@ -131,7 +131,7 @@ func TestNoClusterGivesTheCauseAndMentionsTheDemo(t *testing.T) {
 }
 
 func TestExcludedHasSeveralMeanings(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	for _, name := range []string{"a", "b", "c", "d"} {
 		c.create(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
 	}
@@ -167,7 +167,7 @@ const openReports = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceD
   schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
 
 func TestResultsFromBothReportGroupsAreNotCountedTwice(t *testing.T) {
-	c := private(t, plainServer).load(isCRD)
+	c := empty(t, plainServer).load(isCRD)
 	c.create(openReports)
 	for _, pod := range []string{"same", "mended"} {
 		c.failing("Pod", "default", pod, "team", "check", time.Hour)

@@ -32,7 +32,7 @@ func TestTTLThatTakesMoreThanItsObjectWantsTheName(t *testing.T) {
 }
 
 func TestReturningToEnforceListsTheWorkloads(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	c.failing("Deployment", "payments", "api", "team", "autogen-check", 0)
 	c.run("backup saved.yaml").exits(0)
@@ -45,7 +45,7 @@ func TestReturningToEnforceListsTheWorkloads(t *testing.T) {
 }
 
 func TestAMistypedNameCannotPassAGate(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "", "")
 	for _, typo := range []string{"-n paymnets", "--filter policy:taem"} {
 		c.run("get violations --fail-on low "+typo).exits(1, "there is no")

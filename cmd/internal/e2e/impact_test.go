@@ -7,7 +7,7 @@ import (
 func (c *cluster) workload(object string) { c.create("%s", workloadYAML(object)) }
 
 func TestImpactIsUnknownUntilTheScanIsWhole(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.workload("Deployment payments/api api")
 	c.workload("Deployment payments/web web")
 	c.podPolicy("team", "", "")
@@ -22,7 +22,7 @@ func TestImpactIsUnknownUntilTheScanIsWhole(t *testing.T) {
 }
 
 func TestCoverageIsPerRuleAndEffectsFollowAllowExistingViolations(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	const pattern = `pattern: {metadata: {labels: {team: "?*"}}}`
 	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {rules: [
   {name: lenient, match: {any: [{resources: {kinds: [Deployment]}}]}, validate: {%[1]s}},
@@ -38,7 +38,7 @@ func TestCoverageIsPerRuleAndEffectsFollowAllowExistingViolations(t *testing.T) 
 }
 
 func TestTheWebhooksSelectorsAndConditionsDecideTheImpact(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "", "")
 	c.failing("Pod", "payments", "api", "team", "check", 0)
 	c.failing("Pod", "storefront", "web", "team", "check", 0)

@@ -14,7 +14,7 @@ import (
 )
 
 func TestShellCompletesNamesFromTheCluster(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	c.run("__complete --context", "").exits(0, "test\n")
 	c.run("__complete get ttl -n", "").exits(0, "sandbox-blue\n")
 	c.run("__complete policy enforce", "").exits(0, "require-owner\n")
@@ -24,7 +24,7 @@ func TestShellCompletesNamesFromTheCluster(t *testing.T) {
 }
 
 func TestWorksAsAKubectlPluginAndFromTheK9sPluginFile(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	if err := os.Symlink(c.command().Path, filepath.Join(c.home, "kubectl-kytop")); err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func TestWorksAsAKubectlPluginAndFromTheK9sPluginFile(t *testing.T) {
 		args := strings.Join(file.Plugins["kytop"].Args, "\x00")
 		command := exec.Command("sh", strings.Split(strings.NewReplacer("$CONTEXT", "test", "$NAMESPACE", namespace, "$KUBECONFIG",
 			c.kubeconfig).Replace(args), "\x00")...)
-		command.Env = append(c.command().Env, "PATH="+buildFolder)
+		command.Env = append(c.command().Env, "PATH="+filepath.Dir(c.command().Path))
 		terminal, err := testcluster.Open(command, 120, 36)
 		check(t, err)
 		screen{t, terminal}.see(want, "ENFORCING").press("q").exits(0)

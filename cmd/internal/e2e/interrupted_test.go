@@ -13,7 +13,7 @@ func writes(r *http.Request) bool {
 }
 
 func TestMigrateWhoseReplyWasLostIsUndoneDespiteTheServersDefault(t *testing.T) {
-	c, p := kyverno(t).proxied()
+	c, p := kyverno(t).raced().proxied()
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	p.set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if !writes(r) {
@@ -33,7 +33,7 @@ func TestMigrateWhoseReplyWasLostIsUndoneDespiteTheServersDefault(t *testing.T) 
 }
 
 func TestStepThatWasNeverSentDoesNotBlockTheNextUndo(t *testing.T) {
-	c, p := kyverno(t).proxied()
+	c, p := kyverno(t).raced().proxied()
 	c.expiring("default", "first", "2130-01-01")
 	c.expiring("default", "second", "2130-01-01")
 	c.run("ttl extend cm/first --by 1h --yes").exits(0)
@@ -66,7 +66,7 @@ func TestInterruptedBulkDeleteSaysWhatWasDeleted(t *testing.T) {
 
 // heldBulkDelete asks to delete five objects. The third request waits until the channel is closed.
 func heldBulkDelete(t *testing.T) (*cluster, screen, chan struct{}) {
-	c, p := kyverno(t).proxied()
+	c, p := kyverno(t).raced().proxied()
 	for i := range 5 {
 		c.expiring("default", fmt.Sprint("old-", i), "2020-01-01")
 	}

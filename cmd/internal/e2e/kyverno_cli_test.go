@@ -74,6 +74,8 @@ func TestKyvernoCLIExemptsTheTargetAndNotItsNeighbour(t *testing.T) {
 	c := kyverno(t)
 	c.create(legacyJudge + "\n---\n" + celJudge)
 	const long = "a-deployment-whose-name-leaves-no-room-for-a-whole-hash"
+	policies, exceptions := map[string]string{"legacy": legacyJudge, "cel": celJudge}, map[string][]string{}
+	var covered, neighbours []string
 	for _, each := range []struct{ covered, neighbours []string }{
 		{
 			[]string{"Deployment default/web web", "ReplicaSet default/web-5d4f8b7c96 web", "Pod default/web-5d4f8b7c96-x7k2p web"},
@@ -107,16 +109,20 @@ func TestKyvernoCLIExemptsTheTargetAndNotItsNeighbour(t *testing.T) {
 	} {
 		c.create("%s", workloadYAML(each.covered[0])+"\n---\n"+workloadYAML(each.neighbours[0]))
 		target := strings.Fields(strings.Replace(each.covered[0], " default/", "/", 1))[0]
-		for name, policy := range map[string]string{"legacy": legacyJudge, "cel": celJudge} {
-			manifest := c.run("except "+target+" --for 1d --dry-run -o yaml --policy "+name, "--reason", `it's "urgent": {{x}}`).
-				exits(0).stdout
-			objects := slices.Concat(each.covered, each.neighbours)
-			results := c.judged(cli, policy, manifest, objects)
-			for i, object := range objects {
-				want := map[bool]string{true: "skip", false: "fail"}[i < len(each.covered)]
-				if got := results[object[:strings.LastIndex(object, " ")]]; got != want {
-					t.Errorf("%s policy, %s: %s, want %s, with\n%s", name, object, got, want, manifest)
-				}
+		covered, neighbours = append(covered, each.covered...), append(neighbours, each.neighbours...)
+		for name := range policies {
+			made := c.run("except "+target+" --for 1d --dry-run -o yaml --policy "+name, "--reason", `it's "urgent": {{x}}`).exits(0)
+			exceptions[name] = append(exceptions[name], made.stdout)
+		}
+	}
+	objects := slices.Concat(covered, neighbours)
+	for name, policy := range policies {
+		manifests := strings.Join(exceptions[name], "---\n")
+		results := c.judged(cli, policy, manifests, objects)
+		for i, object := range objects {
+			want := map[bool]string{true: "skip", false: "fail"}[i < len(covered)]
+			if got := results[object[:strings.LastIndex(object, " ")]]; got != want {
+				t.Errorf("%s policy, %s: %s, want %s, with\n%s", name, object, got, want, manifests)
 			}
 		}
 	}

@@ -19,10 +19,17 @@ func lab(t *testing.T, contents ...string) *cluster {
 	c := nowhere(t)
 	// The captured Pods have addresses, which the API server must not be asked to reach.
 	c.write("config/kytop/config.yaml", "traffic: false\n")
+	// With the tests' own programs in its home, the lab fetches and builds none.
+	programs := filepath.Join(t.TempDir(), "bin")
+	check(t, os.Mkdir(programs, 0o700))
+	check(t, os.Symlink(tool(t, "KYTOP_NEW_ETCD"), filepath.Join(programs, "etcd")))
+	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kubectl"} {
+		check(t, os.Symlink(filepath.Join(tool(t, "KUBEBUILDER_ASSETS"), name), filepath.Join(programs, name)))
+	}
 	script := func(name string, args ...string) {
 		t.Helper()
 		command := exec.Command(filepath.Join(folder, name), args...)
-		command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(data, "kubeconfig"), "CONTROLLERS=1")
+		command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(data, "kubeconfig"), "CONTROLLERS=1", "LAB_HOME="+filepath.Dir(programs))
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%s %v: %v\n%s", name, args, err, output)
 		}
@@ -38,8 +45,30 @@ func lab(t *testing.T, contents ...string) *cluster {
 	return c
 }
 
+// The captured cluster takes long to load, so these share it. Each must bear what those before it leave behind.
 func TestLabSandbox(t *testing.T) {
-	c := lab(t, "sandbox")
+	shared := lab(t, "sandbox")
+	for _, part := range []struct {
+		name string
+		test func(*testing.T, *cluster)
+	}{
+		{"it reads as captured", labReadsAsCaptured},
+		{"impact", labImpactAgreesWithWhatKyvernoRefused},
+		{"pause and resume", labPauseAndResume},
+		{"the printed cleanup role", labPrintedCleanupRoleIsAggregatedAndMendsTheTTLs},
+		{"triage", labFiveMinuteTriage},
+		{"previews", labPreviewAgreesWithWhatKyvernoDeleted},
+		{"converted cleanup policies", labConvertedCleanupPoliciesDeleteWhatTheOldOnesDid},
+	} {
+		t.Run(part.name, func(t *testing.T) {
+			c := *shared
+			c.t = t
+			part.test(t, &c)
+		})
+	}
+}
+
+func labReadsAsCaptured(_ *testing.T, c *cluster) {
 	c.json("get health").says("verdict=enforcing").has("component=admission", "ready=3", "desired=3").exits(0)
 	c.json("get webhooks").count(13)
 	c.json("get violations").count(75)
@@ -56,8 +85,7 @@ func TestLabSandbox(t *testing.T) {
 	c.json("get ttl").has("name=load-test", "state=expired", "willDelete=no", "reason~RBAC").has("name=sandbox-43", "state=invalid")
 }
 
-func TestLabImpactAgreesWithWhatKyvernoRefused(t *testing.T) {
-	c := lab(t, "sandbox")
+func labImpactAgreesWithWhatKyvernoRefused(t *testing.T, c *cluster) {
 	text, err := os.ReadFile(filepath.Join(tool(t, "KYTOP_LAB"), "observed", "enforce-impact.json"))
 	check(t, err)
 	var observed map[string][]string
@@ -90,8 +118,7 @@ func TestLabKyverno112PrunesPerRuleActions(t *testing.T) {
 	c.json("get policies").has("mode=Enforce")
 }
 
-func TestLabPrintedCleanupRoleIsAggregatedAndMendsTheTTLs(t *testing.T) {
-	c := lab(t, "sandbox")
+func labPrintedCleanupRoleIsAggregatedAndMendsTheTTLs(_ *testing.T, c *cluster) {
 	c.json("doctor").count(0, "severity=critical").has("check=ttl-annotation", "subject~annotated-only")
 	c.create("%s", c.run("rbac cleanup").exits(0, "team-b/nightly").omits("ClusterRoleBinding").stdout)
 	c.soon("get ttl", "name=load-test", "willDelete=yes").count(1, "willDelete=no")

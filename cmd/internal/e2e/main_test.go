@@ -6,21 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/kytop/kytop/cmd/internal/testcluster"
 )
 
-var (
-	buildFolder string
-	// idle servers have the CRDs and nothing else. Starting one takes seconds, so tests hand them on.
-	idle = make(chan *testcluster.Server, 64)
-)
+var buildFolder string
 
 func TestMain(m *testing.M) {
 	var err error
@@ -28,24 +21,24 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	status := m.Run()
-	for close(idle); len(idle) > 0; {
-		_ = (<-idle).Stop()
-	}
+	stopIdleServers()
 	_ = os.RemoveAll(buildFolder)
 	os.Exit(status)
 }
 
-// binary has the race detector whenever the tests do.
-var binary = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(buildFolder, "kytop")
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if output, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-o", path, "github.com/kytop/kytop").
-		CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, output)
-	}
-	return path, nil
-})
+// binaries has the plain one, and one with the race detector if KYTOP_RACE is set. That takes a C compiler, and ten times the CPU.
+var binaries = map[bool]func() (string, error){false: buildOnce("plain", false), true: buildOnce("raced", os.Getenv("KYTOP_RACE") != "")}
+
+func buildOnce(folder string, race bool) func() (string, error) {
+	return sync.OnceValues(func() (string, error) {
+		path := filepath.Join(buildFolder, folder, "kytop")
+		build := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-ldflags=-w", "-o", path, "github.com/kytop/kytop")
+		if output, err := build.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%w: %s", err, output)
+		}
+		return path, nil
+	})
+}
 
 // tool returns a variable that names a program. Without it the test is skipped, or fails if KYTOP_REQUIRE lists it.
 func tool(t *testing.T, variable string) string {
@@ -81,6 +74,6 @@ func eventually(t *testing.T, complaint func() string) {
 		if time.Now().After(deadline) {
 			t.Fatal(text)
 		}
-		time.Sleep(25 * time.Millisecond)
+		time.Sleep(50 * time.Millisecond)
 	}
 }

@@ -105,7 +105,7 @@ func TestProbeKeySaysWhenTheLastProofWas(t *testing.T) {
 }
 
 func TestUnusableCABundleIsAnOutage(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	for _, change := range []string{
 		`{op: replace, path: /webhooks/0/clientConfig/caBundle, value: ` + base64.StdEncoding.EncodeToString([]byte("no certificate")) +
@@ -119,7 +119,7 @@ func TestUnusableCABundleIsAnOutage(t *testing.T) {
 }
 
 func TestCertificateErrorIsNotBlamedOnTheNetwork(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.failedCall("tls", "tls: failed to verify certificate: x509: certificate signed by unknown authority")
 	c.json("doctor").has("check=unreachable", "fix~does not chain to the webhook's caBundle", "fix~kyverno-tls-pair").
 		omits("firewall", "NetworkPolic", "time out")

@@ -14,7 +14,7 @@ func (c *cluster) celPolicy(name, action, constraints string) {
 }
 
 func TestPolicyInASkippedNamespaceIsInert(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	p := c.examined()
 	c.create(`{apiVersion: kyverno.io/v1, kind: Policy, metadata: {name: system, namespace: kube-system},
   spec: {rules: [{name: check, match: {any: [{resources: {kinds: [Pod]}}]}, validate: {failureAction: Enforce, deny: {}}}]},
@@ -25,7 +25,7 @@ func TestPolicyInASkippedNamespaceIsInert(t *testing.T) {
 }
 
 func TestPolicyMadeDuringAStuckRolloutIsInert(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	p := c.examined()
 	c.patch(admissionDeployment, `{status: {replicas: 5, updatedReplicas: 2}}`)
 	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: late},
@@ -35,7 +35,7 @@ func TestPolicyMadeDuringAStuckRolloutIsInert(t *testing.T) {
 }
 
 func TestFailurePolicyIsThatOfTheLiveWebhook(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	c.json("get policies").has("failurePolicy=Fail")
 	c.jsonPatch(validatingHooks, `[{op: replace, path: /webhooks/0/failurePolicy, value: Ignore}]`)
@@ -43,7 +43,7 @@ func TestFailurePolicyIsThatOfTheLiveWebhook(t *testing.T) {
 }
 
 func TestForcedIgnoreLeavesANativePolicyAlone(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	c.jsonPatch(admissionDeployment, `[{op: add, path: /spec/template/spec/containers/0/args/-, value: --forceFailurePolicyIgnore=true}]`)
 	c.jsonPatch(validatingHooks,
 		`[{op: replace, path: /webhooks/0/name, value: validate.kyverno.svc-ignore},
@@ -52,7 +52,7 @@ func TestForcedIgnoreLeavesANativePolicyAlone(t *testing.T) {
 }
 
 func TestPolicyForAKindThatIsNotInstalledIsNotBypassed(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "validationFailureAction: Enforce", "")
 	c.patch(mutatingHooks, `{webhooks: []}`)
 	const mutating = `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: %s},
@@ -67,7 +67,7 @@ func TestPolicyForAKindThatIsNotInstalledIsNotBypassed(t *testing.T) {
 }
 
 func TestAPolicysOwnSelectorIsNeitherDriftNorPartial(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.patch("namespaces payments", `{metadata: {labels: {opted: in}}}`)
 	c.celPolicy("opt-in", "Deny", "namespaceSelector: {matchLabels: {opted: in}}")
 	c.jsonPatch(validatingHooks, `[{op: add, path: /webhooks/1/namespaceSelector/matchLabels, value: {opted: in}},
@@ -81,7 +81,7 @@ func TestAPolicysOwnSelectorIsNeitherDriftNorPartial(t *testing.T) {
 }
 
 func TestModeInANamespaceThatThePolicyDoesNotReachIsNone(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	for name, terms := range map[string]string{
 		"listed":   `match: {any: [{resources: {kinds: [Pod], namespaces: [payments]}}]}`,
 		"excluded": `match: {any: [{resources: {kinds: [Pod]}}]}, exclude: {any: [{resources: {namespaces: [storefront]}}]}`,
@@ -98,7 +98,7 @@ func TestModeInANamespaceThatThePolicyDoesNotReachIsNone(t *testing.T) {
 }
 
 func TestNegatedExclusionIsShownApart(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.patch("configmaps kyverno/kyverno",
 		`{data: {excludeGroups: "system:serviceaccounts:ci", excludeUsernames: "!system:serviceaccount:ci:deployer"}}`)
 	c.json("get exclusions").

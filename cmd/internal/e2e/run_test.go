@@ -15,7 +15,7 @@ import (
 // command never sees the real user's kubeconfig, config or journal.
 func (c *cluster) command(args ...string) *exec.Cmd {
 	c.t.Helper()
-	path, err := binary()
+	path, err := binaries[c.race]()
 	check(c.t, err)
 	command := exec.Command(path, args...)
 	command.Dir = c.home

@@ -20,7 +20,7 @@ const teamPolicy = "clusterpolicies.kyverno.io team"
 
 // standIn is a cluster whose API server calls a small webhook of the test's in Kyverno's place.
 func standIn(t *testing.T, kind string, judge func(object string) admissionv1.AdmissionResponse) (*cluster, *httptest.Server) {
-	c := private(t, callingWebhooks).load(func(object *unstructured.Unstructured) bool {
+	c := empty(t, callingWebhooks).load(func(object *unstructured.Unstructured) bool {
 		return isCRD(object) || isInstall(object) && !strings.HasSuffix(object.GetKind(), "WebhookConfiguration")
 	})
 	var called atomic.Bool
@@ -55,7 +55,7 @@ func deny(message string) admissionv1.AdmissionResponse {
 }
 
 func TestOverridesAreReadAsTheReleaseReadsThem(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "", "failureAction: Enforce, failureActionOverrides: [{action: Audit, namespaces: [default]}]")
 	c.json("get policies").has("mode=Enforce", "summary=Enforce, except Audit in default").omits("changes with an upgrade")
 	for namespace, mode := range map[string]string{"default": "Audit", "payments": "Enforce", "kube-system": "None"} {
@@ -90,7 +90,7 @@ func TestImageRuleGoesToAuditWithMutateDigestOffAndComesBackExactly(t *testing.T
 }
 
 func TestImpactIsShownFirstAndUnknownIsNeverZero(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	c.json("policy impact require-owner -n payments").says("coverage=known", "leftOut~excepted:1").count(3).
 		has("kind=Deployment", "name=web").has("kind=CronJob", "namespace=data", "apiVersion=batch/v1")
 	c.json("policy impact deny-privileged").count(3).says("leftOut~oldRevisions:1", "leftOut~excluded:1")
@@ -172,7 +172,7 @@ func TestOneNamespaceGetsAnOverrideOrARefusal(t *testing.T) {
 }
 
 func TestFieldThatAnOldCRDPrunesIsNoticed(t *testing.T) {
-	c := private(t, plainServer)
+	c := empty(t, plainServer)
 	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusterpolicies.kyverno.io},
   spec: {group: kyverno.io, scope: Cluster, names: {kind: ClusterPolicy, plural: clusterpolicies},
   versions: [{name: v1, served: true, storage: true,

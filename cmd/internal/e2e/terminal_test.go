@@ -33,7 +33,7 @@ const asksForCode = `printf 'MFA code %s: ' "$(wc -l <runs)" >&2; read -r code
 printf '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"token-%s"%s}}' "$code" "$EXPIRY"`
 
 func TestCredentialPromptGetsTheTerminalAndGivesItBack(t *testing.T) {
-	c, accepted := kyverno(t).withPlugin(asksForCode)
+	c, accepted := kyverno(t).raced().withPlugin(asksForCode)
 	s := c.terminal("").see("MFA code 1:")
 	if s.FullScreen() {
 		t.Error("the screen was taken before the first prompt")
@@ -49,7 +49,7 @@ func TestCredentialPromptGetsTheTerminalAndGivesItBack(t *testing.T) {
 }
 
 func TestExpiredCredentialIsRenewedAndAFailingPluginIsNotHammered(t *testing.T) {
-	c, _ := kyverno(t).withPlugin(`[ "$(wc -l <runs)" -gt 1 ] && exit 7
+	c, _ := kyverno(t).raced().withPlugin(`[ "$(wc -l <runs)" -gt 1 ] && exit 7
 EXPIRY=",\"expirationTimestamp\":\"$(date -u -d +8sec +%FT%TZ)\""
 ` + asksForCode)
 	s := c.terminal("").see("MFA code 1:").press("111", "enter").see("exit status 7").match(`stale \d+s`)
@@ -61,7 +61,7 @@ EXPIRY=",\"expirationTimestamp\":\"$(date -u -d +8sec +%FT%TZ)\""
 }
 
 func TestCredentialPluginMayGiveAClientCertificate(t *testing.T) {
-	c := kyverno(t)
+	c := kyverno(t).raced()
 	config := rest.AnonymousClientConfig(c.server.Config)
 	c.write("credential", string(plan.Value(map[string]map[string]string{
 		"status": {"clientCertificateData": string(c.server.Config.CertData), "clientKeyData": string(c.server.Config.KeyData)},
@@ -77,7 +77,7 @@ func TestCredentialPluginMayGiveAClientCertificate(t *testing.T) {
 }
 
 func TestSignalsLeaveTheTerminalSane(t *testing.T) {
-	c := nowhere(t)
+	c := nowhere(t).raced()
 	s := c.dashboard("--demo")
 	check(t, s.Process.Process.Signal(syscall.SIGTERM))
 	s.exits(0)

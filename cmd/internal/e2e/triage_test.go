@@ -36,8 +36,7 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 	c.alive(false, "policyexceptions.kyverno.io policy-exceptions/"+name)
 }
 
-func TestFiveMinuteTriageOnTheLab(t *testing.T) {
-	c := lab(t, "sandbox")
+func labFiveMinuteTriage(t *testing.T, c *cluster) {
 	s := c.dashboard("--pane violations").see("63 fail · 12 warn").press("b", "b", "b").
 		see("Violations by workload", "Deployment team-a/web")
 	for _, team := range []string{"team-a", "team-b"} {
@@ -54,7 +53,7 @@ func TestFiveMinuteTriageOnTheLab(t *testing.T) {
 }
 
 func TestFilterGroupsAndFailOnAtTheCommandLine(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	c.json("get violations", "--filter=NS:data severity:critical,high !kind:ReplicaSet result:fail").count(6)
 	c.json("get violations --by workload").count(10).has("kind=Deployment", "name=web", "fail=10", "apiVersion=apps/v1")
 	c.json("get violations --by policy -n data").count(3).has("policy=require-owner", "workloads=1", "passRate=0.8")
@@ -65,7 +64,7 @@ func TestFilterGroupsAndFailOnAtTheCommandLine(t *testing.T) {
 }
 
 func TestNewAndFixedFaultsAreMarked(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "", "")
 	c.failing("Pod", "default", "before", "team", "check", 0)
 	s := c.dashboard("--pane violations").see("default/before")
@@ -76,7 +75,7 @@ func TestNewAndFixedFaultsAreMarked(t *testing.T) {
 }
 
 func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	c.podPolicy("team", "", "")
 	c.podPolicy("once", "background: false", "")
 	c.failing("Pod", "default", "ancient", "team", "check", 90*24*time.Hour)
@@ -132,7 +131,7 @@ func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
 }
 
 func TestExceptionsThatDoNothingAreToldFromThoseThatDo(t *testing.T) {
-	c := sandbox(t)
+	c := simulatedSandbox(t)
 	c.grant("exceptions", "kyverno-cleanup-controller", "",
 		`{apiGroups: [kyverno.io], resources: [policyexceptions], verbs: [list, watch, delete]}`)
 	for name, place := range map[string][3]string{
@@ -161,7 +160,7 @@ func TestExceptionsThatDoNothingAreToldFromThoseThatDo(t *testing.T) {
 }
 
 func TestHostileTextStaysTextEverywhere(t *testing.T) {
-	c := kyverno(t)
+	c := simulated(t)
 	hostile := "=HYPERLINK(\"x\") \x1b[2J\x1b]0;owned\x07\u009b31m\u202e 日本語 | <b>@all</b>\nsecond " + strings.Repeat("長い", 17_000) +
 		" THE-END"
 	c.create(`{apiVersion: wgpolicyk8s.io/v1alpha2, kind: PolicyReport, metadata: {name: evil, namespace: default},

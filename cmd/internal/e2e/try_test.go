@@ -25,7 +25,7 @@ func (c *cluster) nativeRule(name, resource, expression, action string) {
 }
 
 func TestTryTellsWhoRefusesAndChangesNothing(t *testing.T) {
-	c := private(t, plainServer)
+	c := bare(t)
 	c.create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: old, namespace: default}, data: {bad: "1"}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: old, namespace: default}, stringData: {key: stored-value}}`)

@@ -134,7 +134,7 @@ func TestSecretValuesNeverLeaveTheCluster(t *testing.T) {
 }
 
 func TestCustomResourcesInstalledLaterAreWatchedAndNoCRDGoesInBulk(t *testing.T) {
-	c := private(t, plainServer)
+	c := empty(t, plainServer)
 	s := c.dashboard("--pane cleanup").see("Nothing has the label")
 	c.create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
   metadata: {name: widgets.example.com, labels: {%s: "2020-01-01"}},

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -148,5 +150,22 @@ func (s *Server) Wipe() error {
 			return nil
 		}
 		return remove(resource)
+	})
+}
+
+// RemoveCRDs returns once discovery has none of their groups.
+func (s *Server) RemoveCRDs() error {
+	ctx := context.Background()
+	crds := s.Client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	if err := crds.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
+		return err
+	}
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		s.mapper.Reset()
+		groups, err := s.discovery.ServerGroups()
+		custom := func(group metav1.APIGroup) bool {
+			return strings.Contains(group.Name, ".") && !strings.HasSuffix(group.Name, ".k8s.io")
+		}
+		return err == nil && !slices.ContainsFunc(groups.Groups, custom), nil
 	})
 }
