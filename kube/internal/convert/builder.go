@@ -89,7 +89,7 @@ func (b builder) scratch() builder {
 }
 
 func (b builder) unknown(format string, args ...any) value {
-	return certain(shape.Shape{}, b.unsupported(format, args...))
+	return nonNull(shape.Shape{}, b.unsupported(format, args...))
 }
 
 // variables are the named expressions of one new policy, in the order in which they rest on each other.
@@ -178,7 +178,7 @@ func (b builder) within(list value, use func(name string, item value)) {
 	name := unused(identifierFor(singular(list.name), "item"), func(name string) bool { return slices.Contains(*b.loops, name) })
 	outer := *b.loops
 	*b.loops = append(slices.Clone(outer), name)
-	item := certain(list.Item(), c.Name(name))
+	item := nonNull(list.Item(), c.Name(name))
 	item.name = name
 	use(name, item)
 	*b.loops = outer

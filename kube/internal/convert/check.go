@@ -23,7 +23,7 @@ func (b builder) valid(rule oldRule) *c.Expr {
 	if b.errorsPass || applies.total() {
 		return c.Implies(applies.yes, ok)
 	}
-	return c.And(applies.sound, c.Or(applies.no, ok))
+	return c.And(applies.errorFree, c.Or(applies.no, ok))
 }
 
 // check is a deny, a pattern or a foreach, which Kyverno looks for in that order.
@@ -91,20 +91,20 @@ func (b builder) elementsOf(entry oldForeach) value {
 	}
 	q := query{builder: b}
 	list := q.read(strings.TrimSpace(entry.List))
-	if list.otherwise != nil {
+	if list.fallback != nil {
 		list = q.merged(list)
 	}
 	switch {
-	case list.sound != c.True:
+	case list.errorFree != c.True:
 		return b.unknown("the foreach list %s, which may end in an error", entry.List)
 	case list.members != nil:
 		return b.unknown("a multiselect list that is not flattened")
 	case list.present == c.False, deletes == c.True:
-		return certain(shape.ListOf(shape.Shape{}), c.List())
+		return nonNull(shape.ListOf(shape.Shape{}), c.List())
 	case list.Type != shape.List:
-		list = certain(q.toArray(list).Shape, c.If(list.present, q.toArray(list.sure()).plain, c.List()))
+		list = nonNull(q.toArray(list).Shape, c.If(list.present, q.toArray(list.assumingPresent()).cel, c.List()))
 	}
-	all := certain(list.Shape, b.shortened(identifierFor(list.name, "items"), c.If(deletes, c.List(), list.list())))
+	all := nonNull(list.Shape, b.shortened(identifierFor(list.name, "items"), c.If(deletes, c.List(), list.list())))
 	all.name = list.name
 	return all
 }

@@ -10,24 +10,24 @@ import (
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
-// verdict is what some conditions come to. They are sound where they come to yes or no, and elsewhere end in an error.
-type verdict struct{ yes, no, sound *c.Expr }
+// verdict is what some conditions come to. They are errorFree where they come to yes or no, and elsewhere end in an error.
+type verdict struct{ yes, no, errorFree *c.Expr }
 
-func verdictOf(holds, sound *c.Expr) verdict {
-	return verdict{yes: c.And(sound, holds), no: c.And(sound, c.Not(holds)), sound: sound}
+func verdictOf(holds, errorFree *c.Expr) verdict {
+	return verdict{yes: c.And(errorFree, holds), no: c.And(errorFree, c.Not(holds)), errorFree: errorFree}
 }
 
-func (v verdict) negated() verdict { return verdict{yes: v.no, no: v.yes, sound: v.sound} }
+func (v verdict) negated() verdict { return verdict{yes: v.no, no: v.yes, errorFree: v.errorFree} }
 
 // total reports whether the conditions never end in an error.
-func (v verdict) total() bool { return v.sound == c.True }
+func (v verdict) total() bool { return v.errorFree == c.True }
 
 // and looks at the next verdict only if this one is yes.
 func (v verdict) and(next verdict) verdict {
 	return verdict{
-		yes:   c.And(v.yes, next.yes),
-		no:    c.And(v.sound, c.Or(v.no, next.no)),
-		sound: c.And(v.sound, c.Or(v.no, next.sound)),
+		yes:       c.And(v.yes, next.yes),
+		no:        c.And(v.errorFree, c.Or(v.no, next.no)),
+		errorFree: c.And(v.errorFree, c.Or(v.no, next.errorFree)),
 	}
 }
 
@@ -35,12 +35,12 @@ func (v verdict) and(next verdict) verdict {
 func (b builder) conditions(conditions match.Comparisons) verdict {
 	all, some := verdictOf(c.True, c.True), verdictOf(c.False, c.True)
 	for _, comparison := range slices.Backward(conditions.All) {
-		if b.affords(c.Length(all.yes, all.no, all.sound)) {
+		if b.affords(c.Length(all.yes, all.no, all.errorFree)) {
 			all = b.comparison(comparison).and(all)
 		}
 	}
 	for _, comparison := range slices.Backward(conditions.Any) {
-		if b.affords(c.Length(some.yes, some.no, some.sound)) {
+		if b.affords(c.Length(some.yes, some.no, some.errorFree)) {
 			some = b.comparison(comparison).negated().and(some.negated()).negated()
 		}
 	}
@@ -51,7 +51,7 @@ func (b builder) conditions(conditions match.Comparisons) verdict {
 		return all.and(some)
 	}
 	both := some.and(all)
-	both.no, both.sound = c.And(all.sound, both.no), c.And(some.sound, all.sound)
+	both.no, both.errorFree = c.And(all.errorFree, both.no), c.And(some.errorFree, all.errorFree)
 	return both
 }
 
@@ -63,17 +63,17 @@ func (b builder) comparison(comparison match.Comparison) verdict {
 	holds := key.test(func(key value) *c.Expr {
 		return other.test(func(other value) *c.Expr { return b.operate(comparison.Operator, key, other) })
 	})
-	return verdictOf(holds, c.And(key.sound, other.sound))
+	return verdictOf(holds, c.And(key.errorFree, other.errorFree))
 }
 
 // withName is for an operand that the expression will read several times.
 func (b builder) withName(v value, otherwise string) value {
 	name := identifierFor(v.name, otherwise)
-	if v.plain.Count(celOldObject) > 0 || v.plain.Count(variable("oldPod")) > 0 {
+	if v.cel.Count(celOldObject) > 0 || v.cel.Count(variable("oldPod")) > 0 {
 		name = "previous" + capital(name)
 	}
 	if v.present == c.True {
-		v.plain = b.shortened(name, v.plain)
+		v.cel = b.shortened(name, v.cel)
 	}
 	return v
 }
@@ -101,8 +101,8 @@ func (b builder) operate(operator string, key, other value) *c.Expr {
 			return settled(key.written.json)
 		case key.choices != nil:
 			return among(key, func(choice string) bool { return settled(choice) == c.True })
-		case key.Type == shape.Bool && key.plain.Boolean():
-			return c.If(key.plain, settled(true), settled(false))
+		case key.Type == shape.Bool && key.cel.Boolean():
+			return c.If(key.cel, settled(true), settled(false))
 		case key.Type == shape.Bool:
 			return byTruth(key, func(truth bool) *c.Expr { return settled(truth) })
 		}
@@ -114,7 +114,7 @@ func (b builder) operate(operator string, key, other value) *c.Expr {
 		return c.Bool(strings.HasPrefix(operator, "NotEqual"))
 	case key.members != nil, other.members != nil:
 		return b.unsupported("a multiselect list that is not flattened")
-	case key.hasNulls, other.hasNulls, key.Type == shape.Timestamp, other.Type == shape.Timestamp:
+	case key.mayHoldNulls, other.mayHoldNulls, key.Type == shape.Timestamp, other.Type == shape.Timestamp:
 		return b.unsupported("the operator %s on these values", operator)
 	}
 	switch operator {

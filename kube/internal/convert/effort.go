@@ -48,7 +48,7 @@ func (b builder) affords(amount int) bool {
 func (b builder) paid(work func() value) value {
 	if b.affords(0) {
 		if v := work(); b.affords(v.bulk()) {
-			if v.plain == c.TooLarge {
+			if v.cel == c.TooLarge {
 				b.tooLong()
 			}
 			return v
@@ -60,12 +60,12 @@ func (b builder) paid(work func() value) value {
 // bulk is about what it has cost to build a value.
 func (v value) bulk() int {
 	written, _ := v.text()
-	sum := len(written) + c.Length(v.plain, v.present, v.found, v.sound)
+	sum := len(written) + c.Length(v.cel, v.present, v.keysFound, v.errorFree)
 	for _, member := range v.members {
 		sum += stepEffort + member.bulk()
 	}
-	if v.otherwise != nil {
-		sum += stepEffort + v.otherwise.bulk()
+	if v.fallback != nil {
+		sum += stepEffort + v.fallback.bulk()
 	}
 	return sum
 }

@@ -11,13 +11,13 @@ import (
 
 type node = jmespath.ASTNode
 
-// plainPath lists the fields of an expression such as a.b.c, or is nil.
-func plainPath(n node) []string {
+// fieldPath lists the fields of an expression such as a.b.c, or is nil.
+func fieldPath(n node) []string {
 	switch n.NodeType {
 	case jmespath.ASTField:
 		return []string{n.Value.(string)}
 	case jmespath.ASTSubexpression:
-		if left, right := plainPath(n.Children[0]), plainPath(n.Children[1]); left != nil && right != nil {
+		if left, right := fieldPath(n.Children[0]), fieldPath(n.Children[1]); left != nil && right != nil {
 			return append(left, right...)
 		}
 	}
@@ -30,7 +30,7 @@ func (q *query) evaluate(n node, current *value) value {
 }
 
 func (q *query) evaluateNode(n node, current *value) value {
-	if path := plainPath(n); path != nil && current == nil {
+	if path := fieldPath(n); path != nil && current == nil {
 		return q.root(path)
 	}
 	switch n.NodeType {
@@ -42,7 +42,7 @@ func (q *query) evaluateNode(n node, current *value) value {
 	case jmespath.ASTSubexpression, jmespath.ASTIndexExpression:
 		return q.subexpression(q.evaluate(n.Children[0], current), n.Children[1])
 	case jmespath.ASTPipe:
-		return q.evaluate(n.Children[1], new(q.lenient(n.Children[0], current))).tolerant()
+		return q.evaluate(n.Children[1], new(q.evaluateOrNull(n.Children[0], current))).missingKeyAsNull()
 	case jmespath.ASTOrExpression:
 		return q.or(n, current)
 	case jmespath.ASTAndExpression, jmespath.ASTNotExpression, jmespath.ASTComparator:
@@ -50,13 +50,13 @@ func (q *query) evaluateNode(n node, current *value) value {
 	case jmespath.ASTFunctionExpression:
 		return q.function(n, current)
 	case jmespath.ASTProjection:
-		return q.project(q.lenient(n.Children[0], current), nil, n.Children[1])
+		return q.project(q.evaluateOrNull(n.Children[0], current), nil, n.Children[1])
 	case jmespath.ASTFilterProjection:
-		return q.project(q.evaluate(n.Children[0], current).swallowingErrors(), &n.Children[2], n.Children[1])
+		return q.project(q.evaluate(n.Children[0], current).errorAsNull(), &n.Children[2], n.Children[1])
 	case jmespath.ASTFlatten:
-		return q.flatten(q.evaluate(n.Children[0], current).swallowingErrors())
+		return q.flatten(q.evaluate(n.Children[0], current).errorAsNull())
 	case jmespath.ASTValueProjection:
-		return q.project(q.values(q.evaluate(n.Children[0], current).swallowingErrors()), nil, n.Children[1])
+		return q.project(q.values(q.evaluate(n.Children[0], current).errorAsNull()), nil, n.Children[1])
 	case jmespath.ASTMultiSelectList:
 		return q.multiselect(n, current)
 	}
@@ -80,58 +80,46 @@ func (q *query) literalText(text string) value {
 	return q.filled(text)
 }
 
-// lenient takes a missing key for null.
-func (q *query) lenient(n node, current *value) value { return q.evaluate(n, current).tolerant() }
-
-func (v value) tolerant() value {
-	v.found = c.True
-	return v
-}
-
-// swallowingErrors takes any error for null, as a filter and a flattening do.
-func (v value) swallowingErrors() value {
-	if v.sound != c.True {
-		v.present, v.optional, v.orEmpty = c.And(v.sound, v.present), nil, nil
-	}
-	v.found, v.sound = c.True, c.True
-	return v
+// evaluateOrNull takes a missing key for null.
+func (q *query) evaluateOrNull(n node, current *value) value {
+	return q.evaluate(n, current).missingKeyAsNull()
 }
 
 func (q *query) field(of value, name string) value {
 	if strings.ContainsFunc(name, isHole) {
 		return q.unknown("a variable that names a field")
 	}
-	if of.otherwise != nil {
-		return q.branches(of, func(branch value) value { return branch.field(name).tolerant() })
+	if of.fallback != nil {
+		return q.branches(of, func(branch value) value { return branch.field(name).missingKeyAsNull() })
 	}
 	field := of.field(name)
 	if q.validObjectsOnly && field.Required && of.present == c.True {
-		return field.sure()
+		return field.assumingPresent()
 	}
 	return field
 }
 
 // subexpression does not reach its right side if a key on its left is missing.
 func (q *query) subexpression(left value, right node) value {
-	if left.found == c.True || plainPath(right) != nil {
+	if left.keysFound == c.True || fieldPath(right) != nil {
 		return q.evaluate(right, &left)
 	}
-	reached := left.whereFound().tolerant()
-	reached.sound = c.True
+	reached := left.assumingKeysFound().missingKeyAsNull()
+	reached.errorFree = c.True
 	result := q.evaluate(right, &reached)
-	if result.otherwise != nil {
+	if result.fallback != nil {
 		return q.unknown("an || inside a JMESPath subexpression")
 	}
-	result.optional, result.orEmpty = nil, nil
+	result.shortForms = shortForms{}
 	if result.Type == shape.List && result.present == c.True && result.members == nil && left.optional != nil && left.Type == shape.Map {
 		// Where an empty map gives an empty list, no guard is needed.
-		if empty := q.evaluate(right, new(constant(map[string]any{}))); c.Same(empty.plain, c.List()) {
-			result.orEmpty = q.evaluate(right, new(certain(left.Shape, left.list()))).plain
+		if empty := q.evaluate(right, new(constant(map[string]any{}))); c.Same(empty.cel, c.List()) {
+			result.orEmpty = q.evaluate(right, new(nonNull(left.Shape, left.list()))).cel
 		}
 	}
-	result.present = c.And(left.found, result.present)
-	result.sound = c.And(left.sound, c.Implies(left.found, result.sound))
-	result.found = c.And(left.found, result.found)
+	result.present = c.And(left.keysFound, result.present)
+	result.errorFree = c.And(left.errorFree, c.Implies(left.keysFound, result.errorFree))
+	result.keysFound = c.And(left.keysFound, result.keysFound)
 	return result
 }
 
@@ -140,36 +128,31 @@ func (q *query) branches(v value, apply func(value) value) value {
 	if !q.affords(0) {
 		return q.unknown(tooMuchWork)
 	}
-	if v.present == c.True || v.present == c.False && v.otherwise == nil {
-		result := apply(v.unconditional())
-		result.sound = c.And(v.sound, result.sound)
+	if v.present == c.True || v.present == c.False && v.fallback == nil {
+		result := apply(v.assumingNoError())
+		result.errorFree = c.And(v.errorFree, result.errorFree)
 		return result
 	}
-	result, absent := apply(v.sure()), q.branches(v.fallback(), apply)
-	sound := c.And(v.sound, c.If(v.present, result.sound, absent.sound))
+	result, absent := apply(v.assumingPresent()), q.branches(v.fallbackOrNull(), apply)
+	errorFree := c.And(v.errorFree, c.If(v.present, result.errorFree, absent.errorFree))
 	switch {
-	case absent.sound == c.False:
-	case absent.present == c.False && absent.otherwise == nil:
-		result.present, result.optional, result.orEmpty = c.And(v.present, result.present), nil, nil
+	case absent.errorFree == c.False:
+	case absent.present == c.False && absent.fallback == nil:
+		result.present, result.shortForms = c.And(v.present, result.present), shortForms{}
 	case result.present != c.True:
 		return q.unknown("a JMESPath default whose parts may be missing in turn")
 	case v.standsInWith(apply, absent):
-		result = apply(certain(v.Shape, v.list()))
+		result = apply(nonNull(v.Shape, v.list()))
 	default:
-		result.present, result.otherwise, result.optional, result.orEmpty = v.present, &absent, nil, nil
+		result.present, result.fallback, result.shortForms = v.present, &absent, shortForms{}
 	}
-	result.sound = sound
+	result.errorFree = errorFree
 	return result
 }
 
 // standsInWith reports whether the empty value of a list or a map gives the same result as its absence.
 func (v value) standsInWith(apply func(value) value, absent value) bool {
-	return (v.Type == shape.List || v.Type == shape.Map) && absent.present == c.True && c.Same(apply(certain(v.Shape, v.zero())).plain, absent.plain)
-}
-
-func (v value) unconditional() value {
-	v.found, v.sound = c.True, c.True
-	return v
+	return (v.Type == shape.List || v.Type == shape.Map) && absent.present == c.True && c.Same(apply(nonNull(v.Shape, v.zero())).cel, absent.cel)
 }
 
 // truthy is JMESPath's test of a value that is there.
@@ -181,20 +164,20 @@ func truthy(v value) *c.Expr {
 	case shape.Number, shape.Timestamp, shape.Duration:
 		return c.True
 	case shape.Bool:
-		return asCondition(v.plain)
+		return asCondition(v.cel)
 	case shape.List, shape.Map:
-		return c.Compare(c.Call("size", v.plain), ">", c.Number(0))
+		return c.Compare(c.Call("size", v.cel), ">", c.Number(0))
 	case shape.Unknown:
 		var differs []*c.Expr
 		for _, empty := range []*c.Expr{c.Text(""), c.False, c.List(), c.EmptyMap} {
-			differs = append(differs, c.Compare(v.plain, "!=", empty))
+			differs = append(differs, c.Compare(v.cel, "!=", empty))
 		}
 		return c.And(differs...)
 	}
 	if v.choices != nil {
 		return c.True
 	}
-	return c.Compare(v.plain, "!=", c.Text(""))
+	return c.Compare(v.cel, "!=", c.Text(""))
 }
 
 // asCondition compares a field with true, since the compiler does not know that it is a bool.
@@ -211,35 +194,35 @@ func (q *query) or(n node, current *value) value {
 		rest := node{NodeType: jmespath.ASTOrExpression, Children: []node{first.Children[1], second}}
 		return q.or(node{NodeType: jmespath.ASTOrExpression, Children: []node{first.Children[0], rest}}, current)
 	}
-	left, right := q.lenient(first, current), q.lenient(second, current)
-	if left.otherwise != nil {
+	left, right := q.evaluateOrNull(first, current), q.evaluateOrNull(second, current)
+	if left.fallback != nil {
 		return q.unknown("an || whose left side has a default of its own")
 	}
 	if left.Type == shape.Unknown && (right.Type == shape.List || right.Type == shape.Map) {
 		left.Type = right.Type
 	}
 	kept := left.test(truthy)
-	sound := c.And(left.sound, c.Or(kept, right.sound))
+	errorFree := c.And(left.errorFree, c.Or(kept, right.errorFree))
 	result := left
 	switch sameType := left.Type == right.Type && right.present == c.True; {
 	case kept == c.True:
 	case kept == c.False:
 		result = right
 	case sameType && left.Type == shape.Bool:
-		result = certain(boolShape, c.Or(kept, truthy(right)))
-	case sameType && c.Same(right.plain, left.zero()):
-		result = certain(left.Shape, left.list())
+		result = nonNull(boolShape, c.Or(kept, truthy(right)))
+	case sameType && c.Same(right.cel, left.zero()):
+		result = nonNull(left.Shape, left.list())
 		result.name = left.name
 	case left.Type == shape.Number && sameType && left.optional != nil && right.written != nil:
-		result = certain(numberShape, c.Method(left.optional, "orValue", right.plain))
+		result = nonNull(numberShape, c.Method(left.optional, "orValue", right.cel))
 	default:
-		result.present, result.otherwise = kept, &right
+		result.present, result.fallback = kept, &right
 		// An orValue can stand for the test only where the type has exactly one false value.
 		if left.Type == shape.Number || left.Type == shape.Unknown {
 			result.optional = nil
 		}
 	}
-	result.sound = sound
+	result.errorFree = errorFree
 	return result
 }
 
@@ -248,11 +231,11 @@ func (q *query) index(list value, index int) value {
 		if list.present == c.False || list.Type != shape.List && list.Type != shape.Unknown {
 			return null()
 		}
-		size, place, least := c.Call("size", list.plain), c.Number(float64(index)), index+1
+		size, place, least := c.Call("size", list.cel), c.Number(float64(index)), index+1
 		if index < 0 {
 			place, least = c.Minus(size, c.Number(float64(-index))), -index
 		}
-		item := certain(list.Item(), c.Index(list.plain, place))
+		item := nonNull(list.Item(), c.Index(list.cel, place))
 		item.present = c.Compare(size, ">=", c.Number(float64(least)))
 		return item
 	})

@@ -16,7 +16,7 @@ func comparatorOf(n node) string { return comparators[fmt.Sprint(n.Value)] }
 func isOrdering(n node) bool { return comparatorOf(n) != "==" && comparatorOf(n) != "!=" }
 
 func (q *query) comparator(n node, current *value) truth {
-	left, right := q.lenient(n.Children[0], current), q.lenient(n.Children[1], current)
+	left, right := q.evaluateOrNull(n.Children[0], current), q.evaluateOrNull(n.Children[1], current)
 	if q.owner == ofCleaner && (left.Type == shape.Number || right.Type == shape.Number) {
 		q.unsupported("a comparison of numbers inside a cleanup policy's JMESPath")
 	}
@@ -27,7 +27,7 @@ func (q *query) comparator(n node, current *value) truth {
 		case isOrdering(n):
 			return left.byType(func(left value) *c.Expr {
 				return right.byType(func(right value) *c.Expr {
-					return c.And(c.Bool(left.Type == shape.Number && right.Type == shape.Number), c.Compare(left.plain, comparatorOf(n), right.plain))
+					return c.And(c.Bool(left.Type == shape.Number && right.Type == shape.Number), c.Compare(left.cel, comparatorOf(n), right.cel))
 				})
 			})
 		}
@@ -37,7 +37,7 @@ func (q *query) comparator(n node, current *value) truth {
 	if comparatorOf(n) == "!=" {
 		yes = c.Not(yes)
 	}
-	return truth{yes: yes, sound: c.And(left.sound, right.sound)}
+	return truth{yes: yes, errorFree: c.And(left.errorFree, right.errorFree)}
 }
 
 // sameValue is plain equality, which the compiler refuses for values whose types it knows to differ.
@@ -48,16 +48,16 @@ func sameValue(left, right value) *c.Expr {
 	switch {
 	case fixed(left) && fixed(right) && left.Type != right.Type:
 		return c.False
-	case left.plain.Boolean() && right.plain.Constant():
-		return c.If(right.plain, left.plain, c.Not(left.plain))
+	case left.cel.Boolean() && right.cel.Constant():
+		return c.If(right.cel, left.cel, c.Not(left.cel))
 	}
-	return c.Equal(left.plain, right.plain)
+	return c.Equal(left.cel, right.cel)
 }
 
 // failure is what a function gives for an argument of the wrong type.
 func failure() value {
 	failed := null()
-	failed.sound = c.False
+	failed.errorFree = c.False
 	return failed
 }
 
@@ -66,12 +66,12 @@ func (q *query) function(n node, current *value) value {
 	name := n.Value.(string)
 	args := make([]value, len(n.Children))
 	for i, child := range n.Children {
-		args[i] = q.lenient(child, current)
+		args[i] = q.evaluateOrNull(child, current)
 	}
 	switch len(args) {
 	case 0:
 		if name == "time_now_utc" || name == "time_now" {
-			return certain(shape.Shape{Type: shape.Timestamp}, now())
+			return nonNull(shape.Shape{Type: shape.Timestamp}, now())
 		}
 	case 1:
 		return q.branches(args[0], func(arg value) value { return q.unary(name, arg) })
@@ -104,9 +104,9 @@ func (q *query) unary(name string, arg value) value {
 	accepted := []shape.Type{shape.Text}
 	switch name {
 	case "length":
-		accepted, result = []shape.Type{shape.Text, shape.List, shape.Map}, certain(numberShape, c.Call("size", arg.plain))
+		accepted, result = []shape.Type{shape.Text, shape.List, shape.Map}, nonNull(numberShape, c.Call("size", arg.cel))
 	case "keys":
-		accepted, result = []shape.Type{shape.Map}, certain(shape.ListOf(plainTextShape), c.Keys(arg.plain))
+		accepted, result = []shape.Type{shape.Map}, nonNull(shape.ListOf(wildcardFreeText), c.Keys(arg.cel))
 		result.name = "fields"
 	case "values":
 		accepted, result = []shape.Type{shape.Map}, q.values(arg)
@@ -122,7 +122,7 @@ func (q *query) unary(name string, arg value) value {
 		}
 		return q.toArray(arg)
 	case "sort":
-		accepted, result = []shape.Type{shape.List}, certain(arg.Shape, c.Call("dyn", c.Method(arg.plain, "sort"))).as(shape.List)
+		accepted, result = []shape.Type{shape.List}, nonNull(arg.Shape, c.Call("dyn", c.Method(arg.cel, "sort"))).assumingType(shape.List)
 		result.name = arg.name
 	default:
 		return q.unknown("the JMESPath function %s", name)
@@ -137,7 +137,7 @@ func recased(arg value, method string, change func(string) string) value {
 	if text, is := arg.text(); is {
 		return constant(change(text))
 	}
-	return certain(arg.Shape, c.Method(arg.plain, method)).as(shape.Text)
+	return nonNull(arg.Shape, c.Method(arg.cel, method)).assumingType(shape.Text)
 }
 
 func (q *query) toArray(arg value) value {
@@ -147,7 +147,7 @@ func (q *query) toArray(arg value) value {
 	case shape.Unknown:
 		return oneOrMany(arg)
 	}
-	return certain(shape.ListOf(arg.Shape), c.List(arg.plain))
+	return nonNull(shape.ListOf(arg.Shape), c.List(arg.cel))
 }
 
 func (q *query) binary(name string, first, second value) value {
@@ -160,9 +160,9 @@ func (q *query) binary(name string, first, second value) value {
 			return failure()
 		}
 		method := map[string]string{"starts_with": "startsWith", "ends_with": "endsWith", "split": "split"}[name]
-		result := certain(boolShape, c.Method(first.plain, method, second.plain))
+		result := nonNull(boolShape, c.Method(first.cel, method, second.cel))
 		if name == "split" {
-			result.Shape, result.name = shape.ListOf(shape.Shape{Type: shape.Text, Plain: first.Plain}), "parts"
+			result.Shape, result.name = shape.ListOf(shape.Shape{Type: shape.Text, NoWildcards: first.NoWildcards}), "parts"
 		}
 		return result
 	case "regex_match", "pattern_match":
@@ -173,9 +173,9 @@ func (q *query) binary(name string, first, second value) value {
 		case !second.mayBe(shape.Text, shape.Number):
 			return failure()
 		case name == "pattern_match":
-			return certain(boolShape, wildcard(pattern, second))
+			return nonNull(boolShape, wildcard(pattern, second))
 		}
-		return certain(boolShape, c.Method(second.printed(), "matches", first.plain))
+		return nonNull(boolShape, c.Method(second.printed(), "matches", first.cel))
 	case "time_diff":
 		return q.between(first, second)
 	}
@@ -185,24 +185,24 @@ func (q *query) binary(name string, first, second value) value {
 func (q *query) contains(whole, part value) value {
 	inText := c.False
 	if part.mayBe(shape.Text) {
-		inText = c.Method(whole.plain, "contains", part.plain)
+		inText = c.Method(whole.cel, "contains", part.cel)
 	}
-	inList := c.And(c.Bool(sameValue(certain(whole.Item(), whole.plain), part) != c.False), c.In(part.plain, whole.plain))
+	inList := c.And(c.Bool(sameValue(nonNull(whole.Item(), whole.cel), part) != c.False), c.In(part.cel, whole.cel))
 	if items, isList := whole.writtenList(); isList && part.written != nil {
 		inList = c.False
 		for _, item := range items {
-			inList = c.Or(inList, c.Bool(c.Same(constant(item).plain, part.plain)))
+			inList = c.Or(inList, c.Bool(c.Same(constant(item).cel, part.cel)))
 		}
 	}
 	switch {
 	case !whole.mayBe(shape.Text, shape.List):
 		return failure()
 	case whole.Type == shape.List:
-		return certain(boolShape, inList)
+		return nonNull(boolShape, inList)
 	case whole.Type == shape.Unknown:
-		return certain(boolShape, c.If(c.IsType(whole.plain, "string"), inText, inList))
+		return nonNull(boolShape, c.If(c.IsType(whole.cel, "string"), inText, inList))
 	}
-	return certain(boolShape, inText)
+	return nonNull(boolShape, inText)
 }
 
 func (v value) writtenList() (items []any, is bool) {
@@ -221,9 +221,9 @@ func (q *query) between(start, end value) value {
 			return now()
 		}
 		if v.Type == shape.Timestamp {
-			return v.plain
+			return v.cel
 		}
-		return c.Call("timestamp", v.plain)
+		return c.Call("timestamp", v.cel)
 	}
 	if start.present == c.False || end.present == c.False {
 		return failure()
@@ -231,5 +231,5 @@ func (q *query) between(start, end value) value {
 	if text, is := start.text(); is && text == "" {
 		return failure()
 	}
-	return certain(shape.Shape{Type: shape.Duration}, c.Minus(moment(end), moment(start)))
+	return nonNull(shape.Shape{Type: shape.Duration}, c.Minus(moment(end), moment(start)))
 }

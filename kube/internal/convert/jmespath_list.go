@@ -9,7 +9,7 @@ import (
 
 // through makes a list of a list, and keeps its absence.
 func (v value) through(item shape.Shape, change func(list *c.Expr) *c.Expr) value {
-	changed := value{Shape: shape.ListOf(item), plain: change(v.plain), present: v.present, found: c.True, sound: v.sound, name: v.name}
+	changed := value{Shape: shape.ListOf(item), cel: change(v.cel), present: v.present, keysFound: c.True, errorFree: v.errorFree, name: v.name}
 	if v.present != c.True {
 		changed.orEmpty = change(v.list())
 	}
@@ -18,15 +18,15 @@ func (v value) through(item shape.Shape, change func(list *c.Expr) *c.Expr) valu
 
 // asList is null for what is known to be no list.
 func (q *query) asList(v value) (list value, is bool) {
-	if v.otherwise != nil {
+	if v.fallback != nil {
 		return q.unknown("a projection of a JMESPath default"), false
 	}
 	if v.present == c.False || v.Type != shape.List && v.Type != shape.Unknown {
 		none := null()
-		none.sound = v.sound
+		none.errorFree = v.errorFree
 		return none, false
 	}
-	return v.as(shape.List), true
+	return v.assumingType(shape.List), true
 }
 
 // project evaluates an expression on each item that passes a filter, and drops the nulls.
@@ -35,26 +35,26 @@ func (q *query) project(of value, filter *node, each node) (result value) {
 	if !is {
 		return list
 	}
-	if list.hasNulls && !q.dropsNull(each) {
+	if list.mayHoldNulls && !q.dropsNull(each) {
 		return q.unknown("a function of the members of a multiselect list, some of which may be null")
 	}
 	q.within(list, func(name string, item value) {
-		kept := truth{yes: c.True, sound: c.True}
+		kept := truth{yes: c.True, errorFree: c.True}
 		if filter != nil {
 			kept = q.truth(*filter, &item)
 		}
-		made := q.lenient(each, &item)
-		if made.otherwise != nil {
+		made := q.evaluateOrNull(each, &item)
+		if made.fallback != nil {
 			made = q.merged(made)
 		}
 		if made.members != nil {
 			made = q.unknown("a multiselect list inside a projection")
 		}
 		result = list.through(made.Shape, func(list *c.Expr) *c.Expr {
-			return c.Map(c.Filter(list, name, c.And(kept.yes, made.present)), name, made.plain)
+			return c.Map(c.Filter(list, name, c.And(kept.yes, made.present)), name, made.cel)
 		})
-		result.sound = c.And(list.sound, c.All(list.list(), name, c.And(kept.sound, c.Implies(kept.yes, made.sound))))
-		if !c.Same(made.plain, item.plain) {
+		result.errorFree = c.And(list.errorFree, c.All(list.list(), name, c.And(kept.errorFree, c.Implies(kept.yes, made.errorFree))))
+		if !c.Same(made.cel, item.cel) {
 			result.name = plural(made)
 		}
 	})
@@ -70,18 +70,18 @@ func plural(item value) string {
 
 func (q *query) dropsNull(each node) bool {
 	trial := query{builder: q.scratch(), holes: q.holes}
-	made := trial.lenient(each, new(null()))
-	return made.sound == c.True && made.present == c.False && made.otherwise == nil
+	made := trial.evaluateOrNull(each, new(null()))
+	return made.errorFree == c.True && made.present == c.False && made.fallback == nil
 }
 
 // merged makes one expression of a value and its stand-in.
 func (q *query) merged(v value) value {
-	otherwise := v.fallback()
+	otherwise := v.fallbackOrNull()
 	if otherwise.present != c.True || otherwise.Type != v.Type {
 		return q.unknown("a JMESPath default of another type inside a projection")
 	}
-	whole := certain(v.Shape, c.If(v.present, v.plain, otherwise.plain))
-	whole.Plain, whole.sound = v.Plain && otherwise.Plain, v.sound
+	whole := nonNull(v.Shape, c.If(v.present, v.cel, otherwise.cel))
+	whole.NoWildcards, whole.errorFree = v.NoWildcards && otherwise.NoWildcards, v.errorFree
 	return whole
 }
 
@@ -117,7 +117,7 @@ func mixed(list *c.Expr) *c.Expr {
 
 // oneOrMany is a list of a value, or the value itself if it is a list.
 func oneOrMany(unknown value) value {
-	list := certain(shape.ListOf(shape.Shape{}), mixed(c.List(unknown.plain)))
+	list := nonNull(shape.ListOf(shape.Shape{}), mixed(c.List(unknown.cel)))
 	list.name = "values"
 	return list
 }
@@ -128,10 +128,10 @@ func (q *query) joined(multiselect value) value {
 	list := multiselect
 	list.members = nil
 	for i, member := range multiselect.members {
-		if member.otherwise != nil || member.Type != shape.List && member.Type != shape.Unknown {
+		if member.fallback != nil || member.Type != shape.List && member.Type != shape.Unknown {
 			return q.unknown("a multiselect list whose members are not lists")
 		}
-		part, item := member.as(shape.List).list(), member.Item()
+		part, item := member.assumingType(shape.List).list(), member.Item()
 		if member.Type == shape.Unknown {
 			part = mixed(c.List(part))
 		}
@@ -139,39 +139,39 @@ func (q *query) joined(multiselect value) value {
 			item = shape.Either(list.Item(), item)
 		}
 		parts, list.Shape, list.name = append(parts, part), shape.ListOf(item), member.name
-		list.hasNulls = list.hasNulls || member.present != c.True
+		list.mayHoldNulls = list.mayHoldNulls || member.present != c.True
 	}
 	if singular(list.name) == "container" {
 		list.name = "containers"
 	}
-	list.plain = q.shortened(list.name, c.Plus(parts...))
+	list.cel = q.shortened(list.name, c.Plus(parts...))
 	return list
 }
 
 func (q *query) multiselect(n node, current *value) value {
-	// It has no plain form, as only a flattening takes it.
-	list := certain(shape.ListOf(shape.Shape{}), c.Name("<a multiselect list>"))
+	// It has no cel, as only a flattening takes it.
+	list := nonNull(shape.ListOf(shape.Shape{}), c.Name("<a multiselect list>"))
 	if current != nil {
-		list.present, list.sound, current = current.present, current.sound, new(current.sure())
+		list.present, list.errorFree, current = current.present, current.errorFree, new(current.assumingPresent())
 	}
 	for _, child := range n.Children {
-		member := q.lenient(child, current)
+		member := q.evaluateOrNull(child, current)
 		list.members = append(list.members, member)
-		list.sound = c.And(list.sound, c.Implies(list.present, member.sound))
+		list.errorFree = c.And(list.errorFree, c.Implies(list.present, member.errorFree))
 	}
 	return list
 }
 
 // values is null for what is no map.
 func (q *query) values(of value) value {
-	if of.otherwise != nil {
+	if of.fallback != nil {
 		return q.unknown("a projection of a JMESPath default")
 	}
 	if of.present == c.False || of.Type != shape.Map && of.Type != shape.Unknown {
 		return null()
 	}
-	entries := of.as(shape.Map)
-	keys := certain(shape.ListOf(plainTextShape), nil)
+	entries := of.assumingType(shape.Map)
+	keys := nonNull(shape.ListOf(wildcardFreeText), nil)
 	keys.name = "names"
 	var result value
 	q.within(keys, func(name string, key value) {
@@ -179,39 +179,39 @@ func (q *query) values(of value) value {
 			if all == c.EmptyMap {
 				return c.List()
 			}
-			return c.Map(all, name, c.Index(entries.plain, key.plain))
+			return c.Map(all, name, c.Index(entries.cel, key.cel))
 		})
 	})
 	result.name = "values"
 	return result
 }
 
-// truth is a condition, which says nothing unless it is sound.
-type truth struct{ yes, sound *c.Expr }
+// truth is a condition, which says nothing unless it is errorFree.
+type truth struct{ yes, errorFree *c.Expr }
 
 // truth tests an expression as a filter does.
 func (q *query) truth(n node, current *value) truth {
 	switch n.NodeType {
 	case jmespath.ASTNotExpression:
 		inner := q.truth(n.Children[0], current)
-		return truth{yes: c.Not(inner.yes), sound: inner.sound}
+		return truth{yes: c.Not(inner.yes), errorFree: inner.errorFree}
 	case jmespath.ASTAndExpression:
 		left, right := q.truth(n.Children[0], current), q.truth(n.Children[1], current)
-		return truth{yes: c.And(left.yes, right.yes), sound: c.And(left.sound, c.Implies(left.yes, right.sound))}
+		return truth{yes: c.And(left.yes, right.yes), errorFree: c.And(left.errorFree, c.Implies(left.yes, right.errorFree))}
 	case jmespath.ASTOrExpression:
 		left, right := q.truth(n.Children[0], current), q.truth(n.Children[1], current)
-		return truth{yes: c.Or(left.yes, right.yes), sound: c.And(left.sound, c.Or(left.yes, right.sound))}
+		return truth{yes: c.Or(left.yes, right.yes), errorFree: c.And(left.errorFree, c.Or(left.yes, right.errorFree))}
 	case jmespath.ASTComparator:
 		return q.comparator(n, current)
 	}
-	v := q.lenient(n, current)
-	return truth{yes: v.test(truthy), sound: v.sound}
+	v := q.evaluateOrNull(n, current)
+	return truth{yes: v.test(truthy), errorFree: v.errorFree}
 }
 
 // logic is a condition as a value. That is a bool unless an && gives its operand, or an ordering gives null.
 func (q *query) logic(n node, current *value) value {
 	for _, child := range n.Children {
-		operand := q.lenient(child, current)
+		operand := q.evaluateOrNull(child, current)
 		wanted := map[jmespath.ASTNodeType]shape.Type{jmespath.ASTAndExpression: shape.Bool, jmespath.ASTComparator: shape.Number}[n.NodeType]
 		isEquality := n.NodeType == jmespath.ASTComparator && !isOrdering(n)
 		if n.NodeType != jmespath.ASTNotExpression && !isEquality && (operand.Type != wanted || operand.present != c.True) {
@@ -219,7 +219,7 @@ func (q *query) logic(n node, current *value) value {
 		}
 	}
 	tested := q.truth(n, current)
-	result := certain(boolShape, tested.yes)
-	result.sound = tested.sound
+	result := nonNull(boolShape, tested.yes)
+	result.errorFree = tested.errorFree
 	return result
 }

@@ -52,9 +52,9 @@ func (b builder) firstFailing(entry oldForeach) (first value) {
 	list := b.elementsOf(entry)
 	var failing *c.Expr
 	b.within(list, func(name string, item value) {
-		failing = c.Filter(list.plain, name, c.Not(b.elementValid(entry, item)))
+		failing = c.Filter(list.cel, name, c.Not(b.elementValid(entry, item)))
 	})
-	return certain(list.Item(), b.named("firstFailing", c.Index(failing, c.Number(0))))
+	return nonNull(list.Item(), b.named("firstFailing", c.Index(failing, c.Number(0))))
 }
 
 // shown is a variable's value for a message. It never ends in an error, whose text would replace the whole message.
@@ -70,21 +70,21 @@ func (b builder) shown(variable string) *c.Expr {
 	}
 	b.remarks = &remarks{}
 	v := (&query{builder: b}).read(variable)
-	return c.If(v.sound, b.readable(v), c.Text(""))
+	return c.If(v.errorFree, b.readable(v), c.Text(""))
 }
 
 func (b builder) readable(v value) *c.Expr {
 	switch {
-	case v.present == c.False && v.otherwise == nil:
+	case v.present == c.False && v.fallback == nil:
 		return c.Text("")
-	case v.Type == shape.List && v.Item().Type == shape.Text && v.otherwise == nil:
+	case v.Type == shape.List && v.Item().Type == shape.Text && v.fallback == nil:
 		return c.Method(v.list(), "join", c.Text(", "))
 	case v.Type == shape.List, v.Type == shape.Map:
 		return b.unsupported("a list or a map")
-	case v.optional != nil && v.otherwise == nil:
+	case v.optional != nil && v.fallback == nil:
 		return c.Call("string", c.Method(v.optional, "orValue", c.Text("")))
 	case v.present == c.True:
-		return c.Call("string", v.plain)
+		return c.Call("string", v.cel)
 	}
-	return c.If(v.present, c.Call("string", v.plain), b.readable(v.fallback()))
+	return c.If(v.present, c.Call("string", v.cel), b.readable(v.fallbackOrNull()))
 }

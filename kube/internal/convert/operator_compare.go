@@ -30,8 +30,8 @@ func (b builder) equals(key, other value) *c.Expr {
 			b.differs("It compares %s with %s, whose types are not known. If one is a number and the other a string, they count as different.",
 				key.name, other.name)
 		}
-		bothText := c.And(c.IsType(key.plain, "string"), c.IsType(other.plain, "string"))
-		return c.If(bothText, equalTexts(key.as(shape.Text), other.as(shape.Text)), c.Equal(key.plain, other.plain))
+		bothText := c.And(c.IsType(key.cel, "string"), c.IsType(other.cel, "string"))
+		return c.If(bothText, equalTexts(key.assumingType(shape.Text), other.assumingType(shape.Text)), c.Equal(key.cel, other.cel))
 	}
 	return key.byType(func(key value) *c.Expr {
 		return other.byType(func(other value) *c.Expr { return equalScalars(key, other) })
@@ -43,11 +43,11 @@ func equalScalars(key, other value) *c.Expr {
 	case [2]shape.Type{shape.Text, shape.Text}:
 		return equalTexts(key, other)
 	case [2]shape.Type{shape.Number, shape.Number}:
-		return c.Equal(key.plain, other.plain)
+		return c.Equal(key.cel, other.cel)
 	case [2]shape.Type{shape.Number, shape.Text}:
 		return compareWithNumeral(key, "==", other)
 	case [2]shape.Type{shape.Text, shape.Number}:
-		return c.And(looksLikeDuration(key.plain), compareDurations(key.plain, "==", inSeconds(other)))
+		return c.And(looksLikeDuration(key.cel), compareDurations(key.cel, "==", inSeconds(other)))
 	}
 	return c.False
 }
@@ -56,17 +56,17 @@ func equalScalars(key, other value) *c.Expr {
 func compareWithNumeral(number value, operator string, numeral value) *c.Expr {
 	if text, is := numeral.text(); is {
 		written, isNumber := numberIn(text)
-		return c.And(c.Bool(isNumber), c.Compare(number.plain, operator, c.Number(written)))
+		return c.And(c.Bool(isNumber), c.Compare(number.cel, operator, c.Number(written)))
 	}
-	isNumeral := c.Method(numeral.plain, "matches", c.Text(numberText))
-	return c.And(isNumeral, c.Compare(c.Call("double", number.plain), operator, c.Call("double", numeral.plain)))
+	isNumeral := c.Method(numeral.cel, "matches", c.Text(numberText))
+	return c.And(isNumeral, c.Compare(c.Call("double", number.cel), operator, c.Call("double", numeral.cel)))
 }
 
 func inSeconds(number value) *c.Expr {
 	if number.written != nil {
 		return seconds(number.written.json.(float64))
 	}
-	return c.Plus(c.Call("string", c.Call("int", number.plain)), c.Text("s"))
+	return c.Plus(c.Call("string", c.Call("int", number.cel)), c.Text("s"))
 }
 
 // equalTexts keeps Kyverno's habit that a key which is a quantity equals only another quantity, and matches no wildcard.
@@ -77,11 +77,11 @@ func equalTexts(key, other value) *c.Expr {
 		matches = c.False
 	case isWritten && !quantityLetters.MatchString(text):
 	case other.mayBeWild():
-		matches = c.And(matches, c.Not(c.Call("isQuantity", key.plain)))
+		matches = c.And(matches, c.Not(c.Call("isQuantity", key.cel)))
 	}
 	return c.Or(matches,
-		c.And(c.Call("isQuantity", key.plain), c.Call("isQuantity", other.plain), compareQuantities(key.plain, "==", other.plain)),
-		c.And(looksLikeDuration(key.plain), looksLikeDuration(other.plain), compareDurations(key.plain, "==", other.plain)))
+		c.And(c.Call("isQuantity", key.cel), c.Call("isQuantity", other.cel), compareQuantities(key.cel, "==", other.cel)),
+		c.And(looksLikeDuration(key.cel), looksLikeDuration(other.cel), compareDurations(key.cel, "==", other.cel)))
 }
 
 var mirrored = map[string]string{">": "<", ">=": "<=", "<": ">", "<=": ">="}
@@ -97,7 +97,7 @@ func (b builder) ordered(key value, operator string, other value) *c.Expr {
 		return other.byType(func(other value) *c.Expr {
 			switch [2]shape.Type{key.Type, other.Type} {
 			case [2]shape.Type{shape.Number, shape.Number}:
-				return c.Compare(key.plain, operator, other.plain)
+				return c.Compare(key.cel, operator, other.cel)
 			case [2]shape.Type{shape.Number, shape.Text}:
 				return numberAgainstText(key, operator, other)
 			case [2]shape.Type{shape.Text, shape.Number}:
@@ -114,12 +114,12 @@ func (b builder) spanAgainst(span value, operator string, other value) *c.Expr {
 	text, isText := other.text()
 	switch {
 	case isText && isDuration(text):
-		return c.Compare(span.plain, operator, c.Call("duration", other.plain))
+		return c.Compare(span.cel, operator, c.Call("duration", other.cel))
 	case isText:
 		b.note("Kyverno cannot read %s as a duration, so that condition is always false, and the new one is too.", text)
 		return c.False
 	case other.Type == shape.Number:
-		return c.Compare(span.plain, operator, c.Call("duration", inSeconds(other)))
+		return c.Compare(span.cel, operator, c.Call("duration", inSeconds(other)))
 	}
 	return b.unsupported("a time span compared with a value from the object")
 }
@@ -128,31 +128,31 @@ func (b builder) spanAgainst(span value, operator string, other value) *c.Expr {
 func numberAgainstText(number value, operator string, text value) *c.Expr {
 	if written, is := text.text(); is && isDuration(written) {
 		length, _ := time.ParseDuration(written)
-		return c.Compare(c.Call("int", number.plain), operator, c.Number(length.Seconds()))
+		return c.Compare(c.Call("int", number.cel), operator, c.Number(length.Seconds()))
 	}
 	return c.Or(compareWithNumeral(number, operator, text),
-		c.And(looksLikeDuration(text.plain), compareDurations(inSeconds(number), operator, text.plain)))
+		c.And(looksLikeDuration(text.cel), compareDurations(inSeconds(number), operator, text.cel)))
 }
 
 // orderedTexts tries durations, quantities, a number of seconds against a duration, and versions.
 func orderedTexts(key value, operator string, other value) *c.Expr {
-	keyIsLength, otherIsLength := looksLikeDuration(key.plain), looksLikeDuration(other.plain)
-	bothQuantities := c.And(c.Call("isQuantity", key.plain), c.Call("isQuantity", other.plain))
-	asSeconds := inSeconds(certain(numberShape, c.Call("double", key.plain)))
-	keyIsNumber := c.Method(key.plain, "matches", c.Text(numberText))
-	versions := c.Compare(c.Method(c.Call("semver", key.plain), "compareTo", c.Call("semver", other.plain)), operator, c.Number(0))
+	keyIsLength, otherIsLength := looksLikeDuration(key.cel), looksLikeDuration(other.cel)
+	bothQuantities := c.And(c.Call("isQuantity", key.cel), c.Call("isQuantity", other.cel))
+	asSeconds := inSeconds(nonNull(numberShape, c.Call("double", key.cel)))
+	keyIsNumber := c.Method(key.cel, "matches", c.Text(numberText))
+	versions := c.Compare(c.Method(c.Call("semver", key.cel), "compareTo", c.Call("semver", other.cel)), operator, c.Number(0))
 	return c.Or(
-		c.And(bothQuantities, compareQuantities(key.plain, operator, other.plain)),
+		c.And(bothQuantities, compareQuantities(key.cel, operator, other.cel)),
 		// Two texts that are both quantities and durations, such as 5m, are in the same order either way.
-		c.And(otherIsLength, keyIsLength, compareDurations(key.plain, operator, other.plain)),
-		c.And(otherIsLength, c.Not(c.Call("isQuantity", other.plain)), keyIsNumber, compareDurations(asSeconds, operator, other.plain)),
+		c.And(otherIsLength, keyIsLength, compareDurations(key.cel, operator, other.cel)),
+		c.And(otherIsLength, c.Not(c.Call("isQuantity", other.cel)), keyIsNumber, compareDurations(asSeconds, operator, other.cel)),
 		c.And(isVersion(other), isVersion(key), versions))
 }
 
 func isVersion(v value) *c.Expr {
-	if text, is := v.text(); is || v.plain.Literal() {
+	if text, is := v.text(); is || v.cel.Literal() {
 		_, err := semver.Parse(text)
 		return c.Bool(err == nil && !strings.HasPrefix(text, "v"))
 	}
-	return c.Call("isSemver", v.plain)
+	return c.Call("isSemver", v.cel)
 }

@@ -41,7 +41,7 @@ func (b builder) membership(m membership, key, other value) *c.Expr {
 			return c.And(c.Bool(key.Type == shape.List && !m.all), b.membership(m, key, constant([]any{other.written.json})))
 		})
 	}
-	return b.overKeys(m, key, func(key value) *c.Expr { return m.of(b.listed(key, other.as(shape.List))) })
+	return b.overKeys(m, key, func(key value) *c.Expr { return m.of(b.listed(key, other.assumingType(shape.List))) })
 }
 
 // overKeys applies a test to a key, or to each of a list of keys.
@@ -62,7 +62,7 @@ func (b builder) overKeys(m membership, key value, holds func(value) *c.Expr) *c
 	if key.Type != shape.List {
 		return holds(key)
 	}
-	key.plain = b.shortenedList(key)
+	key.cel = b.shortenedList(key)
 	if m.all {
 		return b.all(key, holds)
 	}
@@ -70,7 +70,7 @@ func (b builder) overKeys(m membership, key value, holds func(value) *c.Expr) *c
 }
 
 func (b builder) shortenedList(list value) *c.Expr {
-	return b.shortened(identifierFor(list.name, "items"), list.plain)
+	return b.shortened(identifierFor(list.name, "items"), list.cel)
 }
 
 // listed tests one key against a list.
@@ -83,13 +83,13 @@ func (b builder) listed(key, list value) *c.Expr {
 
 // printable keeps a map in a custom kind's list from ending in an error.
 func printable(v value) *c.Expr {
-	return c.Or(c.Bool(v.Type != shape.Unknown), c.Not(c.IsType(v.plain, "map")))
+	return c.Or(c.Bool(v.Type != shape.Unknown), c.Not(c.IsType(v.cel, "map")))
 }
 
 func (b builder) amongItems(key, list value) *c.Expr {
 	items, isWritten := list.writtenList()
 	if !isWritten {
-		list.plain = b.shortenedList(list)
+		list.cel = b.shortenedList(list)
 		return b.exists(list, func(item value) *c.Expr { return c.And(printable(item), b.alike(key, item)) })
 	}
 	if key.Type == shape.Bool || key.Type == shape.Number {
@@ -103,10 +103,10 @@ func (b builder) amongItems(key, list value) *c.Expr {
 	for i, item := range items {
 		texts[i] = fmt.Sprint(item)
 	}
-	if !key.mayBeWild() || c.Same(key.plain, c.Text("")) {
+	if !key.mayBeWild() || c.Same(key.cel, c.Text("")) {
 		return anyWildcard(texts, key)
 	}
-	written := certain(shape.ListOf(textShape), c.Texts(texts))
+	written := nonNull(shape.ListOf(textShape), c.Texts(texts))
 	written.name = "listed values"
 	backwards := b.exists(written, func(item value) *c.Expr { return matchedBy(key, item) })
 	if len(texts) == 1 {
@@ -132,7 +132,7 @@ func (b builder) alike(one, other value) *c.Expr {
 		case one.Type == shape.Number && (match.IsPattern(text) || math.Abs(number) >= printsPlainly):
 			return b.unsupported("an In operator on numbers with a wildcard, or of a million and more")
 		case one.Type == shape.Number:
-			return c.And(c.Bool(isNumber && fmt.Sprint(number) == text), c.Equal(one.plain, c.Number(number)))
+			return c.And(c.Bool(isNumber && fmt.Sprint(number) == text), c.Equal(one.cel, c.Number(number)))
 		}
 		other = constant(text)
 	}
@@ -170,7 +170,7 @@ func (b builder) inText(m membership, key value, text string) *c.Expr {
 	case !valid:
 		// A text that is other JSON than a list equals only a list of itself.
 		isText := func(key value) *c.Expr { return c.And(printable(key), c.Equal(key.printed(), c.Text(text))) }
-		return c.And(c.Bool(!m.negated), c.Equal(c.Call("size", key.plain), c.Number(1)), b.overKeys(m, key, isText))
+		return c.And(c.Bool(!m.negated), c.Equal(c.Call("size", key.cel), c.Number(1)), b.overKeys(m, key, isText))
 	}
 	written := make([]any, len(items))
 	for i, item := range items {
@@ -182,7 +182,7 @@ func (b builder) inText(m membership, key value, text string) *c.Expr {
 // asKey is a scalar as a range sees it, to which a truth value is text.
 func (v value) asKey() value {
 	if v.Type == shape.Bool {
-		return certain(plainTextShape, v.printed())
+		return nonNull(wildcardFreeText, v.printed())
 	}
 	return v
 }

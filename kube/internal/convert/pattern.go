@@ -116,7 +116,7 @@ func (b builder) patternOn(pattern any, v value, absent *c.Expr) outcome {
 	// Optional chaining stands in for a guard wherever it gives the same answer.
 	nothing := null()
 	nothing.name = v.name
-	chained, guarded := present(nothing), v.sure()
+	chained, guarded := present(nothing), v.assumingPresent()
 	if chained.ok == absent && v.optional != nil {
 		guarded = v
 	}
@@ -185,13 +185,13 @@ func (b builder) keyPattern(key string, pattern any, parent value) outcome {
 	// A field that is there as null is matched as it stands.
 	has, asNull := v.present, c.True
 	if v.Nullable {
-		has, asNull = c.And(parent.present, c.Has(parent.plain, name)), b.absentOK(pattern)
+		has, asNull = c.And(parent.present, c.Has(parent.cel, name)), b.absentOK(pattern)
 	}
 	switch kind {
 	case negation:
 		return decided(c.Not(has))
 	case existence:
-		return decided(c.Implies(has, c.And(v.present, b.existencePattern(pattern, v.sure()))))
+		return decided(c.Implies(has, c.And(v.present, b.existencePattern(pattern, v.assumingPresent()))))
 	case equality:
 		result := b.pattern(pattern, v, c.True)
 		result.ok = c.And(c.Or(asNull, c.Not(has), v.present), result.ok)

@@ -29,18 +29,18 @@ func withTextEntriesOnly(metadata any) any {
 
 // wildcardKeyPattern is for a label or an annotation whose key has a wildcard. Kyverno puts one of the matching keys in its place.
 func (b builder) wildcardKeyPattern(kind anchor, name string, pattern any, entries value) outcome {
-	keys := certain(entries.Shape, entries.list())
+	keys := nonNull(entries.Shape, entries.list())
 	keys.name = "names"
 	if entries.present == c.False {
-		keys.plain = c.EmptyMap
+		keys.cel = c.EmptyMap
 	}
-	matches := func(key value) *c.Expr { return wildcard(name, certain(plainTextShape, key.plain)) }
+	matches := func(key value) *c.Expr { return wildcard(name, nonNull(wildcardFreeText, key.cel)) }
 	some := b.exists(keys, matches)
 	if kind == negation {
 		return decided(c.Not(some))
 	}
 	every := b.all(keys, func(key value) *c.Expr {
-		return c.Implies(matches(key), b.scalarMatches(pattern, certain(textShape, c.Index(entries.plain, key.plain))))
+		return c.Implies(matches(key), b.scalarMatches(pattern, nonNull(textShape, c.Index(entries.cel, key.cel))))
 	})
 	if pattern != "*" {
 		b.differs("Where several keys match %s, Kyverno checks one of them at random, and the new policy checks them all.", name)

@@ -31,7 +31,7 @@ func (b builder) scalarPattern(pattern any, v value, absent *c.Expr) *c.Expr {
 		written = constant(strings.TrimLeft(strings.TrimSpace(first), "!"))
 	}
 	if written.Type == v.Type && !written.mayBeWild() {
-		standIns = append(standIns, written.plain)
+		standIns = append(standIns, written.cel)
 	}
 	each := func(item value) *c.Expr { return b.scalarMatches(pattern, item) }
 	return v.test(func(v value) *c.Expr {
@@ -66,28 +66,28 @@ func (b builder) scalarMatches(pattern any, v value) *c.Expr {
 		}
 		return b.textPattern(pattern, v)
 	case bool:
-		return c.And(c.Bool(v.Type == shape.Bool || v.Type == shape.Unknown), c.Equal(v.plain, c.Bool(pattern)))
+		return c.And(c.Bool(v.Type == shape.Bool || v.Type == shape.Unknown), c.Equal(v.cel, c.Bool(pattern)))
 	case float64:
 		return v.byType(func(v value) *c.Expr { return b.numberPattern(pattern, v) })
 	}
-	return v.byType(func(v value) *c.Expr { return c.And(c.Bool(v.Type != shape.List), c.Equal(v.plain, v.zero())) })
+	return v.byType(func(v value) *c.Expr { return c.And(c.Bool(v.Type != shape.List), c.Equal(v.cel, v.zero())) })
 }
 
 // byTruth works a test out for both values of a bool.
 func byTruth(v value, holds func(bool) *c.Expr) *c.Expr {
 	ifTrue, ifFalse := holds(true), holds(false)
 	if ifTrue.Constant() && ifFalse == c.Not(ifTrue) {
-		return c.Equal(v.plain, ifTrue)
+		return c.Equal(v.cel, ifTrue)
 	}
-	return c.If(c.Equal(v.plain, c.True), ifTrue, ifFalse)
+	return c.If(c.Equal(v.cel, c.True), ifTrue, ifFalse)
 }
 
 func (b builder) numberPattern(number float64, v value) *c.Expr {
 	switch v.Type {
 	case shape.Number:
-		return c.Equal(v.plain, c.Number(number))
+		return c.Equal(v.cel, c.Number(number))
 	case shape.Text:
-		return c.And(c.Method(v.plain, "matches", c.Text(numberText)), c.Equal(c.Call("double", v.plain), c.Call("double", c.Number(number))))
+		return c.And(c.Method(v.cel, "matches", c.Text(numberText)), c.Equal(c.Call("double", v.cel), c.Call("double", c.Number(number))))
 	}
 	return c.False
 }
@@ -137,7 +137,7 @@ func (b builder) bound(v value, operator, operand string) *c.Expr {
 	case v.present == c.False:
 		return c.False
 	case v.Type == shape.Number && quantityErr == nil:
-		return c.Compare(v.plain, operator, c.Number(numberOf(quantity)))
+		return c.Compare(v.cel, operator, c.Number(numberOf(quantity)))
 	case v.Type == shape.Quantity && quantityErr == nil:
 		return compareQuantities(v.printed(), operator, c.Text(operand))
 	}
@@ -170,7 +170,7 @@ func (b builder) boundAsText(v value, operator, operand string) *c.Expr {
 	case !match.IsPattern(operand) && v.Type == shape.Number:
 		matches = c.False
 	case !match.IsPattern(operand) && operand != "true" && operand != "false":
-		matches = c.Equal(v.plain, c.Text(operand))
+		matches = c.Equal(v.cel, c.Text(operand))
 	case v.Type == shape.Number && len(b.elements) > 0 && matches != c.True:
 		b.unsupported("the wildcard %s on a number in a foreach", operand)
 	}
@@ -193,11 +193,11 @@ func (b builder) variablePattern(pattern string, v value) *c.Expr {
 	if text, is := filled.text(); is && !hasVariable(text) {
 		return b.textPattern(strings.TrimSuffix(strings.TrimSpace(pattern), operand)+text, v)
 	}
-	if filled.sound != c.True || !filled.Plain && !filled.staticWildcards || isAmountLike(operand) {
+	if filled.errorFree != c.True || !filled.NoWildcards && !filled.writtenWildcardsOnly || isAmountLike(operand) {
 		b.differs("The pattern %s is compared as text. Kyverno also reads numbers, ranges and operators in what the variable holds, "+
 			"and gives an error if that is missing.", pattern)
 	}
-	matches := c.And(filled.sound, filled.test(func(filled value) *c.Expr {
+	matches := c.And(filled.errorFree, filled.test(func(filled value) *c.Expr {
 		if filled.present == c.False {
 			return c.False
 		}

@@ -69,8 +69,8 @@ func (b builder) stopsNotEquals(key, other value) *c.Expr {
 			if key.Type != shape.Text || other.Type != shape.Text {
 				return c.False
 			}
-			bothLengths := c.And(looksLikeDuration(key.plain), looksLikeDuration(other.plain))
-			return c.And(quantityIn(key), c.Not(quantityIn(other)), c.Not(c.Equal(other.plain, c.Text(""))), c.Not(bothLengths))
+			bothLengths := c.And(looksLikeDuration(key.cel), looksLikeDuration(other.cel))
+			return c.And(quantityIn(key), c.Not(quantityIn(other)), c.Not(c.Equal(other.cel, c.Text(""))), c.Not(bothLengths))
 		})
 	})
 	if unlike != c.False && (b.release.Unsure(stops) || b.release.May(release.LacksQuantities)) {
@@ -84,5 +84,5 @@ func quantityIn(v value) *c.Expr {
 	if text, isWritten := v.text(); isWritten {
 		return c.Bool(isQuantity(text))
 	}
-	return c.Call("isQuantity", v.plain)
+	return c.Call("isQuantity", v.cel)
 }

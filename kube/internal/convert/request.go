@@ -28,16 +28,16 @@ func among(v value, wanted func(string) bool) *c.Expr {
 	case len(yes) == 0 || len(no) == 0:
 		return c.Bool(len(yes) > 0)
 	case len(no) < len(yes):
-		return c.Not(c.In(v.plain, c.Texts(no)))
+		return c.Not(c.In(v.cel, c.Texts(no)))
 	}
-	return c.In(v.plain, c.Texts(yes))
+	return c.In(v.cel, c.Texts(yes))
 }
 
 func (b builder) operation() value {
-	operation := certain(plainTextShape, c.Field(celRequest, "operation"))
+	operation := nonNull(wildcardFreeText, c.Field(celRequest, "operation"))
 	operation.choices = b.operations
 	if b.asOld {
-		operation.plain, operation.choices = c.Text(match.Create), []string{match.Create}
+		operation.cel, operation.choices = c.Text(match.Create), []string{match.Create}
 	}
 	return operation
 }
@@ -64,11 +64,11 @@ func (b builder) objectShape() shape.Shape {
 func (b builder) resource() value {
 	switch deletes := b.operationIn(match.Delete); {
 	case b.asOld:
-		return certain(b.objectShape(), celOldObject)
+		return nonNull(b.objectShape(), celOldObject)
 	case deletes.Constant():
-		return certain(b.objectShape(), c.If(deletes, celOldObject, celObject))
+		return nonNull(b.objectShape(), c.If(deletes, celOldObject, celObject))
 	default:
-		return certain(b.objectShape(), b.outsideLoops().named("resource", c.If(deletes, celOldObject, celObject)))
+		return nonNull(b.objectShape(), b.outsideLoops().named("resource", c.If(deletes, celOldObject, celObject)))
 	}
 }
 
@@ -80,7 +80,7 @@ func (b builder) outsideLoops() builder {
 
 // oldResource is null where a request has none.
 func (b builder) oldResource() value {
-	old := certain(b.objectShape(), celOldObject)
+	old := nonNull(b.objectShape(), celOldObject)
 	old.present = b.operationIn(match.Update, match.Delete)
 	return old
 }
@@ -90,16 +90,16 @@ func (b builder) pod(of value, name string) value {
 	if len(b.controllers) == 0 {
 		return of
 	}
-	template := c.Field(c.Field(of.plain, "spec"), "template")
+	template := c.Field(c.Field(of.cel, "spec"), "template")
 	if slices.Contains(b.controllers, "CronJob") {
-		ofCronJob := c.Field(c.Field(c.Field(c.Field(of.plain, "spec"), "jobTemplate"), "spec"), "template")
+		ofCronJob := c.Field(c.Field(c.Field(c.Field(of.cel, "spec"), "jobTemplate"), "spec"), "template")
 		if len(b.controllers) == 1 {
 			template = ofCronJob
 		}
 		template = c.If(c.Equal(b.kind(), c.Text("CronJob")), ofCronJob, template)
 	}
 	of.Shape = shape.PodOrTemplate()
-	of.plain = b.outsideLoops().named(name, c.If(c.Equal(b.kind(), c.Text("Pod")), of.plain, template))
+	of.cel = b.outsideLoops().named(name, c.If(c.Equal(b.kind(), c.Text("Pod")), of.cel, template))
 	return of
 }
 
@@ -112,21 +112,21 @@ func (b builder) allNamespaced() bool {
 
 // namespace is the request's. It is missing for what belongs to none.
 func (b builder) namespace() value {
-	holder := certain(shape.Shape{Type: shape.Map}, celRequest)
+	holder := nonNull(shape.Shape{Type: shape.Map}, celRequest)
 	if b.owner == ofCleaner {
-		holder.plain = c.Field(celObject, "metadata")
+		holder.cel = c.Field(celObject, "metadata")
 	}
 	namespace := holder.field("namespace")
-	namespace.Shape = plainTextShape
+	namespace.Shape = wildcardFreeText
 	if b.allNamespaced() {
-		return namespace.sure()
+		return namespace.assumingPresent()
 	}
 	return namespace
 }
 
 // user has the request's username or groups. A scan has neither.
 func (b builder) user(field string) value {
-	user := certain(shape.Shape{Type: shape.Map}, c.Field(celRequest, "userInfo")).field(field)
+	user := nonNull(shape.Shape{Type: shape.Map}, c.Field(celRequest, "userInfo")).field(field)
 	user.Shape = textShape
 	if field == "groups" {
 		user.Shape = shape.ListOf(textShape)
@@ -157,11 +157,11 @@ func (b builder) requestField(path []string) (value, []string) {
 	case first == "operation":
 		return b.operation(), path[1:]
 	case first == "name":
-		name := certain(shape.Shape{Type: shape.Map}, celRequest).field("name")
-		name.Shape = plainTextShape
+		name := nonNull(shape.Shape{Type: shape.Map}, celRequest).field("name")
+		name.Shape = wildcardFreeText
 		return name, path[1:]
 	case slices.Equal(path, []string{"kind", "kind"}):
-		return certain(plainTextShape, b.kind()), nil
+		return nonNull(wildcardFreeText, b.kind()), nil
 	case slices.Equal(path, []string{"userInfo", "username"}), slices.Equal(path, []string{"userInfo", "groups"}):
 		return b.user(path[1]), nil
 	}
@@ -172,7 +172,7 @@ func (b builder) requestField(path []string) (value, []string) {
 func (b builder) serviceAccount(part float64) value {
 	username := c.Method(b.user("username").optional, "orValue", c.Text(""))
 	isAccount := c.Method(username, "startsWith", c.Text(serviceAccountPrefix))
-	return certain(plainTextShape, c.If(isAccount, c.Index(c.Method(username, "split", c.Text(":")), c.Number(part)), c.Text("")))
+	return nonNull(wildcardFreeText, c.If(isAccount, c.Index(c.Method(username, "split", c.Text(":")), c.Number(part)), c.Text("")))
 }
 
 const serviceAccountPrefix = "system:serviceaccount:"

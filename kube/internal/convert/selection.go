@@ -124,7 +124,7 @@ func (b builder) termSelects(term match.Term, isMatch bool) *c.Expr {
 func (b builder) ownName() value {
 	name := b.resource().path("metadata", "name")
 	// No wildcard is read from the name here, and it holds no line break.
-	name.Plain = true
+	name.NoWildcards = true
 	return name
 }
 
@@ -148,7 +148,7 @@ func (b builder) kindIn(selectors []string) *c.Expr {
 			if b.owner == ofCleaner {
 				return b.unsupported("the kind * in a cleanup policy")
 			}
-			return wildcard(pattern, certain(plainTextShape, c.Field(c.Field(celRequest, "kind"), name)))
+			return wildcard(pattern, nonNull(wildcardFreeText, c.Field(c.Field(celRequest, "kind"), name)))
 		}
 		each = append(each, c.And(c.Bool(match.Name(selector.Subresource, own.subresource)),
 			part("group", selector.Group), part("version", selector.Version), part("kind", selector.Kind)))
@@ -179,7 +179,7 @@ func (b builder) namespaceIn(patterns []string) *c.Expr {
 
 // namespaceLabels are missing for what belongs to no namespace.
 func namespaceLabels() value {
-	labels := certain(shape.Shape{Type: shape.Map}, celNamespace).path("metadata", "labels")
+	labels := nonNull(shape.Shape{Type: shape.Map}, celNamespace).path("metadata", "labels")
 	labels.Shape = shape.Labels()
 	return labels
 }
@@ -207,11 +207,11 @@ func (b builder) labelled(selector *metav1.LabelSelector, labels value) *c.Expr 
 		keys := labels
 		keys.name = "names"
 		conditions = append(conditions, b.exists(keys, func(name value) *c.Expr {
-			return c.And(wildcard(key, certain(plainTextShape, name.plain)), matches(certain(labels.Item(), c.Index(labels.plain, name.plain))))
+			return c.And(wildcard(key, nonNull(wildcardFreeText, name.cel)), matches(nonNull(labels.Item(), c.Index(labels.cel, name.cel))))
 		}))
 	}
 	for _, requirement := range selector.MatchExpressions {
-		listed := has(requirement.Key, func(v value) *c.Expr { return c.In(v.plain, c.Texts(requirement.Values)) })
+		listed := has(requirement.Key, func(v value) *c.Expr { return c.In(v.cel, c.Texts(requirement.Values)) })
 		present := labels.field(requirement.Key).present
 		condition := map[metav1.LabelSelectorOperator]*c.Expr{
 			metav1.LabelSelectorOpIn: listed, metav1.LabelSelectorOpNotIn: c.Not(listed),
@@ -247,8 +247,8 @@ func (b builder) sentBy(term match.Term, isMatch bool) *c.Expr {
 		}
 	}
 	username := b.user("username")
-	byName := anyWildcard(users, certain(plainTextShape, c.Method(username.optional, "orValue", c.Text(""))))
-	byGroup := b.exists(b.user("groups"), func(group value) *c.Expr { return anyWildcard(groups, certain(plainTextShape, group.plain)) })
+	byName := anyWildcard(users, nonNull(wildcardFreeText, c.Method(username.optional, "orValue", c.Text(""))))
+	byGroup := b.exists(b.user("groups"), func(group value) *c.Expr { return anyWildcard(groups, nonNull(wildcardFreeText, group.cel)) })
 	nobody := c.And(c.Bool(isMatch && b.owner == ofRule), c.Not(username.present))
 	return c.Or(byName, byGroup, nobody)
 }

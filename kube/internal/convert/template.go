@@ -55,7 +55,7 @@ func (b builder) readOperand(raw json.RawMessage) value {
 	case !isList:
 		return b.unknown("a variable inside a map")
 	}
-	list := certain(shape.ListOf(plainTextShape), nil)
+	list := nonNull(shape.ListOf(wildcardFreeText), nil)
 	var texts []*c.Expr
 	for _, item := range items {
 		text, isText := item.(string)
@@ -63,12 +63,12 @@ func (b builder) readOperand(raw json.RawMessage) value {
 			return b.unknown("a list that mixes variables with other values than strings")
 		}
 		filled := b.asText(b.template(text))
-		texts, list.sound = append(texts, c.Call("string", filled.plain)), c.And(list.sound, filled.sound)
-		if !filled.Plain {
+		texts, list.errorFree = append(texts, c.Call("string", filled.cel)), c.And(list.errorFree, filled.errorFree)
+		if !filled.NoWildcards {
 			list.Shape = shape.ListOf(textShape)
 		}
 	}
-	list.plain = c.List(texts...)
+	list.cel = c.List(texts...)
 	return list
 }
 
@@ -82,12 +82,12 @@ func (b builder) template(text string) value {
 	case strings.Contains(text, `\{{`), strings.ContainsFunc(text, isHole):
 		return b.unknown("an escaped variable in %s", text)
 	}
-	q, sound := &query{builder: b}, c.True
+	q, errorFree := &query{builder: b}, c.True
 	for variableForm.MatchString(text) {
 		text = variableForm.ReplaceAllStringFunc(text, func(variable string) string {
 			v := q.read(strings.TrimSpace(variable[2 : len(variable)-2]))
-			sound = c.And(sound, v.sound, v.found)
-			q.holes = append(q.holes, v.whereFound())
+			errorFree = c.And(errorFree, v.errorFree, v.keysFound)
+			q.holes = append(q.holes, v.assumingKeysFound())
 			return string(firstHole + rune(len(q.holes)-1))
 		})
 		if len(q.holes) > mostHoles {
@@ -98,16 +98,8 @@ func (b builder) template(text string) value {
 	if len([]rune(text)) > 1 {
 		filled = q.filled(text)
 	}
-	filled.sound, filled.found = sound, c.True
+	filled.errorFree, filled.keysFound = errorFree, c.True
 	return filled
-}
-
-// whereFound is the value for a place that is reached only if no key was missing.
-func (v value) whereFound() value {
-	if c.Same(v.found, v.present) && v.present != c.False {
-		return v.sure()
-	}
-	return v
 }
 
 // filled joins a text with the values that its holes stand for.
@@ -119,8 +111,8 @@ func (q *query) filled(text string) value {
 	if !q.affords(len(text) * len(text) / stepEffort) {
 		return q.unknown(tooMuchWork)
 	}
-	joined := certain(plainTextShape, nil)
-	joined.staticWildcards = true
+	joined := nonNull(wildcardFreeText, nil)
+	joined.writtenWildcardsOnly = true
 	var parts []*c.Expr
 	var spelled strings.Builder
 	allWritten := true
@@ -128,18 +120,18 @@ func (q *query) filled(text string) value {
 		part := constant(string(r))
 		if isHole(r) {
 			part = q.asText(q.holes[r-firstHole])
-			joined.staticWildcards = joined.staticWildcards && part.Plain
+			joined.writtenWildcardsOnly = joined.writtenWildcardsOnly && part.NoWildcards
 		}
 		written, is := part.text()
 		spelled.WriteString(written)
 		allWritten = allWritten && is
-		joined.Plain = joined.Plain && part.Plain
-		parts = append(parts, part.plain)
+		joined.NoWildcards = joined.NoWildcards && part.NoWildcards
+		parts = append(parts, part.cel)
 	}
 	if allWritten {
 		return constant(spelled.String())
 	}
-	joined.plain = c.Plus(parts...)
+	joined.cel = c.Plus(parts...)
 	return joined
 }
 
@@ -147,22 +139,22 @@ func (q *query) filled(text string) value {
 func (b builder) asText(v value) value {
 	var text value
 	switch {
-	case v.present == c.False && v.otherwise == nil:
+	case v.present == c.False && v.fallback == nil:
 		text = constant("null")
 	case v.Type == shape.List, v.Type == shape.Map, v.Type == shape.Duration:
 		text = b.unknown("a list, a map or a duration inside a text")
 	case v.Type == shape.Timestamp:
-		text = certain(plainTextShape, v.printed())
+		text = nonNull(wildcardFreeText, v.printed())
 	case v.present == c.True && v.Type == shape.Text:
 		text = v
 	case v.present == c.True:
-		text = certain(shape.Shape{Type: shape.Text, Plain: !v.mayBeWild()}, v.printed())
+		text = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !v.mayBeWild()}, v.printed())
 	default:
-		otherwise := b.asText(v.fallback())
-		text = b.asText(v.sure())
-		text.plain, text.Plain, text.written = c.If(v.present, text.plain, otherwise.plain), text.Plain && otherwise.Plain, nil
+		otherwise := b.asText(v.fallbackOrNull())
+		text = b.asText(v.assumingPresent())
+		text.cel, text.NoWildcards, text.written = c.If(v.present, text.cel, otherwise.cel), text.NoWildcards && otherwise.NoWildcards, nil
 	}
-	text.sound = v.sound
+	text.errorFree = v.errorFree
 	return text
 }
 
@@ -237,19 +229,19 @@ func (q *query) contextEntry(index int) value {
 		return q.unknown("the context entry %s, which applies JMESPath to a value", entry.Name)
 	}
 	v := (&query{builder: earlier}).read(entry.Variable.JMESPath)
-	if v.otherwise != nil {
+	if v.fallback != nil {
 		return v
 	}
 	if entry.Variable.Default == nil {
-		sure := v.sure()
-		sure.sound = c.And(v.sound, v.present)
+		sure := v.assumingPresent()
+		sure.errorFree = c.And(v.errorFree, v.present)
 		return sure
 	}
 	otherwise := earlier.operand(entry.Variable.Default)
-	v.present, v.otherwise = c.And(v.sound, v.present), &otherwise
-	v.found, v.sound = c.True, otherwise.sound
+	v.present, v.fallback = c.And(v.errorFree, v.present), &otherwise
+	v.keysFound, v.errorFree = c.True, otherwise.errorFree
 	// The default does not replace an empty value, so no orValue may stand for the test.
-	v.optional, v.orEmpty = nil, nil
+	v.shortForms = shortForms{}
 	return v
 }
 

@@ -9,72 +9,100 @@ import (
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
-// value is something that a rule reads, with the conditions under which it is there.
+// value is something that a rule reads. It is not known until a request comes, so each of its facts is a condition in CEL.
+//
+// For any one request it is in exactly one of these states, which are tested in this order:
+//
+//	!errorFree   working it out is an error
+//	!keysFound   a key on the way to it is missing, which some places take for an error and others for null
+//	!present     it is its fallback, or null if it has none
+//	otherwise    cel reads it
+//
+// Those three conditions and cel are never nil. No condition ends in an error where the ones before it hold.
 type value struct {
 	shape.Shape
-	// plain reads it, and may be used only where present holds.
-	plain *c.Expr
-	// optional is a CEL optional that holds it, and orEmpty a list that is empty in its absence. Either may be nil.
-	optional, orEmpty *c.Expr
-	// present holds if it is not null. found holds if no key on the way to it is missing, which some places count as an error.
-	// sound holds if working it out gives no other error.
-	present, found, sound *c.Expr
-	// otherwise takes its place where it is not present. It is null if this is nil.
-	otherwise *value
+	errorFree, keysFound, present *c.Expr
+	// cel may be evaluated only where present holds. The shape is that of what it gives.
+	cel      *c.Expr
+	fallback *value
+	// name says in a word what it is, for the names of variables and for reasons.
+	name string
+	shortForms
+	foreknown
+}
+
+// shortForms read a value without a guard. Either may be nil, and whoever changes present must drop both.
+type shortForms struct {
+	// optional is a CEL optional that has a value exactly where present holds.
+	optional *c.Expr
+	// orEmpty is a list that is empty where present does not hold.
+	orEmpty *c.Expr
+}
+
+// foreknown is what the policy alone tells of a value that is present. The zero value tells nothing.
+type foreknown struct {
 	// written is the value itself, if the policy spells it out.
 	written *literal
 	// choices are all the strings that it can be, if they are few.
 	choices []string
-	// staticWildcards means that every wildcard in the text is one that the policy spells out.
-	staticWildcards bool
-	// members are those of a multiselect list. hasNulls means that it was flattened, and some of them may have been null.
-	members  []value
-	hasNulls bool
-	// name says in a word what it is.
-	name string
+	// writtenWildcardsOnly means that no wildcard in the text comes from the request.
+	writtenWildcardsOnly bool
+	// members are those of a multiselect list, which has no cel until it is flattened.
+	members []value
+	// mayHoldNulls marks a flattened multiselect list. Its cel leaves out the members that are null, and Kyverno keeps them.
+	mayHoldNulls bool
 }
 
 // literal is JSON as a policy has it.
 type literal struct{ json any }
 
 var (
-	textShape      = shape.Shape{Type: shape.Text}
-	plainTextShape = shape.Shape{Type: shape.Text, Plain: true}
-	numberShape    = shape.Shape{Type: shape.Number}
-	boolShape      = shape.Shape{Type: shape.Bool}
+	textShape        = shape.Shape{Type: shape.Text}
+	wildcardFreeText = shape.Shape{Type: shape.Text, NoWildcards: true}
+	numberShape      = shape.Shape{Type: shape.Number}
+	boolShape        = shape.Shape{Type: shape.Bool}
 )
 
-// certain is a value that is always there.
-func certain(of shape.Shape, plain *c.Expr) value {
-	return value{Shape: of, plain: plain, present: c.True, found: c.True, sound: c.True}
+// nonNull is a value that every request has.
+func nonNull(of shape.Shape, cel *c.Expr) value {
+	return value{Shape: of, cel: cel, present: c.True, keysFound: c.True, errorFree: c.True}
 }
 
 func null() value {
-	return value{plain: c.Null, present: c.False, found: c.True, sound: c.True, written: &literal{}}
+	none := nonNull(shape.Shape{}, c.Null)
+	none.present, none.written = c.False, &literal{}
+	return none
 }
 
-// constant turns JSON into a value. A map that is not empty has no plain form.
+func (v value) fallbackOrNull() value {
+	if v.fallback == nil {
+		return null()
+	}
+	return *v.fallback
+}
+
+// constant turns JSON into a value. A map that is not empty has no cel.
 func constant(json any) value {
 	v := null()
 	switch json := json.(type) {
 	case string:
-		v = certain(shape.Shape{Type: shape.Text, Plain: !strings.ContainsAny(json, "*?")}, c.Text(json))
+		v = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !strings.ContainsAny(json, "*?")}, c.Text(json))
 	case float64:
-		v = certain(numberShape, c.Number(json))
+		v = nonNull(numberShape, c.Number(json))
 	case bool:
-		v = certain(boolShape, c.Bool(json))
+		v = nonNull(boolShape, c.Bool(json))
 	case []any:
 		items, common := make([]*c.Expr, len(json)), shape.Shape{}
 		for i, each := range json {
 			item := constant(each)
-			items[i] = item.plain
-			common = shape.Shape{Type: item.Type, Plain: item.Plain && (i == 0 || common.Plain)}
+			items[i] = item.cel
+			common = shape.Shape{Type: item.Type, NoWildcards: item.NoWildcards && (i == 0 || common.NoWildcards)}
 		}
-		v = certain(shape.ListOf(common), c.List(items...))
+		v = nonNull(shape.ListOf(common), c.List(items...))
 	case map[string]any:
-		v = certain(shape.Shape{Type: shape.Map}, c.EmptyMap)
+		v = nonNull(shape.Shape{Type: shape.Map}, c.EmptyMap)
 		if len(json) > 0 {
-			v.plain = c.Name("<a map>")
+			v.cel = c.Name("<a map>")
 		}
 	}
 	v.written = &literal{json}
@@ -89,58 +117,37 @@ func (v value) text() (text string, is bool) {
 	return text, is
 }
 
-// sure is the value where it is known to be present.
-func (v value) sure() value {
-	sure := certain(v.Shape, v.plain)
-	sure.written, sure.choices, sure.name = v.written, v.choices, v.name
-	sure.members, sure.hasNulls, sure.staticWildcards = v.members, v.hasNulls, v.staticWildcards
-	return sure
-}
-
-// as is the value where it is known to have a type.
-func (v value) as(known shape.Type) value {
-	v.Type = known
-	return v
-}
-
-func (v value) fallback() value {
-	if v.otherwise == nil {
-		return null()
-	}
-	return *v.otherwise
-}
-
 // field reads a field as JMESPath does: that of anything but a map is null.
 func (v value) field(name string) value {
 	if v.present == c.False || v.Type != shape.Map && v.Type != shape.Unknown {
 		none := null()
-		none.found, none.sound = v.found, v.sound
+		none.keysFound, none.errorFree = v.keysFound, v.errorFree
 		return none
 	}
 	if v.written != nil {
 		child, has := v.written.json.(map[string]any)[name]
 		written := constant(child)
-		written.found = c.Bool(has)
+		written.keysFound = c.Bool(has)
 		return written
 	}
-	child := value{Shape: v.Field(name), plain: c.Field(v.plain, name), sound: v.sound, name: name}
-	has := c.And(v.present, c.Has(v.plain, name))
+	child := value{Shape: v.Field(name), cel: c.Field(v.cel, name), errorFree: v.errorFree, name: name}
+	has := c.And(v.present, c.Has(v.cel, name))
 	switch {
 	case v.optional != nil:
 		child.optional = c.OptionalField(v.optional, name)
 		has = c.Method(child.optional, "hasValue")
 	case v.present == c.True && !child.Always:
-		child.optional = c.OptionalField(v.plain, name)
+		child.optional = c.OptionalField(v.cel, name)
 	}
 	if child.Always {
 		has = v.present
 	}
-	child.present, child.found = has, c.And(v.found, c.Implies(v.present, has))
-	if c.Same(v.found, v.present) {
-		child.found = has
+	child.present, child.keysFound = has, c.And(v.keysFound, c.Implies(v.present, has))
+	if c.Same(v.keysFound, v.present) {
+		child.keysFound = has
 	}
 	if child.Nullable {
-		child.optional, child.present = nil, c.And(has, c.Compare(child.plain, "!=", c.Null))
+		child.optional, child.present = nil, c.And(has, c.Compare(child.cel, "!=", c.Null))
 	}
 	return child
 }
@@ -156,7 +163,7 @@ func (v value) path(names ...string) value {
 func (v value) list() *c.Expr {
 	switch {
 	case v.present == c.True:
-		return v.plain
+		return v.cel
 	case v.present == c.False:
 		return c.List()
 	case v.orEmpty != nil:
@@ -164,7 +171,7 @@ func (v value) list() *c.Expr {
 	case v.optional != nil:
 		return c.Method(v.optional, "orValue", v.zero())
 	}
-	return c.If(v.present, v.plain, v.zero())
+	return c.If(v.present, v.cel, v.zero())
 }
 
 // zero is the empty value of the type. An unknown one is taken for a list, as only list asks for it.
@@ -185,10 +192,10 @@ func (v value) zero() *c.Expr {
 // test applies a test to the value, or to what stands in for it. Where an orValue gives the same answer as a guard, it uses that.
 // The stand-ins are tried for it after the type's zero.
 func (v value) test(holds func(value) *c.Expr, standIns ...*c.Expr) *c.Expr {
-	if v.present == c.True || v.present == c.False && v.otherwise == nil {
+	if v.present == c.True || v.present == c.False && v.fallback == nil {
 		return holds(v)
 	}
-	absent := v.fallback().test(holds)
+	absent := v.fallbackOrNull().test(holds)
 	if v.present == c.False {
 		return absent
 	}
@@ -197,33 +204,33 @@ func (v value) test(holds func(value) *c.Expr, standIns ...*c.Expr) *c.Expr {
 		zero = c.Text("")
 	}
 	for _, standIn := range slices.Concat([]*c.Expr{zero}, standIns) {
-		if v.optional == nil && v.orEmpty == nil || !absent.Constant() || holds(certain(v.Shape, standIn)) != absent {
+		if v.optional == nil && v.orEmpty == nil || !absent.Constant() || holds(nonNull(v.Shape, standIn)) != absent {
 			continue
 		}
-		filled := v.sure()
-		filled.plain = v.orEmpty
+		filled := v.assumingPresent()
+		filled.cel = v.orEmpty
 		if v.orEmpty == nil {
-			filled.plain = c.Method(v.optional, "orValue", standIn)
+			filled.cel = c.Method(v.optional, "orValue", standIn)
 		}
-		if result := holds(filled); result.Count(filled.plain) <= 2 {
+		if result := holds(filled); result.Count(filled.cel) <= 2 {
 			return result
 		}
 	}
-	return c.If(v.present, holds(v.sure()), absent)
+	return c.If(v.present, holds(v.assumingPresent()), absent)
 }
 
 // byType applies a test to each type that the value may have. It holds for no map.
 func (v value) byType(holds func(value) *c.Expr) *c.Expr {
-	isText := c.IsType(v.plain, "string")
+	isText := c.IsType(v.cel, "string")
 	switch v.Type {
 	case shape.Quantity, shape.IntOrText:
-		return c.If(isText, holds(v.as(shape.Text)), holds(v.as(shape.Number)))
+		return c.If(isText, holds(v.assumingType(shape.Text)), holds(v.assumingType(shape.Number)))
 	case shape.Unknown:
 		return c.Or(
-			c.And(isText, holds(v.as(shape.Text))),
-			c.And(c.Or(c.IsType(v.plain, "int"), c.IsType(v.plain, "double")), holds(v.as(shape.Number))),
-			c.And(c.IsType(v.plain, "bool"), holds(v.as(shape.Bool))),
-			c.And(c.IsType(v.plain, "list"), holds(v.as(shape.List))))
+			c.And(isText, holds(v.assumingType(shape.Text))),
+			c.And(c.Or(c.IsType(v.cel, "int"), c.IsType(v.cel, "double")), holds(v.assumingType(shape.Number))),
+			c.And(c.IsType(v.cel, "bool"), holds(v.assumingType(shape.Bool))),
+			c.And(c.IsType(v.cel, "list"), holds(v.assumingType(shape.List))))
 	}
 	return holds(v)
 }
@@ -231,9 +238,9 @@ func (v value) byType(holds func(value) *c.Expr) *c.Expr {
 // printed is a scalar as a string.
 func (v value) printed() *c.Expr {
 	if v.Type == shape.Text {
-		return v.plain
+		return v.cel
 	}
-	return c.Call("string", v.plain)
+	return c.Call("string", v.cel)
 }
 
 func sortedKeys[T any](of map[string]T) []string { return slices.Sorted(maps.Keys(of)) }

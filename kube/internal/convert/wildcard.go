@@ -24,10 +24,10 @@ func wildcard(pattern string, subject value) *c.Expr {
 	case inner == "", notEmpty.MatchString(pattern) && (subject.Type == shape.Number || subject.Type == shape.Bool):
 		return c.True
 	case notEmpty.MatchString(pattern):
-		return c.Compare(subject.plain, "!=", c.Text(""))
+		return c.Compare(subject.cel, "!=", c.Text(""))
 	case match.IsPattern(inner):
 		flags := "(?s)"
-		if subject.Plain {
+		if subject.NoWildcards {
 			flags = ""
 		}
 		return c.Method(text, "matches", c.Text(flags+"^"+wildcardsIn.Replace(regexp.QuoteMeta(pattern))+"$"))
@@ -67,5 +67,5 @@ func matchedBy(pattern, subject value) *c.Expr {
 }
 
 func (v value) mayBeWild() bool {
-	return !v.Plain && v.Type != shape.Number && v.Type != shape.Bool
+	return !v.NoWildcards && v.Type != shape.Number && v.Type != shape.Bool
 }

@@ -46,7 +46,7 @@ func (b builder) ported(source string) string {
 	}
 	return strings.TrimSpace(replaceOutsideStrings(podField, source, func(found []string) string {
 		name := map[string]string{"object": "pod", "oldObject": "oldPod"}[found[2]]
-		return found[1] + b.pod(certain(b.objectShape(), c.Name(found[2])), name).plain.String() + "." + found[3]
+		return found[1] + b.pod(nonNull(b.objectShape(), c.Name(found[2])), name).cel.String() + "." + found[3]
 	}))
 }
 

@@ -37,8 +37,8 @@ type Shape struct {
 	Always, Nullable bool
 	// Required is Always for a field that a manifest under test may still leave out.
 	Required bool
-	// Plain text cannot hold * or ?.
-	Plain bool
+	// NoWildcards text cannot hold * or ?.
+	NoWildcards bool
 
 	// types has one Go type for each kind that has the value.
 	types []reflect.Type
@@ -86,7 +86,7 @@ func (s Shape) Item() Shape {
 		items = append(items, t.Elem())
 	}
 	item := of(items)
-	item.Plain = item.Plain || s.role == labels
+	item.NoWildcards = item.NoWildcards || s.role == labels
 	return item
 }
 
@@ -102,7 +102,7 @@ var (
 		"Container.image", "EphemeralContainerCommon.image", "ContainerPort.containerPort", "EnvVar.name", "Volume.name", "VolumeMount.name",
 		"VolumeMount.mountPath", "HostPathVolumeSource.path", "ServicePort.port", "PolicyRule.verbs", "Subject.kind", "Subject.name",
 	}
-	plainFields = []string{
+	wildcardFreeFields = []string{
 		"TypeMeta.kind", "TypeMeta.apiVersion", "ObjectMeta.namespace", "OwnerReference.kind", "OwnerReference.apiVersion",
 		"Container.name", "EphemeralContainerCommon.name", "Volume.name", "VolumeMount.name", "ContainerPort.name", "ServicePort.name",
 		"PodSpec.serviceAccountName", "PodSpec.priorityClassName", "PodSpec.nodeName", "PodSpec.runtimeClassName", "PodSpec.schedulerName",
@@ -119,7 +119,7 @@ func (s Shape) Field(name string) Shape {
 		return s.Item()
 	}
 	var types []reflect.Type
-	always, byServer, plain, nullable := true, true, true, false
+	always, byServer, noWildcards, nullable := true, true, true, false
 	for _, t := range s.types {
 		field, owner, found := fieldNamed(t, name)
 		if !found {
@@ -130,7 +130,7 @@ func (s Shape) Field(name string) Shape {
 		isRequired := slices.Contains(required, owner+"."+name)
 		always = always && isRequired
 		byServer = byServer && slices.Contains(requiredByServer, owner+"."+name)
-		plain = plain && slices.Contains(plainFields, owner+"."+name)
+		noWildcards = noWildcards && slices.Contains(wildcardFreeFields, owner+"."+name)
 		nullable = nullable || !isRequired && !byServer && marshalsAsNull(field)
 	}
 	if s.open && !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) {
@@ -138,7 +138,7 @@ func (s Shape) Field(name string) Shape {
 	}
 	field := of(types)
 	field.Always, field.Required, field.Nullable = always, byServer, nullable
-	field.Plain = field.Plain || plain && field.Type == Text
+	field.NoWildcards = field.NoWildcards || noWildcards && field.Type == Text
 	return s.withRole(field, name)
 }
 
@@ -153,7 +153,7 @@ func (s Shape) withRole(field Shape, name string) Shape {
 	case s.role == object && (name == "kind" || name == "apiVersion"):
 		field.Always = true
 	case s.role == metadata && name == "name":
-		field.Always, field.Plain = true, true
+		field.Always, field.NoWildcards = true, true
 	case s.role == looseMetadata && name == "name":
 		field.Always = true
 	case field.Type == Map && slices.Contains([]string{"labels", "matchLabels", "nodeSelector"}, name):
@@ -192,11 +192,11 @@ func of(types []reflect.Type) Shape {
 			t = t.Elem()
 		}
 		// A string type with a name of its own is an enumeration. The server checks all of those but capabilities.
-		plain := t.Kind() == reflect.String && t.PkgPath() != "" && t != reflect.TypeFor[corev1.Capability]()
+		noWildcards := t.Kind() == reflect.String && t.PkgPath() != "" && t != reflect.TypeFor[corev1.Capability]()
 		if i > 0 && (typeOf(t) != common.Type || t.Kind() != common.types[0].Kind()) {
 			return Shape{}
 		}
-		common.Type, common.Plain = typeOf(t), plain && (i == 0 || common.Plain)
+		common.Type, common.NoWildcards = typeOf(t), noWildcards && (i == 0 || common.NoWildcards)
 		common.types = append(common.types, t)
 	}
 	return common

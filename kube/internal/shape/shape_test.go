@@ -13,8 +13,8 @@ func kind(name string) Kind {
 func TestFieldsHaveTheShapeOfTheirKind(t *testing.T) {
 	custom := Kind{Group: "example.com", Name: "Widget", Versions: []string{"v1"}}
 	type want struct {
-		of                      Type
-		always, nullable, plain bool
+		of                            Type
+		always, nullable, noWildcards bool
 	}
 	for _, each := range []struct {
 		kinds []Kind
@@ -23,9 +23,9 @@ func TestFieldsHaveTheShapeOfTheirKind(t *testing.T) {
 	}{
 		{[]Kind{kind("Pod")}, "spec containers", want{of: List, always: true}},
 		{[]Kind{kind("Pod")}, "spec containers * resources limits memory", want{of: Quantity}},
-		{[]Kind{kind("Pod")}, "spec containers * imagePullPolicy", want{of: Text, plain: true}},
+		{[]Kind{kind("Pod")}, "spec containers * imagePullPolicy", want{of: Text, noWildcards: true}},
 		{[]Kind{kind("Pod")}, "spec containers * securityContext capabilities add *", want{of: Text}},
-		{[]Kind{kind("Pod")}, "metadata labels team", want{of: Text, plain: true}},
+		{[]Kind{kind("Pod")}, "metadata labels team", want{of: Text, noWildcards: true}},
 		{[]Kind{kind("Pod")}, "metadata annotations note", want{of: Text}},
 		{[]Kind{kind("Pod")}, "spec misspelt", want{}},
 		{[]Kind{kind("Pod")}, "spec hostname *", want{}},
@@ -34,7 +34,7 @@ func TestFieldsHaveTheShapeOfTheirKind(t *testing.T) {
 		{[]Kind{kind("Service")}, "spec ports * targetPort", want{of: IntOrText}},
 		{[]Kind{kind("Deployment"), kind("DaemonSet")}, "spec replicas", want{of: Number}},
 		{[]Kind{kind("Deployment"), custom}, "spec replicas", want{}},
-		{[]Kind{custom}, "metadata labels team", want{of: Text, plain: true}},
+		{[]Kind{custom}, "metadata labels team", want{of: Text, noWildcards: true}},
 	} {
 		s := Object(each.kinds)
 		for _, step := range strings.Fields(each.path) {
@@ -44,7 +44,7 @@ func TestFieldsHaveTheShapeOfTheirKind(t *testing.T) {
 				s = s.Field(step)
 			}
 		}
-		if got := (want{of: s.Type, always: s.Always, nullable: s.Nullable, plain: s.Plain}); got != each.want {
+		if got := (want{of: s.Type, always: s.Always, nullable: s.Nullable, noWildcards: s.NoWildcards}); got != each.want {
 			t.Errorf("%s of %s is %+v, want %+v", each.path, each.kinds[0].Name, got, each.want)
 		}
 	}
