@@ -78,6 +78,14 @@ var everyCheck = map[string]finding{
 		given: f.Given{f.Rule("Pod", "generate: {apiVersion: v1, kind: ConfigMap}"), f.UpdateRequest("a", "source resource not found")},
 		says:  "source resource not found",
 	},
+	"condition-errors": {
+		given: f.Given{
+			f.CEL("labels", "Audit"), f.Merge("vpol labels", `{spec: {matchConditions: [{name: web, expression: "object.metadata.name == 'web'"}]}}`),
+			f.Hook("/vpol/labels", "pods"),
+			f.Set(f.ValidatingHooks, "/webhooks/1/matchConditions", `[{name: web, expression: "object.metadata.name == 'web'"}]`),
+		},
+		says: "the DELETE of any Pod",
+	},
 	"exception-errors": {
 		given: f.Given{f.CEL("labels", "Deny"), f.Create(`{apiVersion: policies.kyverno.io/v1, kind: PolicyException,
   metadata: {name: old, namespace: policy-exceptions}, spec: {policyRefs: [{kind: ValidatingPolicy, name: labels}],

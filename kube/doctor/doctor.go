@@ -18,6 +18,7 @@ import (
 var checks = []check{
 	blocking, orphanedWebhook, stuckNamespace, stuckUninstall, bypassed, caExpiry, unreachable,
 	stuckRollout, manualWebhooks, healthLease, webhookFight, coldStart,
+	conditionErrors,
 	inertPolicy, mutationErrors, frozenPods, registryAccess, lookupRights,
 	generateRights, cloneSource, backgroundErrors, exceptionErrors, exceptionOutlived,
 	slowAdmission, failingOpen, wildcardLoad,

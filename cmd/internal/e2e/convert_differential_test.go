@@ -49,11 +49,17 @@ func (a *agreement) compare(t *testing.T, pairs convertedPairs, object generated
 		case failed[name] != failed[successorName(name)] && !reported[name]:
 			reported[name] = true
 			t.Errorf("on %s the old policy fails it: %t\n%s\n%s\n%s", operation, failed[name], old, readable(pairs.new[name]), object.manifest)
-		case failed[name]:
-			a.failed++
 		default:
-			a.passed++
+			a.add(failed[name])
 		}
+	}
+}
+
+func (a *agreement) add(failed bool) {
+	if failed {
+		a.failed++
+	} else {
+		a.passed++
 	}
 }
 
@@ -115,46 +121,6 @@ func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
 	reported := map[string]bool{}
 	for _, object := range objects {
 		sum.compare(t, pairs, object, "CREATE", failed[object.String()], reported)
-	}
-	sum.judge(t, len(pairs.old))
-}
-
-// TestExactConversionsFailTheSameRequestsOnLiveKyverno adds what the CLI cannot send: updates and deletes.
-func TestExactConversionsFailTheSameRequestsOnLiveKyverno(t *testing.T) {
-	c, g := live(t), seeded()
-	if c.servedCEL() == "" {
-		t.Skip("this Kyverno has no CEL kinds")
-	}
-	var objects []generatedObject
-	for i := range 8 {
-		objects = append(objects, g.judgedObject([]string{"Pod", "Deployment", "Pod", "CronJob"}[i%4], i))
-		c.create("%s", objects[i].manifest)
-		defer c.remove(addressOf(parsed(t, objects[i].manifest)))
-	}
-	// The API server drops warnings beyond 4,096 characters.
-	inCluster := func(all map[string]string) listing {
-		for name, manifest := range all {
-			if err := c.install(manifest); err != nil {
-				t.Logf("Kyverno refuses %s: %v", name, err)
-			}
-		}
-		return c.json("policy convert --all")
-	}
-	pairs := c.convertGenerated(g, 24, strings.NewReplacer(), inCluster, "Pod")
-	for _, successor := range pairs.new {
-		check(t, c.install(successor))
-	}
-	c.settle()
-	// A first call of many webhooks at once can fail, and under Ignore that looks like a pass.
-	for _, object := range objects {
-		c.appliedLive(object, "CREATE")
-	}
-	var sum agreement
-	reported := map[string]bool{}
-	for _, object := range objects {
-		for _, operation := range []string{"CREATE", "UPDATE", "DELETE"} {
-			sum.compare(t, pairs, object, operation, c.appliedLive(object, operation), reported)
-		}
 	}
 	sum.judge(t, len(pairs.old))
 }

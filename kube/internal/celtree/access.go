@@ -138,3 +138,6 @@ func Plus(parts ...*Expr) *Expr {
 func Minus(left, right *Expr) *Expr {
 	return build(Expr{form: member, args: []*Expr{left, right}, flat: "(" + left.flat + " - " + right.operand(member, right.flat) + ")"})
 }
+
+// IsSize reports whether the expression counts something.
+func (e *Expr) IsSize() bool { return e.form == call && e.text == "size" }

@@ -44,6 +44,8 @@ type Expr struct {
 	negated *Expr
 	// nesting is how deep && and || lie within each other.
 	nesting int
+	// bulk and cost are what cost.go knows of long texts in it.
+	bulk, cost int
 }
 
 // Longest is the size in bytes at which an expression stops growing, and becomes TooLarge.
@@ -68,6 +70,7 @@ func build(e Expr) *Expr {
 	if e.form == conjunction || e.form == disjunction {
 		e.nesting++
 	}
+	e.weigh()
 	if e.flat == "" {
 		e.flat = e.print(func(part *Expr) string { return part.flat })
 	}

@@ -208,3 +208,31 @@ func (e *Expr) choices() (subject *Expr, texts []*Expr) {
 	}
 	return nil, nil
 }
+
+// StrictlyImplies holds where a condition does not, and elsewhere if the consequence does. Unlike Implies, it never hides the condition's error.
+func StrictlyImplies(condition, consequence *Expr) *Expr {
+	if condition.Constant() {
+		return Implies(condition, consequence)
+	}
+	return build(Expr{form: conditional, args: []*Expr{condition, consequence, True}})
+}
+
+// mostCases bounds the tests that Always splits on, since each doubles its work.
+const mostCases = 12
+
+// Always reports whether a condition holds however its tests come out. It is false if that is too much work to tell.
+func Always(condition *Expr) bool { return always(condition, mostCases) }
+
+func always(condition *Expr, cases int) bool {
+	if condition.Constant() || cases == 0 {
+		return condition == True
+	}
+	test := condition
+	for test.form == conjunction || test.form == disjunction {
+		test = test.args[0]
+	}
+	given := func(truth *Expr) *Expr {
+		return facts{test.flat: truth, Not(test).flat: Not(truth)}.simplify(condition)
+	}
+	return always(given(True), cases-1) && always(given(False), cases-1)
+}

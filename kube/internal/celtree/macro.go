@@ -19,7 +19,7 @@ func Keys(of *Expr) *Expr {
 	if of.empty() {
 		return List()
 	}
-	return comprehension("map", of, "key", Name("key"))
+	return Holding(comprehension("map", of, "key", Name("key")), 0)
 }
 
 // sought is what a body compares its variable with, if that is all it does.

@@ -26,6 +26,10 @@ func (e *Expr) print(show func(*Expr) string) string {
 	shown := make([]string, len(e.args))
 	for i, arg := range e.args {
 		shown[i] = show(arg)
+		// What someone else wrote may end in a comment.
+		if e.form == call && arg.form == verbatim && strings.Contains(shown[i], "//") {
+			shown[i] += "\n"
+		}
 		if e.form >= negation || i == 0 && (e.form == member || e.form == macro) {
 			shown[i] = arg.operand(e.form, shown[i])
 		}

@@ -58,7 +58,13 @@ func numberIn(text string) (number float64, is bool) {
 	return number, err == nil && numberForm.MatchString(text)
 }
 
-func looksLikeDuration(text *c.Expr) *c.Expr { return c.Method(text, "matches", c.Text(durationText)) }
+func looksLikeDuration(text *c.Expr) *c.Expr { return hasForm(text, durationText) }
+
+func looksLikeNumber(text *c.Expr) *c.Expr { return hasForm(text, numberText) }
+
+func hasForm(text *c.Expr, form string) *c.Expr {
+	return whereShort(text, func(text *c.Expr) *c.Expr { return c.Method(text, "matches", c.Text(form)) })
+}
 
 func compareDurations(left *c.Expr, operator string, right *c.Expr) *c.Expr {
 	return c.Compare(c.Call("duration", left), operator, c.Call("duration", right))

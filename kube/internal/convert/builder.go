@@ -29,6 +29,8 @@ type remarks struct {
 	// tooOld is set if the obstacle is the cluster's release, and says so in full.
 	tooOld             string
 	differences, notes []string
+	// anchorMayBeMissing marks a pattern whose failure Kyverno may report as an error.
+	anchorMayBeMissing bool
 }
 
 // unsupported records a construct that has no counterpart. Building goes on, and its result is thrown away.
@@ -66,6 +68,17 @@ type builder struct {
 	controllers []string
 	// asOld judges the old object, as if it were being created.
 	asOld bool
+	// unchanged takes the old object to be the same as the new one.
+	unchanged bool
+	// expectsDelete reads the object in a way that also works on a DELETE, which an exception's policy may come to cover.
+	expectsDelete bool
+	// afterEarlierRule means that another rule of the policy may have run on the request first.
+	afterEarlierRule bool
+	// inBareQuery marks JMESPath that is not between braces. There request.object is null on a DELETE, and not the old object.
+	inBareQuery bool
+	// inRuleContext marks the reading of an entry of the rule's own context, which are the first ruleEntries of context.
+	inRuleContext bool
+	ruleEntries   int
 	// errorsPass means that the rule admits what it cannot evaluate.
 	errorsPass bool
 	// validObjectsOnly takes a field for present if the API server refuses an object without it.
@@ -104,15 +117,16 @@ func (b builder) named(name string, expression *c.Expr) *c.Expr {
 	if b.variables == nil || len(*b.loops) > 0 || expression.Literal() {
 		return expression
 	}
+	b.mindCost(expression)
 	text, all := expression.String(), b.variables.all
 	if i := slices.IndexFunc(all, func(v match.Expression) bool { return v.Expression == text }); i >= 0 {
-		return variable(all[i].Name)
+		return c.Holding(variable(all[i].Name), expression.Bulk())
 	}
 	name = unused(name, func(name string) bool {
 		return slices.Contains(b.variables.taken, name) || slices.ContainsFunc(all, func(v match.Expression) bool { return v.Name == name })
 	})
 	b.variables.all = append(all, match.Expression{Name: name, Expression: text})
-	return variable(name)
+	return c.Holding(variable(name), expression.Bulk())
 }
 
 func variable(name string) *c.Expr { return c.Field(c.Name("variables"), name) }
@@ -178,7 +192,12 @@ func (b builder) within(list value, use func(name string, item value)) {
 	name := unused(identifierFor(singular(list.name), "item"), func(name string) bool { return slices.Contains(*b.loops, name) })
 	outer := *b.loops
 	*b.loops = append(slices.Clone(outer), name)
-	item := nonNull(list.Item(), c.Name(name))
+	each := c.Name(name)
+	// The items of a map are its keys, which are short.
+	if list.Type != shape.Map {
+		each = c.Holding(each, list.cel.Bulk())
+	}
+	item := itemOf(list, each)
 	item.name = name
 	use(name, item)
 	*b.loops = outer
@@ -186,11 +205,11 @@ func (b builder) within(list value, use func(name string, item value)) {
 
 // all and exists take a list that is absent for an empty one.
 func (b builder) all(list value, holds func(item value) *c.Expr) (result *c.Expr) {
-	b.within(list, func(name string, item value) { result = c.All(list.list(), name, holds(item)) })
+	b.within(list, func(name string, item value) { result = c.All(list.orZero(), name, holds(item)) })
 	return result
 }
 
 func (b builder) exists(list value, holds func(item value) *c.Expr) (result *c.Expr) {
-	b.within(list, func(name string, item value) { result = c.Exists(list.list(), name, holds(item)) })
+	b.within(list, func(name string, item value) { result = c.Exists(list.orZero(), name, holds(item)) })
 	return result
 }

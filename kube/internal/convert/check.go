@@ -13,7 +13,7 @@ import (
 // These bound the work on a policy that was written to be large.
 const deepestForeach, deepestPattern = 5, 16
 
-// valid holds unless a rule, as far as its match lets it, fails the object or ends in an error that counts.
+// valid mirrors validator.validate. It holds unless a rule, as far as its match lets it, fails the object or ends in an error that counts.
 func (b builder) valid(rule oldRule) *c.Expr {
 	applies := b.conditions(rule.Preconditions)
 	if applies.yes == c.False {
@@ -55,11 +55,9 @@ func (b builder) patterns(check oldCheck, subject value) *c.Expr {
 		if depthOf(pattern) > deepestPattern {
 			return b.tooDeep()
 		}
-		if b.errorsPass && !b.asOld && hasAnchor(pattern, conditional, existence) {
-			b.differs("Where the key of a () or ^() anchor is missing, Kyverno reports a failure as an error, which failurePolicy Ignore admits. " +
-				"The new policy refuses it.")
-		}
-		return b.pattern(pattern, subject, c.False).ok
+		ok := b.pattern(pattern, subject, c.False).ok
+		b.mindMissingAnchor()
+		return ok
 	}
 	if json.Unmarshal(check.AnyPattern, &patterns) != nil {
 		return b.unsupported("an anyPattern that is not a list")
@@ -67,13 +65,28 @@ func (b builder) patterns(check oldCheck, subject value) *c.Expr {
 	if depthOf(patterns) > deepestPattern {
 		return b.tooDeep()
 	}
+	// Here an error is a failure like any other.
+	defer func(before bool) { b.anchorMayBeMissing = before }(b.anchorMayBeMissing)
 	return b.anyPattern(patterns, subject)
+}
+
+// mindMissingAnchor follows validate.MatchPattern, which turns a failure into an error while the key of some anchor has not been seen.
+func (b builder) mindMissingAnchor() {
+	const missing = "Where the key of a () or ^() anchor is missing, Kyverno reports a failure as an error"
+	switch {
+	case !b.anchorMayBeMissing:
+	case b.asOld:
+		b.differs(missing + ", and does not count such an object as an existing violation. The new policy lets it be updated.")
+	case b.errorsPass:
+		b.differs(missing + ", which failurePolicy Ignore admits. The new policy refuses it.")
+	}
 }
 
 func (b builder) tooDeep() *c.Expr {
 	return b.unsupported("a pattern whose keys are nested more than %d deep", deepestPattern)
 }
 
+// foreach mirrors validator.validateElements.
 func (b builder) foreach(entry oldForeach) *c.Expr {
 	list := b.elementsOf(entry)
 	return b.all(list, func(item value) *c.Expr { return b.elementValid(entry, item) })
@@ -84,11 +97,7 @@ func (b builder) elementsOf(entry oldForeach) value {
 	if len(b.elements) >= deepestForeach || hasVariable(entry.List) {
 		return b.unknown("a foreach that is nested more than %d deep, or has a variable in its list", deepestForeach)
 	}
-	deletes := c.False
-	// Unlike a variable, a list does not read the old object on a DELETE.
-	if strings.Contains(entry.List, "request.object") {
-		deletes = b.operationIn(match.Delete)
-	}
+	b.inBareQuery = true
 	q := query{builder: b}
 	list := q.read(strings.TrimSpace(entry.List))
 	if list.fallback != nil {
@@ -99,34 +108,48 @@ func (b builder) elementsOf(entry oldForeach) value {
 		return b.unknown("the foreach list %s, which may end in an error", entry.List)
 	case list.members != nil:
 		return b.unknown("a multiselect list that is not flattened")
-	case list.present == c.False, deletes == c.True:
+	case list.present == c.False:
 		return nonNull(shape.ListOf(shape.Shape{}), c.List())
 	case list.Type != shape.List:
 		list = nonNull(q.toArray(list).Shape, c.If(list.present, q.toArray(list.assumingPresent()).cel, c.List()))
 	}
-	all := nonNull(list.Shape, b.shortened(identifierFor(list.name, "items"), c.If(deletes, c.List(), list.list())))
+	all := nonNull(list.Shape, b.shortened(identifierFor(list.name, "items"), list.orZero()))
 	all.name = list.name
 	return all
 }
 
 // elementValid passes over an element whose preconditions end in an error, as Kyverno does.
 func (b builder) elementValid(entry oldForeach, item value) *c.Expr {
+	isThere, item := item.present, item.assumingPresent()
 	b.elements = append(slices.Clone(b.elements), item)
 	b.context = slices.Concat(b.context, entry.Context)
 	subject := func() value {
-		isScope := item.Type == shape.Map || item.Type == shape.Unknown
-		if !isScope || entry.ElementScope != nil && !*entry.ElementScope {
+		if !item.mayBe(shape.Map) || entry.ElementScope != nil && !*entry.ElementScope {
 			return b.unknown("a foreach pattern that is matched against the whole object")
 		}
-		return item
+		return b.scopeOf(item)
 	}
-	applies := b.conditions(entry.Preconditions).yes
+	if entry.ElementScope != nil && *entry.ElementScope && item.Type != shape.Map {
+		b.differs("With elementScope: true, Kyverno reports an error for an element that is no map. The new policy judges it.")
+	}
+	applies := c.And(isThere, b.conditions(entry.Preconditions).yes)
 	ok := b.check(entry.oldCheck, subject)
 	if !b.asOld && b.mayEndInError(entry) {
 		b.differs("A condition in its foreach ends in an error where a field is missing, and Kyverno's versions treat that differently. " +
 			"The new policy follows 1.19. Give the variable a default with || to make it exact.")
 	}
 	return c.Implies(applies, ok)
+}
+
+// scopeOf mirrors utils.AddElementToContext: in place of an element that is no map, a pattern is matched against the whole object.
+func (b builder) scopeOf(item value) value {
+	if item.Type == shape.Map {
+		return item
+	}
+	if len(b.elements) > 1 {
+		b.differs("Where an element of its inner foreach is no map, Kyverno matches the pattern against the outer one. The new policy does not.")
+	}
+	return nonNull(shape.Shape{Type: shape.Map}, c.If(item.hasType(shape.Map), item.cel, b.resource().cel))
 }
 
 // mayEndInError reports whether a valid object can make a condition on an element do so.

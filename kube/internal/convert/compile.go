@@ -17,9 +17,6 @@ func usedVariables(made *variables, spec validatingSpec) []match.Expression {
 	for _, each := range spec.Validations {
 		readers = append(readers, each.Expression, each.MessageExpression)
 	}
-	for _, each := range spec.AuditAnnotations {
-		readers = append(readers, each.ValueExpression)
-	}
 	return made.readBy(readers)
 }
 
@@ -102,8 +99,5 @@ func (b builder) compile(spec validatingSpec) {
 		if each.MessageExpression != "" {
 			k.wants(expr.TextOutput, each.MessageExpression)
 		}
-	}
-	for _, each := range spec.AuditAnnotations {
-		k.wants(expr.TextOutput, each.ValueExpression)
 	}
 }

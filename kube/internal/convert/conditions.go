@@ -31,7 +31,8 @@ func (v verdict) and(next verdict) verdict {
 	}
 }
 
-// conditions follows the order of its owner. A rule tests any and then, whatever that gives, all. The others test all first.
+// conditions mirrors variables.EvaluateConditions for a rule, and conditions.CheckAnyAllConditions for the others.
+// A rule tests any and then, whatever that gives, all. The others test all first.
 func (b builder) conditions(conditions match.Comparisons) verdict {
 	all, some := verdictOf(c.True, c.True), verdictOf(c.False, c.True)
 	for _, comparison := range slices.Backward(conditions.All) {

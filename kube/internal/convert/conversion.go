@@ -11,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -46,7 +47,8 @@ func Manifests(entries []backup.Entry) (Conversion, error) {
 		return Conversion{}, errors.New("there is no ClusterPolicy, Policy, cleanup policy or PolicyException of kyverno.io to convert")
 	}
 	result, err := All(objects, Cluster{})
-	result.Notes = append(result.Notes, "This is written for "+release.Newest().String()+". For an older cluster, convert its own policies by name or with --all.")
+	result.Notes = append(result.Notes, "This is written for "+release.Newest().String()+". For an older cluster, "+
+		"or one whose Kyverno ConfigMap has matchConditions, convert its own policies by name or with --all.")
 	if others := len(entries) - len(objects); others > 0 {
 		result.LeftOut = append(result.LeftOut, fmt.Sprintf("%s of other kinds needed no conversion.", words.Count(others, "object")))
 	}
@@ -83,13 +85,24 @@ func (c Conversion) YAML() string {
 
 // commonNotes are the differences that all conversions have.
 func commonNotes(items []Item) []string {
-	validates := slices.ContainsFunc(items, func(item Item) bool { return item.Rule != "" && item.Status != Manual })
-	if !validates {
-		return nil
+	converted := lists.Without(items, func(item Item) bool { return item.Status == Manual })
+	rules := lists.Filter(converted, func(item Item) bool { return item.Rule != "" })
+	audits := func(object Object) bool {
+		return slices.Contains(ModeOf(object).ValidationActions, string(policy.Audit))
 	}
-	return []string{
-		"A policy that enforces lets an object which already fails be updated, as allowExistingViolations did. " +
-			"One in Audit lacks that clause: to enforce it, switch the old policy and convert again.",
-		"Where the old rule reports an error because a field is missing, the new policy reports a failure. Where it skips, the new one may pass.",
+	var notes []string
+	if len(rules) > 0 {
+		notes = append(notes,
+			"A policy that enforces lets an object which already fails be updated, as allowExistingViolations did. "+
+				"One in Audit lacks that clause: to enforce it, switch the old policy and convert again.",
+			"Where the old rule reports an error because a field is missing, the new policy reports a failure. Where it skips, the new one may pass.")
 	}
+	if slices.ContainsFunc(rules, func(item Item) bool { return slices.ContainsFunc(item.Objects, audits) }) {
+		notes = append(notes, "Kyverno ran an Audit rule after it had answered, and runs the new policy before. A slow one now delays the request.")
+	}
+	if len(converted) > 0 {
+		notes = append(notes, "The new policies name the API groups and versions that are served today, and the old ones followed the cluster. "+
+			"Add a later one yourself.")
+	}
+	return notes
 }

@@ -1,7 +1,3 @@
-// Package convert rewrites Kyverno's old kinds as the CEL kinds. It does no I/O.
-//
-// A rule becomes a condition that holds exactly where Kyverno does not fail the object. What cannot be shown to be exact is
-// marked as differing, and what has no counterpart is left to a person.
 package convert
 
 import (
@@ -13,7 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kytop/kytop/kube/internal/api"
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/plan"
@@ -24,7 +22,7 @@ import (
 // Status says how faithful a conversion is.
 type Status string
 
-// Exact fails the same objects. Differs is usable, and Manual has not been converted.
+// Exact gives every request the same answer. Differs is usable, and Manual has not been converted.
 const (
 	Exact   Status = "exact"
 	Differs Status = "differs"
@@ -42,7 +40,7 @@ type Item struct {
 	Source plan.Ref
 	Rule   string
 	Status Status
-	// Reason says how it differs, or what keeps it from being converted. Notes do not bear on which objects fail.
+	// Reason says how it differs, or what keeps it from being converted. Notes do not bear on the answers.
 	Reason string
 	Notes  []string
 	// Objects are the new policies, and then their exceptions.
@@ -54,6 +52,14 @@ type Item struct {
 // Cluster is what is known of where the result will go. The zero value knows only the kinds of Kubernetes itself.
 type Cluster struct {
 	Kinds []shape.Kind
+	// Catalog has the same kinds in the order of discovery, which decides what a cleanup policy lists.
+	Catalog *api.Catalog
+	// MatchConditions are those of Kyverno's ConfigMap, which it puts on the webhooks of the old kinds only.
+	MatchConditions []match.Expression
+	// ConfigErr is why they could not be read.
+	ConfigErr error
+	// ForcesIgnore means that Kyverno runs with --forceFailurePolicyIgnore.
+	ForcesIgnore bool
 	// Version is the one in which the new kinds are served.
 	Version string
 	// Release is nil where there is no cluster. The result is then for the newest.
@@ -146,9 +152,9 @@ func (all conversion) one(object Object) ([]Item, error) {
 }
 
 func (all conversion) rule(old *oldPolicy, index int) Item {
-	r := newRuleConversion(old, index, all.newBuilder(ofRule))
+	r := newRuleConversion(old, index, all)
 	r.needsKind(release.LacksValidatingPolicy, old.Ref)
-	item, parts := Item{Source: old.Ref, Rule: r.rule.Name}, r.parts(all.Kinds)
+	item, parts := Item{Source: old.Ref, Rule: r.rule.Name}, r.parts()
 	if r.obstacle != "" {
 		return item.judged(r.remarks)
 	}
@@ -170,6 +176,7 @@ func (all conversion) rule(old *oldPolicy, index int) Item {
 		item.Objects = append(item.Objects, write(all, scoped("ValidatingPolicy", old.Kind), successor(old.Metadata, name, origin), each.spec))
 	}
 	policies := item.Objects
+	r.mindCancelling(all.exceptions)
 	for _, e := range all.exceptions {
 		exempted, said := r.exempted(e)
 		if exempted == c.False && said.obstacle == "" {
@@ -203,7 +210,7 @@ func (all conversion) cleaner(object Object) (Item, error) {
 	}
 	b, item := all.newBuilder(ofCleaner), Item{Source: object.Ref}
 	b.needsKind(release.LacksDeletingPolicy, object.Ref)
-	if spec := b.deleting(old, all.Kinds); b.obstacle == "" {
+	if spec := b.deleting(old, all.Catalog); b.obstacle == "" {
 		meta := successor(wire.Metadata, old.Name, map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name})
 		item.Objects = []Object{write(all, scoped("DeletingPolicy", old.Kind), meta, spec)}
 	}

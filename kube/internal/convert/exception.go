@@ -68,9 +68,10 @@ func (e *oldException) forOneRule(old *oldPolicy) bool {
 	return named == 1
 }
 
-// exempted holds for the requests that an exception lets past a rule. It is False if the exception has nothing to do with the rule.
+// exempted mirrors utils.MatchesException. It holds for the requests that an exception lets past a rule. It is False if the exception has nothing to do with the rule.
 func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
 	b := newBuilder(ofException, &effort{extra: r.effort.extra}, r.release)
+	b.expectsDelete, b.afterEarlierRule = true, r.afterEarlierRule
 	// These kinds have only any and all.
 	block := match.Block{Any: e.Spec.Match.Any, All: e.Spec.Match.All}
 	covered := b.perTarget(r.reached, func(b builder) *c.Expr {
@@ -82,6 +83,11 @@ func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
 	if covered == c.False {
 		return covered, b.remarks
 	}
+	// Kyverno reads the preconditions first, so an exception does not help where those end in an error.
+	before := r.builder
+	before.remarks, before.expectsDelete = &remarks{}, true
+	covered = c.And(covered, before.conditions(r.rule.Preconditions).errorFree)
+	b.mindCost(covered)
 	// An exception of the new kind goes by a policy's name alone, in whichever namespace that is.
 	if r.old.Namespace != "" {
 		covered = c.And(c.Equal(c.Field(celRequest, "namespace"), c.Text(r.old.Namespace)), covered)

@@ -24,7 +24,7 @@ func fieldPath(n node) []string {
 	return nil
 }
 
-// evaluate follows Kyverno's fork of JMESPath. The current value is nil at the top, where the variables are.
+// evaluate follows treeInterpreter.Execute in Kyverno's fork of JMESPath. The current value is nil at the top, where the variables are.
 func (q *query) evaluate(n node, current *value) value {
 	return q.paid(func() value { return q.evaluateNode(n, current) })
 }
@@ -114,7 +114,7 @@ func (q *query) subexpression(left value, right node) value {
 	if result.Type == shape.List && result.present == c.True && result.members == nil && left.optional != nil && left.Type == shape.Map {
 		// Where an empty map gives an empty list, no guard is needed.
 		if empty := q.evaluate(right, new(constant(map[string]any{}))); c.Same(empty.cel, c.List()) {
-			result.orEmpty = q.evaluate(right, new(nonNull(left.Shape, left.list()))).cel
+			result.orEmpty = q.evaluate(right, new(nonNull(left.Shape, left.orZero()))).cel
 		}
 	}
 	result.present = c.And(left.keysFound, result.present)
@@ -142,7 +142,7 @@ func (q *query) branches(v value, apply func(value) value) value {
 	case result.present != c.True:
 		return q.unknown("a JMESPath default whose parts may be missing in turn")
 	case v.standsInWith(apply, absent):
-		result = apply(nonNull(v.Shape, v.list()))
+		result = apply(nonNull(v.Shape, v.orZero()))
 	default:
 		result.present, result.fallback, result.shortForms = v.present, &absent, shortForms{}
 	}
@@ -198,20 +198,17 @@ func (q *query) or(n node, current *value) value {
 	if left.fallback != nil {
 		return q.unknown("an || whose left side has a default of its own")
 	}
-	if left.Type == shape.Unknown && (right.Type == shape.List || right.Type == shape.Map) {
-		left.Type = right.Type
-	}
 	kept := left.test(truthy)
 	errorFree := c.And(left.errorFree, c.Or(kept, right.errorFree))
 	result := left
-	switch sameType := left.Type == right.Type && right.present == c.True; {
+	switch sameType := left.Type == right.Type && left.Type != shape.Unknown && right.present == c.True; {
 	case kept == c.True:
 	case kept == c.False:
 		result = right
 	case sameType && left.Type == shape.Bool:
 		result = nonNull(boolShape, c.Or(kept, truthy(right)))
 	case sameType && c.Same(right.cel, left.zero()):
-		result = nonNull(left.Shape, left.list())
+		result = nonNull(left.Shape, left.orZero())
 		result.name = left.name
 	case left.Type == shape.Number && sameType && left.optional != nil && right.written != nil:
 		result = nonNull(numberShape, c.Method(left.optional, "orValue", right.cel))
@@ -228,15 +225,15 @@ func (q *query) or(n node, current *value) value {
 
 func (q *query) index(list value, index int) value {
 	return q.branches(list, func(list value) value {
-		if list.present == c.False || list.Type != shape.List && list.Type != shape.Unknown {
+		if list = list.otherTypesAsNull(shape.List); list.present == c.False {
 			return null()
 		}
 		size, place, least := c.Call("size", list.cel), c.Number(float64(index)), index+1
 		if index < 0 {
 			place, least = c.Minus(size, c.Number(float64(-index))), -index
 		}
-		item := nonNull(list.Item(), c.Index(list.cel, place))
-		item.present = c.Compare(size, ">=", c.Number(float64(least)))
+		item := itemOf(list, c.Index(list.cel, place))
+		item.present = c.And(list.present, c.Compare(size, ">=", c.Number(float64(least))), item.present)
 		return item
 	})
 }

@@ -17,9 +17,7 @@ func isOrdering(n node) bool { return comparatorOf(n) != "==" && comparatorOf(n)
 
 func (q *query) comparator(n node, current *value) truth {
 	left, right := q.evaluateOrNull(n.Children[0], current), q.evaluateOrNull(n.Children[1], current)
-	if q.owner == ofCleaner && (left.Type == shape.Number || right.Type == shape.Number) {
-		q.unsupported("a comparison of numbers inside a cleanup policy's JMESPath")
-	}
+	q.mindIntegers(left, right)
 	compare := func(left, right value) *c.Expr {
 		switch {
 		case left.present == c.False || right.present == c.False:
@@ -109,7 +107,7 @@ func (q *query) unary(name string, arg value) value {
 		accepted, result = []shape.Type{shape.Map}, nonNull(shape.ListOf(wildcardFreeText), c.Keys(arg.cel))
 		result.name = "fields"
 	case "values":
-		accepted, result = []shape.Type{shape.Map}, q.values(arg)
+		accepted, result = []shape.Type{shape.Map}, q.values(arg.assumingType(shape.Map))
 	case "to_upper":
 		result = recased(arg, "upperAscii", strings.ToUpper)
 	case "to_lower":
@@ -124,13 +122,20 @@ func (q *query) unary(name string, arg value) value {
 	case "sort":
 		accepted, result = []shape.Type{shape.List}, nonNull(arg.Shape, c.Call("dyn", c.Method(arg.cel, "sort"))).assumingType(shape.List)
 		result.name = arg.name
+		q.mindIntegers(arg, arg)
 	default:
 		return q.unknown("the JMESPath function %s", name)
 	}
-	if !arg.mayBe(accepted...) {
+	return result.failingUnless(arg.hasType(accepted...))
+}
+
+// failingUnless is a function's result, which is an error where an argument has the wrong type.
+func (v value) failingUnless(typesFit *c.Expr) value {
+	if typesFit == c.False {
 		return failure()
 	}
-	return result
+	v.errorFree = c.And(typesFit, v.errorFree)
+	return v
 }
 
 func recased(arg value, method string, change func(string) string) value {
@@ -156,26 +161,23 @@ func (q *query) binary(name string, first, second value) value {
 	case "contains":
 		return q.contains(first, second)
 	case "starts_with", "ends_with", "split":
-		if !first.mayBe(shape.Text) || !second.mayBe(shape.Text) {
-			return failure()
-		}
 		method := map[string]string{"starts_with": "startsWith", "ends_with": "endsWith", "split": "split"}[name]
 		result := nonNull(boolShape, c.Method(first.cel, method, second.cel))
 		if name == "split" {
 			result.Shape, result.name = shape.ListOf(shape.Shape{Type: shape.Text, NoWildcards: first.NoWildcards}), "parts"
 		}
-		return result
+		return result.failingUnless(c.And(first.hasType(shape.Text), second.hasType(shape.Text)))
 	case "regex_match", "pattern_match":
 		_, err := regexp.Compile(pattern)
-		switch {
-		case !patternIsWritten || name == "regex_match" && err != nil:
+		if !patternIsWritten || name == "regex_match" && err != nil {
 			return q.unknown("%s with a pattern that is not written out, or not valid", name)
-		case !second.mayBe(shape.Text, shape.Number):
-			return failure()
-		case name == "pattern_match":
-			return nonNull(boolShape, wildcard(pattern, second))
 		}
-		return nonNull(boolShape, c.Method(second.printed(), "matches", first.cel))
+		q.mindIntegers(second, second)
+		matches := c.Method(second.printed(), "matches", first.cel)
+		if name == "pattern_match" {
+			matches = wildcard(pattern, second)
+		}
+		return nonNull(boolShape, matches).failingUnless(second.hasType(shape.Text, shape.Number))
 	case "time_diff":
 		return q.between(first, second)
 	}
@@ -183,10 +185,8 @@ func (q *query) binary(name string, first, second value) value {
 }
 
 func (q *query) contains(whole, part value) value {
-	inText := c.False
-	if part.mayBe(shape.Text) {
-		inText = c.Method(whole.cel, "contains", part.cel)
-	}
+	q.mindIntegers(whole, part)
+	inText := c.And(part.hasType(shape.Text), c.Method(whole.cel, "contains", part.cel))
 	inList := c.And(c.Bool(sameValue(nonNull(whole.Item(), whole.cel), part) != c.False), c.In(part.cel, whole.cel))
 	if items, isList := whole.writtenList(); isList && part.written != nil {
 		inList = c.False
@@ -200,9 +200,9 @@ func (q *query) contains(whole, part value) value {
 	case whole.Type == shape.List:
 		return nonNull(boolShape, inList)
 	case whole.Type == shape.Unknown:
-		return nonNull(boolShape, c.If(c.IsType(whole.cel, "string"), inText, inList))
+		return nonNull(boolShape, c.If(c.IsType(whole.cel, "string"), inText, inList)).failingUnless(whole.hasType(shape.Text, shape.List))
 	}
-	return nonNull(boolShape, inText)
+	return nonNull(boolShape, inText).failingUnless(whole.hasType(shape.Text))
 }
 
 func (v value) writtenList() (items []any, is bool) {

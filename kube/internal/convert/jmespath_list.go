@@ -11,22 +11,22 @@ import (
 func (v value) through(item shape.Shape, change func(list *c.Expr) *c.Expr) value {
 	changed := value{Shape: shape.ListOf(item), cel: change(v.cel), present: v.present, keysFound: c.True, errorFree: v.errorFree, name: v.name}
 	if v.present != c.True {
-		changed.orEmpty = change(v.list())
+		changed.orEmpty = change(v.orZero())
 	}
 	return changed
 }
 
-// asList is null for what is known to be no list.
+// asList is null where the value is no list. It reports false if that is everywhere.
 func (q *query) asList(v value) (list value, is bool) {
 	if v.fallback != nil {
-		return q.unknown("a projection of a JMESPath default"), false
+		v = q.merged(v)
 	}
-	if v.present == c.False || v.Type != shape.List && v.Type != shape.Unknown {
+	if list = v.otherTypesAsNull(shape.List); list.present == c.False {
 		none := null()
 		none.errorFree = v.errorFree
 		return none, false
 	}
-	return v.assumingType(shape.List), true
+	return list, true
 }
 
 // project evaluates an expression on each item that passes a filter, and drops the nulls.
@@ -53,7 +53,7 @@ func (q *query) project(of value, filter *node, each node) (result value) {
 		result = list.through(made.Shape, func(list *c.Expr) *c.Expr {
 			return c.Map(c.Filter(list, name, c.And(kept.yes, made.present)), name, made.cel)
 		})
-		result.errorFree = c.And(list.errorFree, c.All(list.list(), name, c.And(kept.errorFree, c.Implies(kept.yes, made.errorFree))))
+		result.errorFree = c.And(list.errorFree, c.All(list.orZero(), name, c.And(kept.errorFree, c.Implies(kept.yes, made.errorFree))))
 		if !c.Same(made.cel, item.cel) {
 			result.name = plural(made)
 		}
@@ -77,8 +77,8 @@ func (q *query) dropsNull(each node) bool {
 // merged makes one expression of a value and its stand-in.
 func (q *query) merged(v value) value {
 	otherwise := v.fallbackOrNull()
-	if otherwise.present != c.True || otherwise.Type != v.Type {
-		return q.unknown("a JMESPath default of another type inside a projection")
+	if otherwise.present != c.True || otherwise.Type != v.Type && v.Type != shape.Unknown {
+		return q.unknown("a JMESPath default of another type in a projection or a foreach")
 	}
 	whole := nonNull(v.Shape, c.If(v.present, v.cel, otherwise.cel))
 	whole.NoWildcards, whole.errorFree = v.NoWildcards && otherwise.NoWildcards, v.errorFree
@@ -131,7 +131,7 @@ func (q *query) joined(multiselect value) value {
 		if member.fallback != nil || member.Type != shape.List && member.Type != shape.Unknown {
 			return q.unknown("a multiselect list whose members are not lists")
 		}
-		part, item := member.assumingType(shape.List).list(), member.Item()
+		part, item := member.assumingType(shape.List).orZero(), member.Item()
 		if member.Type == shape.Unknown {
 			part = mixed(c.List(part))
 		}
@@ -167,11 +167,11 @@ func (q *query) values(of value) value {
 	if of.fallback != nil {
 		return q.unknown("a projection of a JMESPath default")
 	}
-	if of.present == c.False || of.Type != shape.Map && of.Type != shape.Unknown {
+	entries := of.otherTypesAsNull(shape.Map)
+	if entries.present == c.False {
 		return null()
 	}
-	entries := of.assumingType(shape.Map)
-	keys := nonNull(shape.ListOf(wildcardFreeText), nil)
+	keys := nonNull(shape.ListOf(wildcardFreeText), c.List())
 	keys.name = "names"
 	var result value
 	q.within(keys, func(name string, key value) {

@@ -20,11 +20,15 @@ type target struct {
 	controller bool
 	// guessed means that nothing tells the resource's name but the kind's.
 	guessed bool
-	// ephemeral marks Pods whose ephemeral containers the rule reads. Those arrive through a subresource.
-	ephemeral bool
+	// confined marks a kind that belongs to a namespace only because a Policy sees nothing else.
+	confined bool
 }
 
-const everything = "*"
+const (
+	everything = "*"
+	// ephemeralContainers is the subresource that kubectl debug updates.
+	ephemeralContainers = "ephemeralcontainers"
+)
 
 func (t target) is(other target) bool {
 	return t.Group == other.Group && t.Name == other.Name && t.subresource == other.subresource
@@ -34,12 +38,30 @@ func (t target) isPod() bool { return t.Group == "" && t.Name == "Pod" && t.subr
 
 func (t target) isNamespace() bool { return t.Group == "" && t.Name == "Namespace" }
 
-// selectedBy reports whether a kind selector takes the target in some version.
-func (t target) selectedBy(text string) bool {
-	selector := match.ParseKind(text)
-	inVersion := func(version string) bool { return version == everything || match.Name(selector.Version, version) }
-	return (t.Group == everything || match.Name(selector.Group, t.Group)) && slices.ContainsFunc(t.Versions, inVersion) &&
-		match.Name(selector.Kind, t.Name) && match.Name(selector.Subresource, t.subresource)
+func (t target) isEphemeral() bool {
+	return t.Group == "" && t.Name == "Pod" && t.subresource == ephemeralContainers
+}
+
+// objectKind is the kind of the object in the target's requests. It is * if that varies or is not known.
+func (t target) objectKind() shape.Kind {
+	of := func(group, name string) shape.Kind {
+		return shape.Kind{Group: group, Name: name, Versions: []string{"v1"}}
+	}
+	switch t.subresource {
+	case "", "status", "resize", "finalize", "approval", ephemeralContainers:
+		return t.Kind
+	case "scale":
+		return of("autoscaling", "Scale")
+	case "exec":
+		return of("", "PodExecOptions")
+	case "attach":
+		return of("", "PodAttachOptions")
+	}
+	return shape.Kind{Group: everything, Name: everything, Versions: []string{everything}}
+}
+
+func (t target) sendsOwnKind() bool {
+	return t.subresource != everything && t.objectKind().Name == t.Name && (t.Name != everything || t.subresource == "")
 }
 
 // operations are those that the API server sends for the target.
@@ -51,22 +73,21 @@ func (t target) operations() []string {
 		return []string{match.Create, match.Update, match.Delete, match.Connect}
 	case "exec", "attach", "portforward", "proxy":
 		return []string{match.Connect}
+	case ephemeralContainers:
+		return []string{match.Update}
 	}
 	return []string{match.Create, match.Update}
 }
 
-func (t target) resources(onUpdate bool) []string {
+func (t target) resources() []string {
 	names := []string{t.Resource}
 	if t.guessed {
 		// The Kyverno CLI makes its plurals without looking at the spelling.
 		naive, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: t.Name})
 		names = appendNew(names, naive.Resource)
 	}
-	switch {
-	case t.subresource != "":
+	if t.subresource != "" {
 		return lists.Map(names, func(name string) string { return name + "/" + t.subresource })
-	case t.ephemeral && onUpdate:
-		return append(names, "pods/ephemeralcontainers")
 	}
 	return names
 }
@@ -88,7 +109,12 @@ func (b builder) resolve(selectors []string, served []shape.Kind) []target {
 	if all := lists.Find(targets, func(t target) bool { return t.Name == everything }); all.Name != "" && len(targets) > 1 {
 		b.unsupported("the kind * beside other kinds")
 	}
-	return targets
+	// The API server refuses a webhook that names pods/exec beside pods/*.
+	return lists.Without(targets, func(t target) bool {
+		named := t.subresource != "" && t.subresource != everything
+		t.subresource = everything
+		return named && slices.ContainsFunc(targets, t.is)
+	})
 }
 
 func (b builder) resolveOne(text string, served []shape.Kind) []target {
@@ -143,23 +169,4 @@ func withControllers(targets []target, controllers []string) []target {
 		}
 	}
 	return targets
-}
-
-// resourceRules puts the targets that have the same group, versions and operations into one rule.
-func resourceRules(reached []reach, of owner) []resourceRule {
-	var rules []resourceRule
-	for _, each := range reached {
-		rule := resourceRule{APIGroups: []string{each.Group}, APIVersions: each.Versions}
-		if of == ofRule {
-			rule.Operations = each.operations
-		}
-		i := slices.IndexFunc(rules, func(other resourceRule) bool {
-			return other.APIGroups[0] == each.Group && slices.Equal(other.APIVersions, rule.APIVersions) && slices.Equal(other.Operations, rule.Operations)
-		})
-		if i < 0 {
-			i, rules = len(rules), append(rules, rule)
-		}
-		rules[i].Resources = append(rules[i].Resources, each.resources(slices.Contains(rule.Operations, match.Update))...)
-	}
-	return rules
 }

@@ -36,7 +36,6 @@ type validatingSpec struct {
 	MatchConditions      []match.Expression `json:"matchConditions,omitempty"`
 	Variables            []match.Expression `json:"variables,omitempty"`
 	Validations          []validation       `json:"validations"`
-	AuditAnnotations     []auditAnnotation  `json:"auditAnnotations,omitempty"`
 }
 
 type evaluation struct {
@@ -76,6 +75,7 @@ type resourceRule struct {
 	APIVersions []string `json:"apiVersions"`
 	Operations  []string `json:"operations,omitempty"`
 	Resources   []string `json:"resources"`
+	Scope       string   `json:"scope,omitempty"`
 }
 
 type validation struct {
@@ -83,11 +83,6 @@ type validation struct {
 	Message           string `json:"message,omitempty"`
 	MessageExpression string `json:"messageExpression,omitempty"`
 	Reason            string `json:"reason,omitempty"`
-}
-
-type auditAnnotation struct {
-	Key             string `json:"key"`
-	ValueExpression string `json:"valueExpression"`
 }
 
 // notCarried are the starts of the keys that belong to the old object alone: those of its API, and of the tools that deliver it.

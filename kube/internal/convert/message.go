@@ -28,6 +28,8 @@ func (b builder) withMessage(v validation, rule oldRule) validation {
 		v.Message = message
 		return v
 	}
+	// What goes wrong in a message does not change the answer.
+	defer func(said []string) { b.differences = said }(b.differences)
 	if entries := rule.Validate.Foreach; len(entries) == 1 && entries[0].Foreach == nil && strings.Contains(message, "element") {
 		b.elements = []value{b.firstFailing(entries[0])}
 		b.context = slices.Concat(b.context, entries[0].Context)
@@ -78,13 +80,13 @@ func (b builder) readable(v value) *c.Expr {
 	case v.present == c.False && v.fallback == nil:
 		return c.Text("")
 	case v.Type == shape.List && v.Item().Type == shape.Text && v.fallback == nil:
-		return c.Method(v.list(), "join", c.Text(", "))
+		return c.Method(v.orZero(), "join", c.Text(", "))
 	case v.Type == shape.List, v.Type == shape.Map:
 		return b.unsupported("a list or a map")
 	case v.optional != nil && v.fallback == nil:
 		return c.Call("string", c.Method(v.optional, "orValue", c.Text("")))
 	case v.present == c.True:
-		return c.Call("string", v.cel)
+		return c.Call("string", v.printedWhole())
 	}
-	return c.If(v.present, c.Call("string", v.cel), b.readable(v.fallbackOrNull()))
+	return c.If(v.present, c.Call("string", v.printedWhole()), b.readable(v.fallbackOrNull()))
 }

@@ -14,45 +14,62 @@ func enforces(action string) *c.Expr {
 	return c.Bool(strings.EqualFold(action, string(policy.Enforce)))
 }
 
-// enforced holds for the requests on which a rule blocks. It is package policy's reading of Kyverno's two resolvers, as an expression.
-func (b builder) enforced(old *oldPolicy, rule oldRule) *c.Expr {
-	own, spec := rule.Validate.FailureActionOverrides, old.Spec.ValidationFailureActionOverrides
-	inNamespace := func(patterns []string) *c.Expr {
-		return b.namespace().test(func(namespace value) *c.Expr {
-			if namespace.present == c.False {
-				return c.Bool(match.AnyName(patterns, ""))
-			}
-			return anyWildcard(patterns, namespace)
-		})
+// modes are the two answers that Kyverno has to whether a rule enforces. A failure blocks where both hold, and an error where the first does.
+type modes struct {
+	// byCache mirrors policycache.checkValidationFailureActionOverrides, and byEngine EngineResponse.failureActionForRule.
+	byCache, byEngine *c.Expr
+}
+
+func (m modes) enforced() *c.Expr { return c.And(m.byCache, m.byEngine) }
+
+// blocksOnlyErrors reports whether the rule may audit somewhere, and yet refuse a request on which it ends in an error.
+func (m modes) blocksOnlyErrors() bool {
+	return !c.Same(m.byCache, m.byEngine) && !c.Always(c.Implies(m.byCache, m.byEngine))
+}
+
+func (b builder) modesOf(old *oldPolicy, rule oldRule) modes {
+	both := modes{byCache: c.True, byEngine: b.enforcedByEngine(old, rule)}
+	if !old.skipsCache() {
+		both.byCache = b.enforcedByCache(old, rule)
 	}
-	byEngine := func(overrides []oldOverride, otherwise *c.Expr) *c.Expr {
+	return both
+}
+
+// enforcedByEngine goes by the object's own namespace, and a Namespace has none.
+func (b builder) enforcedByEngine(old *oldPolicy, rule oldRule) *c.Expr {
+	namespace := nonNull(wildcardFreeText, b.namespace().orZero())
+	overridden := func(overrides []oldOverride, otherwise *c.Expr) *c.Expr {
 		for _, entry := range slices.Backward(overrides) {
-			named := c.Or(c.Bool(entry.Namespaces == nil), inNamespace(entry.Namespaces))
-			applies := c.And(c.Bool(entry.Action != ""), named, b.labelled(entry.NamespaceSelector, namespaceLabels()))
+			named := c.If(b.isNamespace(), c.Bool(match.AnyName(entry.Namespaces, "")), anyWildcard(entry.Namespaces, namespace))
+			labelled := c.If(b.isNamespace(), b.labelled(entry.NamespaceSelector, null()), b.labelled(entry.NamespaceSelector, namespaceLabels()))
+			applies := c.And(c.Bool(entry.Action != ""), c.Or(c.Bool(entry.Namespaces == nil), named), labelled)
 			otherwise = c.If(applies, enforces(entry.Action), otherwise)
 		}
 		return otherwise
 	}
-	engine := byEngine(spec, enforces(old.Spec.ValidationFailureAction))
+	usual := overridden(old.Spec.ValidationFailureActionOverrides, enforces(old.Spec.ValidationFailureAction))
 	if rule.Validate.FailureAction != "" {
-		engine = enforces(rule.Validate.FailureAction)
+		usual = enforces(rule.Validate.FailureAction)
 	} else if old.readsUnloadedLabels() {
 		b.differs("Whether Kyverno applies this policy's override by namespaceSelector depends on the other policies. The new policies always do.")
 	}
-	engine = byEngine(own, engine)
-	if old.skipsCache() {
-		return engine
+	return overridden(rule.Validate.FailureActionOverrides, usual)
+}
+
+// enforcedByCache goes by the request's Namespace, once that exists.
+func (b builder) enforcedByCache(old *oldPolicy, rule oldRule) *c.Expr {
+	overrides := rule.Validate.FailureActionOverrides
+	if len(overrides) == 0 {
+		overrides = old.Spec.ValidationFailureActionOverrides
 	}
-	cache := enforces(cmp.Or(rule.Validate.FailureAction, old.Spec.ValidationFailureAction))
-	if len(own) == 0 {
-		own = spec
-	}
-	for _, entry := range slices.Backward(own) {
+	exists := c.And(b.namespace().present, c.Not(c.And(b.isNamespace(), b.operationIn(match.Create))))
+	enforced := enforces(cmp.Or(rule.Validate.FailureAction, old.Spec.ValidationFailureAction))
+	for _, entry := range slices.Backward(overrides) {
 		selected := c.And(c.Bool(entry.NamespaceSelector != nil), b.labelled(entry.NamespaceSelector, namespaceLabels()))
-		applies := c.And(b.namespace().present, c.Or(inNamespace(entry.Namespaces), selected))
-		cache = c.If(c.Or(c.Bool(len(entry.Namespaces) == 0 && entry.NamespaceSelector == nil), applies), enforces(entry.Action), cache)
+		applies := c.And(exists, c.Or(anyWildcard(entry.Namespaces, b.namespace().assumingPresent()), selected))
+		enforced = c.If(c.Or(c.Bool(len(entry.Namespaces) == 0 && entry.NamespaceSelector == nil), applies), enforces(entry.Action), enforced)
 	}
-	return c.And(cache, engine)
+	return enforced
 }
 
 // readsUnloadedLabels reports an override of the whole policy that goes by labels, which Kyverno loads only for a rule's sake.

@@ -114,6 +114,16 @@ type oldCEL struct {
 	Generate         bool
 	Expressions      []validation
 	Variables        []match.Expression
-	AuditAnnotations []auditAnnotation
+	AuditAnnotations []json.RawMessage
 	ParamKind        json.RawMessage
+}
+
+// hasAutogenAlone reports whether a rule would have autogen if the policy had no other.
+func (old *oldPolicy) hasAutogenAlone(index int) bool {
+	type spec struct {
+		Rules []json.RawMessage `json:"rules"`
+	}
+	alone := manifest[spec]{Metadata: metadata{Annotations: old.Metadata.Annotations}, Spec: spec{Rules: old.writtenRules[index : index+1]}}
+	decoded, err := policy.Decode(old.Ref, plan.Value(alone))
+	return err == nil && hasControllers(decoded.Rules[0])
 }

@@ -17,25 +17,23 @@ func isWord(text string) bool {
 	return !match.IsPattern(text) && !isNumber && !isQuantity(text) && !isDuration(text)
 }
 
+// equals mirrors operator.EqualHandler.
 func (b builder) equals(key, other value) *c.Expr {
 	text, isText := other.text()
 	isWhole := func(v value) bool { return v.Type == shape.List || v.Type == shape.Map || v.Type == shape.Bool }
+	if key.mayBe(shape.List, shape.Map) && other.mayBe(shape.List, shape.Map) {
+		b.mindIntegers(key, other)
+	}
 	switch {
 	case key.Type == shape.Duration, other.Type == shape.Duration:
 		return b.unsupported("the equality of a time span")
 	case isText && isWord(text), isWhole(key), isWhole(other):
 		return sameValue(key, other)
-	case key.Type == shape.Unknown && other.Type == shape.Unknown:
-		if key.name != other.name {
-			b.differs("It compares %s with %s, whose types are not known. If one is a number and the other a string, they count as different.",
-				key.name, other.name)
-		}
-		bothText := c.And(c.IsType(key.cel, "string"), c.IsType(other.cel, "string"))
-		return c.If(bothText, equalTexts(key.assumingType(shape.Text), other.assumingType(shape.Text)), c.Equal(key.cel, other.cel))
 	}
-	return key.byType(func(key value) *c.Expr {
+	identical := c.And(c.Bool(key.Type == shape.Unknown && other.Type == shape.Unknown), c.Equal(key.cel, other.cel), c.Not(c.IsType(key.cel, "string")))
+	return c.Or(identical, key.byType(func(key value) *c.Expr {
 		return other.byType(func(other value) *c.Expr { return equalScalars(key, other) })
-	})
+	}))
 }
 
 func equalScalars(key, other value) *c.Expr {
@@ -58,7 +56,7 @@ func compareWithNumeral(number value, operator string, numeral value) *c.Expr {
 		written, isNumber := numberIn(text)
 		return c.And(c.Bool(isNumber), c.Compare(number.cel, operator, c.Number(written)))
 	}
-	isNumeral := c.Method(numeral.cel, "matches", c.Text(numberText))
+	isNumeral := looksLikeNumber(numeral.cel)
 	return c.And(isNumeral, c.Compare(c.Call("double", number.cel), operator, c.Call("double", numeral.cel)))
 }
 
@@ -86,6 +84,7 @@ func equalTexts(key, other value) *c.Expr {
 
 var mirrored = map[string]string{">": "<", ">=": "<=", "<": ">", "<=": ">="}
 
+// ordered mirrors operator.NumericOperatorHandler.
 func (b builder) ordered(key value, operator string, other value) *c.Expr {
 	if other.Type == shape.Duration {
 		key, operator, other = other, mirrored[operator], key
@@ -139,7 +138,7 @@ func orderedTexts(key value, operator string, other value) *c.Expr {
 	keyIsLength, otherIsLength := looksLikeDuration(key.cel), looksLikeDuration(other.cel)
 	bothQuantities := c.And(c.Call("isQuantity", key.cel), c.Call("isQuantity", other.cel))
 	asSeconds := inSeconds(nonNull(numberShape, c.Call("double", key.cel)))
-	keyIsNumber := c.Method(key.cel, "matches", c.Text(numberText))
+	keyIsNumber := looksLikeNumber(key.cel)
 	versions := c.Compare(c.Method(c.Call("semver", key.cel), "compareTo", c.Call("semver", other.cel)), operator, c.Number(0))
 	return c.Or(
 		c.And(bothQuantities, compareQuantities(key.cel, operator, other.cel)),

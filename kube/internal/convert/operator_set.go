@@ -12,6 +12,7 @@ import (
 )
 
 // membership is one of AnyIn, AllIn, AnyNotIn and AllNotIn. Items compare as text, with wildcards on either side.
+// It mirrors operator.AnyInHandler and its kin.
 type membership struct{ all, negated bool }
 
 func (m membership) of(found *c.Expr) *c.Expr {
@@ -57,20 +58,26 @@ func (b builder) overKeys(m membership, key value, holds func(value) *c.Expr) *c
 		return c.Or(each...)
 	}
 	if key.Type == shape.Unknown {
-		return c.And(printable(key), b.overKeys(m, oneOrMany(key), holds))
+		return c.And(c.Not(key.hasType(shape.Map)), b.overKeys(m, oneOrMany(key), holds))
 	}
 	if key.Type != shape.List {
 		return holds(key)
 	}
-	key.cel = b.shortenedList(key)
+	key = b.printedItems(key)
 	if m.all {
 		return b.all(key, holds)
 	}
 	return b.exists(key, holds)
 }
 
-func (b builder) shortenedList(list value) *c.Expr {
-	return b.shortened(identifierFor(list.name, "items"), list.cel)
+// printedItems names a list, and makes text of the items whose types are not known.
+func (b builder) printedItems(list value) value {
+	if list.Item().Type == shape.Unknown {
+		b.within(list, func(name string, item value) { list.cel = c.Map(list.cel, name, item.printedWhole()) })
+		list.Shape = shape.ListOf(textShape)
+	}
+	list.cel = b.shortened(identifierFor(list.name, "items"), list.cel)
+	return list
 }
 
 // listed tests one key against a list.
@@ -78,19 +85,13 @@ func (b builder) listed(key, list value) *c.Expr {
 	if key.Type == shape.List || key.Type == shape.Map || list.Item().Type == shape.List || list.Item().Type == shape.Map {
 		return b.unsupported("an In operator on lists or maps inside a list")
 	}
-	return c.And(printable(key), b.amongItems(key, list))
-}
-
-// printable keeps a map in a custom kind's list from ending in an error.
-func printable(v value) *c.Expr {
-	return c.Or(c.Bool(v.Type != shape.Unknown), c.Not(c.IsType(v.cel, "map")))
+	return b.amongItems(key, list)
 }
 
 func (b builder) amongItems(key, list value) *c.Expr {
 	items, isWritten := list.writtenList()
 	if !isWritten {
-		list.cel = b.shortenedList(list)
-		return b.exists(list, func(item value) *c.Expr { return c.And(printable(item), b.alike(key, item)) })
+		return b.exists(b.printedItems(list), func(item value) *c.Expr { return b.alike(key, item) })
 	}
 	if key.Type == shape.Bool || key.Type == shape.Number {
 		var each []*c.Expr
@@ -108,10 +109,13 @@ func (b builder) amongItems(key, list value) *c.Expr {
 	}
 	written := nonNull(shape.ListOf(textShape), c.Texts(texts))
 	written.name = "listed values"
-	backwards := b.exists(written, func(item value) *c.Expr { return matchedBy(key, item) })
-	if len(texts) == 1 {
-		backwards = matchedBy(key, constant(texts[0]))
-	}
+	backwards := whereShort(key.cel, func(short *c.Expr) *c.Expr {
+		pattern := nonNull(key.Shape, short)
+		if len(texts) == 1 {
+			return matchedBy(pattern, constant(texts[0]))
+		}
+		return b.exists(written, func(item value) *c.Expr { return matchedBy(pattern, item) })
+	})
 	return c.Or(anyWildcard(lists.Filter(texts, match.IsPattern), key), backwards)
 }
 
@@ -152,7 +156,7 @@ func (b builder) inText(m membership, key value, text string) *c.Expr {
 	items := []string{text}
 	valid := !json.Valid([]byte(text)) || json.Unmarshal([]byte(text), &items) == nil
 	within := func(key value) *c.Expr {
-		return c.And(printable(key), b.bound(key.asKey(), ">=", ends[1]), b.bound(key.asKey(), "<=", ends[3]))
+		return c.And(b.bound(key.asKey(), ">=", ends[1]), b.bound(key.asKey(), "<=", ends[3]))
 	}
 	switch {
 	case key.Type != shape.List && isRange:
@@ -163,13 +167,13 @@ func (b builder) inText(m membership, key value, text string) *c.Expr {
 		return m.of(c.Or(wildcard(text, key), c.In(key.printed(), c.Texts(lists.Without(items, func(item string) bool { return item == text })))))
 	case isRange && m.negated && !m.all:
 		return b.overKeys(m, key, func(key value) *c.Expr {
-			return c.And(printable(key), c.Or(b.bound(key.asKey(), "<", ends[1]), b.bound(key.asKey(), ">", ends[3])))
+			return c.Or(b.bound(key.asKey(), "<", ends[1]), b.bound(key.asKey(), ">", ends[3]))
 		})
 	case isRange:
 		return b.overKeys(m, key, func(key value) *c.Expr { return m.of(within(key)) })
 	case !valid:
 		// A text that is other JSON than a list equals only a list of itself.
-		isText := func(key value) *c.Expr { return c.And(printable(key), c.Equal(key.printed(), c.Text(text))) }
+		isText := func(key value) *c.Expr { return c.Equal(key.printed(), c.Text(text)) }
 		return c.And(c.Bool(!m.negated), c.Equal(c.Call("size", key.cel), c.Number(1)), b.overKeys(m, key, isText))
 	}
 	written := make([]any, len(items))

@@ -87,7 +87,7 @@ func (b builder) anyPattern(patterns []any, v value) *c.Expr {
 	return c.Or(c.Or(passes...), c.And(c.Bool(maySkip), c.And(oks...)))
 }
 
-// pattern matches a value. One that is absent does not skip, and is ok as the caller says.
+// pattern mirrors validate.validateResourceElement. A value that is absent does not skip, and is ok as the caller says.
 func (b builder) pattern(pattern any, v value, absent *c.Expr) outcome {
 	if b.affords(0) {
 		if result := b.patternOn(pattern, v, absent); b.affords(c.Length(result.ok, result.skips, result.stops)) {
@@ -101,9 +101,13 @@ func (b builder) patternOn(pattern any, v value, absent *c.Expr) outcome {
 	var present func(value) outcome
 	switch pattern := pattern.(type) {
 	case map[string]any:
-		present = func(v value) outcome { return b.mapPattern(pattern, v) }
+		present = func(v value) outcome {
+			return ofType(v, shape.Map, func(v value) outcome { return b.mapPattern(pattern, v) })
+		}
 	case []any:
-		present = func(v value) outcome { return b.listPattern(pattern, v) }
+		present = func(v value) outcome {
+			return ofType(v, shape.List, func(v value) outcome { return b.listPattern(pattern, v) })
+		}
 	default:
 		return decided(b.scalarPattern(pattern, v, absent))
 	}
@@ -130,11 +134,18 @@ func (b builder) patternOn(pattern any, v value, absent *c.Expr) outcome {
 	return result
 }
 
-// mapPattern takes the keys in Kyverno's order: the anchors, and then the rest.
-func (b builder) mapPattern(pattern map[string]any, v value) outcome {
-	if v.Type != shape.Map && v.Type != shape.Unknown {
+// ofType fails a value that has another type than its pattern.
+func ofType(v value, wanted shape.Type, match func(value) outcome) outcome {
+	fits := c.Or(c.Bool(v.present == c.False), v.hasType(wanted))
+	if fits == c.False {
 		return decided(c.False)
 	}
+	result := match(v.assumingType(wanted))
+	return outcome{ok: c.And(fits, result.ok), skips: c.And(fits, result.skips), stops: c.And(fits, result.stops)}
+}
+
+// mapPattern mirrors validate.validateMap, which takes the anchors first and then the rest.
+func (b builder) mapPattern(pattern map[string]any, v value) outcome {
 	var anchors, rest []outcome
 	for _, key := range sortedKeys(pattern) {
 		switch kind, _ := parseKey(key); {
@@ -168,6 +179,7 @@ func (b builder) mapPattern(pattern map[string]any, v value) outcome {
 	return outcome{ok: result.ok, skips: c.Or(skipped, result.skips), stops: c.And(c.Not(skipped), result.stops)}
 }
 
+// keyPattern mirrors the handlers of package anchor.
 func (b builder) keyPattern(key string, pattern any, parent value) outcome {
 	kind, name := parseKey(key)
 	if strings.Contains(key, "{{") || strings.Contains(key, "$(") {
@@ -183,24 +195,28 @@ func (b builder) keyPattern(key string, pattern any, parent value) outcome {
 		return b.wildcardKeyPattern(kind, name, pattern, parent)
 	}
 	// A field that is there as null is matched as it stands.
-	has, asNull := v.present, c.True
-	if v.Nullable {
-		has, asNull = c.And(parent.present, c.Has(parent.cel, name)), b.absentOK(pattern)
+	has, nullFails, nullPasses := v.present, c.False, c.False
+	if v.mayBeNull() {
+		has = c.And(parent.present, c.Has(parent.cel, name))
+		nullFails, nullPasses = c.And(has, c.Not(b.absentOK(pattern))), c.And(has, b.absentOK(pattern))
+	}
+	if (kind == conditional || kind == existence) && parent.present != c.False && !v.Always && !v.Required {
+		b.anchorMayBeMissing = true
 	}
 	switch kind {
 	case negation:
 		return decided(c.Not(has))
 	case existence:
-		return decided(c.Implies(has, c.And(v.present, b.existencePattern(pattern, v.assumingPresent()))))
+		return decided(c.Implies(has, c.And(v.presentAs(shape.List), b.existencePattern(pattern, v.assumingPresent().assumingType(shape.List)))))
 	case equality:
 		result := b.pattern(pattern, v, c.True)
-		result.ok = c.And(c.Or(asNull, c.Not(has), v.present), result.ok)
+		result.ok = c.And(c.Or(c.Not(nullFails), v.present), result.ok)
 		return result
 	case conditional:
-		skips := c.Not(b.pattern(pattern, v, c.False).passes())
+		skips := c.Not(c.Or(c.And(nullPasses, c.Not(v.present)), b.pattern(pattern, v, c.False).passes()))
 		return outcome{ok: c.True, skips: skips, stops: skips}
 	case global:
-		skips := c.Not(b.pattern(pattern, v, c.True).passes())
+		skips := c.Or(c.And(nullFails, c.Not(v.present)), c.Not(b.pattern(pattern, v, c.True).passes()))
 		return outcome{ok: c.True, skips: skips, stops: skips}
 	}
 	if pattern == "*" {
@@ -212,7 +228,7 @@ func (b builder) keyPattern(key string, pattern any, parent value) outcome {
 // existencePattern wants an item that passes for each of the pattern's.
 func (b builder) existencePattern(pattern any, list value) *c.Expr {
 	entries, isList := pattern.([]any)
-	if list.present == c.False || !isList || list.Type != shape.List && list.Type != shape.Unknown {
+	if !isList {
 		return c.False
 	}
 	ok := c.True
@@ -223,9 +239,9 @@ func (b builder) existencePattern(pattern any, list value) *c.Expr {
 	return ok
 }
 
-// listPattern applies the pattern's first item to every one of the list's.
+// listPattern mirrors validate.validateArray, which applies the pattern's first item to every one of the list's.
 func (b builder) listPattern(pattern []any, list value) outcome {
-	if len(pattern) == 0 || list.Type != shape.List && list.Type != shape.Unknown {
+	if len(pattern) == 0 {
 		return decided(c.False)
 	}
 	if _, nested := pattern[0].([]any); nested {
@@ -239,8 +255,8 @@ func (b builder) listPattern(pattern []any, list value) outcome {
 		} else {
 			each = decided(b.scalarMatches(pattern[0], item))
 		}
-		result.ok = c.All(list.list(), name, each.ok)
-		result.skips = c.And(c.Compare(c.Call("size", list.list()), ">", c.Number(0)), c.All(list.list(), name, each.skips))
+		result.ok = c.All(list.orZero(), name, each.ok)
+		result.skips = c.And(c.Compare(c.Call("size", list.orZero()), ">", c.Number(0)), c.All(list.orZero(), name, each.skips))
 		if each.skips == c.False {
 			result.skips = c.False
 		}

@@ -29,7 +29,7 @@ func withTextEntriesOnly(metadata any) any {
 
 // wildcardKeyPattern is for a label or an annotation whose key has a wildcard. Kyverno puts one of the matching keys in its place.
 func (b builder) wildcardKeyPattern(kind anchor, name string, pattern any, entries value) outcome {
-	keys := nonNull(entries.Shape, entries.list())
+	keys := nonNull(entries.Shape, entries.orZero())
 	keys.name = "names"
 	if entries.present == c.False {
 		keys.cel = c.EmptyMap
@@ -51,6 +51,7 @@ func (b builder) wildcardKeyPattern(kind anchor, name string, pattern any, entri
 	case unanchored:
 		return decided(c.And(c.Or(some, c.And(c.Bool(pattern != "*"), b.absentOK(pattern))), every))
 	case conditional:
+		b.anchorMayBeMissing = true
 		skips := c.Not(c.And(some, every))
 		return outcome{ok: c.True, skips: skips, stops: skips}
 	}

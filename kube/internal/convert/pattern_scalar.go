@@ -41,21 +41,25 @@ func (b builder) scalarPattern(pattern any, v value, absent *c.Expr) *c.Expr {
 		case v.Type == shape.List:
 			return b.all(v, each)
 		case v.Type == shape.Unknown:
-			// Nothing tells whether this field is a list, or a map, which matches no text.
-			text, _ := pattern.(string)
-			return b.all(oneOrMany(v), func(item value) *c.Expr {
-				needsNoGuard := isWord(text) && !strings.ContainsAny(text, "!<>{-") && text != "true" && text != "false"
-				return c.And(c.Or(c.Bool(needsNoGuard), printable(item)), each(item))
-			})
+			return b.all(oneOrMany(v), each)
 		}
 		return each(v)
 	}, standIns...)
 }
 
+// scalarMatches mirrors pattern.Validate. The value may be an item that is null.
 func (b builder) scalarMatches(pattern any, v value) *c.Expr {
-	if v.Type == shape.Map || v.Type == shape.List {
+	if v.isScalar() == c.False {
 		return c.False
 	}
+	text, _ := pattern.(string)
+	// A word is compared with the value as it is, which needs no test of its type.
+	isPlainWord := isWord(text) && !strings.ContainsAny(text, "!<>{-|&") && text != "true" && text != "false" && text != ""
+	matches := c.And(c.Or(c.Bool(isPlainWord), v.isScalar()), b.presentScalarMatches(pattern, v.assumingPresent()))
+	return c.Or(c.And(c.Not(v.present), b.absentOK(pattern)), matches)
+}
+
+func (b builder) presentScalarMatches(pattern any, v value) *c.Expr {
 	switch pattern := pattern.(type) {
 	case string:
 		if hasVariable(pattern) {
@@ -87,7 +91,7 @@ func (b builder) numberPattern(number float64, v value) *c.Expr {
 	case shape.Number:
 		return c.Equal(v.cel, c.Number(number))
 	case shape.Text:
-		return c.And(c.Method(v.cel, "matches", c.Text(numberText)), c.Equal(c.Call("double", v.cel), c.Call("double", c.Number(number))))
+		return c.And(looksLikeNumber(v.cel), c.Equal(c.Call("double", v.cel), c.Call("double", c.Number(number))))
 	}
 	return c.False
 }

@@ -2,9 +2,11 @@ package convert
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/plan"
@@ -85,4 +87,19 @@ func quantityIn(v value) *c.Expr {
 		return c.Bool(isQuantity(text))
 	}
 	return c.Call("isQuantity", v.cel)
+}
+
+// mindCancelling is for the releases on which one exception's error makes Kyverno pass over the others.
+func (r *ruleConversion) mindCancelling(exceptions []*oldException) {
+	named := lists.Filter(exceptions, func(e *oldException) bool {
+		return slices.ContainsFunc(r.targets, func(t target) bool { return e.names(r.old.Key(), r.rule.Name, t) })
+	})
+	mayErr := func(e *oldException) bool {
+		b := r.scratch()
+		b.owner, b.controllers = ofException, nil
+		return !b.conditions(e.Spec.Conditions).total()
+	}
+	if len(named) > 1 && r.release.May(release.ExceptionErrorCancelsAll) && slices.ContainsFunc(named, mayErr) {
+		r.differs("Each new exception applies by itself, and %s.", r.release.Says(release.ExceptionErrorCancelsAll))
+	}
 }

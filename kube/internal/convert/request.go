@@ -52,24 +52,33 @@ func (b builder) kind() *c.Expr {
 func (b builder) objectShape() shape.Shape {
 	var kinds []shape.Kind
 	for _, t := range b.targets {
-		if t.subresource != "" && t.subresource != "status" {
-			return shape.Shape{Type: shape.Map}
-		}
-		kinds = append(kinds, t.Kind)
+		kinds = append(kinds, t.objectKind())
 	}
 	return shape.Object(kinds)
 }
 
 // resource is the object that a rule judges, which on a DELETE is the old one.
 func (b builder) resource() value {
-	switch deletes := b.operationIn(match.Delete); {
-	case b.asOld:
+	deletes := b.operationIn(match.Delete)
+	switch {
+	case b.asOld && !b.unchanged:
 		return nonNull(b.objectShape(), celOldObject)
+	case b.expectsDelete && deletes == c.False:
+		deletes = c.Equal(b.operation().cel, c.Text(match.Delete))
 	case deletes.Constant():
 		return nonNull(b.objectShape(), c.If(deletes, celOldObject, celObject))
-	default:
-		return nonNull(b.objectShape(), b.outsideLoops().named("resource", c.If(deletes, celOldObject, celObject)))
 	}
+	return nonNull(b.objectShape(), b.outsideLoops().named("resource", c.If(deletes, celOldObject, celObject)))
+}
+
+// requestObject is request.object. Only between braces does Kyverno read that as the old object on a DELETE.
+func (b builder) requestObject() value {
+	if !b.inBareQuery || b.operationIn(match.Delete) == c.False {
+		return b.resource()
+	}
+	object := nonNull(b.objectShape(), celObject)
+	object.present = c.Not(b.operationIn(match.Delete))
+	return object
 }
 
 // outsideLoops is for naming an expression that reads no loop's variable.
@@ -78,8 +87,11 @@ func (b builder) outsideLoops() builder {
 	return b
 }
 
-// oldResource is null where a request has none.
+// oldResource is null where a request has none. While the old object is judged, it is a map without keys.
 func (b builder) oldResource() value {
+	if b.asOld {
+		return constant(map[string]any{})
+	}
 	old := nonNull(b.objectShape(), celOldObject)
 	old.present = b.operationIn(match.Update, match.Delete)
 	return old
@@ -87,7 +99,7 @@ func (b builder) oldResource() value {
 
 // pod is an object as autogen has a rule see it: a Pod itself, or a controller's template.
 func (b builder) pod(of value, name string) value {
-	if len(b.controllers) == 0 {
+	if len(b.controllers) == 0 || of.written != nil {
 		return of
 	}
 	template := c.Field(c.Field(of.cel, "spec"), "template")
@@ -112,26 +124,27 @@ func (b builder) allNamespaced() bool {
 
 // namespace is the request's. It is missing for what belongs to none.
 func (b builder) namespace() value {
-	holder := nonNull(shape.Shape{Type: shape.Map}, celRequest)
+	holder := celRequest
 	if b.owner == ofCleaner {
-		holder.cel = c.Field(celObject, "metadata")
+		holder = c.Field(celObject, "metadata")
 	}
-	namespace := holder.field("namespace")
-	namespace.Shape = wildcardFreeText
+	namespace := optionalField(holder, "namespace", wildcardFreeText)
 	if b.allNamespaced() {
 		return namespace.assumingPresent()
 	}
 	return namespace
 }
 
-// user has the request's username or groups. A scan has neither.
-func (b builder) user(field string) value {
-	user := nonNull(shape.Shape{Type: shape.Map}, c.Field(celRequest, "userInfo")).field(field)
-	user.Shape = textShape
-	if field == "groups" {
-		user.Shape = shape.ListOf(textShape)
-	}
-	return user
+// subresource is the request's, or empty.
+func subresource() value {
+	return nonNull(wildcardFreeText, optionalField(celRequest, "subResource", wildcardFreeText).orZero())
+}
+
+// username and groups are missing in a scan.
+func username() value { return optionalField(c.Field(celRequest, "userInfo"), "username", textShape) }
+
+func groups() value {
+	return optionalField(c.Field(celRequest, "userInfo"), "groups", shape.ListOf(textShape))
 }
 
 // The names that stand in a query for the parts which autogen moves into a template.
@@ -142,14 +155,19 @@ const (
 
 // requestField reads the part of the admission request that a path starts with, and returns the rest of the path.
 func (b builder) requestField(path []string) (value, []string) {
-	switch first := lists.First(path); {
+	first := lists.First(path)
+	if b.asOld && b.inRuleContext && slices.Contains([]string{"object", "oldObject", podRoot, oldPodRoot, "operation"}, first) {
+		b.differs("When Kyverno asks whether an updated object failed already, it keeps the context variables of the new object, " +
+			"and so lets through an update that starts to fail. The new policy works them out for each object, as the rule means.")
+	}
+	switch {
 	case first == "namespace":
 		return b.namespace(), path[1:]
 	case b.owner == ofCleaner:
 	case first == "object":
-		return b.resource(), path[1:]
+		return b.requestObject(), path[1:]
 	case first == podRoot:
-		return b.subject(), path[1:]
+		return b.pod(b.requestObject(), b.aboutObject("pod")), path[1:]
 	case first == "oldObject":
 		return b.oldResource(), path[1:]
 	case first == oldPodRoot:
@@ -157,22 +175,23 @@ func (b builder) requestField(path []string) (value, []string) {
 	case first == "operation":
 		return b.operation(), path[1:]
 	case first == "name":
-		name := nonNull(shape.Shape{Type: shape.Map}, celRequest).field("name")
-		name.Shape = wildcardFreeText
-		return name, path[1:]
+		return optionalField(celRequest, "name", wildcardFreeText), path[1:]
 	case slices.Equal(path, []string{"kind", "kind"}):
 		return nonNull(wildcardFreeText, b.kind()), nil
-	case slices.Equal(path, []string{"userInfo", "username"}), slices.Equal(path, []string{"userInfo", "groups"}):
-		return b.user(path[1]), nil
+	case slices.Equal(path, []string{"userInfo", "username"}):
+		return username(), nil
+	case slices.Equal(path, []string{"userInfo", "groups"}):
+		return groups(), nil
 	}
 	return b.unknown("the variable %s", dotted("request", path)), nil
 }
 
-// serviceAccount is a part of the username, counted from 0, or empty for a user who is no service account.
-func (b builder) serviceAccount(part float64) value {
-	username := c.Method(b.user("username").optional, "orValue", c.Text(""))
-	isAccount := c.Method(username, "startsWith", c.Text(serviceAccountPrefix))
-	return nonNull(wildcardFreeText, c.If(isAccount, c.Index(c.Method(username, "split", c.Text(":")), c.Number(part)), c.Text("")))
+// serviceAccount mirrors context.AddServiceAccount, which cuts as much as the prefix from any username, and splits the rest.
+func serviceAccount(part float64) value {
+	name, cut := username().orZero(), c.Number(float64(len(serviceAccountPrefix)))
+	parts := c.Method(c.Method(name, "substring", cut), "split", c.Text(":"))
+	hasBoth := c.And(c.Compare(c.Call("size", name), ">", cut), c.Compare(c.Call("size", parts), ">", c.Number(1)))
+	return nonNull(wildcardFreeText, c.If(hasBoth, c.Index(parts, c.Number(part)), c.Text("")))
 }
 
 const serviceAccountPrefix = "system:serviceaccount:"

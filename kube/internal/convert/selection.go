@@ -1,8 +1,6 @@
 package convert
 
 import (
-	"slices"
-
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -12,65 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
-// reach is a target with the operations on it that matter.
-type reach struct {
-	target
-	operations []string
-}
-
-// focused is the builder for some of its requests alone.
-func (b builder) focused(on ...reach) builder {
-	b.targets, b.operations = nil, nil
-	for _, each := range on {
-		b.targets = append(b.targets, each.target)
-	}
-	for _, operation := range []string{match.Create, match.Update, match.Delete, match.Connect} {
-		if slices.ContainsFunc(on, func(each reach) bool { return slices.Contains(each.operations, operation) }) {
-			b.operations = append(b.operations, operation)
-		}
-	}
-	return b
-}
-
-// perTarget joins a condition that is worked out for each target by itself. It names kinds only where those differ.
-func (b builder) perTarget(reached []reach, condition func(builder) *c.Expr) *c.Expr {
-	type group struct {
-		condition *c.Expr
-		kinds     []string
-	}
-	var groups []group
-	for _, each := range reached {
-		own := condition(b.focused(each))
-		i := slices.IndexFunc(groups, func(g group) bool { return c.Same(g.condition, own) })
-		if i < 0 {
-			i, groups = len(groups), append(groups, group{condition: own})
-		}
-		groups[i].kinds = appendNew(groups[i].kinds, each.Name)
-	}
-	if len(groups) == 0 {
-		return c.False
-	}
-	named := 0
-	for _, g := range groups {
-		named += len(g.kinds)
-	}
-	distinct := map[string]bool{}
-	for _, each := range reached {
-		distinct[each.Name] = true
-	}
-	if len(groups) > 1 && (named > len(distinct) || slices.ContainsFunc(reached, func(r reach) bool { return r.subresource != "" })) {
-		return b.unsupported("a match whose terms differ between subresources, or between kinds of one name")
-	}
-	// The largest group needs no list of kinds.
-	slices.SortStableFunc(groups, func(a, b group) int { return len(b.kinds) - len(a.kinds) })
-	joined := groups[0].condition
-	for _, g := range groups[1:] {
-		joined = c.If(c.In(b.kind(), c.Texts(g.kinds)), g.condition, joined)
-	}
-	return joined
-}
-
-// selected is what a match takes and an exclude does not, for the builder's one target.
+// selected mirrors utils.MatchesResourceDescription. It is what a match takes and an exclude does not, for the builder's one target.
 func (b builder) selected(taken, excluded match.Block) *c.Expr {
 	return c.And(b.block(taken, true), c.Not(b.block(excluded, false)))
 }
@@ -88,8 +28,9 @@ func (b builder) block(block match.Block, isMatch bool) *c.Expr {
 	return c.And(terms...)
 }
 
+// termSelects mirrors utils.doesResourceMatchConditionBlock, and for an exception utils.checkResourceFilter.
 func (b builder) termSelects(term match.Term, isMatch bool) *c.Expr {
-	wanted, own := term.Resources, b.targets[0]
+	wanted := term.Resources
 	kind := b.kindIn(wanted.Kinds)
 	if term.Empty() || kind == c.False {
 		return c.False
@@ -101,17 +42,13 @@ func (b builder) termSelects(term match.Term, isMatch bool) *c.Expr {
 	if len(wanted.Namespaces) > 0 {
 		conditions = append(conditions, b.namespaceIn(wanted.Namespaces))
 	}
-	readsObject := wanted.Name != "" || len(wanted.Names)+len(wanted.Annotations) > 0 || wanted.Selector != nil
-	if readsObject && own.subresource != "" && own.subresource != "status" {
-		return b.unsupported("a match on the name, labels or annotations of a subresource")
-	}
 	for _, names := range [][]string{wanted.Names, lists.Without([]string{wanted.Name}, func(name string) bool { return name == "" })} {
 		if len(names) > 0 {
 			conditions = append(conditions, anyWildcard(names, b.ownName()))
 		}
 	}
-	if readsObject {
-		metadata := b.resource().field("metadata")
+	if len(wanted.Annotations) > 0 || wanted.Selector != nil {
+		metadata := b.metadata()
 		conditions = append(conditions, b.labelled(wanted.Selector, metadata.field("labels")),
 			b.labelled(&metav1.LabelSelector{MatchLabels: wanted.Annotations}, metadata.field("annotations")))
 	}
@@ -121,56 +58,24 @@ func (b builder) termSelects(term match.Term, isMatch bool) *c.Expr {
 	return c.And(append(conditions, b.sentBy(term, isMatch))...)
 }
 
+// metadata is that of the object, if it has any. The options of an exec have none.
+func (b builder) metadata() value {
+	if metadata := b.resource().field("metadata"); metadata.Type == shape.Map {
+		return metadata
+	}
+	return optionalField(b.resource().cel, "metadata", shape.Metadata())
+}
+
+// ownName falls back to generateName, and then to nothing. The API server has named what it stores before it asks.
 func (b builder) ownName() value {
-	name := b.resource().path("metadata", "name")
+	name := b.metadata().field("name")
 	// No wildcard is read from the name here, and it holds no line break.
-	name.NoWildcards = true
-	return name
-}
-
-func (b builder) kindIn(selectors []string) *c.Expr {
-	own := b.targets[0]
-	switch {
-	case len(selectors) == 0:
-		return c.True
-	case own.controller && b.owner == ofRule:
-		return c.Bool(slices.ContainsFunc(selectors, match.NamesPods))
-	case own.Name != everything:
-		return c.Bool(slices.ContainsFunc(selectors, own.selectedBy))
-	}
-	var each []*c.Expr
-	for _, text := range selectors {
-		selector := match.ParseKind(text)
-		part := func(name, pattern string) *c.Expr {
-			if pattern == everything {
-				return c.True
-			}
-			if b.owner == ofCleaner {
-				return b.unsupported("the kind * in a cleanup policy")
-			}
-			return wildcard(pattern, nonNull(wildcardFreeText, c.Field(c.Field(celRequest, "kind"), name)))
-		}
-		each = append(each, c.And(c.Bool(match.Name(selector.Subresource, own.subresource)),
-			part("group", selector.Group), part("version", selector.Version), part("kind", selector.Kind)))
-	}
-	return c.Or(each...)
-}
-
-func (b builder) isNamespace() *c.Expr {
-	if own := b.targets[0]; own.Name != everything {
-		return c.Bool(own.isNamespace())
-	}
-	return c.Equal(b.kind(), c.Text("Namespace"))
+	return nonNull(wildcardFreeText, c.If(name.present, name.cel, b.metadata().field("generateName").orZero()))
 }
 
 // namespaceIn tests a Namespace by its own name.
 func (b builder) namespaceIn(patterns []string) *c.Expr {
-	inside := b.namespace().test(func(namespace value) *c.Expr {
-		if namespace.present == c.False {
-			return c.Bool(match.AnyName(patterns, ""))
-		}
-		return anyWildcard(patterns, namespace)
-	})
+	inside := anyWildcard(patterns, nonNull(wildcardFreeText, b.namespace().orZero()))
 	if b.isNamespace() == c.False {
 		return inside
 	}
@@ -179,12 +84,10 @@ func (b builder) namespaceIn(patterns []string) *c.Expr {
 
 // namespaceLabels are missing for what belongs to no namespace.
 func namespaceLabels() value {
-	labels := nonNull(shape.Shape{Type: shape.Map}, celNamespace).path("metadata", "labels")
-	labels.Shape = shape.Labels()
-	return labels
+	return optionalField(celNamespace, "metadata", shape.Metadata()).field("labels")
 }
 
-// labelled tests a selector, with Kyverno's wildcards in matchLabels.
+// labelled mirrors match.CheckSelector, with Kyverno's wildcards in matchLabels.
 func (b builder) labelled(selector *metav1.LabelSelector, labels value) *c.Expr {
 	if selector == nil {
 		return c.True
@@ -203,6 +106,9 @@ func (b builder) labelled(selector *metav1.LabelSelector, labels value) *c.Expr 
 		if !match.IsPattern(key) {
 			conditions = append(conditions, has(key, matches))
 			continue
+		}
+		if labels.present == c.False {
+			return c.False
 		}
 		keys := labels
 		keys.name = "names"
@@ -225,7 +131,7 @@ func (b builder) labelled(selector *metav1.LabelSelector, labels value) *c.Expr 
 	return c.And(conditions...)
 }
 
-// sentBy tests the user. A scan has none, and a rule's match then takes everyone.
+// sentBy mirrors match.CheckSubjects. A scan has no user, and a rule's match then takes everyone.
 func (b builder) sentBy(term match.Term, isMatch bool) *c.Expr {
 	switch {
 	case len(term.Roles)+len(term.ClusterRoles) > 0:
@@ -235,7 +141,7 @@ func (b builder) sentBy(term match.Term, isMatch bool) *c.Expr {
 	case b.owner == ofCleaner:
 		return b.unsupported("subjects in a cleanup policy")
 	}
-	var users, groups []string
+	var users, groupNames []string
 	for _, subject := range term.Subjects {
 		switch subject.Kind {
 		case rbacv1.ServiceAccountKind:
@@ -243,12 +149,14 @@ func (b builder) sentBy(term match.Term, isMatch bool) *c.Expr {
 		case rbacv1.UserKind:
 			users = append(users, subject.Name)
 		case rbacv1.GroupKind:
-			groups = append(groups, subject.Name)
+			groupNames = append(groupNames, subject.Name)
 		}
 	}
-	username := b.user("username")
-	byName := anyWildcard(users, nonNull(wildcardFreeText, c.Method(username.optional, "orValue", c.Text(""))))
-	byGroup := b.exists(b.user("groups"), func(group value) *c.Expr { return anyWildcard(groups, nonNull(wildcardFreeText, group.cel)) })
-	nobody := c.And(c.Bool(isMatch && b.owner == ofRule), c.Not(username.present))
+	if b.asOld {
+		return c.Bool(match.AnyName(users, oldObjectUser) || match.AnyName(groupNames, oldObjectGroup))
+	}
+	byName := anyWildcard(users, nonNull(wildcardFreeText, username().orZero()))
+	byGroup := b.exists(groups(), func(group value) *c.Expr { return anyWildcard(groupNames, nonNull(wildcardFreeText, group.cel)) })
+	nobody := c.And(c.Bool(isMatch && b.owner == ofRule), c.Not(username().present))
 	return c.Or(byName, byGroup, nobody)
 }

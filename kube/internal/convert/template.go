@@ -33,6 +33,8 @@ func isHole(r rune) bool { return r >= firstHole && r < firstHole+mostHoles }
 type query struct {
 	builder
 	holes []value
+	// loads are the conditions under which the context entries that it names can be loaded. No part of a query hides their errors.
+	loads []*c.Expr
 }
 
 // operand reads a key or a value as it stands in a policy. A missing key on the way to a variable is an error.
@@ -72,7 +74,7 @@ func (b builder) readOperand(raw json.RawMessage) value {
 	return list
 }
 
-// template fills in the variables of a text. One that is the whole text keeps its type.
+// template mirrors variables.substituteVariablesIfAny. It fills in the variables of a text. One that is the whole text keeps its type.
 func (b builder) template(text string) value {
 	switch {
 	case strings.Contains(text, "$("):
@@ -82,6 +84,7 @@ func (b builder) template(text string) value {
 	case strings.Contains(text, `\{{`), strings.ContainsFunc(text, isHole):
 		return b.unknown("an escaped variable in %s", text)
 	}
+	b.inBareQuery = false
 	q, errorFree := &query{builder: b}, c.True
 	for variableForm.MatchString(text) {
 		text = variableForm.ReplaceAllStringFunc(text, func(variable string) string {
@@ -148,7 +151,7 @@ func (b builder) asText(v value) value {
 	case v.present == c.True && v.Type == shape.Text:
 		text = v
 	case v.present == c.True:
-		text = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !v.mayBeWild()}, v.printed())
+		text = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !v.mayBeWild()}, v.printedWhole())
 	default:
 		otherwise := b.asText(v.fallbackOrNull())
 		text = b.asText(v.assumingPresent())
@@ -175,7 +178,10 @@ func (q *query) read(text string) value {
 	if err != nil {
 		return q.unknown("the JMESPath %s, which cannot be read by itself", strings.Map(showHole, source))
 	}
-	return q.evaluate(tree, nil)
+	q.loads = nil
+	result := q.evaluate(tree, nil)
+	result.errorFree = c.And(append(q.loads, result.errorFree)...)
+	return result
 }
 
 func showHole(r rune) rune {
@@ -195,6 +201,7 @@ func (q *query) root(path []string) value {
 	switch name := path[0]; {
 	case defined >= 0:
 		start = q.contextEntry(defined)
+		q.loads = append(q.loads, start.errorFree)
 	case name == "request":
 		start, rest = q.requestField(rest)
 	case name == "target" && q.owner == ofCleaner:
@@ -204,9 +211,9 @@ func (q *query) root(path []string) value {
 	case err == nil && name == fmt.Sprint("element", depth) && depth >= 0 && depth < len(q.elements):
 		start = q.elements[depth]
 	case name == "serviceAccountNamespace" && q.owner != ofCleaner:
-		start = q.serviceAccount(2)
+		start = serviceAccount(0)
 	case name == "serviceAccountName" && q.owner != ofCleaner:
-		start = q.serviceAccount(3)
+		start = serviceAccount(1)
 	default:
 		return q.unknown("the variable %s", strings.Map(showHole, name))
 	}
@@ -214,35 +221,6 @@ func (q *query) root(path []string) value {
 		start = q.field(start, name)
 	}
 	return start
-}
-
-// contextEntry works out an entry that needs nothing but the request. One that comes to null is an error.
-func (q *query) contextEntry(index int) value {
-	entry, earlier := q.context[index], q.builder
-	earlier.context = q.context[:index]
-	switch defined := entry.Variable; {
-	case defined == nil:
-		return q.unknown("the context entry %s, which comes from %s", entry.Name, entry.Source())
-	case defined.Value != nil && defined.JMESPath == "" && defined.Default == nil:
-		return earlier.operand(defined.Value)
-	case defined.Value != nil, hasVariable(defined.JMESPath):
-		return q.unknown("the context entry %s, which applies JMESPath to a value", entry.Name)
-	}
-	v := (&query{builder: earlier}).read(entry.Variable.JMESPath)
-	if v.fallback != nil {
-		return v
-	}
-	if entry.Variable.Default == nil {
-		sure := v.assumingPresent()
-		sure.errorFree = c.And(v.errorFree, v.present)
-		return sure
-	}
-	otherwise := earlier.operand(entry.Variable.Default)
-	v.present, v.fallback = c.And(v.errorFree, v.present), &otherwise
-	v.keysFound, v.errorFree = c.True, otherwise.errorFree
-	// The default does not replace an empty value, so no orValue may stand for the test.
-	v.shortForms = shortForms{}
-	return v
 }
 
 func dotted(first string, rest []string) string {

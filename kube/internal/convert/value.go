@@ -117,9 +117,9 @@ func (v value) text() (text string, is bool) {
 	return text, is
 }
 
-// field reads a field as JMESPath does: that of anything but a map is null.
+// field reads a field as JMESPath does: that of anything but a map is null. So may be that of a custom kind, whatever its name.
 func (v value) field(name string) value {
-	if v.present == c.False || v.Type != shape.Map && v.Type != shape.Unknown {
+	if v = v.otherTypesAsNull(shape.Map); v.present == c.False {
 		none := null()
 		none.keysFound, none.errorFree = v.keysFound, v.errorFree
 		return none
@@ -130,14 +130,16 @@ func (v value) field(name string) value {
 		written.keysFound = c.Bool(has)
 		return written
 	}
-	child := value{Shape: v.Field(name), cel: c.Field(v.cel, name), errorFree: v.errorFree, name: name}
+	child := value{Shape: v.Field(name), errorFree: v.errorFree, name: name}
+	bulk := max(child.Bulk, v.cel.Bulk())
+	child.cel = c.Holding(c.Field(v.cel, name), bulk)
 	has := c.And(v.present, c.Has(v.cel, name))
 	switch {
 	case v.optional != nil:
-		child.optional = c.OptionalField(v.optional, name)
+		child.optional = c.Holding(c.OptionalField(v.optional, name), bulk)
 		has = c.Method(child.optional, "hasValue")
 	case v.present == c.True && !child.Always:
-		child.optional = c.OptionalField(v.cel, name)
+		child.optional = c.Holding(c.OptionalField(v.cel, name), bulk)
 	}
 	if child.Always {
 		has = v.present
@@ -146,10 +148,26 @@ func (v value) field(name string) value {
 	if c.Same(v.keysFound, v.present) {
 		child.keysFound = has
 	}
-	if child.Nullable {
+	if child.mayBeNull() {
 		child.optional, child.present = nil, c.And(has, c.Compare(child.cel, "!=", c.Null))
 	}
 	return child
+}
+
+func (v value) mayBeNull() bool { return v.Nullable || v.Type == shape.Unknown && v.written == nil }
+
+// itemOf is an item of a list, which some expression reads.
+func itemOf(list value, cel *c.Expr) value {
+	item := nonNull(list.Item(), cel)
+	if item.Type == shape.Unknown {
+		item.present = c.Compare(cel, "!=", c.Null)
+	}
+	return item
+}
+
+// optionalField is a field of one of CEL's variables, whose shape the caller knows.
+func optionalField(of *c.Expr, name string, known shape.Shape) value {
+	return nonNull(shape.MapOf(known), of).field(name)
 }
 
 func (v value) path(names ...string) value {
@@ -159,8 +177,8 @@ func (v value) path(names ...string) value {
 	return v
 }
 
-// list is the value as a list that is empty in its absence.
-func (v value) list() *c.Expr {
+// orZero reads the value, and gives the empty one of its type in its absence.
+func (v value) orZero() *c.Expr {
 	switch {
 	case v.present == c.True:
 		return v.cel
@@ -174,7 +192,7 @@ func (v value) list() *c.Expr {
 	return c.If(v.present, v.cel, v.zero())
 }
 
-// zero is the empty value of the type. An unknown one is taken for a list, as only list asks for it.
+// zero is the empty value of the type. An unknown one is taken for a list, as only loops ask for it.
 func (v value) zero() *c.Expr {
 	switch v.Type {
 	case shape.List, shape.Unknown:
@@ -242,5 +260,16 @@ func (v value) printed() *c.Expr {
 	}
 	return c.Call("string", v.cel)
 }
+
+// isScalar tests a value that is present.
+func (v value) isScalar() *c.Expr {
+	if v.Type == shape.Unknown {
+		return c.In(c.Call("type", v.cel), c.List(c.Name("string"), c.Name("int"), c.Name("double"), c.Name("bool")))
+	}
+	return c.Bool(v.Type != shape.List && v.Type != shape.Map)
+}
+
+// printedWhole is printed for a value that may also be null, a list or a map. Their text is one that only a wildcard matches.
+func (v value) printedWhole() *c.Expr { return c.If(v.isScalar(), v.printed(), c.Text("<nil>")) }
 
 func sortedKeys[T any](of map[string]T) []string { return slices.Sorted(maps.Keys(of)) }

@@ -52,7 +52,7 @@ func (v value) errorAsNull() value {
 
 // otherTypesAsNull is what a field, an index and a projection make of a value that is no map or no list.
 func (v value) otherTypesAsNull(wanted shape.Type) value {
-	if v.Type != wanted {
+	if v.Type != wanted && v.present != c.False {
 		v.present, v.shortForms = v.presentAs(wanted), shortForms{}
 	}
 	return v.assumingType(wanted)
@@ -81,7 +81,7 @@ var celTypes = map[shape.Type][]string{
 func (v value) hasType(types ...shape.Type) *c.Expr {
 	var tests []*c.Expr
 	for _, wanted := range types {
-		tests = append(tests, c.Bool(v.Type == wanted))
+		tests = append(tests, c.Bool(v.Type == wanted && v.present != c.False))
 		if v.Type == wanted || !v.mayBe(wanted) {
 			continue
 		}

@@ -98,6 +98,9 @@ func AllTrue(conditions, variables []match.Expression, subject Subject, dialect 
 	if subject.Now.IsZero() {
 		run.lacks("the time", nowVariable)
 	}
+	if subject.OnlyMetadata {
+		run.lacksFieldsNamedIn(conditions)
+	}
 	run.define(variables)
 	for _, condition := range conditions {
 		result := run.truth(condition.Expression)
@@ -110,6 +113,25 @@ func AllTrue(conditions, variables []match.Expression, subject Subject, dialect 
 		}
 	}
 	return worst
+}
+
+var word = regexp.MustCompile(`\w+`)
+
+// lacksFieldsNamedIn takes any word for a field that the object may have.
+func (r *celRun) lacksFieldsNamedIn(conditions []match.Expression) {
+	names := map[string]bool{}
+	for _, condition := range conditions {
+		for _, name := range word.FindAllString(condition.Expression, -1) {
+			names[name] = name != "metadata" && name != "kind" && name != "apiVersion"
+		}
+	}
+	for _, object := range []string{"object", "oldObject"} {
+		for name, lacked := range names {
+			if lacked && r.values[object] != nil {
+				r.lacks(needsObject, object+"."+name)
+			}
+		}
+	}
 }
 
 // define gives each variable its value. An error or an unknown stays a value, and so matters only where it is read.

@@ -26,6 +26,10 @@ type Subject struct {
 	Object, NamespaceObject *Document
 	User                    *User
 	Now                     time.Time
+	// AfterRule means that another rule of the policy has run on the request. Kyverno has then made integers of the object's numbers.
+	AfterRule bool
+	// OnlyMetadata means that the object's other fields are not known.
+	OnlyMetadata bool
 	// Release is that of the controller which evaluates the condition.
 	Release release.Release
 	// Registry is the one that Kyverno gives to an image which names none.
@@ -94,6 +98,9 @@ func (s Subject) facts(dialect Dialect) *facts {
 		request := s.request(f)
 		f.values["request"] = request
 		s.addObjects(f, request, "request.", nil, (*Document).asFloats)
+		if s.AfterRule && request["object"] != nil {
+			request["object"] = s.Object.integers()
+		}
 		s.addRoles(f, request)
 	case CleanupPolicy:
 		f.values["target"] = s.Object.integers()

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/internal/state"
@@ -46,6 +48,8 @@ func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Co
 	}
 	cluster := clusterOf(state.BasisOf(snapshot).Catalog)
 	cluster.Release = new(state.ReleaseOf(snapshot, admission.Admission))
+	cluster.ForcesIgnore = state.Gates(snapshot).ForcesIgnore
+	cluster.MatchConditions, cluster.ConfigErr = pl.readMatchConditions(ctx, snapshot.Install)
 	result, err := convert.All(objects, cluster)
 	result.LeftOut = ignored
 	for _, caveat := range state.ReleaseCaveats(snapshot) {
@@ -69,8 +73,26 @@ func (pl *Planner) readAuthored(ctx context.Context, ref plan.Ref) (convert.Obje
 	return convert.Object{Ref: ref, Manifest: authored}, err
 }
 
+// readMatchConditions gives none if Kyverno's ConfigMap is missing or its key does not parse, and so does Kyverno.
+func (pl *Planner) readMatchConditions(ctx context.Context, install admission.Install) ([]match.Expression, error) {
+	controller := install.Controller(admission.Admission)
+	if controller == nil {
+		return nil, nil
+	}
+	raw, err := pl.Env.Client.Get(ctx, api.ConfigMaps.In(install.Namespace, controller.ConfigMap), "")
+	if err != nil && !api.Gone(err) {
+		return nil, err
+	}
+	var written string
+	var conditions []match.Expression
+	if json.Unmarshal(plan.Lookup(raw, "/data/matchConditions"), &written) != nil || json.Unmarshal([]byte(written), &conditions) != nil {
+		return nil, nil
+	}
+	return conditions, nil
+}
+
 func clusterOf(catalog *api.Catalog) convert.Cluster {
-	var cluster convert.Cluster
+	cluster := convert.Cluster{Catalog: catalog}
 	if catalog == nil {
 		return cluster
 	}

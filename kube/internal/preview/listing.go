@@ -30,6 +30,9 @@ func (l *Listing) Has(object plan.Ref) bool {
 	return object.APIVersion == l.Type.APIVersion && object.Resource == l.Type.Resource
 }
 
+// InTwoVersions reports whether the run lists the same objects once more.
+func (l *Listing) InTwoVersions() bool { return l.alsoAs != "" }
+
 // Listings resolves what a policy names as its controller does, which is more literally than admission.
 func Listings(c *ttl.Cleaner, catalog *api.Catalog) []*Listing {
 	var named []Listing

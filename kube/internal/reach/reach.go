@@ -76,7 +76,7 @@ func (j judging) through(f form) Verdict {
 	case j.policy.Native:
 		return inOrder(own, exceptions, conditions(expr.APIServer, false), inCEL)
 	case j.policy.Legacy():
-		inJMESPath := func() Verdict { return preconditions(f.Scope, r, j.ignoresErrors()) }
+		inJMESPath := func() Verdict { return j.preconditionsInTurn(f) }
 		check := func() Verdict { return checked(j.policy, j.rule, r) }
 		return inOrder(own, j.sent, user, filters, conditions(expr.APIServer, true), inJMESPath, exceptions, inCEL, check)
 	}

@@ -51,10 +51,20 @@ var Builtin = sync.OnceValue(func() []Kind {
 	return kinds
 })
 
+// passingKinds are sent to the API server, which answers or acts and keeps nothing.
+var passingKinds = strings.Fields(`Binding Eviction LocalSubjectAccessReview PodAttachOptions PodExecOptions PodPortForwardOptions Scale
+	SelfSubjectAccessReview SelfSubjectReview SelfSubjectRulesReview SubjectAccessReview TokenRequest TokenReview`)
+
+// Stored reports whether each object of the kind has metadata and a name. That is not so of the kind *.
+func (k Kind) Stored() bool { return k.Name != "*" && !slices.Contains(passingKinds, k.Name) }
+
 // Object is the shape of an object that has one of some kinds.
 func Object(kinds []Kind) Shape {
 	whole := Shape{Type: Map, role: object}
 	for _, kind := range kinds {
+		if !kind.Stored() {
+			whole.role = passing
+		}
 		for _, version := range kind.Versions {
 			example, err := scheme.Scheme.New(schema.GroupVersionKind{Group: kind.Group, Version: version, Kind: kind.Name})
 			if runtime.IsNotRegisteredError(err) {
@@ -71,7 +81,5 @@ func PodOrTemplate() Shape {
 	return Shape{Type: Map, types: []reflect.Type{reflect.TypeFor[corev1.Pod]()}}
 }
 
-// Labels is the shape of a set of labels.
-func Labels() Shape {
-	return Shape{Type: Map, types: []reflect.Type{reflect.TypeFor[map[string]string]()}, role: labels}
-}
+// Metadata is the shape of an object's metadata, in which any field may be missing.
+func Metadata() Shape { return of([]reflect.Type{reflect.TypeFor[metav1.ObjectMeta]()}) }

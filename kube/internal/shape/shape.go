@@ -40,6 +40,8 @@ type Shape struct {
 	// NoWildcards text cannot hold * or ?.
 	NoWildcards bool
 
+	// Bulk is how many bytes the texts of a map may have in all, if it is meant for long ones.
+	Bulk int
 	// types has one Go type for each kind that has the value.
 	types []reflect.Type
 	item  *Shape
@@ -54,6 +56,8 @@ type role uint8
 const (
 	ordinary role = iota
 	object
+	// passing is an object that is never stored, such as a review. It need have no name and no metadata.
+	passing
 	metadata
 	// looseMetadata is that of an RBAC kind, whose names may hold any character.
 	looseMetadata
@@ -62,6 +66,9 @@ const (
 
 // ListOf is the shape of a list that was worked out.
 func ListOf(item Shape) Shape { return Shape{Type: List, item: &item} }
+
+// MapOf is the shape of a map whose fields, if they are there, all have one shape.
+func MapOf(item Shape) Shape { return Shape{Type: Map, item: &item} }
 
 // Either is the shape of a value that has one of two.
 func Either(one, other Shape) Shape {
@@ -108,17 +115,22 @@ var (
 		"PodSpec.serviceAccountName", "PodSpec.priorityClassName", "PodSpec.nodeName", "PodSpec.runtimeClassName", "PodSpec.schedulerName",
 		"PersistentVolumeClaimSpec.storageClassName", "IngressSpec.ingressClassName", "RoleRef.kind", "Subject.kind",
 	}
+	// bulky has the API server's limits. Bytes grow by a third in base64.
+	bulky = map[string]int{
+		"ObjectMeta.annotations": 256 << 10, "ConfigMap.data": 1 << 20, "ConfigMap.binaryData": 4 << 20 / 3, "Secret.data": 4 << 20 / 3,
+	}
 )
 
 // Field is the shape of a field, or of the value at a key.
 func (s Shape) Field(name string) Shape {
-	if len(s.types) == 0 || s.Type != Map {
+	if s.Type != Map {
 		return Shape{}
 	}
-	if s.types[0].Kind() == reflect.Map {
+	if len(s.types) == 0 || s.types[0].Kind() == reflect.Map {
 		return s.Item()
 	}
 	var types []reflect.Type
+	bulk := 0
 	always, byServer, noWildcards, nullable := true, true, true, false
 	for _, t := range s.types {
 		field, owner, found := fieldNamed(t, name)
@@ -127,6 +139,7 @@ func (s Shape) Field(name string) Shape {
 			continue
 		}
 		types = append(types, field.Type)
+		bulk = max(bulk, bulky[owner+"."+name])
 		isRequired := slices.Contains(required, owner+"."+name)
 		always = always && isRequired
 		byServer = byServer && slices.Contains(requiredByServer, owner+"."+name)
@@ -137,7 +150,7 @@ func (s Shape) Field(name string) Shape {
 		return Shape{}
 	}
 	field := of(types)
-	field.Always, field.Required, field.Nullable = always, byServer, nullable
+	field.Always, field.Required, field.Nullable, field.Bulk = always, byServer, nullable, bulk
 	field.NoWildcards = field.NoWildcards || noWildcards && field.Type == Text
 	return s.withRole(field, name)
 }
@@ -150,7 +163,7 @@ func (s Shape) withRole(field Shape, name string) Shape {
 		if s.open || slices.ContainsFunc(s.types, isRBAC) {
 			field.role = looseMetadata
 		}
-	case s.role == object && (name == "kind" || name == "apiVersion"):
+	case (s.role == object || s.role == passing) && (name == "kind" || name == "apiVersion"):
 		field.Always = true
 	case s.role == metadata && name == "name":
 		field.Always, field.NoWildcards = true, true

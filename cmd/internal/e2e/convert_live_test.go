@@ -1,0 +1,177 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// trial sends the same requests under some old policies, and then under their exact successors.
+type trial struct {
+	policies map[string]livePolicy
+	requests []liveRequest
+	// together makes each successor warn where it would deny. Each has a webhook of its own, and the API server shows one refusal only.
+	together bool
+
+	// successors has the manifests of each exact rule, and converted counts the rules of any status.
+	successors map[ruleName][]string
+	converted  int
+	before     []map[ruleName]bool
+	after      []map[ruleName]bool
+}
+
+// stage is a part of a test, at whose end all that it installed is removed.
+func (c *cluster) stage(name string, run func(c *cluster)) {
+	finished := false
+	c.t.Run(name, func(t *testing.T) {
+		inner := *c
+		inner.t = t
+		run(&inner)
+		finished = true
+	})
+	if !finished {
+		c.t.FailNow()
+	}
+}
+
+func (tr *trial) run(c *cluster) {
+	c.stage("before", tr.underOld)
+	c.stage("after", tr.underNew)
+}
+
+func (tr *trial) underOld(c *cluster) {
+	for _, name := range slices.Sorted(maps.Keys(tr.policies)) {
+		for _, manifest := range append(tr.policies[name].exceptions, tr.policies[name].manifest) {
+			if err := c.install(manifest); err != nil {
+				c.t.Logf("Kyverno refuses a part of %s: %.300v", name, err)
+			}
+		}
+	}
+	tr.successors = map[ruleName][]string{}
+	for _, item := range c.json("policy convert --all").items {
+		name := strings.TrimPrefix(item["policy"].(string), "gen-dev/")
+		if _, ours := tr.policies[name]; !ours || item["rule"] == "" {
+			continue
+		}
+		if tr.converted++; strings.Contains(item["reason"].(string), "does not compile") {
+			c.t.Errorf("%s\n%s", item["reason"], tr.policies[name].manifest)
+		}
+		if item["status"] != "exact" {
+			continue
+		}
+		// The exceptions go first.
+		for _, object := range slices.Backward(item["objects"].([]any)) {
+			rule := ruleNamed(name, item["rule"].(string))
+			tr.successors[rule] = append(tr.successors[rule], asJSON(object))
+		}
+	}
+	c.awaitPolicies(true)
+	for i, said := range c.sendAll(tr.requests) {
+		failed, err := failedOld(said, tr.policies)
+		if fault := cmp.Or(said.fault, complaintOf(err)); fault != "" {
+			c.t.Errorf("under the old policies: %s\n%s", fault, tr.requests[i])
+		}
+		tr.before = append(tr.before, failed)
+	}
+}
+
+func (tr *trial) underNew(c *cluster) {
+	origins := map[string]ruleName{}
+	for _, rule := range slices.Sorted(maps.Keys(tr.successors)) {
+		for _, manifest := range tr.successors[rule] {
+			if tr.together {
+				manifest = strings.Replace(manifest, `"validationActions":["Deny"]`, `"validationActions":["Warn"]`, 1)
+			}
+			if err := c.install(manifest); err != nil {
+				c.t.Errorf("Kyverno refuses the successor of %s: %v\n%s", rule, err, manifest)
+			}
+			origins[parsed(c.t, manifest).GetName()] = rule
+		}
+	}
+	c.awaitPolicies(false)
+	for i, said := range c.sendAll(tr.requests) {
+		if said.fault != "" {
+			c.t.Errorf("under the new policies: %s\n%s", said.fault, tr.requests[i])
+		}
+		tr.after = append(tr.after, failedNew(said, origins))
+	}
+}
+
+// disputed lists the requests that a rule and its successors answered differently.
+func (tr *trial) disputed(rule ruleName) (indexes []int) {
+	for i := range tr.requests {
+		if tr.before[i][rule] != tr.after[i][rule] {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// confirm takes a disputed rule's policy by itself, with its successors as they are. That settles what the others may have blurred.
+func (tr *trial) confirm(c *cluster, rule ruleName) {
+	name, _, _ := strings.Cut(string(rule), "/")
+	policy := tr.policies[name]
+	alone := trial{policies: map[string]livePolicy{name: policy}}
+	for _, i := range tr.disputed(rule) {
+		alone.requests = append(alone.requests, tr.requests[i])
+	}
+	c.stage("before", alone.underOld)
+	alone.successors = map[ruleName][]string{rule: alone.successors[rule]}
+	c.stage("after", alone.underNew)
+	if disputed := alone.disputed(rule); disputed != nil {
+		var successors []string
+		for _, manifest := range alone.successors[rule] {
+			successors = append(successors, readable(manifest))
+		}
+		c.t.Errorf("%s is exact, and answers %d requests differently. The old rule fails this one: %t\n%s\n%s\n%s\n%s", rule, len(disputed),
+			alone.before[disputed[0]][rule], alone.requests[disputed[0]], policy.manifest, strings.Join(policy.exceptions, "\n"), strings.Join(successors, "\n"))
+	}
+}
+
+// TestExactConversionsAnswerEveryRequestAlikeOnLiveKyverno goes on in rounds until KYTOP_RULES exact rules have been compared.
+func TestExactConversionsAnswerEveryRequestAlikeOnLiveKyverno(t *testing.T) {
+	c, g := live(t), seeded()
+	if c.servedCEL() == "" {
+		t.Skip("this Kyverno has no CEL kinds")
+	}
+	c.create(liveWorld)
+	wanted, err := strconv.Atoi(os.Getenv("KYTOP_RULES"))
+	if err != nil {
+		wanted = 50
+	}
+	// The API server drops warnings beyond 4,096 characters.
+	const policiesInRound = 28
+	var sum agreement
+	exact, converted, sent := 0, 0, 0
+	for round := 0; exact < wanted; round++ {
+		c.stage(fmt.Sprint("round ", round), func(c *cluster) {
+			all := trial{policies: map[string]livePolicy{}, requests: c.populate(g), together: true}
+			for i := range policiesInRound {
+				policy := g.livePolicy(fmt.Sprint("g", round*policiesInRound+i), round%3 == 1)
+				all.policies[policy.name] = policy
+			}
+			if all.run(c); len(all.successors)*3 < all.converted || all.converted < policiesInRound/2 {
+				c.t.Fatalf("only %d of %d rules are exact", len(all.successors), all.converted)
+			}
+			for _, rule := range slices.Sorted(maps.Keys(all.successors)) {
+				if all.disputed(rule) != nil {
+					c.stage(string(rule), func(c *cluster) { all.confirm(c, rule) })
+				}
+				for _, failed := range all.before {
+					sum.add(failed[rule])
+				}
+			}
+			exact, converted, sent = exact+len(all.successors), converted+all.converted, sent+len(all.requests)
+		})
+	}
+	t.Logf("%d of %d rules were exact, and %d requests were sent before and after. The rules failed %d and passed %d.",
+		exact, converted, sent, sum.failed, sum.passed)
+	if sum.failed < exact {
+		t.Error("too few requests fail for that to show anything")
+	}
+}

@@ -1,0 +1,63 @@
+package convert
+
+import (
+	"slices"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
+)
+
+// validation.matchResource matches the old object as if these had sent it.
+const (
+	oldObjectUser  = "kyverno:kyverno-invalid-controller"
+	oldObjectGroup = "kyverno:invalidgroup"
+)
+
+// judgingOld mirrors validator.validateOldObject: the old object is created, by another user and through no subresource.
+// An error there is no violation.
+func (b builder) judgingOld() builder {
+	b.asOld, b.errorsPass = true, true
+	return b
+}
+
+// allowingExisting also passes an update that fails if the old object fails too. The new kinds have no setting for that.
+func (r *ruleConversion) allowingExisting(b builder, valid *c.Expr) *c.Expr {
+	updates := b.operationIn(match.Update)
+	if updates == c.False || !r.old.AllowsExisting(r.reduced) {
+		return valid
+	}
+	wasSelected := r.wasSelected(b)
+	if wasSelected == c.False {
+		return valid
+	}
+	wasInvalid := c.And(wasSelected, c.Not(b.judgingOld().valid(r.rule)))
+	if wasInvalid == c.False {
+		return valid
+	}
+	// An error on the new object is not let through either.
+	fails, lenient := c.True, b
+	lenient.errorsPass, lenient.remarks = true, &remarks{}
+	if passes := lenient.valid(r.rule); !c.Same(passes, valid) {
+		fails = c.Not(passes)
+	}
+	valid = b.named("valid", valid)
+	return c.Or(valid, b.named("alreadyInvalid", c.And(updates, fails, wasInvalid)))
+}
+
+// wasSelected is for an update that the rule selects. It leaves out what is known of that already, such as its namespace.
+func (r *ruleConversion) wasSelected(b builder) *c.Expr {
+	var updated []reach
+	for _, each := range r.reached {
+		if slices.Contains(each.operations, match.Update) {
+			updated = append(updated, reach{target: each.target, operations: []string{match.Update}})
+		}
+	}
+	return b.perTarget(updated, func(b builder) *c.Expr {
+		known := b.scratch().selected(r.rule.Match, r.rule.Exclude).Conjuncts()
+		isKnown := func(test *c.Expr) bool {
+			return slices.ContainsFunc(known, func(other *c.Expr) bool { return c.Same(test, other) })
+		}
+		return c.And(lists.Without(b.judgingOld().selected(r.rule.Match, r.rule.Exclude).Conjuncts(), isKnown)...)
+	})
+}
