@@ -188,6 +188,11 @@ func merge(kept []*Expr, next *Expr, as form) []*Expr {
 		return e
 	}
 	last := len(kept) - 1
+	// A test of the type rules out null by itself.
+	if isNull, otherType := positive(kept[last]), positive(next); isNull.is("==") && isNull.args[1] == Null && otherType.is("!=") &&
+		Same(otherType.args[0], Call("type", isNull.args[0])) {
+		return append(kept[:last], next)
+	}
 	subject, before := positive(kept[last]).choices()
 	other, after := positive(next).choices()
 	if subject == nil || other == nil || !Same(subject, other) {
@@ -196,6 +201,8 @@ func merge(kept []*Expr, next *Expr, as form) []*Expr {
 	kept[last] = positive(In(subject, List(slices.Concat(before, after)...)))
 	return kept
 }
+
+func (e *Expr) is(operator string) bool { return e.form == relation && e.text == operator }
 
 // choices takes apart a test that a subject is one of some strings.
 func (e *Expr) choices() (subject *Expr, texts []*Expr) {

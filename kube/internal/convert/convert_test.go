@@ -182,7 +182,7 @@ func TestConvertedPoliciesActAsTheOldOnes(t *testing.T) {
 		},
 		"CEL keeps its tests for an absent object, and its autogen": {
 			given: []string{policyOf("Pod", `celPreconditions: [{name: new, expression: "oldObject == null"}], `+
-				`validate: {cel: {expressions: [{expression: "object.spec.?hostPID.orValue(false) || 'object.spec' == ''"}]}}`, "")},
+				`validate: {cel: {expressions: [{expression: "object.spec.?hostPID.orValue(false)"}]}}`, "")},
 			outcomes: map[string]string{
 				"CREATE Pod prod " + bare: "Audit", "UPDATE Pod prod " + bare: "pass", "CREATE Job prod {spec: {template: {spec: {hostPID: true}}}}": "pass",
 			},

@@ -207,7 +207,7 @@ func (b builder) keyPattern(key string, pattern any, parent value) outcome {
 	case negation:
 		return decided(c.Not(has))
 	case existence:
-		return decided(c.Implies(has, c.And(v.presentAs(shape.List), b.existencePattern(pattern, v.assumingPresent().assumingType(shape.List)))))
+		return decided(c.Implies(has, c.And(v.present, v.hasType(shape.List), b.existencePattern(pattern, v.assumingPresent().assumingType(shape.List)))))
 	case equality:
 		result := b.pattern(pattern, v, c.True)
 		result.ok = c.And(c.Or(c.Not(nullFails), v.present), result.ok)

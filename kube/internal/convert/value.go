@@ -125,7 +125,8 @@ func (v value) field(name string) value {
 		return none
 	}
 	if v.written != nil {
-		child, has := v.written.json.(map[string]any)[name]
+		fields, _ := v.written.json.(map[string]any)
+		child, has := fields[name]
 		written := constant(child)
 		written.keysFound = c.Bool(has)
 		return written
@@ -264,7 +265,7 @@ func (v value) printed() *c.Expr {
 // isScalar tests a value that is present.
 func (v value) isScalar() *c.Expr {
 	if v.Type == shape.Unknown {
-		return c.In(c.Call("type", v.cel), c.List(c.Name("string"), c.Name("int"), c.Name("double"), c.Name("bool")))
+		return v.hasType(shape.Text, shape.Number, shape.Bool)
 	}
 	return c.Bool(v.Type != shape.List && v.Type != shape.Map)
 }

@@ -53,25 +53,11 @@ func (v value) errorAsNull() value {
 // otherTypesAsNull is what a field, an index and a projection make of a value that is no map or no list.
 func (v value) otherTypesAsNull(wanted shape.Type) value {
 	if v.Type != wanted && v.present != c.False {
-		v.present, v.shortForms = v.presentAs(wanted), shortForms{}
+		v.present, v.shortForms = c.And(v.present, v.hasType(wanted)), shortForms{}
 	}
 	return v.assumingType(wanted)
 }
 
-// presentAs holds where the value is present and has one of some types.
-func (v value) presentAs(types ...shape.Type) *c.Expr {
-	if v.Type != shape.Unknown {
-		return c.And(v.present, v.hasType(types...))
-	}
-	// The test of its type also rules out null.
-	var tests []*c.Expr
-	for _, test := range v.present.Conjuncts() {
-		if !c.Same(test, c.Compare(v.cel, "!=", c.Null)) {
-			tests = append(tests, test)
-		}
-	}
-	return c.And(append(tests, v.hasType(types...))...)
-}
 
 var celTypes = map[shape.Type][]string{
 	shape.Text: {"string"}, shape.Number: {"int", "double"}, shape.Bool: {"bool"}, shape.List: {"list"}, shape.Map: {"map"},
