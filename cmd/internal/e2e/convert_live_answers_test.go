@@ -87,22 +87,31 @@ func (c *cluster) sendAll(requests []liveRequest) []reply {
 
 var canaries atomic.Int64
 
-// awaitPolicies installs one more of the old or the new kind. Once that warns, Kyverno and the API server have those before it.
-func (c *cluster) awaitPolicies(old bool) {
-	name := fmt.Sprint("canary-", canaries.Add(1))
-	const own = `matchConditions: [{name: own, expression: "request.resource.resource == 'limitranges'"}]`
-	canary := `{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, metadata: {name: ` + name + `}, spec: {validationActions: [Warn], ` + own + `,
-  failurePolicy: Ignore, evaluation: {background: {enabled: false}}, validations: [{expression: "false"}],
+const (
+	onOwnWebhook = `matchConditions: [{name: own, expression: "true"}]`
+	oldCanary  = `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: NAME}, spec: {background: false, emitWarning: true,
+  rules: [{name: r, match: {any: [{resources: {kinds: [LimitRange]}}]}, validate: {deny: {}}}], webhookConfiguration: {failurePolicy: Ignore, `
+	newCanary = `{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, metadata: {name: NAME}, spec: {validationActions: [Warn],
+  failurePolicy: Ignore, evaluation: {background: {enabled: false}}, validations: [{expression: "false"}], ` + onOwnWebhook + `,
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [limitranges]}]}}}`
-	if old {
-		canary = `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: ` + name + `}, spec: {background: false, emitWarning: true,
-  webhookConfiguration: {failurePolicy: Ignore, ` + own + `}, rules: [{name: r, match: {any: [{resources: {kinds: [LimitRange]}}]}, validate: {deny: {}}}]}}`
-	}
-	eventually(c.t, func() string { return complaintOf(c.install(canary)) })
+)
+
+// awaitOld needs two canaries: one shows that the API server has the webhooks, and the other that Kyverno's cache has the policies.
+func (c *cluster) awaitOld() {
+	c.awaitCanary(oldCanary + onOwnWebhook + "}}}")
+	c.awaitCanary(oldCanary + "}}}")
+}
+
+func (c *cluster) awaitNew() { c.awaitCanary(newCanary) }
+
+// awaitCanary installs one more policy. Once that warns, those before it are in force.
+func (c *cluster) awaitCanary(manifest string) {
+	name := fmt.Sprintf("canary-%05d", canaries.Add(1))
+	eventually(c.t, func() string { return complaintOf(c.install(strings.Replace(manifest, "NAME", name, 1))) })
 	eventually(c.t, func() string {
+		time.Sleep(200 * time.Millisecond)
 		said := c.send(liveRequest{method: http.MethodPost, path: "/api/v1/namespaces/gen-other/limitranges", body: `{"metadata": {"name": "canary"}}`})
 		if !strings.Contains(fmt.Sprint(said.warnings), name) {
-			time.Sleep(200 * time.Millisecond)
 			return fmt.Sprintf("%s is not in force: %+v", name, said)
 		}
 		return ""

@@ -70,7 +70,7 @@ func (tr *trial) underOld(c *cluster) {
 			tr.successors[rule] = append(tr.successors[rule], asJSON(object))
 		}
 	}
-	c.awaitPolicies(true)
+	c.awaitOld()
 	for i, said := range c.sendAll(tr.requests) {
 		failed, err := failedOld(said, tr.policies)
 		if fault := cmp.Or(said.fault, complaintOf(err)); fault != "" {
@@ -93,7 +93,7 @@ func (tr *trial) underNew(c *cluster) {
 			origins[parsed(c.t, manifest).GetName()] = rule
 		}
 	}
-	c.awaitPolicies(false)
+	c.awaitNew()
 	for i, said := range c.sendAll(tr.requests) {
 		if said.fault != "" {
 			c.t.Errorf("under the new policies: %s\n%s", said.fault, tr.requests[i])
@@ -120,6 +120,7 @@ func (tr *trial) confirm(c *cluster, rule ruleName) {
 	for _, i := range tr.disputed(rule) {
 		alone.requests = append(alone.requests, tr.requests[i])
 	}
+	c.t.Logf("Beside the others, %s is disputed on %d requests, such as %.200s\n%s", rule, len(alone.requests), alone.requests[0], policy.manifest)
 	c.stage("before", alone.underOld)
 	alone.successors = map[ruleName][]string{rule: alone.successors[rule]}
 	c.stage("after", alone.underNew)
