@@ -1,19 +1,11 @@
 package convert
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/kytop/kytop/kube/backup"
-	"github.com/kytop/kytop/kube/internal/expr"
-	"github.com/kytop/kytop/kube/internal/match"
-	"github.com/kytop/kytop/kube/internal/shape"
-	"github.com/kytop/kytop/kube/plan"
 )
 
 func converted(t testing.TB, documents ...string) Conversion {
@@ -33,57 +25,6 @@ func converted(t testing.TB, documents ...string) Conversion {
 func policyOf(kind, rule, spec string) string {
 	return fmt.Sprintf("apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: p}\n"+
 		"spec: {rules: [{name: r, match: {any: [{resources: {kinds: [%s]}}]}, %s}], %s}", kind, rule, spec)
-}
-
-// outcomeOf runs the new objects on a request such as "UPDATE Pod prod {spec: …}". An UPDATE changes nothing.
-func outcomeOf(t *testing.T, objects []Object, request string) string {
-	t.Helper()
-	parts := strings.SplitN(request, " ", 4)
-	kind := shape.Builtin()[slices.IndexFunc(shape.Builtin(), func(kind shape.Kind) bool { return kind.Name == parts[1] })]
-	var object map[string]map[string]any
-	if err := yaml.Unmarshal([]byte(parts[3]), &object); err != nil {
-		t.Fatal(err)
-	}
-	if object["metadata"] == nil {
-		object["metadata"] = map[string]any{}
-	}
-	if object["metadata"]["name"] == nil {
-		object["metadata"]["name"] = "web"
-	}
-	subject := expr.Subject{
-		Ref:       plan.Ref{APIVersion: strings.TrimPrefix(kind.Group+"/v1", "/"), Kind: kind.Name, Resource: kind.Resource, Namespace: parts[2], Name: "web"},
-		Operation: parts[0], Object: expr.NewDocument(plan.Value(object)), User: &expr.User{Name: "ana", Groups: []string{"devs"}},
-		NamespaceObject: expr.NewDocument(fmt.Appendf(nil, `{"metadata":{"labels":{"tier":%q}}}`, parts[2])),
-	}
-	holds := func(conditions, variables []match.Expression) bool {
-		result := expr.AllTrue(conditions, variables, subject, expr.CELPolicy)
-		if result.Truth != expr.True && result.Truth != expr.False {
-			t.Fatalf("%s: %+v in %v", request, result, conditions)
-		}
-		return result.Truth == expr.True
-	}
-	outcome := "pass"
-	for _, each := range objects {
-		var wire manifest[validatingSpec]
-		if err := json.Unmarshal(each.Manifest, &wire); err != nil {
-			t.Fatal(err)
-		}
-		takes := func(rule resourceRule) bool {
-			return slices.Contains(rule.Resources, kind.Resource) && slices.Contains(rule.Operations, parts[0])
-		}
-		if each.Kind == "PolicyException" && holds(wire.Spec.MatchConditions, nil) {
-			return "excepted"
-		}
-		if !slices.ContainsFunc(wire.Spec.MatchConstraints.ResourceRules, takes) || !holds(wire.Spec.MatchConditions, nil) {
-			continue
-		}
-		for _, check := range wire.Spec.Validations {
-			if !holds([]match.Expression{{Expression: check.Expression}}, wire.Spec.Variables) {
-				outcome = wire.Spec.ValidationActions[0]
-			}
-		}
-	}
-	return outcome
 }
 
 const (

@@ -27,7 +27,7 @@ func doubling(first, next string) string {
 func TestARuleThatWouldNotFinishIsManual(t *testing.T) {
 	const name = "{jmesPath: request.object.metadata.name}"
 	querying := func(query string) string { return denying(`{key: "{{ ` + query + ` }}", operator: Equals, value: a}`) }
-	inCEL := func(variables, expression string) string {
+	declaring := func(variables, expression string) string {
 		return "validate: {cel: {variables: [" + variables + `], expressions: [{expression: "` + expression + `"}]}}`
 	}
 	for what, rule := range map[string]string{
@@ -42,8 +42,8 @@ func TestARuleThatWouldNotFinishIsManual(t *testing.T) {
 		"one in a pattern":      `validate: {pattern: {spec: {priority: ">1e999999999"}}}`,
 		"thousands of tests":    denying(repeated(3000, `{key: "{{ request.object.metadata.labels.aTHIS }}", operator: Equals, value: a}`)),
 		"a deep and wide shape": "validate: {pattern: " + strings.Repeat("{a: ", 15) + "{" + repeated(200, "bTHIS: x") + "}" + strings.Repeat("}", 15) + "}",
-		"types that double":     inCEL("{name: v0, expression: '1'}, "+repeated(30, `{name: vTHIS, expression: "{variables.vLAST: variables.vLAST}"}`), "true"),
-		"generic calls":         inCEL("", strings.Repeat("[]==[]||", 4000)+"true"),
+		"types that double":     declaring("{name: v0, expression: '1'}, "+repeated(30, `{name: vTHIS, expression: "{variables.vLAST: variables.vLAST}"}`), "true"),
+		"generic calls":         declaring("", strings.Repeat("[]==[]||", 4000)+"true"),
 	} {
 		t.Run(what, func(t *testing.T) {
 			if item := converted(t, policyOf("Pod", rule, "")).Items[0]; item.Status != Manual {

@@ -83,7 +83,7 @@ func impliedEphemeral(targets []target) (debugged target, implied bool) {
 }
 
 // changedByDebug finds in CEL what an ephemeral container changes: a field of these names, or the object or its spec as a whole.
-var changedByDebug = regexp.MustCompile(`ephemeralContainers|generation|managedFields|\bobject(\.spec)?([^.]|$)`)
+var changedByDebug = regexp.MustCompile(`ephemeralContainers|generation|managedFields|\bobject(\.spec)?([^.]|$|\.\w+\()`)
 
 // mayAnswerDebug reports whether the rule has anything to say to kubectl debug. Naming that subresource needlessly would keep
 // the new policy from becoming ready.

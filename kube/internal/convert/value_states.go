@@ -58,7 +58,6 @@ func (v value) otherTypesAsNull(wanted shape.Type) value {
 	return v.assumingType(wanted)
 }
 
-
 var celTypes = map[shape.Type][]string{
 	shape.Text: {"string"}, shape.Number: {"int", "double"}, shape.Bool: {"bool"}, shape.List: {"list"}, shape.Map: {"map"},
 }

@@ -100,8 +100,12 @@ func (g *guarding) field(parent value, name string) value {
 	if parent.cel == c.Null || known.Nullable || celTypes[known.Type] == nil {
 		return g.giveUp()
 	}
+	// Even where it is never there, its own fields have their shapes.
 	child := parent.field(name)
-	child.Shape = known
+	child.Shape, child.written = known, nil
+	if child.present == c.False {
+		child.cel = c.Field(parent.cel, name)
+	}
 	return child
 }
 
