@@ -81,8 +81,10 @@ var everyCheck = map[string]finding{
 	"condition-errors": {
 		given: f.Given{
 			f.CEL("labels", "Audit"), f.Merge("vpol labels", `{spec: {matchConditions: [{name: web, expression: "object.metadata.name == 'web'"}]}}`),
-			f.Hook("/vpol/labels", "pods"),
-			f.Set(f.ValidatingHooks, "/webhooks/1/matchConditions", `[{name: web, expression: "object.metadata.name == 'web'"}]`),
+			f.Set(f.ValidatingHooks, "/webhooks/-", `{name: vpol.validate.kyverno.svc-fail-finegrained-labels, failurePolicy: Fail,
+  clientConfig: {service: {namespace: kyverno, name: kyverno-svc, path: /vpol/labels}},
+  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, DELETE], resources: [pods]}],
+  matchConditions: [{name: web, expression: "object.metadata.name == 'web'"}]}`),
 		},
 		says: "the DELETE of any Pod",
 	},

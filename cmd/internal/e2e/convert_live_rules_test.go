@@ -81,6 +81,13 @@ const (
 	someOperations = "operations: [CREATE] | operations: [UPDATE] | operations: [DELETE] | operations: [CREATE, UPDATE] | operations: [UPDATE, DELETE, CONNECT]"
 )
 
+// commonPreconditions hold more often than generated ones do.
+var commonPreconditions = []string{
+	"{}", `{all: [{key: "{{ request.operation || 'BACKGROUND' }}", operator: NotEquals, value: DELETE}]}`,
+	`{any: [{key: "{{ request.object.metadata.labels.team || '' }}", operator: NotEquals, value: blue}]}`,
+	`[{key: "{{ request.object.metadata.labels.team }}", operator: AnyNotIn, value: [red]}]`,
+}
+
 // termAbout leaves out namespaces for a Policy, which may not have them.
 func (g generator) termAbout(kinds string, share float64, namespaced bool) string {
 	choices := []string{
@@ -153,10 +160,13 @@ func (g generator) checkAbout(about family) (validate, beside string) {
 
 func (g generator) ruleAbout(about family, name, mode string, namespaced bool) string {
 	validate, beside := g.checkAbout(about)
-	if g.IntN(5) == 0 {
+	switch g.IntN(12) {
+	case 0:
 		beside += "preconditions: " + asJSON(g.conditionsOf("request.object", about.outline)) + ", "
-	} else if g.IntN(8) == 0 {
+	case 1:
 		beside += "preconditions: " + asJSON(g.aboutRequest(about.outline)) + ", "
+	case 2, 3:
+		beside += "preconditions: " + g.pick(commonPreconditions...) + ", "
 	}
 	if g.IntN(4) == 0 {
 		excluded := func() string {

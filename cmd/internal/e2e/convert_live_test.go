@@ -94,6 +94,12 @@ func (tr *trial) underNew(c *cluster) {
 		}
 	}
 	c.awaitNew()
+	if tr.together {
+		findings := c.json("doctor")
+		for _, finding := range slices.Concat(findings.matching("check=condition-errors"), findings.matching("check=exception-errors")) {
+			c.t.Errorf("the doctor finds fault with a conversion: %v", finding)
+		}
+	}
 	for i, said := range c.sendAll(tr.requests) {
 		if said.fault != "" {
 			c.t.Errorf("under the new policies: %s\n%s", said.fault, tr.requests[i])

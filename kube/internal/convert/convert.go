@@ -176,7 +176,7 @@ func (all conversion) rule(old *oldPolicy, index int) Item {
 		item.Objects = append(item.Objects, write(all, scoped("ValidatingPolicy", old.Kind), successor(old.Metadata, name, origin), each.spec))
 	}
 	policies := item.Objects
-	r.mindCancelling(all.exceptions)
+	r.mindExceptions(all.exceptions)
 	for _, e := range all.exceptions {
 		exempted, said := r.exempted(e)
 		if exempted == c.False && said.obstacle == "" {

@@ -6,6 +6,8 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // validation.matchResource matches the old object as if these had sent it.
@@ -58,6 +60,19 @@ func (r *ruleConversion) wasSelected(b builder) *c.Expr {
 		isKnown := func(test *c.Expr) bool {
 			return slices.ContainsFunc(known, func(other *c.Expr) bool { return c.Same(test, other) })
 		}
-		return c.And(lists.Without(b.judgingOld().selected(r.rule.Match, r.rule.Exclude).Conjuncts(), isKnown)...)
+		return c.And(lists.Without(r.selectsOld(b.judgingOld()).Conjuncts(), isKnown)...)
 	})
+}
+
+// selectsOld mirrors validation.matchResource, for the builder's one target. That fails to read any preconditions, and so selects nothing.
+func (r *ruleConversion) selectsOld(b builder) *c.Expr {
+	hasPreconditions := plan.Lookup(r.written, "/preconditions") != nil
+	// Autogen drops empty ones.
+	if b.targets[0].controller {
+		hasPreconditions = len(r.rule.Preconditions.Any)+len(r.rule.Preconditions.All) > 0
+	}
+	if hasPreconditions && r.release.May(release.PreconditionsBarExisting) {
+		return c.False
+	}
+	return b.selected(r.rule.Match, r.rule.Exclude)
 }

@@ -103,7 +103,7 @@ func (r *ruleConversion) mayAnswerDebug(debugged target) bool {
 	before := now.judgingOld()
 	before.unchanged = true
 	valid := now.valid(r.rule)
-	staysSelected := c.Implies(now.selected(r.rule.Match, r.rule.Exclude), before.selected(r.rule.Match, r.rule.Exclude))
+	staysSelected := c.Implies(now.selected(r.rule.Match, r.rule.Exclude), r.selectsOld(before))
 	return !c.Same(valid, before.valid(r.rule)) || changedByDebug.MatchString(valid.String()) || !c.Always(staysSelected)
 }
 
@@ -114,13 +114,13 @@ func (r *ruleConversion) withAutogen(targets []target) []target {
 		return targets
 	}
 	notPods := func(kind string) bool { return !match.NamesPods(kind) || match.ParseKind(kind).Subresource != "" }
-	if slices.ContainsFunc(slices.Concat(r.rule.Match.Kinds(), r.rule.Exclude.Kinds()), notPods) {
+	if slices.ContainsFunc(slices.Concat(r.rule.Match.Kinds(), r.rule.Exclude.Kinds()), notPods) || !lists.All(targets, target.isPod) {
 		r.unsupported("a rule for Pods and other kinds at once, which autogen rewrites for those too")
 	}
 	for _, each := range generated {
 		r.controllers = append(r.controllers, each.Name)
 	}
-	return append(lists.Filter(targets, target.isPod), generated...)
+	return append(targets, generated...)
 }
 
 // liftSelector moves a namespaceSelector that the whole match shares to where the API server can apply it.

@@ -7,6 +7,7 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/plan"
@@ -52,6 +53,12 @@ func (r *ruleConversion) mindRelease() {
 	if r.release.May(release.EmptyListExcludes) && r.rule.Exclude.HasEmptyLists() {
 		r.differs("The old rule judges nothing itself, and the new policy does: %s.", r.release.Says(release.EmptyListExcludes))
 	}
+	for _, kind := range r.cluster.Kinds {
+		isNamesake := func(t target) bool { return t.controller && t.Name == kind.Name && t.Group != kind.Group }
+		if r.release.May(release.AutogenIgnoresGroups) && slices.ContainsFunc(r.targets, isNamesake) {
+			r.differs("The new policy leaves out the %s of %s, and %s.", kind.Name, kind.Group, r.release.Says(release.AutogenIgnoresGroups))
+		}
+	}
 	for _, drift := range r.old.Under(r.release).Drift(r.release.Minor()) {
 		r.differs("The new policy has the mode that the old one has on the newest Kyverno, and %s.", drift)
 	}
@@ -89,8 +96,8 @@ func quantityIn(v value) *c.Expr {
 	return c.Call("isQuantity", v.cel)
 }
 
-// mindCancelling is for the releases on which one exception's error makes Kyverno pass over the others.
-func (r *ruleConversion) mindCancelling(exceptions []*oldException) {
+// mindExceptions is for the releases that pass over an old exception where the new one applies.
+func (r *ruleConversion) mindExceptions(exceptions []*oldException) {
 	named := lists.Filter(exceptions, func(e *oldException) bool {
 		return slices.ContainsFunc(r.targets, func(t target) bool { return e.names(r.old.Key(), r.rule.Name, t) })
 	})
@@ -99,7 +106,15 @@ func (r *ruleConversion) mindCancelling(exceptions []*oldException) {
 		b.owner, b.controllers = ofException, nil
 		return !b.conditions(e.Spec.Conditions).total()
 	}
-	if len(named) > 1 && r.release.May(release.ExceptionErrorCancelsAll) && slices.ContainsFunc(named, mayErr) {
-		r.differs("Each new exception applies by itself, and %s.", r.release.Says(release.ExceptionErrorCancelsAll))
+	readsLabels := func(e *oldException) bool {
+		return slices.ContainsFunc(e.Spec.Match.Terms(), func(term match.Term) bool { return term.Resources.NamespaceSelector != nil })
 	}
+	mind := func(behaviour release.Behaviour, matters bool) {
+		if matters && r.release.May(behaviour) {
+			r.differs("The new exceptions apply as they are written, and %s.", r.release.Says(behaviour))
+		}
+	}
+	mind(release.ExceptionErrorCancelsAll, len(named) > 1 && slices.ContainsFunc(named, mayErr))
+	mind(release.ExceptionMissesLabels, slices.ContainsFunc(named, readsLabels))
+	mind(release.ExceptionsSkipClusterScope, len(named) > 0 && !r.allNamespaced())
 }

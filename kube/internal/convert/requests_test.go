@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/match"
 	matcher "github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/internal/shape"
@@ -159,6 +160,10 @@ func TestUpdatesDeletesAndSubresourcesKeepTheirAnswers(t *testing.T) {
 				"UPDATE Deployment/scale prod {spec: {replicas: 9}} was {spec: {replicas: 3}}": "Deny",
 				"UPDATE Deployment prod {spec: {replicas: 9}} was {spec: {replicas: 3}}":       "pass",
 			},
+		},
+		"nor has a rule with preconditions": {
+			given:    []string{enforcing("Secret", `preconditions: [{key: "{{ request.namespace }}", operator: Equals, value: prod}], `+needsTeam)},
+			outcomes: map[string]string{"UPDATE Secret prod {}": "Deny", "UPDATE Secret dev {}": "pass"},
 		},
 		"a rule for kubectl debug": {
 			given:    []string{enforcing("Pod/ephemeralcontainers", deniesAll)},
@@ -314,5 +319,17 @@ func TestWhatSomeRequestWouldNoticeDiffers(t *testing.T) {
 		if want := map[bool]Status{true: Exact, false: Differs}[each.says == ""]; last.Status != want || !strings.Contains(last.Reason, each.says) {
 			t.Errorf("%s\nis %s, want %s for %q: %s", each.document, last.Status, want, each.says, last.Reason)
 		}
+	}
+}
+
+func TestAConvertedExceptionNeedsNoMending(t *testing.T) {
+	conditions := `conditions: {all: [{key: "{{ request.object.spec.hostname }}", operator: Equals, value: a}]}`
+	item := converted(t, enforcing("Pod", needsTeam), exceptionTo("match: {any: [{resources: {names: [web]}}]}, "+conditions)).Items[0]
+	successor, err := exception.Decode(item.Objects[1].Ref, item.Objects[1].Manifest)
+	if err != nil || len(successor.Mend().Changes) > 0 {
+		t.Errorf("%v: %s", err, item.Objects[1].Manifest)
+	}
+	if got := outcomeOf(t, item.Objects, "DELETE Pod prod {spec: {hostname: a}}"); got != "excepted" {
+		t.Errorf("a DELETE gives %s", got)
 	}
 }

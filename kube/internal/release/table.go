@@ -26,6 +26,7 @@ const (
 	PodSecurityJudgesDelete
 	RefusesExistingViolations
 	AllowsExistingByPatternOnly
+	PreconditionsBarExisting
 	NativeNameIsOwn
 	NamespacedImagesUnserved
 	ForcedIgnoreSparesCEL
@@ -116,6 +117,7 @@ var table = [behaviours]row{
 	PodSecurityJudgesDelete:      {in: before("1.12"), does: "judges a DELETE in a podSecurity rule"},
 	RefusesExistingViolations:    {in: upTo("1.11.1"), does: "refuses every update of an object that already fails"},
 	AllowsExistingByPatternOnly:  {in: between("1.11.2", "1.12.7"), does: "lets an object that already fails be updated only under a pattern"},
+	PreconditionsBarExisting:     {in: from("1.13.2"), does: "lets no object that already fails be updated under a rule with preconditions"},
 	NativeNameIsOwn:              {in: before("1.14"), does: "gives a generated ValidatingAdmissionPolicy the ClusterPolicy's own name"},
 	NamespacedImagesUnserved:     {in: between("1.16.0", "1.18.2"), does: "registers a webhook for a NamespacedImageValidatingPolicy, and does not answer it"},
 	ForcedIgnoreSparesCEL:        {in: between("1.14.0", "1.14.5"), does: "does not apply --forceFailurePolicyIgnore to the CEL kinds"},
