@@ -224,6 +224,9 @@ func (q *query) or(n node, current *value) value {
 }
 
 func (q *query) index(list value, index int) value {
+	if list.Unordered {
+		q.differs(randomOrder)
+	}
 	return q.branches(list, func(list value) value {
 		if list = list.otherTypesAsNull(shape.List); list.present == c.False {
 			return null()

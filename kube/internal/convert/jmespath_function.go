@@ -18,6 +18,7 @@ func isOrdering(n node) bool { return comparatorOf(n) != "==" && comparatorOf(n)
 func (q *query) comparator(n node, current *value) truth {
 	left, right := q.evaluateOrNull(n.Children[0], current), q.evaluateOrNull(n.Children[1], current)
 	q.mindIntegers(left, right)
+	q.mindOrder(left, right)
 	compare := func(left, right value) *c.Expr {
 		switch {
 		case left.present == c.False || right.present == c.False:
@@ -105,7 +106,7 @@ func (q *query) unary(name string, arg value) value {
 		accepted, result = []shape.Type{shape.Text, shape.List, shape.Map}, nonNull(numberShape, c.Call("size", arg.cel))
 	case "keys":
 		accepted, result = []shape.Type{shape.Map}, nonNull(shape.ListOf(wildcardFreeText), c.Keys(arg.cel))
-		result.name = "fields"
+		result.name, result.Unordered = "fields", true
 	case "values":
 		accepted, result = []shape.Type{shape.Map}, q.values(arg.assumingType(shape.Map))
 	case "to_upper":
@@ -121,7 +122,7 @@ func (q *query) unary(name string, arg value) value {
 		return q.toArray(arg)
 	case "sort":
 		accepted, result = []shape.Type{shape.List}, nonNull(arg.Shape, c.Call("dyn", c.Method(arg.cel, "sort"))).assumingType(shape.List)
-		result.name = arg.name
+		result.name, result.Unordered = arg.name, false
 		q.mindIntegers(arg, arg)
 	default:
 		return q.unknown("the JMESPath function %s", name)

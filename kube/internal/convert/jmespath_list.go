@@ -10,6 +10,7 @@ import (
 // through makes a list of a list, and keeps its absence.
 func (v value) through(item shape.Shape, change func(list *c.Expr) *c.Expr) value {
 	changed := value{Shape: shape.ListOf(item), cel: change(v.cel), present: v.present, keysFound: c.True, errorFree: v.errorFree, name: v.name}
+	changed.Unordered = v.Unordered
 	if v.present != c.True {
 		changed.orEmpty = change(v.orZero())
 	}
@@ -182,8 +183,21 @@ func (q *query) values(of value) value {
 			return c.Map(all, name, c.Index(entries.cel, key.cel))
 		})
 	})
-	result.name = "values"
+	result.name, result.Unordered = "values", true
 	return result
+}
+
+const randomOrder = "It depends on the order of a map's keys or values, which is random in the old rule and in the new policy. Sort them."
+
+// mindOrder is for two values that are compared whole.
+func (b builder) mindOrder(one, other value) {
+	mayHaveSeveral := func(v value) bool {
+		items, isWritten := v.writtenList()
+		return v.mayBe(shape.List) && (!isWritten || len(items) > 1)
+	}
+	if (one.Unordered || other.Unordered) && mayHaveSeveral(one) && mayHaveSeveral(other) {
+		b.differs(randomOrder)
+	}
 }
 
 // truth is a condition, which says nothing unless it is errorFree.

@@ -23,6 +23,7 @@ func (b builder) equals(key, other value) *c.Expr {
 	isWhole := func(v value) bool { return v.Type == shape.List || v.Type == shape.Map || v.Type == shape.Bool }
 	if key.mayBe(shape.List, shape.Map) && other.mayBe(shape.List, shape.Map) {
 		b.mindIntegers(key, other)
+		b.mindOrder(key, other)
 	}
 	switch {
 	case key.Type == shape.Duration, other.Type == shape.Duration:

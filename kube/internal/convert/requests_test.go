@@ -297,6 +297,8 @@ func TestWhatSomeRequestWouldNoticeDiffers(t *testing.T) {
 		{document: after(on("Secret")+deniesAll, on("Service")+deny(ssh, "GreaterThan", "0"))},
 		{says: "an earlier rule", document: after(on("Service")+deniesAll,
 			on("Service")+deny("{{ request.object.spec.ports }}", "NotEquals", `"{{ request.oldObject.spec.ports }}"`))},
+		{says: "random", document: enforcing("Secret", deny("{{ request.object.data || `{}` | keys(@) }}", "Equals", "[a, b]"))},
+		{document: enforcing("Secret", deny("{{ sort(keys(request.object.data)) }}", "Equals", "[a, b]"))},
 		{says: "failed already", document: enforcing("Service", deny(ssh, "GreaterThan", "0"))},
 		{says: "cost limit", document: enforcing("ConfigMap", deny("{{ regex_match('"+strings.Repeat("key|", 12)+"token', request.object.data.a) }}", "Equals", "true"))},
 		{document: enforcing("ConfigMap", deny("{{ regex_match('token', request.object.data.a) }}", "Equals", "true"))},

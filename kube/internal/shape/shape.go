@@ -40,6 +40,8 @@ type Shape struct {
 	// NoWildcards text cannot hold * or ?.
 	NoWildcards bool
 
+	// Unordered marks a list that was made of a map, and so comes in a random order.
+	Unordered bool
 	// Bulk is how many bytes the texts of a map may have in all, if it is meant for long ones.
 	Bulk int
 	// types has one Go type for each kind that has the value.
