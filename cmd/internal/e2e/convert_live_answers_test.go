@@ -64,9 +64,12 @@ func (c *cluster) send(request liveRequest) reply {
 	return said
 }
 
-// sendAll tries again after a fault, since a first call of many webhooks at once can fail.
+// sendAll warms up and tries again after a fault. A first call of many webhooks at once can fail, and under Ignore that looks like a pass.
 func (c *cluster) sendAll(requests []liveRequest) []reply {
-	const senders, attempts = 3, 3
+	const senders, attempts, warmUp = 3, 3, 4
+	for _, request := range requests[:min(warmUp, len(requests))] {
+		c.send(request)
+	}
 	replies := make([]reply, len(requests))
 	var next atomic.Int64
 	var group sync.WaitGroup

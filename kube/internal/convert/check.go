@@ -36,10 +36,12 @@ func (b builder) check(check oldCheck, subject func() value) *c.Expr {
 		}
 		return denies.no
 	case check.Pattern != nil, check.AnyPattern != nil:
-		if len(b.elements) == 0 && b.operationIn(match.Delete) == c.True {
+		// A pattern passes over the object of a DELETE, though not over an element of a foreach.
+		deletes := c.And(c.Bool(len(b.elements) == 0), b.operationIn(match.Delete))
+		if deletes == c.True {
 			return c.True
 		}
-		return b.patterns(check, subject())
+		return c.Or(deletes, b.patterns(check, subject()))
 	}
 	var each []*c.Expr
 	for _, entry := range check.Foreach {

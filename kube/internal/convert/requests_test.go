@@ -179,6 +179,10 @@ func TestUpdatesDeletesAndSubresourcesKeepTheirAnswers(t *testing.T) {
 				"UPDATE ConfigMap prod {data: {a: c}}": "Deny", "UPDATE ConfigMap prod {data: {a: b}}": "pass", "CREATE ConfigMap prod {}": "pass",
 			},
 		},
+		"a pattern passes over a DELETE on which its preconditions may err": {
+			given:    []string{enforcing("Secret", `preconditions: [{key: "{{ request.object.type }}", operator: Equals, value: a}], `+needsTeam)},
+			outcomes: map[string]string{"DELETE Secret prod {type: a}": "pass", "DELETE Secret prod {}": "Deny", "CREATE Secret prod {type: a}": "Deny"},
+		},
 		"a context variable has no object on a DELETE": {
 			given:    []string{selecting("resources: {kinds: [Secret], operations: [CREATE, DELETE]}", teamOf+deny("{{ team }}", "Equals", "a"))},
 			outcomes: map[string]string{"CREATE Secret prod " + labelled: "Deny", "DELETE Secret prod " + labelled: "pass"},
