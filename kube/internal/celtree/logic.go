@@ -188,6 +188,11 @@ func merge(kept []*Expr, next *Expr, as form) []*Expr {
 		return e
 	}
 	last := len(kept) - 1
+	// A test of the type rules out null by itself.
+	if isNull, otherType := positive(kept[last]), positive(next); isNull.is("==") && isNull.args[1] == Null && otherType.is("!=") &&
+		Same(otherType.args[0], Call("type", isNull.args[0])) {
+		return append(kept[:last], next)
+	}
 	subject, before := positive(kept[last]).choices()
 	other, after := positive(next).choices()
 	if subject == nil || other == nil || !Same(subject, other) {
@@ -196,6 +201,8 @@ func merge(kept []*Expr, next *Expr, as form) []*Expr {
 	kept[last] = positive(In(subject, List(slices.Concat(before, after)...)))
 	return kept
 }
+
+func (e *Expr) is(operator string) bool { return e.form == relation && e.text == operator }
 
 // choices takes apart a test that a subject is one of some strings.
 func (e *Expr) choices() (subject *Expr, texts []*Expr) {
@@ -207,4 +214,32 @@ func (e *Expr) choices() (subject *Expr, texts []*Expr) {
 		return e.args[0], e.args[1].args
 	}
 	return nil, nil
+}
+
+// StrictlyImplies holds where a condition does not, and elsewhere if the consequence does. Unlike Implies, it never hides the condition's error.
+func StrictlyImplies(condition, consequence *Expr) *Expr {
+	if condition.Constant() {
+		return Implies(condition, consequence)
+	}
+	return build(Expr{form: conditional, args: []*Expr{condition, consequence, True}})
+}
+
+// mostCases bounds the tests that Always splits on, since each doubles its work.
+const mostCases = 12
+
+// Always reports whether a condition holds however its tests come out. It is false if that is too much work to tell.
+func Always(condition *Expr) bool { return always(condition, mostCases) }
+
+func always(condition *Expr, cases int) bool {
+	if condition.Constant() || cases == 0 {
+		return condition == True
+	}
+	test := condition
+	for test.form == conjunction || test.form == disjunction {
+		test = test.args[0]
+	}
+	given := func(truth *Expr) *Expr {
+		return facts{test.flat: truth, Not(test).flat: Not(truth)}.simplify(condition)
+	}
+	return always(given(True), cases-1) && always(given(False), cases-1)
 }

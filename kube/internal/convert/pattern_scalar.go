@@ -31,7 +31,7 @@ func (b builder) scalarPattern(pattern any, v value, absent *c.Expr) *c.Expr {
 		written = constant(strings.TrimLeft(strings.TrimSpace(first), "!"))
 	}
 	if written.Type == v.Type && !written.mayBeWild() {
-		standIns = append(standIns, written.plain)
+		standIns = append(standIns, written.cel)
 	}
 	each := func(item value) *c.Expr { return b.scalarMatches(pattern, item) }
 	return v.test(func(v value) *c.Expr {
@@ -41,21 +41,25 @@ func (b builder) scalarPattern(pattern any, v value, absent *c.Expr) *c.Expr {
 		case v.Type == shape.List:
 			return b.all(v, each)
 		case v.Type == shape.Unknown:
-			// Nothing tells whether this field is a list, or a map, which matches no text.
-			text, _ := pattern.(string)
-			return b.all(oneOrMany(v), func(item value) *c.Expr {
-				needsNoGuard := isWord(text) && !strings.ContainsAny(text, "!<>{-") && text != "true" && text != "false"
-				return c.And(c.Or(c.Bool(needsNoGuard), printable(item)), each(item))
-			})
+			return b.all(oneOrMany(v), each)
 		}
 		return each(v)
 	}, standIns...)
 }
 
+// scalarMatches mirrors pattern.Validate. The value may be an item that is null.
 func (b builder) scalarMatches(pattern any, v value) *c.Expr {
-	if v.Type == shape.Map || v.Type == shape.List {
+	if v.isScalar() == c.False {
 		return c.False
 	}
+	text, _ := pattern.(string)
+	// A word is compared with the value as it is, which needs no test of its type.
+	isPlainWord := isWord(text) && !strings.ContainsAny(text, "!<>{-|&") && text != "true" && text != "false" && text != ""
+	matches := c.And(c.Or(c.Bool(isPlainWord), v.isScalar()), b.presentScalarMatches(pattern, v.assumingPresent()))
+	return c.Or(c.And(c.Not(v.present), b.absentOK(pattern)), matches)
+}
+
+func (b builder) presentScalarMatches(pattern any, v value) *c.Expr {
 	switch pattern := pattern.(type) {
 	case string:
 		if hasVariable(pattern) {
@@ -66,28 +70,28 @@ func (b builder) scalarMatches(pattern any, v value) *c.Expr {
 		}
 		return b.textPattern(pattern, v)
 	case bool:
-		return c.And(c.Bool(v.Type == shape.Bool || v.Type == shape.Unknown), c.Equal(v.plain, c.Bool(pattern)))
+		return c.And(c.Bool(v.Type == shape.Bool || v.Type == shape.Unknown), c.Equal(v.cel, c.Bool(pattern)))
 	case float64:
 		return v.byType(func(v value) *c.Expr { return b.numberPattern(pattern, v) })
 	}
-	return v.byType(func(v value) *c.Expr { return c.And(c.Bool(v.Type != shape.List), c.Equal(v.plain, v.zero())) })
+	return v.byType(func(v value) *c.Expr { return c.And(c.Bool(v.Type != shape.List), c.Equal(v.cel, v.zero())) })
 }
 
 // byTruth works a test out for both values of a bool.
 func byTruth(v value, holds func(bool) *c.Expr) *c.Expr {
 	ifTrue, ifFalse := holds(true), holds(false)
 	if ifTrue.Constant() && ifFalse == c.Not(ifTrue) {
-		return c.Equal(v.plain, ifTrue)
+		return c.Equal(v.cel, ifTrue)
 	}
-	return c.If(c.Equal(v.plain, c.True), ifTrue, ifFalse)
+	return c.If(c.Equal(v.cel, c.True), ifTrue, ifFalse)
 }
 
 func (b builder) numberPattern(number float64, v value) *c.Expr {
 	switch v.Type {
 	case shape.Number:
-		return c.Equal(v.plain, c.Number(number))
+		return c.Equal(v.cel, c.Number(number))
 	case shape.Text:
-		return c.And(c.Method(v.plain, "matches", c.Text(numberText)), c.Equal(c.Call("double", v.plain), c.Call("double", c.Number(number))))
+		return c.And(looksLikeNumber(v.cel), c.Equal(c.Call("double", v.cel), c.Call("double", c.Number(number))))
 	}
 	return c.False
 }
@@ -137,7 +141,7 @@ func (b builder) bound(v value, operator, operand string) *c.Expr {
 	case v.present == c.False:
 		return c.False
 	case v.Type == shape.Number && quantityErr == nil:
-		return c.Compare(v.plain, operator, c.Number(numberOf(quantity)))
+		return c.Compare(v.cel, operator, c.Number(numberOf(quantity)))
 	case v.Type == shape.Quantity && quantityErr == nil:
 		return compareQuantities(v.printed(), operator, c.Text(operand))
 	}
@@ -170,7 +174,7 @@ func (b builder) boundAsText(v value, operator, operand string) *c.Expr {
 	case !match.IsPattern(operand) && v.Type == shape.Number:
 		matches = c.False
 	case !match.IsPattern(operand) && operand != "true" && operand != "false":
-		matches = c.Equal(v.plain, c.Text(operand))
+		matches = c.Equal(v.cel, c.Text(operand))
 	case v.Type == shape.Number && len(b.elements) > 0 && matches != c.True:
 		b.unsupported("the wildcard %s on a number in a foreach", operand)
 	}
@@ -193,11 +197,11 @@ func (b builder) variablePattern(pattern string, v value) *c.Expr {
 	if text, is := filled.text(); is && !hasVariable(text) {
 		return b.textPattern(strings.TrimSuffix(strings.TrimSpace(pattern), operand)+text, v)
 	}
-	if filled.sound != c.True || !filled.Plain && !filled.staticWildcards || isAmountLike(operand) {
+	if filled.errorFree != c.True || !filled.NoWildcards && !filled.writtenWildcardsOnly || isAmountLike(operand) {
 		b.differs("The pattern %s is compared as text. Kyverno also reads numbers, ranges and operators in what the variable holds, "+
 			"and gives an error if that is missing.", pattern)
 	}
-	matches := c.And(filled.sound, filled.test(func(filled value) *c.Expr {
+	matches := c.And(filled.errorFree, filled.test(func(filled value) *c.Expr {
 		if filled.present == c.False {
 			return c.False
 		}

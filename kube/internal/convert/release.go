@@ -2,9 +2,12 @@ package convert
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/plan"
@@ -50,6 +53,12 @@ func (r *ruleConversion) mindRelease() {
 	if r.release.May(release.EmptyListExcludes) && r.rule.Exclude.HasEmptyLists() {
 		r.differs("The old rule judges nothing itself, and the new policy does: %s.", r.release.Says(release.EmptyListExcludes))
 	}
+	for _, kind := range r.cluster.Kinds {
+		isNamesake := func(t target) bool { return t.controller && t.Name == kind.Name && t.Group != kind.Group }
+		if r.release.May(release.AutogenIgnoresGroups) && slices.ContainsFunc(r.targets, isNamesake) {
+			r.differs("The new policy leaves out the %s of %s, and %s.", kind.Name, kind.Group, r.release.Says(release.AutogenIgnoresGroups))
+		}
+	}
 	for _, drift := range r.old.Under(r.release).Drift(r.release.Minor()) {
 		r.differs("The new policy has the mode that the old one has on the newest Kyverno, and %s.", drift)
 	}
@@ -69,8 +78,8 @@ func (b builder) stopsNotEquals(key, other value) *c.Expr {
 			if key.Type != shape.Text || other.Type != shape.Text {
 				return c.False
 			}
-			bothLengths := c.And(looksLikeDuration(key.plain), looksLikeDuration(other.plain))
-			return c.And(quantityIn(key), c.Not(quantityIn(other)), c.Not(c.Equal(other.plain, c.Text(""))), c.Not(bothLengths))
+			bothLengths := c.And(looksLikeDuration(key.cel), looksLikeDuration(other.cel))
+			return c.And(quantityIn(key), c.Not(quantityIn(other)), c.Not(c.Equal(other.cel, c.Text(""))), c.Not(bothLengths))
 		})
 	})
 	if unlike != c.False && (b.release.Unsure(stops) || b.release.May(release.LacksQuantities)) {
@@ -84,5 +93,28 @@ func quantityIn(v value) *c.Expr {
 	if text, isWritten := v.text(); isWritten {
 		return c.Bool(isQuantity(text))
 	}
-	return c.Call("isQuantity", v.plain)
+	return c.Call("isQuantity", v.cel)
+}
+
+// mindExceptions is for the releases that pass over an old exception where the new one applies.
+func (r *ruleConversion) mindExceptions(exceptions []*oldException) {
+	named := lists.Filter(exceptions, func(e *oldException) bool {
+		return slices.ContainsFunc(r.targets, func(t target) bool { return e.names(r.old.Key(), r.rule.Name, t) })
+	})
+	mayErr := func(e *oldException) bool {
+		b := r.scratch()
+		b.owner, b.controllers = ofException, nil
+		return !b.conditions(e.Spec.Conditions).total()
+	}
+	readsLabels := func(e *oldException) bool {
+		return slices.ContainsFunc(e.Spec.Match.Terms(), func(term match.Term) bool { return term.Resources.NamespaceSelector != nil })
+	}
+	mind := func(behaviour release.Behaviour, matters bool) {
+		if matters && r.release.May(behaviour) {
+			r.differs("The new exceptions apply as they are written, and %s.", r.release.Says(behaviour))
+		}
+	}
+	mind(release.ExceptionErrorCancelsAll, len(named) > 1 && slices.ContainsFunc(named, mayErr))
+	mind(release.ExceptionMissesLabels, slices.ContainsFunc(named, readsLabels))
+	mind(release.ExceptionsSkipClusterScope, len(named) > 0 && !r.allNamespaced())
 }

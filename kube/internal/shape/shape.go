@@ -37,9 +37,13 @@ type Shape struct {
 	Always, Nullable bool
 	// Required is Always for a field that a manifest under test may still leave out.
 	Required bool
-	// Plain text cannot hold * or ?.
-	Plain bool
+	// NoWildcards text cannot hold * or ?.
+	NoWildcards bool
 
+	// Unordered marks a list that was made of a map, and so comes in a random order.
+	Unordered bool
+	// Bulk is how many bytes the texts of a map may have in all, if it is meant for long ones.
+	Bulk int
 	// types has one Go type for each kind that has the value.
 	types []reflect.Type
 	item  *Shape
@@ -54,6 +58,8 @@ type role uint8
 const (
 	ordinary role = iota
 	object
+	// passing is an object that is never stored, such as a review. It need have no name and no metadata.
+	passing
 	metadata
 	// looseMetadata is that of an RBAC kind, whose names may hold any character.
 	looseMetadata
@@ -62,6 +68,9 @@ const (
 
 // ListOf is the shape of a list that was worked out.
 func ListOf(item Shape) Shape { return Shape{Type: List, item: &item} }
+
+// MapOf is the shape of a map whose fields, if they are there, all have one shape.
+func MapOf(item Shape) Shape { return Shape{Type: Map, item: &item} }
 
 // Either is the shape of a value that has one of two.
 func Either(one, other Shape) Shape {
@@ -86,7 +95,7 @@ func (s Shape) Item() Shape {
 		items = append(items, t.Elem())
 	}
 	item := of(items)
-	item.Plain = item.Plain || s.role == labels
+	item.NoWildcards = item.NoWildcards || s.role == labels
 	return item
 }
 
@@ -102,24 +111,29 @@ var (
 		"Container.image", "EphemeralContainerCommon.image", "ContainerPort.containerPort", "EnvVar.name", "Volume.name", "VolumeMount.name",
 		"VolumeMount.mountPath", "HostPathVolumeSource.path", "ServicePort.port", "PolicyRule.verbs", "Subject.kind", "Subject.name",
 	}
-	plainFields = []string{
+	wildcardFreeFields = []string{
 		"TypeMeta.kind", "TypeMeta.apiVersion", "ObjectMeta.namespace", "OwnerReference.kind", "OwnerReference.apiVersion",
 		"Container.name", "EphemeralContainerCommon.name", "Volume.name", "VolumeMount.name", "ContainerPort.name", "ServicePort.name",
 		"PodSpec.serviceAccountName", "PodSpec.priorityClassName", "PodSpec.nodeName", "PodSpec.runtimeClassName", "PodSpec.schedulerName",
 		"PersistentVolumeClaimSpec.storageClassName", "IngressSpec.ingressClassName", "RoleRef.kind", "Subject.kind",
 	}
+	// bulky has the API server's limits. Bytes grow by a third in base64.
+	bulky = map[string]int{
+		"ObjectMeta.annotations": 256 << 10, "ConfigMap.data": 1 << 20, "ConfigMap.binaryData": 4 << 20 / 3, "Secret.data": 4 << 20 / 3,
+	}
 )
 
 // Field is the shape of a field, or of the value at a key.
 func (s Shape) Field(name string) Shape {
-	if len(s.types) == 0 || s.Type != Map {
+	if s.Type != Map {
 		return Shape{}
 	}
-	if s.types[0].Kind() == reflect.Map {
+	if len(s.types) == 0 || s.types[0].Kind() == reflect.Map {
 		return s.Item()
 	}
 	var types []reflect.Type
-	always, byServer, plain, nullable := true, true, true, false
+	bulk := 0
+	always, byServer, noWildcards, nullable := true, true, true, false
 	for _, t := range s.types {
 		field, owner, found := fieldNamed(t, name)
 		if !found {
@@ -127,18 +141,19 @@ func (s Shape) Field(name string) Shape {
 			continue
 		}
 		types = append(types, field.Type)
+		bulk = max(bulk, bulky[owner+"."+name])
 		isRequired := slices.Contains(required, owner+"."+name)
 		always = always && isRequired
 		byServer = byServer && slices.Contains(requiredByServer, owner+"."+name)
-		plain = plain && slices.Contains(plainFields, owner+"."+name)
+		noWildcards = noWildcards && slices.Contains(wildcardFreeFields, owner+"."+name)
 		nullable = nullable || !isRequired && !byServer && marshalsAsNull(field)
 	}
 	if s.open && !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) {
 		return Shape{}
 	}
 	field := of(types)
-	field.Always, field.Required, field.Nullable = always, byServer, nullable
-	field.Plain = field.Plain || plain && field.Type == Text
+	field.Always, field.Required, field.Nullable, field.Bulk = always, byServer, nullable, bulk
+	field.NoWildcards = field.NoWildcards || noWildcards && field.Type == Text
 	return s.withRole(field, name)
 }
 
@@ -150,10 +165,10 @@ func (s Shape) withRole(field Shape, name string) Shape {
 		if s.open || slices.ContainsFunc(s.types, isRBAC) {
 			field.role = looseMetadata
 		}
-	case s.role == object && (name == "kind" || name == "apiVersion"):
+	case (s.role == object || s.role == passing) && (name == "kind" || name == "apiVersion"):
 		field.Always = true
 	case s.role == metadata && name == "name":
-		field.Always, field.Plain = true, true
+		field.Always, field.NoWildcards = true, true
 	case s.role == looseMetadata && name == "name":
 		field.Always = true
 	case field.Type == Map && slices.Contains([]string{"labels", "matchLabels", "nodeSelector"}, name):
@@ -192,11 +207,11 @@ func of(types []reflect.Type) Shape {
 			t = t.Elem()
 		}
 		// A string type with a name of its own is an enumeration. The server checks all of those but capabilities.
-		plain := t.Kind() == reflect.String && t.PkgPath() != "" && t != reflect.TypeFor[corev1.Capability]()
+		noWildcards := t.Kind() == reflect.String && t.PkgPath() != "" && t != reflect.TypeFor[corev1.Capability]()
 		if i > 0 && (typeOf(t) != common.Type || t.Kind() != common.types[0].Kind()) {
 			return Shape{}
 		}
-		common.Type, common.Plain = typeOf(t), plain && (i == 0 || common.Plain)
+		common.Type, common.NoWildcards = typeOf(t), noWildcards && (i == 0 || common.NoWildcards)
 		common.types = append(common.types, t)
 	}
 	return common
