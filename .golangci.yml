@@ -23,7 +23,7 @@ linters:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube -> collect | planner | apply | ask -> forecast | convert | replay -> harmless -> state -> preview -> reach -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube | kube/unstable -> collect | planner | apply | ask -> forecast | convert | replay -> harmless -> state -> preview -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
