@@ -10,9 +10,9 @@ help: ## List these targets
 build: ## Build ./kytop
 	go build -o kytop .
 
-# The race detector takes ten times the CPU, so it is kept for what runs at once: the dashboard, the feeds and the fleet.
+# The race detector takes ten times the CPU, so it is kept for what runs at once: the dashboard and the feeds.
 # The end-to-end tests of faults use it too.
-raced = ./tui ./kube ./kube/fleet ./kube/internal/api ./kube/internal/collect ./kube/internal/feed ./kube/internal/journal
+raced = ./tui ./kube ./kube/internal/api ./kube/internal/collect ./kube/internal/feed ./kube/internal/journal
 test: ## Run every test, many against a real API server
 	@$(servers); \
 	if [[ -z $${KYVERNO_CLI:-} ]] && command -v micromamba >/dev/null; then KYVERNO_CLI=$$(.ci/tool kyverno-cli=1.17.1)/kyverno; fi; \

@@ -15,6 +15,7 @@ import (
 	"text/template"
 	"time"
 
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/yaml"
 )
 
@@ -33,12 +34,24 @@ var templates = sync.OnceValue(func() *template.Template {
 	return must(template.New("").Funcs(functions).ParseFS(seedFiles, "seed/*.yaml"))
 })
 
+// parsed spares the next cluster most of its cost, since the clusters of a fleet share nearly all their documents.
+var parsed = lru.New(1000)
+
+func asJSON(document []byte) []byte {
+	if raw, known := parsed.Get(string(document)); known {
+		return raw.([]byte)
+	}
+	raw := must(yaml.YAMLToJSON(document))
+	parsed.Add(string(document), raw)
+	return raw
+}
+
 // load stores the YAML documents that a template yields, and returns the last.
 func load[T any](c *Cluster, name string, data T) (last *object) {
 	var text bytes.Buffer
 	must(0, templates().ExecuteTemplate(&text, name, data))
 	for document := range bytes.SplitSeq(text.Bytes(), []byte("\n---")) {
-		if raw := must(yaml.YAMLToJSON(document)); string(raw) != "null" {
+		if raw := asJSON(document); string(raw) != "null" {
 			last = c.put(must(decode(raw)))
 		}
 	}

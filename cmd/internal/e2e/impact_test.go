@@ -22,7 +22,7 @@ func TestImpactIsUnknownUntilTheScanIsWhole(t *testing.T) {
 }
 
 func TestCoverageIsPerRuleAndEffectsFollowAllowExistingViolations(t *testing.T) {
-	c := simulated(t)
+	c := kyverno(t)
 	const pattern = `pattern: {metadata: {labels: {team: "?*"}}}`
 	c.create(`{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: team}, spec: {rules: [
   {name: lenient, match: {any: [{resources: {kinds: [Deployment]}}]}, validate: {%[1]s}},

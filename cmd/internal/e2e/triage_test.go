@@ -53,7 +53,7 @@ func labFiveMinuteTriage(t *testing.T, c *cluster) {
 }
 
 func TestFilterGroupsAndFailOnAtTheCommandLine(t *testing.T) {
-	c := simulatedSandbox(t)
+	c := sandbox(t)
 	c.json("get violations", "--filter=NS:data severity:critical,high !kind:ReplicaSet result:fail").count(6)
 	c.json("get violations --by workload").count(10).has("kind=Deployment", "name=web", "fail=10", "apiVersion=apps/v1")
 	c.json("get violations --by policy -n data").count(3).has("policy=require-owner", "workloads=1", "passRate=0.8")
@@ -131,7 +131,7 @@ func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
 }
 
 func TestExceptionsThatDoNothingAreToldFromThoseThatDo(t *testing.T) {
-	c := simulatedSandbox(t)
+	c := sandbox(t)
 	c.grant("exceptions", "kyverno-cleanup-controller", "",
 		`{apiGroups: [kyverno.io], resources: [policyexceptions], verbs: [list, watch, delete]}`)
 	for name, place := range map[string][3]string{
