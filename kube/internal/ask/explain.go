@@ -18,6 +18,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/words"
 )
 
 // Question is a request to be explained.
@@ -77,6 +78,11 @@ func (a Asker) Explain(ctx context.Context, question Question) (Explanation, err
 			request, answer.Rules = ofPod, state.WithDefects(s, podRules, ofPod, nil)
 		} else if question.Operation == match.Create {
 			answer.OnlyPods = reachingOnly(podRules, answer.Rules)
+		}
+	}
+	for i, each := range answer.Rules {
+		if each.Applies == state.Yes {
+			answer.Rules[i].Reason = words.Join("; ", each.Reason, reach.MisreadsNumbers(each.Policy, each.Rule, request))
 		}
 	}
 	if request.User != nil {

@@ -316,6 +316,7 @@ func TestWhatSomeRequestWouldNoticeDiffers(t *testing.T) {
 		{says: "a second time", document: withCondition(enforcing("Secret", deniesAll), "request.namespace == 'a'")},
 		{says: "makes up", document: enforcing("Secret", inCEL("request.dryRun", ""))},
 		{says: "makes up", document: enforcing("Pod/exec", inCEL("request.subResource == 'exec'", ""))},
+		{says: "no namespaceObject", document: enforcing("Secret", `celPreconditions: [{name: a, expression: "namespaceObject.metadata.name != 'a'"}], `+inCEL("true", ""))},
 		{says: "in a text", document: enforcing("Pod", inCEL("object.spec.hostname != 'object.spec'", ""))},
 		{says: "cannot be read", document: enforcing("Secret", needsTeam), on: Cluster{ConfigErr: errors.New("forbidden")}},
 		{says: "cannot evaluate", document: enforcing("Secret", needsTeam), on: Cluster{MatchConditions: []match.Expression{{Name: "a", Expression: "authorizer.x"}}}},

@@ -3,9 +3,11 @@ package convert
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/match"
 )
 
 // portedValidations carries over a rule that already validates in CEL, and mirrors validateCELHandler.Process.
@@ -45,6 +47,9 @@ func (b builder) portedValidations(rule oldRule, inScope *c.Expr) []validation {
 	tests := []*c.Expr{inScope, preconditions.yes}
 	for _, each := range rule.CELPreconditions {
 		tests = append(tests, condition(each.Expression))
+		if b.readsNamespace(each.Expression, written.Variables) {
+			b.differs("Kyverno gives celPreconditions no namespaceObject, so reading it fails the rule. The new policy has it, as the rule means.")
+		}
 	}
 	applies := b.named("applies", c.And(tests...))
 	for _, each := range written.Expressions {
@@ -56,6 +61,14 @@ func (b builder) portedValidations(rule oldRule, inScope *c.Expr) []validation {
 		validations = append(validations, each)
 	}
 	return validations
+}
+
+// readsNamespace takes an expression that has any variable to read them all.
+func (b builder) readsNamespace(source string, variables []match.Expression) bool {
+	reads := func(each match.Expression) bool {
+		return slices.ContainsFunc(b.scratch().port(each.Expression).fields, func(field string) bool { return strings.HasPrefix(field, "namespaceObject") })
+	}
+	return reads(match.Expression{Expression: source}) || strings.Contains(source, "variables") && slices.ContainsFunc(variables, reads)
 }
 
 func (b builder) mindSettings(written *oldCEL) {

@@ -1,8 +1,13 @@
 package reach
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/kytop/kytop/kube/internal/expr"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -12,7 +17,7 @@ const integersAfterRule = "once a rule has run, Kyverno's JMESPath fails to comp
 // preconditionsInTurn minds that engine.invokeRuleHandler puts the object back with integers, which JMESPath takes for no numbers.
 func (j judging) preconditionsInTurn(f form) Verdict {
 	asFirst := preconditions(f.Scope, j.request, j.ignoresErrors())
-	if len(j.policy.Rules) == 1 || j.rule.Job == policy.Generates {
+	if !j.mayCompareIntegers(f.Scope) {
 		return asFirst
 	}
 	later := j.request
@@ -30,6 +35,34 @@ func (j judging) preconditionsInTurn(f form) Verdict {
 	default:
 		return maybe(Precondition, "rule "+earlier+" may run first, and "+integersAfterRule)
 	}
+}
+
+// mayCompareIntegers spares most rules a second evaluation. Only a literal, a function, the old object or a context entry minds the type.
+func (j judging) mayCompareIntegers(scope match.Scope) bool {
+	hasOtherNumber := func(c match.Comparison) bool {
+		text := string(c.Key) + string(c.Value)
+		return strings.Contains(text, "`") || strings.Contains(text, "oldObject") || strings.Contains(text, "(") || len(scope.Context) > 0
+	}
+	return len(j.policy.Rules) > 1 && j.rule.Job != policy.Generates &&
+		slices.ContainsFunc(slices.Concat(scope.Comparisons.Any, scope.Comparisons.All), hasOtherNumber)
+}
+
+// MisreadsNumbers says how a rule's deny comes out otherwise than it reads, for a request that reaches it. It is empty if it does not.
+func MisreadsNumbers(p *policy.Policy, rule policy.Rule, r Request) string {
+	position := slices.IndexFunc(p.Rules, func(other policy.Rule) bool { return other.Name == rule.Name })
+	if !p.Legacy() || position < 0 || checksOf(p)[position].Deny == nil {
+		return ""
+	}
+	rule.Scope.Comparisons = checksOf(p)[position].Deny.Conditions
+	j, f, later := judging{policy: p, rule: rule, request: r}, formsOf(p, rule, r)[0], r.Subject
+	later.AfterRule = true
+	earlier, runs := j.earlierRule(f)
+	asWritten, inTurn := expr.Preconditions(f.Comparisons, f.Context, r.Subject), expr.Preconditions(f.Comparisons, f.Context, later)
+	if runs == No || asWritten.Truth == inTurn.Truth {
+		return ""
+	}
+	outcome := map[expr.Truth]string{expr.True: "fails the object", expr.False: "passes the object"}[inTurn.Truth]
+	return fmt.Sprintf("after rule %s, its deny %s although it reads otherwise: %s", earlier, cmp.Or(outcome, "ends in an error"), integersAfterRule)
 }
 
 // earlierRule finds one that runs before a form. Its match is enough for that, whatever its preconditions say.

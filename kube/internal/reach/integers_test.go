@@ -16,8 +16,8 @@ import (
 )
 
 func TestAFilterOnANumberMatchesNothingAfterAnotherRule(t *testing.T) {
-	const forSSH = "{name: ssh, match: {resources: {kinds: [Service]}}, validate: {deny: {}},\n" +
-		"preconditions: [{key: '{{ length(request.object.spec.ports[?port == `22`]) }}', operator: GreaterThan, value: 0}]}"
+	const hasSSH = "[{key: '{{ length(request.object.spec.ports[?port == `22`]) }}', operator: GreaterThan, value: 0}]"
+	const forSSH = "{name: ssh, match: {resources: {kinds: [Service]}}, preconditions: " + hasSSH + ", validate: {deny: {conditions: " + hasSSH + "}}}"
 	other := func(kind, action string) string {
 		return "{name: other, match: {resources: {kinds: [" + kind + "]}}, validate: {failureAction: " + action + ", deny: {}}}"
 	}
@@ -38,6 +38,9 @@ func TestAFilterOnANumberMatchesNothingAfterAnotherRule(t *testing.T) {
 			t.Fatal(err)
 		}
 		rule := lists.Find(p.Rules, func(rule policy.Rule) bool { return rule.Name == "ssh" })
+		if misread := reach.MisreadsNumbers(p, rule, service); strings.Contains(misread, "passes the object") != (want != reach.Yes) {
+			t.Errorf("%s: its deny is said to be misread as %q", rules, misread)
+		}
 		route := reach.Route{Carriers: func() []admission.Webhook { return nil }, Assumed: true}
 		got := reach.Admission{Config: &admission.Config{}}.Reaches(p, rule, route, service)
 		if got.Answer != want || want != reach.Yes && !strings.Contains(got.Reason, "rule other") {
