@@ -14,7 +14,8 @@ spec:
     expression: |-
       request.kind.kind in ['Pod', 'Deployment', 'ReplicaSet'] &&
       request.namespace == 'monitoring' &&
-      (object.metadata.name == 'node-probe' || object.metadata.name.startsWith('node-probe-'))
+      ((request.operation == 'DELETE' ? oldObject : object).metadata.name == 'node-probe' ||
+       (request.operation == 'DELETE' ? oldObject : object).metadata.name.startsWith('node-probe-'))
 ---
 apiVersion: policies.kyverno.io/v1
 kind: ValidatingPolicy
