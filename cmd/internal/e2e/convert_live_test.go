@@ -173,6 +173,8 @@ func TestExactConversionsAnswerEveryRequestAlikeOnLiveKyverno(t *testing.T) {
 					sum.add(failed[rule])
 				}
 			}
+			// A webhook that has outlived its policy would refuse the removal of the objects.
+			c.awaitOld()
 			exact, converted, sent = exact+len(all.successors), converted+all.converted, sent+len(all.requests)
 		})
 	}

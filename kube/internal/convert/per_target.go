@@ -51,29 +51,29 @@ func (b builder) perTarget(reached []reach, condition func(builder) *c.Expr) *c.
 	slices.SortStableFunc(groups, func(a, b group) int { return len(b.targets) - len(a.targets) })
 	all, joined := b.focused(reached...), groups[0].condition
 	for _, g := range groups[1:] {
+		others := lists.Without(all.targets, func(t target) bool { return slices.ContainsFunc(g.targets, t.is) })
 		var tests []*c.Expr
 		for _, each := range g.targets {
-			tests = append(tests, all.isFor(each))
+			tests = append(tests, all.isFor(each, others))
 		}
 		joined = c.If(c.Or(tests...), g.condition, joined)
 	}
 	return joined
 }
 
-// isFor tells the requests for one target from those for the builder's others.
-func (b builder) isFor(own target) *c.Expr {
-	others := lists.Without(b.targets, own.is)
+// isFor tells the requests for one of the builder's targets from those for some others.
+func (b builder) isFor(own target, others []target) *c.Expr {
 	someOther := func(test func(target) bool) bool { return slices.ContainsFunc(others, test) }
 	isKind := c.Equal(b.kind(), c.Text(own.Name))
 	if !lists.All(b.targets, target.sendsOwnKind) {
 		isKind = c.Equal(requestPart("resource", "resource").cel, c.Text(own.Resource))
 	}
-	sameKind := func(t target) bool { return t.Name == own.Name || t.Name == everything || own.Name == everything }
-	tests := []*c.Expr{c.Or(c.Bool(own.Name == everything || lists.All(others, func(t target) bool { return t.Name == own.Name })), isKind)}
-	if own.Group != everything && someOther(func(t target) bool { return (sameKind(t) || t.Resource == own.Resource) && t.Group != own.Group }) {
+	onlyThisKind := lists.All(b.targets, func(t target) bool { return t.Name == own.Name })
+	tests := []*c.Expr{c.Or(c.Bool(own.Name == everything || onlyThisKind), isKind)}
+	if own.Group != everything && someOther(func(t target) bool { return (own.sharesKind(t) || t.Resource == own.Resource) && t.Group != own.Group }) {
 		tests = append(tests, b.isInGroup(own))
 	}
-	if someOther(func(t target) bool { return sameKind(t) && t.subresource != own.subresource }) {
+	if someOther(func(t target) bool { return own.sharesKind(t) && t.subresource != own.subresource }) {
 		tests = append(tests, own.subresourceFits())
 	}
 	return c.And(tests...)
