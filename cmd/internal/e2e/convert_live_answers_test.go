@@ -92,7 +92,7 @@ var canaries atomic.Int64
 
 const (
 	onOwnWebhook = `matchConditions: [{name: own, expression: "true"}]`
-	oldCanary  = `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: NAME}, spec: {background: false, emitWarning: true,
+	oldCanary    = `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: NAME}, spec: {background: false, emitWarning: true,
   rules: [{name: r, match: {any: [{resources: {kinds: [LimitRange]}}]}, validate: {deny: {}}}], webhookConfiguration: {failurePolicy: Ignore, `
 	newCanary = `{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, metadata: {name: NAME}, spec: {validationActions: [Warn],
   failurePolicy: Ignore, evaluation: {background: {enabled: false}}, validations: [{expression: "false"}], ` + onOwnWebhook + `,

@@ -171,11 +171,4 @@ func optionalField(of *c.Expr, name string, known shape.Shape) value {
 	return nonNull(shape.MapOf(known), of).field(name)
 }
 
-func (v value) path(names ...string) value {
-	for _, name := range names {
-		v = v.field(name)
-	}
-	return v
-}
-
 func sortedKeys[T any](of map[string]T) []string { return slices.Sorted(maps.Keys(of)) }

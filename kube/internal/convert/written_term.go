@@ -112,7 +112,8 @@ func (g *guarding) field(parent value, name string) value {
 // optionalChain reads a path such as a.?b[?'c']. Only the part before the first ? has to be there.
 func (g *guarding) optionalChain(e ast.Expr) (end value, readable *c.Expr, isOptional bool) {
 	var parent ast.Expr
-	name, isWritten, function := "", true, e.AsCall().FunctionName()
+	var name string
+	isWritten, function := true, e.AsCall().FunctionName()
 	switch {
 	case e.Kind() == ast.SelectKind:
 		parent, name = e.AsSelect().Operand(), e.AsSelect().FieldName()
