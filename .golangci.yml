@@ -112,7 +112,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,cause,celtree,dryrun,expr,feed,journal,latency,lists,manifest,match,podspec,preview,reach,refused,release,secret,shape,stored,strict,uses}/*.go", "!**/kube/{doctor,fleet,unstable}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,cause,celtree,dryrun,expr,feed,journal,latency,lists,manifest,match,notation,podspec,preview,reach,refused,release,secret,shape,stored,strict,uses}/*.go", "!**/kube/{doctor,fleet,unstable}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

@@ -29,6 +29,11 @@ var reportsRights = check{
 					"reportsController:\n  rbac:\n    clusterRole:\n      extraResources:\n      - {apiGroups: [%q], resources: [%q]}",
 					resource.Group(), resource.Resource),
 			}
+			// A scan never reads a subresource, so only the policy's status suffers.
+			if strings.Contains(resource.Resource, "/") {
+				finding.Message = "Missing RBAC: the reports controller may not read " + resource.GroupResource() + "."
+				finding.Consequence = "Scans go on."
+			}
 			if len(lack.Unready) > 0 {
 				finding.Message += " Not ready for that reason: " + words.Count(len(lack.Unready), "policy") + "."
 				finding.Consequence += " Admission applies a policy that is not ready, but a tool that waits for it goes on waiting."

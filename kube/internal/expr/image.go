@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 )
 
 // image is a reference to a container image. A part that it does not name is empty.
@@ -57,15 +58,15 @@ type containerImage struct {
 	list, container string
 }
 
-var podSpecs = map[string][]string{
-	"Pod":                   {"spec"},
-	"DaemonSet":             {"spec", "template", "spec"},
-	"Deployment":            {"spec", "template", "spec"},
-	"Job":                   {"spec", "template", "spec"},
-	"ReplicaSet":            {"spec", "template", "spec"},
-	"ReplicationController": {"spec", "template", "spec"},
-	"StatefulSet":           {"spec", "template", "spec"},
-	"CronJob":               {"spec", "jobTemplate", "spec", "template", "spec"},
+// podSpec is the path to the spec of a kind's Pods. It is nil for the kinds in which Kyverno looks for no image.
+func podSpec(kind string) []string {
+	switch kind {
+	case "Pod":
+		return []string{"spec"}
+	case "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet", "CronJob":
+		return append(notation.TemplatePath(kind), "spec")
+	}
+	return nil
 }
 
 // images lists those that the old kinds find in an object by themselves.
@@ -73,9 +74,13 @@ func (s Subject) images() ([]containerImage, error) {
 	if s.Object == nil || s.Operation == match.Delete {
 		return nil, unknownError{needs: needsObject}
 	}
+	spec := podSpec(s.Kind)
+	if spec == nil {
+		return nil, nil
+	}
 	var found []containerImage
 	for _, list := range []string{"initContainers", "containers", "ephemeralContainers"} {
-		containers, _ := at(at(s.Object.integers(), podSpecs[s.Kind]...), list).([]any)
+		containers, _ := at(at(s.Object.integers(), spec...), list).([]any)
 		for _, container := range containers {
 			text, _ := at(container, "image").(string)
 			parsed, plain := parseImage(text)

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	jmespath "github.com/kyverno/go-jmespath"
+
+	"github.com/kytop/kytop/kube/internal/notation"
 )
 
 const longestQuery = 16 << 10
@@ -79,14 +81,14 @@ func chains(node jmespath.ASTNode) bool {
 
 // pathsRead lists what a node takes from its input. An empty path is the whole input.
 func pathsRead(node jmespath.ASTNode) [][]string {
-	if path, plain := plainPath(node); plain {
+	if path, plain := notation.PlainPath(node); plain {
 		return [][]string{path}
 	}
 	switch node.NodeType {
 	case jmespath.ASTExpRef:
 		return nil
 	case jmespath.ASTSubexpression, jmespath.ASTPipe:
-		start, plain := plainPath(node.Children[0])
+		start, plain := notation.PlainPath(node.Children[0])
 		if !plain {
 			break
 		}
@@ -106,22 +108,6 @@ func pathsRead(node jmespath.ASTNode) [][]string {
 		paths = append(paths, pathsRead(child)...)
 	}
 	return paths
-}
-
-// plainPath reads a node that only follows fields, such as request.object.kind.
-func plainPath(node jmespath.ASTNode) (path []string, plain bool) {
-	switch node.NodeType {
-	case jmespath.ASTCurrentNode, jmespath.ASTIdentity:
-		return nil, true
-	case jmespath.ASTField:
-		return []string{node.Value.(string)}, true
-	case jmespath.ASTSubexpression:
-		left, plainLeft := plainPath(node.Children[0])
-		right, plainRight := plainPath(node.Children[1])
-		return slices.Concat(left, right), plainLeft && plainRight
-	default:
-		return nil, false
-	}
 }
 
 // overlaps reports whether one path leads into the other.

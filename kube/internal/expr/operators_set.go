@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/notation"
 )
 
 // membership is one of AnyIn, AllIn, AnyNotIn and AllNotIn. Items compare as text.
@@ -115,14 +115,12 @@ type valueRange struct {
 	low, high string
 }
 
-var rangeText = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?[A-Za-z]*)-([-+]?\d+(?:\.\d+)?[A-Za-z]*)$`)
-
 func (b *budget) parseRange(text string) (bounds valueRange, is bool) {
-	ends := rangeText.FindStringSubmatch(text)
-	if ends == nil {
+	ends, is := notation.ParseRange(text)
+	if !is || ends.Outside {
 		return valueRange{}, false
 	}
-	return valueRange{budget: b, low: ends[1], high: ends[2]}, true
+	return valueRange{budget: b, low: ends.Low, high: ends.High}, true
 }
 
 func (r valueRange) holds(key string) bool {

@@ -10,13 +10,14 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 )
 
 // mostSubstitutions is a bound, since a value from the object may hold variables again.
 const mostSubstitutions = 256
 
-// innermostVariable finds a {{ }} that holds no other, with the character before it. It may hold one level of plain braces.
-var innermostVariable = regexp.MustCompile(`(^|[^\\])(\{\{(?:\{[^{}]*\}|[^{}])*\}\})`)
+// innermostVariable finds a {{ }} that holds no other and is not escaped, with the character before it.
+var innermostVariable = regexp.MustCompile(`(^|[^\\])(` + notation.Variable + `)`)
 
 var braces = strings.NewReplacer("{{", "", "}}", "")
 

@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
@@ -41,32 +41,13 @@ var controllerGroups = map[string]string{
 	"DaemonSet": "apps", "Deployment": "apps", "ReplicaSet": "apps", "StatefulSet": "apps", "Job": "batch", "CronJob": "batch",
 }
 
-// intoTemplate rewrites an expression's text as autogen does. Each field is one of a Pod's, such as spec or metadata.labels.
-func intoTemplate(text, kind string, roots []string, fields ...string) string {
-	template := "spec.template."
-	if kind == "CronJob" {
-		template = "spec.jobTemplate.spec.template."
-	}
-	for _, field := range fields {
-		for _, root := range roots {
-			text = strings.ReplaceAll(text, root+field, root+template+field)
-		}
-	}
-	return text
-}
-
-var (
-	celRoots      = []string{"object.", "oldObject."}
-	jmespathRoots = []string{"request.object.", "request.oldObject."}
-)
-
 func generatedRule(scope match.Scope, kind string) match.Scope {
 	scope.Match, scope.Exclude = withKind(scope.Match, kind, true), withKind(scope.Exclude, kind, false)
-	roots := jmespathRoots
+	roots := notation.InJMESPath
 	if scope.Check.InCEL {
-		roots = celRoots
+		roots = notation.InCEL
 	}
-	rewrite := func(text string) string { return intoTemplate(text, kind, roots, "spec", "metadata") }
+	rewrite := func(text string) string { return notation.IntoTemplate(text, kind, roots, notation.PodFields) }
 	inJSON := func(raw json.RawMessage) json.RawMessage { return json.RawMessage(rewrite(string(raw))) }
 	inComparison := func(c match.Comparison) match.Comparison {
 		return match.Comparison{Key: inJSON(c.Key), Operator: c.Operator, Value: inJSON(c.Value)}
@@ -114,9 +95,9 @@ func generatedPolicy(rule policy.Rule, r Request) match.Scope {
 	}
 	scope.Conditions = rewritten(scope.Conditions, func(text string) string {
 		if rule.Job == policy.Mutates {
-			return intoTemplate(text, r.Kind, celRoots, "spec", "metadata.labels", "metadata.annotations")
+			return notation.IntoTemplate(text, r.Kind, notation.InCEL, []string{"spec", "metadata.labels", "metadata.annotations"})
 		}
-		moved := intoTemplate(text, r.Kind, celRoots, "spec", "metadata")
+		moved := notation.IntoTemplate(text, r.Kind, notation.InCEL, notation.PodFields)
 		if r.Release.Does(release.AutogenMovesNamespace) {
 			return moved
 		}
