@@ -118,3 +118,15 @@ func (r *ruleConversion) mindExceptions(exceptions []*oldException) {
 	mind(release.ExceptionMissesLabels, slices.ContainsFunc(named, readsLabels))
 	mind(release.ExceptionsSkipClusterScope, len(named) > 0 && !r.allNamespaced())
 }
+
+// overlooks holds where the release takes an exception's entry for an empty one. Later ones exempt everything by it.
+func (b builder) overlooks(term match.Term) bool {
+	const overlooked = release.OperationsAloneExemptNothing
+	if term.Resources.Operations = nil; b.owner != ofException || !term.Empty() {
+		return false
+	}
+	if b.release.Unsure(overlooked) {
+		b.differs("An exception has an entry with nothing but operations, which the new one takes to match everything: %s.", b.release.Says(overlooked))
+	}
+	return b.release.Does(overlooked)
+}

@@ -90,3 +90,11 @@ func TestNotEqualsKeepsItsMeaningOnTheRelease(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExceptionByOperationsAloneKeepsItsMeaningOnTheRelease(t *testing.T) {
+	given := []string{enforcing("Secret", needsTeam), exceptionTo("match: {any: [{resources: {operations: [DELETE]}}]}")}
+	for tag, want := range map[string]string{"v1.16.4": "Deny", "v1.19.0": "excepted"} {
+		each := answering{given: given, on: Cluster{Release: new(release.Parse(tag))}, outcomes: map[string]string{"CREATE Secret prod {}": want}}
+		t.Run(tag, each.test)
+	}
+}

@@ -32,7 +32,7 @@ func (b builder) block(block match.Block, isMatch bool) *c.Expr {
 func (b builder) termSelects(term match.Term, isMatch bool) *c.Expr {
 	wanted := term.Resources
 	kind := b.kindIn(wanted.Kinds)
-	if term.Empty() || kind == c.False {
+	if term.Empty() || kind == c.False || b.overlooks(term) {
 		return c.False
 	}
 	conditions := []*c.Expr{kind}

@@ -45,6 +45,7 @@ const (
 	ExceptionsNeedNamespace
 	ExceptionsLackConditions
 	EmptyExceptionMatchesAll
+	OperationsAloneExemptNothing
 	ExceptionStarIsLiteral
 	ExceptionErrorCancelsAll
 	ExceptionErrorCancelsLater
@@ -136,6 +137,7 @@ var table = [behaviours]row{
 	ExceptionsNeedNamespace:      {in: from("1.13.0"), does: "ignores kyverno.io exceptions unless --exceptionNamespace is set"},
 	ExceptionsLackConditions:     {in: before("1.12"), does: "has no conditions in an exception"},
 	EmptyExceptionMatchesAll:     {in: before("1.13"), does: "exempts everything by an exception whose match is empty"},
+	OperationsAloneExemptNothing: {in: upTo("1.17.0"), does: "matches nothing by an exception's entry that holds only operations"},
 	ExceptionStarIsLiteral:       {in: before("1.13"), does: "takes --exceptionNamespace=* for the name of a namespace"},
 	ExceptionErrorCancelsAll:     {in: between("1.13.0", "1.17.2"), does: "drops all of a rule's exceptions when the conditions of one end in an error"},
 	ExceptionErrorCancelsLater:   {in: between("1.12.0", "1.12.7"), does: "reads no further exception after one whose conditions end in an error"},
