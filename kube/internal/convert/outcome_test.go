@@ -154,6 +154,10 @@ func outcomeOf(t *testing.T, objects []Object, line string) string {
 		if each.Kind == "PolicyException" && r.matches(t, spec.MatchConditions, false) {
 			return "excepted"
 		}
+		selector := spec.MatchConstraints.NamespaceSelector
+		if selector != nil && r.namespace != "" && !match.Labels(selector, map[string]string{"tier": r.namespace}) {
+			continue
+		}
 		if !slices.ContainsFunc(spec.MatchConstraints.ResourceRules, r.takenBy) || !r.matches(t, onWebhook(spec), true) || !r.matches(t, spec.MatchConditions, false) {
 			continue
 		}
