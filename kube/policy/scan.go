@@ -71,6 +71,8 @@ func (p *Policy) AllowsExisting(rule Rule) bool {
 		return false
 	case p.running.Does(release.AllowsExistingByPatternOnly):
 		return check.IgnoresDelete && !check.PodSecurity
+	case p.running.May(release.PreconditionsBarExisting) && len(rule.Scope.Comparisons.Any)+len(rule.Scope.Comparisons.All) > 0:
+		return false
 	}
 	return rule.allowsExisting && enforces(cmp.Or(rule.action, p.action))
 }

@@ -122,7 +122,7 @@ func (r *ruleConversion) mindExceptions(exceptions []*oldException) {
 // overlooks holds where the release takes an exception's entry for an empty one. Later ones exempt everything by it.
 func (b builder) overlooks(term match.Term) bool {
 	const overlooked = release.OperationsAloneExemptNothing
-	if term.Resources.Operations = nil; b.owner != ofException || !term.Empty() {
+	if b.owner != ofException || !term.OnlyOperations() {
 		return false
 	}
 	if b.release.Unsure(overlooked) {

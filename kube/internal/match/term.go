@@ -17,6 +17,12 @@ func (t Term) Empty() bool {
 	return lists == 0 && d.Name == "" && d.Selector == nil && d.NamespaceSelector == nil && !t.ByUser()
 }
 
+// OnlyOperations reports whether the term would be empty without its operations.
+func (t Term) OnlyOperations() bool {
+	t.Resources.Operations = nil
+	return t.Empty()
+}
+
 // String says in words what the term takes.
 func (t Term) String() string {
 	d := t.Resources

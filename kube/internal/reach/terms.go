@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -55,8 +56,12 @@ func blockSelects(block match.Block, r Request, by reader) Verdict {
 }
 
 func termSelects(term match.Term, r Request, by reader) Verdict {
+	empty := no(PolicyScope, "its match is empty")
 	if term.Empty() {
-		return no(PolicyScope, "its match is empty")
+		return empty
+	}
+	if by == asException && term.OnlyOperations() {
+		return r.byRelease(release.OperationsAloneExemptNothing, empty, reached)
 	}
 	wanted := term.Resources
 	verdict := kindIn(wanted.Kinds, r)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -57,6 +58,17 @@ func TestWhatARuleOfTheOldKindsSelects(t *testing.T) {
 		vague, exact := matchesAndIsNotExcluded(scope, unread, asRule), matchesAndIsNotExcluded(scope, known, asRule)
 		if vague.Answer != each.unread || exact.Answer != each.known || !strings.Contains(exact.Reason, each.reason) {
 			t.Errorf("%+v gives %+v, and with the object %+v", each, vague, exact)
+		}
+	}
+}
+
+func TestAnExceptionByOperationsAloneExemptsAllOrNothing(t *testing.T) {
+	_, request := requests()
+	block := decoded[match.Block](t, `{any: [{resources: {operations: [DELETE]}}]}`)
+	for tag, want := range map[string]Answer{"v1.16.4": No, "v1.19.0": Yes, "": Maybe} {
+		request.Release = release.Parse(tag)
+		if got := blockSelects(block, request, asException); got.Answer != want {
+			t.Errorf("%q gives %+v", tag, got)
 		}
 	}
 }

@@ -35,6 +35,13 @@ func TestImpact(t *testing.T) {
 			refused: "debug recreation",
 		},
 		"no existing violations allowed": {given: f.Given{f.Rule("Deployment", strict), f.Failing(web, "check")}, refused: "web updates"},
+		"nor does a rule with preconditions allow them": {
+			given: f.Given{
+				f.Rule("Deployment", `preconditions: [{key: "{{ request.namespace }}", operator: Equals, value: payments}], validate: {deny: {}}`),
+				f.Failing(web, "check"),
+			},
+			refused: "web updates",
+		},
 		"a filtered namespace": {
 			given: f.Given{f.Audits, f.Failing("pods monitoring/agent", "check")}, leftOut: state.LeftOut{Excluded: 1},
 		},
