@@ -49,7 +49,7 @@ func (c *cluster) trapOf(p *policy.Policy) (admission.Webhook, reach.Trap, bool)
 }
 
 func (c *cluster) servedKinds() []shape.Kind {
-	catalog := state.BasisOf(c.Snapshot).Catalog
+	catalog := state.CatalogOf(c.Snapshot)
 	if catalog == nil {
 		return shape.Builtin()
 	}

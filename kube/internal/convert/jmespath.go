@@ -6,6 +6,7 @@ import (
 	jmespath "github.com/kyverno/go-jmespath"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -13,13 +14,8 @@ type node = jmespath.ASTNode
 
 // fieldPath lists the fields of an expression such as a.b.c, or is nil.
 func fieldPath(n node) []string {
-	switch n.NodeType {
-	case jmespath.ASTField:
-		return []string{n.Value.(string)}
-	case jmespath.ASTSubexpression:
-		if left, right := fieldPath(n.Children[0]), fieldPath(n.Children[1]); left != nil && right != nil {
-			return append(left, right...)
-		}
+	if path, plain := notation.PlainPath(n); plain && len(path) > 0 {
+		return path
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -151,12 +152,12 @@ func (b builder) alike(one, other value) *c.Expr {
 
 // inText is for a value that is a string: a pattern, a range, or a list in JSON.
 func (b builder) inText(m membership, key value, text string) *c.Expr {
-	ends := rangeForm.FindStringSubmatch(text)
-	isRange := ends != nil && ends[2] == ""
+	ends, isRange := notation.ParseRange(text)
+	isRange = isRange && !ends.Outside
 	items := []string{text}
 	valid := !json.Valid([]byte(text)) || json.Unmarshal([]byte(text), &items) == nil
 	within := func(key value) *c.Expr {
-		return c.And(b.bound(key.asKey(), ">=", ends[1]), b.bound(key.asKey(), "<=", ends[3]))
+		return c.And(b.bound(key.asKey(), ">=", ends.Low), b.bound(key.asKey(), "<=", ends.High))
 	}
 	switch {
 	case key.Type != shape.List && isRange:
@@ -167,7 +168,7 @@ func (b builder) inText(m membership, key value, text string) *c.Expr {
 		return m.of(c.Or(wildcard(text, key), c.In(key.printed(), c.Texts(lists.Without(items, func(item string) bool { return item == text })))))
 	case isRange && m.negated && !m.all:
 		return b.overKeys(m, key, func(key value) *c.Expr {
-			return c.Or(b.bound(key.asKey(), "<", ends[1]), b.bound(key.asKey(), ">", ends[3]))
+			return c.Or(b.bound(key.asKey(), "<", ends.Low), b.bound(key.asKey(), ">", ends.High))
 		})
 	case isRange:
 		return b.overKeys(m, key, func(key value) *c.Expr { return m.of(within(key)) })

@@ -11,6 +11,7 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -108,21 +109,19 @@ func (b builder) textPattern(pattern string, v value) *c.Expr {
 	return c.Or(alternatives...)
 }
 
-var rangeForm = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?[A-Za-z]*)(!?)-([-+]?\d+(?:\.\d+)?[A-Za-z]*)$`)
-
 func (b builder) term(term string, v value) *c.Expr {
 	for _, prefix := range []string{">=", "<=", ">", "<", "!"} {
 		if operand, has := strings.CutPrefix(term, prefix); has && len(term) > 1 {
 			return b.bound(v, strings.Replace(prefix, "!", "!=", 1), strings.TrimSpace(operand))
 		}
 	}
-	switch ends := rangeForm.FindStringSubmatch(term); {
-	case ends == nil:
+	switch ends, isRange := notation.ParseRange(term); {
+	case !isRange:
 		return b.bound(v, "==", strings.TrimSpace(term))
-	case ends[2] == "":
-		return c.And(b.bound(v, ">=", ends[1]), b.bound(v, "<=", ends[3]))
+	case !ends.Outside:
+		return c.And(b.bound(v, ">=", ends.Low), b.bound(v, "<=", ends.High))
 	default:
-		return c.Or(b.bound(v, "<", ends[1]), b.bound(v, ">", ends[3]))
+		return c.Or(b.bound(v, "<", ends.Low), b.bound(v, ">", ends.High))
 	}
 }
 

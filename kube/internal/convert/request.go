@@ -6,6 +6,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -102,9 +103,16 @@ func (b builder) pod(of value, name string) value {
 	if len(b.controllers) == 0 || of.written != nil {
 		return of
 	}
-	template := c.Field(c.Field(of.cel, "spec"), "template")
+	templateOf := func(kind string) *c.Expr {
+		template := of.cel
+		for _, field := range notation.TemplatePath(kind) {
+			template = c.Field(template, field)
+		}
+		return template
+	}
+	template := templateOf("Deployment")
 	if slices.Contains(b.controllers, "CronJob") {
-		ofCronJob := c.Field(c.Field(c.Field(c.Field(of.cel, "spec"), "jobTemplate"), "spec"), "template")
+		ofCronJob := templateOf("CronJob")
 		if len(b.controllers) == 1 {
 			template = ofCronJob
 		}

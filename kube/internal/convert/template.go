@@ -11,11 +11,11 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
-// variableForm finds a {{ }} that holds no other. It may hold one level of plain braces.
-var variableForm = regexp.MustCompile(`\{\{(?:\{[^{}]*\}|[^{}])*\}\}`)
+var variableForm = regexp.MustCompile(notation.Variable)
 
 func hasVariable(text string) bool {
 	return variableForm.MatchString(text) || strings.Contains(text, "$(")
@@ -165,10 +165,8 @@ func (b builder) asText(v value) value {
 func (q *query) read(text string) value {
 	source := text
 	if len(q.controllers) > 0 {
-		for _, part := range []string{".spec", ".metadata"} {
-			text = strings.ReplaceAll(text, "request.object"+part, "request."+podRoot+part)
-			text = strings.ReplaceAll(text, "request.oldObject"+part, "request."+oldPodRoot+part)
-		}
+		standIns := map[string]string{"request.object": podRoot, "request.oldObject": oldPodRoot}
+		text = notation.Moved(text, notation.InJMESPath, notation.PodFields, func(root string) string { return "request." + standIns[root] })
 	}
 	const longestQuery = 4096
 	if len(text) > longestQuery {

@@ -12,6 +12,7 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 )
 
 // parseCEL leaves macros as the calls that they are written as.
@@ -83,8 +84,10 @@ func (b builder) port(source string) ported {
 		end = each.end
 	}
 	p.source = strings.TrimSpace(edited.String() + string(p.text[end:]))
-	for _, field := range []string{"object.spec", "object.metadata", "oldObject.spec", "oldObject.metadata"} {
-		p.moved -= strings.Count(source, field)
+	for _, root := range notation.InCEL {
+		for _, field := range notation.PodFields {
+			p.moved -= strings.Count(source, root+"."+field)
+		}
 	}
 	p.missesAutogen = len(b.controllers) > 0 && p.moved != 0
 	return p.ported

@@ -105,7 +105,7 @@ func servesAnother(snapshot *state.Snapshot, object plan.Ref, current json.RawMe
 
 func (s *succession) findStale(snapshot *state.Snapshot, converted []*policy.Policy) {
 	isWanted := func(object plan.Ref) bool {
-		return slices.ContainsFunc(s.wanted, func(w wanted) bool { return w.Ref.String() == object.String() })
+		return slices.ContainsFunc(s.wanted, func(w wanted) bool { return w.String() == object.String() })
 	}
 	for _, successor := range converted {
 		if !isWanted(successor.Ref) {

@@ -74,7 +74,7 @@ func (pl *Planner) shadow(ctx context.Context, result *plan.Plan, s *succession)
 	}
 	result.Steps = append(result.Steps, steps...)
 	for _, w := range s.wanted {
-		if !slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.String() == w.Ref.String() }) {
+		if !slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Object.String() == w.String() }) {
 			result.Skip(w.Ref, "it is installed already")
 		}
 	}
