@@ -176,7 +176,7 @@ func TestTwoWritersFighting(t *testing.T) {
 }
 
 func TestFragileInstall(t *testing.T) {
-	c := simulated(t)
+	c := kyverno(t)
 	agent := `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: cni, namespace: kube-system},
   spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`
 	c.create("%s", agent)

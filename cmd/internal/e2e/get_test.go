@@ -131,7 +131,7 @@ func TestNoClusterGivesTheCauseAndMentionsTheDemo(t *testing.T) {
 }
 
 func TestExcludedHasSeveralMeanings(t *testing.T) {
-	c := simulated(t)
+	c := kyverno(t)
 	for _, name := range []string{"a", "b", "c", "d"} {
 		c.create(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
 	}

@@ -75,7 +75,7 @@ func TestNewAndFixedFaultsAreMarked(t *testing.T) {
 }
 
 func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
-	c := simulated(t)
+	c := kyverno(t)
 	c.podPolicy("team", "", "")
 	c.podPolicy("once", "background: false", "")
 	c.failing("Pod", "default", "ancient", "team", "check", 90*24*time.Hour)

@@ -157,7 +157,12 @@ func (s *Server) Wipe() error {
 func (s *Server) RemoveCRDs() error {
 	ctx := context.Background()
 	crds := s.Client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
-	if err := crds.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
+	list, err := crds.List(ctx, metav1.ListOptions{})
+	// Deleting them as a collection would skip the finalizer, and their objects would return with the next such CRD.
+	for i := 0; err == nil && i < len(list.Items); i++ {
+		err = ignoreGone(crds.Delete(ctx, list.Items[i].GetName(), metav1.DeleteOptions{}))
+	}
+	if err != nil {
 		return err
 	}
 	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
