@@ -16,6 +16,8 @@ const (
 	textLiteral
 	numberLiteral
 	listLiteral
+	// mapLiteral has keys and values by turns. Its text is the name of a type, whose keys are names, or is empty.
+	mapLiteral
 	// member is a selection, an index or a method. Its first argument is the target.
 	member
 	call
@@ -120,6 +122,21 @@ func Number(value float64) *Expr {
 
 // List is a list literal.
 func List(items ...*Expr) *Expr { return build(Expr{form: listLiteral, args: items}) }
+
+// Entry is one of a map literal, or a field of a struct.
+type Entry struct{ Key, Value *Expr }
+
+// MapOf is a map literal.
+func MapOf(entries ...Entry) *Expr { return Struct("", entries...) }
+
+// Struct is a literal of a named type, such as JSONPatch. Its keys are Names.
+func Struct(name string, fields ...Entry) *Expr {
+	var args []*Expr
+	for _, field := range fields {
+		args = append(args, field.Key, field.Value)
+	}
+	return build(Expr{form: mapLiteral, text: name, args: args})
+}
 
 // Texts is a list of string literals.
 func Texts(texts []string) *Expr {

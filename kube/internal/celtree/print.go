@@ -37,6 +37,8 @@ func (e *Expr) print(show func(*Expr) string) string {
 	switch e.form {
 	case listLiteral:
 		return "[" + strings.Join(shown, ", ") + "]"
+	case mapLiteral:
+		return e.text + "{" + strings.Join(paired(shown), ", ") + "}"
 	case call:
 		return e.text + "(" + strings.Join(shown, ", ") + ")"
 	case member:
@@ -69,10 +71,23 @@ func (e *Expr) wrapped(room int) string {
 		return part(0) + "." + e.text + "(" + e.variable + "," + indented("\n"+e.args[1].wrapped(room-2)) + ")"
 	case listLiteral:
 		return "[" + indented("\n"+e.filled(room-2)) + "]"
+	case mapLiteral:
+		shown := make([]string, len(e.args))
+		for i, arg := range e.args {
+			shown[i] = arg.wrapped(room - 2 - len(e.args[i-i%2].flat)*(i%2))
+		}
+		return e.text + "{" + indented("\n"+strings.Join(paired(shown), ",\n")) + "\n}"
 	case negation, relation, call:
 		return e.print(func(arg *Expr) string { return arg.wrapped(room) })
 	}
 	return e.flat
+}
+
+func paired(keysAndValues []string) (entries []string) {
+	for i := 0; i < len(keysAndValues); i += 2 {
+		entries = append(entries, keysAndValues[i]+": "+keysAndValues[i+1])
+	}
+	return entries
 }
 
 // filled puts as many items on each line as fit.
@@ -82,7 +97,7 @@ func (e *Expr) filled(room int) string {
 		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(item.flat) < room {
 			lines[last] += ", " + item.flat
 		} else {
-			lines = append(lines, item.flat)
+			lines = append(lines, item.wrapped(room))
 		}
 	}
 	return strings.Join(lines, ",\n")

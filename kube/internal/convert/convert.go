@@ -153,27 +153,14 @@ func (all conversion) one(object Object) ([]Item, error) {
 
 func (all conversion) rule(old *oldPolicy, index int) Item {
 	r := newRuleConversion(old, index, all)
-	r.needsKind(release.LacksValidatingPolicy, old.Ref)
 	item, parts := Item{Source: old.Ref, Rule: r.rule.Name}, r.parts()
 	if r.obstacle != "" {
 		return item.judged(r.remarks)
 	}
-	var named []string
-	if len(old.Rules) > 1 {
-		named = append(named, r.rule.Name)
-	}
-	// Two namespaces with a policy of one name would freeze Kyverno's webhooks.
-	if old.Namespace != "" && all.Release.May(release.OwnWebhookNamesCollide) {
-		named = append(named, old.Namespace)
-	}
 	r.mindRelease()
 	origin := map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name, policy.OriginRuleAnnotation: r.rule.Name}
-	for i, each := range parts {
-		name := nameOf(old.Name, named...)
-		if i > 0 {
-			name = nameOf(old.Name, append(named, string(each.mode))...)
-		}
-		item.Objects = append(item.Objects, write(all, scoped("ValidatingPolicy", old.Kind), successor(old.Metadata, name, origin), each.spec))
+	for _, each := range parts {
+		item.Objects = append(item.Objects, write(all, scoped(each.kind, old.Kind), successor(old.Metadata, each.name, origin), each.spec))
 	}
 	policies := item.Objects
 	r.mindExceptions(all.exceptions)

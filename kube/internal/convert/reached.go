@@ -2,9 +2,7 @@ package convert
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -14,8 +12,8 @@ import (
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
-// findReach keeps the kinds and operations on which the rule can fail something.
-func (r *ruleConversion) findReach() {
+// findReach keeps the kinds and operations on which the rule can act. It asks acts with a builder for one of each.
+func (r *ruleConversion) findReach(acts func(trial builder) bool, answersDebug func(debugged target) bool) {
 	targets := r.withAutogen(r.resolve(kindsRead(r.rule.Match), r.cluster.Kinds))
 	if len(targets) == 0 {
 		r.unsupported("a match that names no kind")
@@ -29,10 +27,10 @@ func (r *ruleConversion) findReach() {
 	r.liftSelector(targets)
 	r.mindSiblings(targets)
 	for _, each := range targets {
-		r.keep(each)
+		r.keep(each, acts)
 	}
-	if debugged, implied := impliedEphemeral(targets); implied && r.mayAnswerDebug(debugged) {
-		r.keep(debugged)
+	if debugged, implied := impliedEphemeral(targets); implied && answersDebug(debugged) {
+		r.keep(debugged, acts)
 	}
 	if r.reached == nil {
 		r.note("As it is written, this rule can fail nothing, and neither can the new policy.")
@@ -51,7 +49,7 @@ func kindsRead(block match.Block) (kinds []string) {
 	return kinds
 }
 
-func (r *ruleConversion) keep(each target) {
+func (r *ruleConversion) keep(each target, acts func(trial builder) bool) {
 	sent, judged := reach{target: each}, reach{target: each}
 	for _, operation := range each.operations() {
 		trial := r.scratch().focused(reach{target: each, operations: []string{operation}})
@@ -59,7 +57,7 @@ func (r *ruleConversion) keep(each target) {
 			continue
 		}
 		sent.operations = append(sent.operations, operation)
-		if r.rule.Validate.CEL != nil || trial.valid(r.rule) != c.True || trial.obstacle != "" {
+		if acts(trial) || trial.obstacle != "" {
 			judged.operations = append(judged.operations, operation)
 		}
 	}
@@ -80,31 +78,6 @@ func impliedEphemeral(targets []target) (debugged target, implied bool) {
 		})
 	}
 	return target{Kind: pods, subresource: ephemeralContainers}, takes("") && !takes(ephemeralContainers, everything)
-}
-
-// changedByDebug finds in CEL what an ephemeral container changes: a field of these names, or the object or its spec as a whole.
-var changedByDebug = regexp.MustCompile(`ephemeralContainers|generation|managedFields|\bobject(\.spec)?([^.]|$|\.\w+\()`)
-
-// mayAnswerDebug reports whether the rule has anything to say to kubectl debug. Naming that subresource needlessly would keep
-// the new policy from becoming ready.
-func (r *ruleConversion) mayAnswerDebug(debugged target) bool {
-	if strings.Contains(string(r.written), "ephemeralContainers") {
-		return true
-	}
-	now := r.scratch().focused(reach{target: debugged, operations: debugged.operations()})
-	now.controllers, now.variables = nil, nil
-	if !r.old.Spec.EmitWarning && now.modesOf(r.old, r.rule).byCache == c.False {
-		return false
-	}
-	if !r.old.AllowsExisting(r.reduced) {
-		return true
-	}
-	// A Pod that fails such a rule has failed it before, and so is let through.
-	before := now.judgingOld()
-	before.unchanged = true
-	valid := now.valid(r.rule)
-	staysSelected := c.Implies(now.selected(r.rule.Match, r.rule.Exclude), r.selectsOld(before))
-	return !c.Same(valid, before.valid(r.rule)) || changedByDebug.MatchString(valid.String()) || !c.Always(staysSelected)
 }
 
 // withAutogen names the controllers outright. The autogen of the new kinds would leave out ReplicationControllers and ephemeral containers.

@@ -35,17 +35,18 @@ func (b builder) needsKind(lack release.Behaviour, old plan.Ref) {
 const defaultTimeout int32 = 10
 
 // chooseWebhook keeps a policy off the webhook that would do harm: the shared one on some releases, and one of its own on others.
-func (r *ruleConversion) chooseWebhook(spec *validatingSpec) {
-	own := len(spec.MatchConditions) > 0 || spec.WebhookConfiguration.TimeoutSeconds != nil
+func (r *ruleConversion) chooseWebhook(conditions []match.Expression) webhookSettings {
+	timeout := cmp.Or(r.old.Spec.WebhookConfiguration.TimeoutSeconds, r.old.Spec.WebhookTimeoutSeconds)
 	switch {
 	case r.release.May(release.OwnWebhookLacksSelectors):
-		if own {
+		if len(conditions) > 0 || timeout != nil {
 			r.needs(release.OwnWebhookLacksSelectors, r.release)
 		}
 	// A file may be applied to an older cluster than it was written for, and a selector there switches other policies off.
-	case r.release.May(release.SharesSelectors), spec.MatchConstraints.NamespaceSelector != nil:
-		spec.WebhookConfiguration.TimeoutSeconds = cmp.Or(spec.WebhookConfiguration.TimeoutSeconds, new(defaultTimeout))
+	case r.release.May(release.SharesSelectors), r.selector != nil:
+		timeout = cmp.Or(timeout, new(defaultTimeout))
 	}
+	return webhookSettings{TimeoutSeconds: timeout}
 }
 
 // mindRelease says where the old rule, on this release, does not do what it is converted for.

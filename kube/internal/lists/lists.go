@@ -14,9 +14,12 @@ func Filter[T any](list []T, wanted func(T) bool) []T {
 }
 
 // Map returns a changed copy. A nil list stays nil, and an empty one empty.
-func Map[T any](list []T, change func(T) T) []T {
-	changed := slices.Clone(list)
-	for i, item := range changed {
+func Map[T, U any](list []T, change func(T) U) []U {
+	if list == nil {
+		return nil
+	}
+	changed := make([]U, len(list))
+	for i, item := range list {
 		changed[i] = change(item)
 	}
 	return changed

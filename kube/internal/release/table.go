@@ -75,6 +75,9 @@ const (
 	NotEqualsStopsAtQuantity
 
 	LacksValidatingPolicy
+	LacksImageValidatingPolicy
+	LacksMutatingPolicy
+	LacksGeneratingPolicy
 	LacksDeletingPolicy
 	LacksNamespacedCEL
 	LacksQuantities
@@ -98,7 +101,7 @@ type row struct {
 }
 
 // table was drawn from the source of every release from oldest to newest. Fixes are often ported back, so a span may end within a minor.
-var table = [behaviours]row{
+var table = [300]row{
 	ActsOnDryRuns: {in: between("1.15.0", "1.17.0"), does: "generates and mutates existing objects even for a dry run"},
 
 	SharesSelectors:              {in: between("1.16.0", "1.18.2"), does: "gives a shared webhook the selectors of just one of its policies"},
@@ -166,12 +169,15 @@ var table = [behaviours]row{
 	DeletingLacksNamespace:   {in: between("1.15.0", "1.16.0"), does: "gives a DeletingPolicy's conditions no namespaceObject"},
 	NotEqualsStopsAtQuantity: {in: before("1.19"), does: "takes NotEquals to be false when the key is a quantity and the value is not"},
 
-	LacksValidatingPolicy: {in: before("1.14"), does: "has no ValidatingPolicy"},
-	LacksDeletingPolicy:   {in: before("1.15"), does: "has no DeletingPolicy"},
-	LacksNamespacedCEL:    {in: before("1.16"), does: "has no namespaced CEL kinds"},
-	LacksQuantities:       {in: before("1.16"), does: "has no quantity() or semver() in CEL"},
-	LacksClock:            {in: before("1.17"), does: "has no time.now() or time.truncate() in CEL"},
-	LacksRegexLibrary:     {in: before("1.19"), does: "has no regex.replace() or regex.extract() in CEL"},
+	LacksValidatingPolicy:      {in: before("1.14"), does: "has no ValidatingPolicy"},
+	LacksImageValidatingPolicy: {in: before("1.14"), does: "has no ImageValidatingPolicy"},
+	LacksMutatingPolicy:        {in: before("1.15"), does: "has no MutatingPolicy"},
+	LacksGeneratingPolicy:      {in: before("1.15"), does: "has no GeneratingPolicy"},
+	LacksDeletingPolicy:        {in: before("1.15"), does: "has no DeletingPolicy"},
+	LacksNamespacedCEL:         {in: before("1.16"), does: "has no namespaced CEL kinds"},
+	LacksQuantities:            {in: before("1.16"), does: "has no quantity() or semver() in CEL"},
+	LacksClock:                 {in: before("1.17"), does: "has no time.now() or time.truncate() in CEL"},
+	LacksRegexLibrary:          {in: before("1.19"), does: "has no regex.replace() or regex.extract() in CEL"},
 
 	LacksCELMetrics:            {in: before("1.16"), does: "keeps no metrics of the CEL kinds"},
 	MetricsLackPolicyNamespace: {in: between("1.16.0", "1.18.2"), does: "counts CEL policies by name alone, without their namespace"},

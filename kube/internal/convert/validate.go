@@ -1,0 +1,147 @@
+package convert
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+)
+
+// validating gives one policy, or two if the rule's mode depends on the namespace. The first has the mode that holds wherever no override does.
+func (r *ruleConversion) validating() []part {
+	r.needsKind(release.LacksValidatingPolicy, r.old.Ref)
+	if r.mindValidate(); r.obstacle == "" {
+		r.findReach(r.mayFail, r.mayAnswerDebug)
+	}
+	if r.obstacle != "" {
+		return nil
+	}
+	resolved := r.modesOf(r.old, r.rule)
+	if !r.ignoresErrors() && resolved.blocksOnlyErrors() && r.mayEndInAnError() {
+		r.differs("Kyverno refuses a request on which this rule ends in an error even where it only audits. The new policy admits it there.")
+	}
+	enforced := resolved.enforced()
+	places := map[policy.Mode]*c.Expr{policy.Enforce: enforced, policy.Audit: c.Not(enforced)}
+	modes := []policy.Mode{policy.Audit, policy.Enforce}
+	if r.old.RuleMode(r.reduced) == policy.Enforce {
+		slices.Reverse(modes)
+	}
+	var parts []part
+	for _, mode := range modes {
+		if places[mode] != c.False {
+			name := r.successorName()
+			if len(parts) > 0 {
+				name = r.successorName(string(mode))
+			}
+			parts = append(parts, part{kind: "ValidatingPolicy", name: name, spec: plan.Value(r.spec(mode, places[mode]))})
+		}
+	}
+	return parts
+}
+
+func (r *ruleConversion) mindValidate() {
+	validate := r.rule.Validate
+	earlier := slices.ContainsFunc(r.old.Rules[:r.index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })
+	switch {
+	case validate.PodSecurity != nil:
+		r.unsupported("podSecurity, for whose controls Kyverno's chart kyverno-policies has a policy each")
+	case validate.Manifests != nil:
+		r.unsupported("validate.manifests")
+	case validate.CEL == nil && reflect.ValueOf(validate.oldCheck).IsZero():
+		r.unsupported("a validate rule without a pattern, deny, foreach or cel")
+	case r.old.Spec.ApplyRules == "One" && earlier:
+		r.unsupported(dependsOnEarlier)
+	}
+}
+
+func (r *ruleConversion) mayFail(trial builder) bool {
+	return r.rule.Validate.CEL != nil || trial.valid(r.rule) != c.True
+}
+
+func (r *ruleConversion) mayEndInAnError() bool {
+	strict := r.scratch()
+	if r.rule.Validate.CEL != nil {
+		return !strict.conditions(r.rule.Preconditions).total()
+	}
+	lenient := strict
+	lenient.errorsPass = true
+	return !c.Same(strict.valid(r.rule), lenient.valid(r.rule)) || strict.anchorMayBeMissing
+}
+
+// spec is the new policy for one mode, which holds in some place.
+func (r *ruleConversion) spec(mode policy.Mode, place *c.Expr) validatingSpec {
+	old, b := r.old, r.builder
+	spec := validatingSpec{
+		ValidationActions: actionsFor(mode, old.Spec.EmitWarning),
+		FailurePolicy:     old.FailurePolicy,
+		Evaluation:        evaluation{Admission: offUnless(old.Admission), Background: offUnless(old.Background)},
+		MatchConstraints:  constraints{NamespaceSelector: r.selector, ResourceRules: resourceRules(r.reached, ofRule)},
+	}
+	if slices.ContainsFunc(r.targets, target.isPod) {
+		spec.Autogen = &autogen{}
+		spec.Autogen.PodControllers.Controllers = []string{}
+	}
+	scope := r.scopeFor(mode, place)
+	if spec.MatchConditions = scope.conditions; len(scope.conditions) > 0 {
+		spec.MatchConstraints.ResourceRules = unfitForAutogen(spec.MatchConstraints.ResourceRules)
+	}
+	spec.WebhookConfiguration = r.chooseWebhook(spec.MatchConditions)
+	b.variables = &variables{}
+	b.errorsPass = mode == policy.Enforce && r.ignoresErrors()
+	if r.rule.Validate.CEL != nil {
+		spec.Validations = b.portedValidations(r.rule, c.And(scope.inValidation...))
+	} else {
+		spec.Validations = []validation{r.validation(b, c.And(scope.inValidation...))}
+	}
+	spec.Variables = usedVariables(b.variables, spec)
+	r.compile(spec)
+	return spec
+}
+
+func actionsFor(mode policy.Mode, warns bool) []string {
+	switch {
+	case mode == policy.Enforce:
+		return []string{"Deny"}
+	case warns:
+		return []string{"Audit", "Warn"}
+	}
+	return []string{"Audit"}
+}
+
+func (r *ruleConversion) validation(b builder, inScope *c.Expr) validation {
+	valid := b.valid(r.rule)
+	inScope = b.named("inScope", inScope)
+	whole := c.Implies(inScope, r.allowingExisting(b, valid))
+	b.mindCost(whole)
+	return b.withMessage(validation{Expression: whole.String()}, r.rule)
+}
+
+// changedByDebug finds in CEL what an ephemeral container changes: a field of these names, or the object or its spec as a whole.
+var changedByDebug = regexp.MustCompile(`ephemeralContainers|generation|managedFields|\bobject(\.spec)?([^.]|$|\.\w+\()`)
+
+// mayAnswerDebug reports whether the rule has anything to say to kubectl debug. Naming that subresource needlessly would keep
+// the new policy from becoming ready.
+func (r *ruleConversion) mayAnswerDebug(debugged target) bool {
+	if strings.Contains(string(r.written), "ephemeralContainers") {
+		return true
+	}
+	now := r.scratch().focused(reach{target: debugged, operations: debugged.operations()})
+	now.controllers, now.variables = nil, nil
+	if !r.old.Spec.EmitWarning && now.modesOf(r.old, r.rule).byCache == c.False {
+		return false
+	}
+	if !r.old.AllowsExisting(r.reduced) {
+		return true
+	}
+	// A Pod that fails such a rule has failed it before, and so is let through.
+	before := now.judgingOld()
+	before.unchanged = true
+	valid := now.valid(r.rule)
+	staysSelected := c.Implies(now.selected(r.rule.Match, r.rule.Exclude), r.selectsOld(before))
+	return !c.Same(valid, before.valid(r.rule)) || changedByDebug.MatchString(valid.String()) || !c.Always(staysSelected)
+}
