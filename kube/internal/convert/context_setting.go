@@ -1,0 +1,31 @@
+package convert
+
+import (
+	"maps"
+
+	"github.com/kytop/kytop/kube/policy"
+)
+
+// setting is what a rule's variables depend on, beside the request.
+type setting struct {
+	job policy.Job
+	// confined marks a policy that belongs to a namespace, which is home unless its manifest leaves that to kubectl.
+	confined bool
+	home     string
+	// scanned means that background scans run the rule too.
+	scanned bool
+	// given are variables that only some kinds of rule have, such as target.
+	given map[string]value
+}
+
+func settingOf(old *oldPolicy, index int) setting {
+	return setting{job: old.Rules[index].Job, confined: old.Kind == "Policy", home: old.Namespace, scanned: old.Background}
+}
+
+// giving has one more of Kyverno's variables.
+func (s setting) giving(name string, v value) setting {
+	given := map[string]value{}
+	maps.Copy(given, s.given)
+	given[name], s.given = v, given
+	return s
+}
