@@ -13,12 +13,14 @@ build: ## Build ./kytop
 # The race detector takes ten times the CPU, so it is kept for what runs at once: the dashboard and the feeds.
 # The end-to-end tests of faults use it too.
 raced = ./tui ./kube ./kube/internal/api ./kube/internal/collect ./kube/internal/feed ./kube/internal/journal
+# These only draw frames or try each key in turn.
+unraced = TestGoldenFrames|TestNoKeyWritesOrIsLeftWaitingWhenReadOnly
 test: ## Run every test, many against a real API server
 	@$(servers); \
 	if [[ -z $${KYVERNO_CLI:-} ]] && command -v micromamba >/dev/null; then KYVERNO_CLI=$$(.ci/tool kyverno-cli=1.17.1)/kyverno; fi; \
 	export KYVERNO_CLI KYTOP_RACE=1 GOGC=$${GOGC:-300}; \
 	test="go test -vet=off -timeout 30m -parallel 8 $(TESTFLAGS)"; \
-	$$test -race $(raced) & racing=$$!; \
+	{ $$test -race -skip '$(unraced)' $(raced) && $$test -run '$(unraced)' ./tui; } & racing=$$!; \
 	$$test $$(go list ./... | grep -vxFf <(go list $(raced))) || failed=1; \
 	wait $$racing && [[ -z $${failed:-} ]]
 

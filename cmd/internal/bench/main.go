@@ -70,7 +70,7 @@ func (b *bench) run(soak time.Duration) (err error) {
 		}
 		return b.measureAll()
 	}
-	if b.server, err = testcluster.Start(testcluster.Options{Etcd: os.Getenv("KYTOP_NEW_ETCD")}); err != nil {
+	if b.server, err = testcluster.Start(testcluster.Options{Stock: true, Etcd: os.Getenv("KYTOP_NEW_ETCD")}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.server.Stop()) }()

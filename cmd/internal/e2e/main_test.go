@@ -20,6 +20,8 @@ func TestMain(m *testing.M) {
 	if buildFolder, err = os.MkdirTemp("", "kytop-e2e"); err != nil {
 		panic(err)
 	}
+	// Each of the many servers and programs would otherwise spin on both cores.
+	_ = os.Setenv("GOMAXPROCS", "1")
 	status := m.Run()
 	stopIdleServers()
 	_ = os.RemoveAll(buildFolder)
@@ -33,6 +35,7 @@ func buildOnce(folder string, race bool) func() (string, error) {
 	return sync.OnceValues(func() (string, error) {
 		path := filepath.Join(buildFolder, folder, "kytop")
 		build := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-ldflags=-w", "-o", path, "github.com/kytop/kytop")
+		build.Env = append(os.Environ(), "GOMAXPROCS=")
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w: %s", err, output)
 		}
@@ -70,10 +73,13 @@ func eventually(t *testing.T, complaint func() string) {
 	if short, err := time.ParseDuration(os.Getenv("KYTOP_PATIENCE")); err == nil {
 		deadline = time.Now().Add(short)
 	}
+	// A complaint may run kytop, so asking often would starve what it waits for.
+	pause := 30 * time.Millisecond
 	for text := complaint(); text != ""; text = complaint() {
 		if time.Now().After(deadline) {
 			t.Fatal(text)
 		}
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(pause)
+		pause = min(pause*3/2, 300*time.Millisecond)
 	}
 }

@@ -1,8 +1,8 @@
 package e2e
 
 import (
-	"cmp"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,11 +28,14 @@ type pooled struct {
 var idle = map[testcluster.Options]chan *pooled{plainServer: make(chan *pooled, 64), callingWebhooks: make(chan *pooled, 64)}
 
 func stopIdleServers() {
+	var stopping sync.WaitGroup
 	for _, servers := range idle {
 		for len(servers) > 0 {
-			_ = (<-servers).Stop()
+			server := <-servers
+			stopping.Go(func() { _ = server.Stop() })
 		}
 	}
+	stopping.Wait()
 }
 
 // borrow gives a test a server with no objects, and with Kyverno's CRDs or none. A test that starts without them may change them.
@@ -63,11 +66,11 @@ func giveBack(t *testing.T, server *pooled, to chan<- *pooled, keepsCRDs bool) {
 		check(t, server.Stop())
 		return
 	}
-	var err error
-	if server.hasCRDs = keepsCRDs; !keepsCRDs {
+	err := server.Wipe()
+	if server.hasCRDs = keepsCRDs; err == nil && !keepsCRDs {
 		err = server.RemoveCRDs()
 	}
-	if err = cmp.Or(err, server.Wipe()); err != nil {
+	if err != nil {
 		t.Errorf("wiping the server: %v, stopping it: %v", err, server.Stop())
 		return
 	}
@@ -99,10 +102,13 @@ func simulatedSandbox(t *testing.T) *cluster {
 	return c.using(server.Config, "")
 }
 
+// demoObjects is for their names alone, as their times grow old.
+var demoObjects = sync.OnceValues(testcluster.DemoObjects)
+
 // simulated is kyverno on that server.
 func simulated(t *testing.T) *cluster {
 	c := simulatedSandbox(t)
-	objects, err := testcluster.DemoObjects()
+	objects, err := demoObjects()
 	check(t, err)
 	for _, object := range objects {
 		if !isCRD(&object) && !isInstall(&object) && !slices.Contains([]string{"default", "kube-system"}, object.GetName()) && object.GetKind() != "PodMetrics" {

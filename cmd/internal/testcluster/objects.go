@@ -129,40 +129,11 @@ func ignoreGone(err error) error {
 	return err
 }
 
-// Wipe removes what tests made, but for CRDs, so that the server can be used again.
-func (s *Server) Wipe() error {
-	remove := func(resource schema.GroupVersionResource) error {
-		list, err := s.Client.Resource(resource).List(context.Background(), metav1.ListOptions{})
-		for i := 0; err == nil && i < len(list.Items); i++ {
-			object := list.Items[i]
-			builtIn := len(object.GetManagedFields()) == 0 ||
-				slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-					return entry.Manager == "kube-apiserver" || strings.HasPrefix(entry.Manager, "api-priority")
-				})
-			if !builtIn || object.GetNamespace() != "" && object.GetNamespace() != "kube-system" && object.GetName() != "kubernetes" {
-				err = Remove(s.Client.Resource(resource).Namespace(object.GetNamespace()), object.GetName())
-			}
-		}
-		return err
-	}
-	return eachResource(s, func(resource schema.GroupVersionResource) error {
-		if resource.Resource == "customresourcedefinitions" || resource.Resource == "apiservices" {
-			return nil
-		}
-		return remove(resource)
-	})
-}
-
-// RemoveCRDs returns once discovery has none of their groups.
+// RemoveCRDs returns once discovery has none of their groups. It skips their finalizer, so Wipe must have removed their objects.
 func (s *Server) RemoveCRDs() error {
 	ctx := context.Background()
 	crds := s.Client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
-	list, err := crds.List(ctx, metav1.ListOptions{})
-	// Deleting them as a collection would skip the finalizer, and their objects would return with the next such CRD.
-	for i := 0; err == nil && i < len(list.Items); i++ {
-		err = ignoreGone(crds.Delete(ctx, list.Items[i].GetName(), metav1.DeleteOptions{}))
-	}
-	if err != nil {
+	if err := crds.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
 		return err
 	}
 	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {

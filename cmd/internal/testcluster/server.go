@@ -35,12 +35,16 @@ type Server struct {
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.ResettableRESTMapper
 	env       *envtest.Environment
+	// ownKeys are those that etcd had when the server had started.
+	ownKeys []string
 }
 
 var silenceLog = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 
 // Options chooses a server.
 type Options struct {
+	// Stock keeps what costs CPU and matters only to a measurement: flow control and compression.
+	Stock bool
 	// CallWebhooks makes the server call webhooks. Without it their configurations are only stored.
 	CallWebhooks bool
 	// Etcd is a program to run in place of the one in KUBEBUILDER_ASSETS.
@@ -60,6 +64,10 @@ func Start(options Options) (*Server, error) {
 		Set("disable-admission-plugins", disabled).Set("service-cluster-ip-range", "127.96.0.0/24").
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("shutdown-watch-termination-grace-period", "1s")
+	if !options.Stock {
+		env.ControlPlane.GetAPIServer().Configure().
+			Set("enable-priority-and-fairness", "false").Set("feature-gates", "APIResponseCompression=false")
+	}
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: options.Etcd}
 	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", "4294967296")
 	// With a folder of its own, the server keeps its certificates over a restart.
@@ -77,6 +85,9 @@ func Start(options Options) (*Server, error) {
 		return nil, errors.Join(err, env.Stop())
 	}
 	server.env = env
+	if server.ownKeys, err = server.keys(); err != nil {
+		return nil, errors.Join(err, env.Stop())
+	}
 	return server, nil
 }
 
