@@ -59,6 +59,7 @@ func appendNew[T comparable](list []T, item T) []T {
 // builder turns the parts of one rule into CEL. It is passed by value, so that a copy can look at the rule in another way.
 type builder struct {
 	*remarks
+	setting
 	effort     *effort
 	release    release.Release
 	owner      owner
