@@ -15,6 +15,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -86,13 +87,14 @@ func (a *app) backUp(ctx context.Context, session *kube.Session, file, beside st
 func (a *app) restoreCommand() *cobra.Command {
 	var how kube.Restore
 	var entries []backup.Entry
+	var recursive bool
 	command := &cobra.Command{
 		Use:     "restore FILE|FOLDER",
 		Short:   "Create the policies and exceptions in a backup or in other manifests, up to 32 MiB",
 		Args:    cobra.ExactArgs(1),
 		Example: examples("kytop restore kyverno.yaml --dry-run", "kytop restore kyverno.yaml --migrate --yes"),
 		PreRunE: func(_ *cobra.Command, args []string) (err error) {
-			if entries, err = backup.Read(args[0]); err != nil {
+			if entries, err = a.noting(unstable.ReadBackup(args[0], recursive)); err != nil {
 				return fmt.Errorf("%w; nothing was changed", err)
 			}
 			return nil
@@ -100,6 +102,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&how.Overwrite, "overwrite", false, "replace the spec of objects that exist")
 	command.Flags().BoolVar(&how.Migrate, "migrate", false, "move spec.validationFailureAction into the rules on the way")
+	command.Flags().BoolVarP(&recursive, "recursive", "R", false, "also read the subfolders of a folder")
 	acceptForce(command)
 	return a.writeCommand(command, &writing{
 		feeds: kube.ImpactFeeds,

@@ -14,6 +14,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/views"
 )
 
@@ -45,7 +46,7 @@ func (a *app) previewCommand() *cobra.Command {
 				p.when, err = ttl.ParseWhen(p.at)
 			}
 			if err == nil && len(p.paths) > 0 {
-				p.entries, err = backup.ReadManifests(p.paths, a.stdin)
+				p.entries, err = a.noting(unstable.ReadCleaners(p.paths, a.stdin))
 			}
 			return err
 		},
@@ -56,7 +57,7 @@ func (a *app) previewCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringArrayVarP(&p.paths, "filename", "f", nil, "a file, a folder, or - for the standard input; up to 32 MiB in all")
+	flags.StringArrayVarP(&p.paths, "filename", "f", nil, filesUsage)
 	flags.StringVar(&p.at, "at", "", "judge at this time, or this long from now, and not at the next run")
 	flags.BoolVar(&p.all, "all", false, "also list the objects that are kept, as JSON, YAML and CSV always do")
 	flags.IntVar(&p.gate.most, "max", 0, "exit 2 if more than this many objects would be deleted")

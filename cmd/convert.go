@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kytop/kytop/kube"
-	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/unstable"
@@ -23,6 +22,7 @@ type converting struct {
 	*app
 	paths       []string
 	all, shadow bool
+	version     string
 	listing     listing
 }
 
@@ -30,8 +30,10 @@ func (a *app) convertCommand() *cobra.Command {
 	c := &converting{app: a, listing: listing{format: "yaml"}}
 	command := &cobra.Command{
 		Use: "convert NAME | --all | -f FILE", Short: "Rewrite ClusterPolicies, Policies and cleanup policies as the CEL kinds", Args: cobra.MaximumNArgs(1),
-		Long: "Print a ValidatingPolicy for each validate rule, with its exceptions, and a DeletingPolicy for each cleanup policy.\n" +
-			"A rule is exact if the new policy fails the same objects, differs if it is usable but does not, and manual if it was not converted.\n" +
+		Long: "Print a ValidatingPolicy, MutatingPolicy, GeneratingPolicy or ImageValidatingPolicy for each validate, mutate, generate or\n" +
+			"verifyImages rule, with its exceptions, and a DeletingPolicy for each cleanup policy.\n" +
+			"A rule is exact if every request gets the same answer and stores the same objects, differs if it is usable but does not,\n" +
+			"and manual if it was not converted.\n" +
 			"It exits 2 unless every rule is exact. With -f it needs no cluster.",
 		Example: examples("kytop policy convert require-owner > require-owner.yaml", "kytop policy convert --all -o table",
 			"kytop policy convert -f policies/ -o json", "kytop policy convert require-owner --shadow"),
@@ -62,7 +64,8 @@ func (a *app) convertCommand() *cobra.Command {
 		}
 		return c.fromCluster(command.Context(), args)
 	}
-	command.Flags().StringArrayVarP(&c.paths, "filename", "f", nil, "a file, a folder, or - for the standard input; up to 32 MiB in all")
+	command.Flags().StringArrayVarP(&c.paths, "filename", "f", nil, filesUsage)
+	command.Flags().StringVar(&c.version, "kyverno-version", "", "with -f, the release to write for, such as 1.16 or v1.16.4; by default the newest")
 	command.Flags().BoolVar(&c.all, "all", false, allOriginals)
 	command.Flags().BoolVar(&c.shadow, "shadow", false, "install the new policies in Audit beside the old, unable to block a request")
 	choiceFlag(command, &c.listing.format, "output", "o", "the manifests as yaml, or each rule's status as", "yaml", "json", "table", "wide", "csv", "markdown")
@@ -86,6 +89,10 @@ func (c *converting) checkFlags(command *cobra.Command, args []string) error {
 		return errors.New("give one of NAME, --all and -f FILE")
 	case c.shadow && len(c.paths) > 0:
 		return errors.New("--shadow needs a policy in the cluster to stand beside, so it does not go with -f")
+	case flags.Changed("kyverno-version") && len(c.paths) == 0:
+		return errors.New("--kyverno-version is for -f: a cluster's policies are converted for the release that it runs")
+	case flags.Changed("kyverno-version") && c.version == "":
+		return errors.New("--kyverno-version needs a release, such as 1.16 or v1.16.4")
 	case c.shadow && flags.Changed("output"):
 		return errors.New("--shadow prints its plan, so it does not go with -o")
 	case !c.shadow && (flags.Changed("yes") || flags.Changed("dry-run")):
@@ -95,15 +102,11 @@ func (c *converting) checkFlags(command *cobra.Command, args []string) error {
 }
 
 func (c *converting) fromFiles() error {
-	entries, err := backup.ReadManifests(c.paths, c.stdin)
+	converted, err := unstable.ConvertFiles(c.paths, c.stdin, c.version)
 	if err != nil {
 		return err
 	}
-	conversion, err := kube.ConvertManifests(entries)
-	if err != nil {
-		return err
-	}
-	return c.printConversion(conversion, views.Input{Snapshot: &kube.Snapshot{}, Printed: true}, nil)
+	return c.printConversion(converted, views.Input{Snapshot: &kube.Snapshot{}, Printed: true})
 }
 
 func (c *converting) fromCluster(ctx context.Context, args []string) error {
@@ -120,7 +123,8 @@ func (c *converting) fromCluster(ctx context.Context, args []string) error {
 		if c.all {
 			needs |= kube.Policies | kube.Cleaners
 		}
-		return c.printConversion(conversion, views.Input{Snapshot: snapshot, Now: session.Now(), Printed: true}, snapshot.Problems(needs, ""))
+		converted := unstable.Converted{Conversion: conversion, Problems: snapshot.Problems(needs, "")}
+		return c.printConversion(converted, views.Input{Snapshot: snapshot, Now: session.Now(), Printed: true})
 	})
 }
 
@@ -154,23 +158,22 @@ func (c *converting) shadowed(snapshot *kube.Snapshot, args []string) ([]*policy
 	return olds, nil
 }
 
-func (c *converting) printConversion(conversion kube.Conversion, in views.Input, problems []kube.Problem) error {
-	sheet := views.Conversion(in, conversion)
-	sheet.Problems = problems
+func (c *converting) printConversion(conversion unstable.Converted, in views.Input) error {
+	sheet := views.ConversionOfFiles(in, conversion)
 	if c.listing.format != "yaml" {
 		return cmp.Or(c.print(sheet, in, &c.listing), findingsUnless(conversion.Exact()))
 	}
 	if _, err := fmt.Fprint(c.stdout, conversion.YAML()); err != nil {
 		return err
 	}
-	for _, item := range conversion.Items {
+	for i, item := range conversion.Items {
 		if said := words.Join(" ", append([]string{item.Reason}, item.Notes...)...); said != "" {
-			c.printNote(fmt.Sprintf("%s: %s: %s", item.Status, words.Join(", rule ", item.Source.String(), item.Rule), said))
+			c.printNote(words.Join(": ", string(item.Status), conversion.FileOf(i), words.Join(", rule ", item.Source.String(), item.Rule), said))
 		}
 	}
 	for _, note := range sheet.Caveats {
 		c.printNote("note: " + note)
 	}
 	c.printNote(conversion.Summary())
-	return cmp.Or(c.reportProblems(problems), findingsUnless(conversion.Exact()))
+	return cmp.Or(c.reportProblems(sheet.Problems), findingsUnless(conversion.Exact()))
 }

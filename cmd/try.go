@@ -10,8 +10,19 @@ import (
 	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/backup"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/views"
 )
+
+const filesUsage = "a file, a folder with its subfolders, or - for the standard input; up to 32 MiB in all"
+
+// noting says what was passed over in reading some files.
+func (a *app) noting(read unstable.Files, err error) ([]backup.Entry, error) {
+	for _, note := range read.Notes {
+		a.printNote("note: " + note)
+	}
+	return read.Entries, err
+}
 
 func (a *app) tryCommand() *cobra.Command {
 	var paths []string
@@ -28,7 +39,7 @@ func (a *app) tryCommand() *cobra.Command {
 				return errors.New("give either -f FILE or KIND/NAME")
 			}
 			if len(paths) > 0 {
-				entries, err = backup.ReadManifests(paths, a.stdin)
+				entries, err = a.noting(unstable.ReadObjects(paths, a.stdin))
 			}
 			return err
 		},
@@ -43,7 +54,7 @@ func (a *app) tryCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "a file, a folder, or - for the standard input; up to 32 MiB in all")
+	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, filesUsage)
 	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
 	return command
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 )
 
@@ -16,11 +17,24 @@ type convertedItem struct {
 	Reason  string            `json:"reason"`
 	Notes   []string          `json:"notes"`
 	Objects []json.RawMessage `json:"objects"`
+	File    string            `json:"file,omitempty"`
 }
 
 // Conversion lists each rule with what it has become.
 func Conversion(in Input, conversion kube.Conversion) *Sheet {
-	type row = kube.ConvertedRule
+	return ConversionOfFiles(in, unstable.Converted{Conversion: conversion})
+}
+
+// ConversionOfFiles is Conversion with the file of each rule, where that is known.
+func ConversionOfFiles(in Input, conversion unstable.Converted) *Sheet {
+	type row struct {
+		kube.ConvertedRule
+		file string
+	}
+	var rows []row
+	for i, item := range conversion.Items {
+		rows = append(rows, row{ConvertedRule: item, file: conversion.FileOf(i)})
+	}
 	sheet := table[row, convertedItem]{
 		columns: []column[row]{
 			{Column{Title: "POLICY"}, func(r row) Span { return plain(r.Source.Key()) }},
@@ -33,19 +47,21 @@ func Conversion(in Input, conversion kube.Conversion) *Sheet {
 				}
 				return plain(words.Join(", ", names...))
 			}},
+			{Column{Title: "FILE", Wide: true}, func(r row) Span { return orDash(r.file) }},
 			{Column{Title: "REASON"}, func(r row) Span { return plain(words.Join(" ", append([]string{r.Reason}, r.Notes...)...)) }},
 		},
 		item: func(r row) *convertedItem {
 			item := &convertedItem{
 				Kind: r.Source.Kind, Policy: r.Source.Key(), Rule: r.Rule, Status: string(r.Status), Reason: r.Reason,
-				Notes: list(r.Notes), Objects: []json.RawMessage{},
+				Notes: list(r.Notes), Objects: []json.RawMessage{}, File: r.file,
 			}
 			for _, object := range r.Objects {
 				item.Objects = append(item.Objects, object.Manifest)
 			}
 			return item
 		},
-	}.show(in, conversion.Items)
+	}.show(in, rows)
+	sheet.Problems = conversion.Problems
 	sheet.Title, sheet.Headline, sheet.Caveats = "Conversion", conversion.Summary(), slices.Concat(conversion.LeftOut, conversion.Notes)
 	return sheet
 }

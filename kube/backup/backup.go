@@ -11,13 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kytop/kytop/kube/internal/manifest"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
-)
-
-const (
-	format = 1
-	header = "# kytop backup, format %d"
 )
 
 // Authored strips an object to what its author wrote. A relative TTL becomes
@@ -59,7 +55,7 @@ func Generated(labels map[string]string) bool {
 // Encode makes a file that kubectl apply takes.
 func Encode(objects []json.RawMessage, taken time.Time) ([]byte, error) {
 	var file bytes.Buffer
-	fmt.Fprintf(&file, header+", taken %s\n", format, taken.UTC().Format(time.RFC3339))
+	fmt.Fprintf(&file, manifest.BackupHeader+", taken %s\n", manifest.BackupFormat, taken.UTC().Format(time.RFC3339))
 	for _, object := range objects {
 		if !json.Valid(object) {
 			return nil, errors.New("an object is not valid JSON")

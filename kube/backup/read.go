@@ -1,9 +1,7 @@
 package backup
 
 import (
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/kytop/kytop/kube/internal/manifest"
 )
@@ -14,7 +12,7 @@ type Entry = manifest.Entry
 // Largest is how many bytes are read in all.
 const Largest = manifest.Largest
 
-var reader = manifest.Reader{Admit: knownFormat, Strip: Authored}
+var reader = manifest.Reader{Admit: manifest.KnownFormat, Strip: Authored}
 
 // Parse reads a backup, or any YAML or JSON. Any fault rejects the whole file.
 func Parse(stream io.Reader) ([]Entry, error) { return reader.Parse(stream) }
@@ -24,14 +22,5 @@ func Read(path string) ([]Entry, error) { return reader.Read([]string{path}, nil
 
 // ReadManifests is Read for several paths, of which "-" is the standard input. It keeps each object as it is written.
 func ReadManifests(paths []string, stdin io.Reader) ([]Entry, error) {
-	return manifest.Reader{Admit: knownFormat}.Read(paths, stdin)
-}
-
-func knownFormat(text []byte) error {
-	written := 0
-	_, _ = fmt.Sscanf(strings.TrimSpace(string(text[:min(len(text), 80)])), header, &written)
-	if written > format {
-		return fmt.Errorf("line 1: it has format %d, which needs a newer kytop", written)
-	}
-	return nil
+	return manifest.Reader{Admit: manifest.KnownFormat}.Read(paths, stdin)
 }

@@ -1,15 +1,11 @@
 package convert
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/lists"
-	"github.com/kytop/kytop/kube/internal/release"
-	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/words"
@@ -22,37 +18,6 @@ type Conversion struct {
 	Notes []string
 	// LeftOut says of each object that was passed over why it was.
 	LeftOut []string
-}
-
-// Manifests converts the objects of the old kinds in some files, and passes over the rest.
-func Manifests(entries []backup.Entry) (Conversion, error) {
-	var objects []Object
-	for _, entry := range entries {
-		err := strict.CheckKind(entry.Ref)
-		if err == nil && Convertible(entry.Ref) {
-			err = strict.Check(entry.Ref, entry.Manifest)
-		}
-		if err != nil {
-			return Conversion{}, fmt.Errorf("line %d: %s: %w", entry.Line, entry.Ref, err)
-		}
-		if Convertible(entry.Ref) {
-			authored, err := backup.Authored(entry.Manifest)
-			if err != nil {
-				return Conversion{}, fmt.Errorf("%s: %w", entry.Ref, err)
-			}
-			objects = append(objects, Object{Ref: entry.Ref, Manifest: authored})
-		}
-	}
-	if len(objects) == 0 {
-		return Conversion{}, errors.New("there is no ClusterPolicy, Policy, cleanup policy or PolicyException of kyverno.io to convert")
-	}
-	result, err := All(objects, Cluster{})
-	result.Notes = append(result.Notes, "This is written for "+release.Newest().String()+". For an older cluster, "+
-		"or one whose Kyverno ConfigMap has matchConditions, convert its own policies by name or with --all.")
-	if others := len(entries) - len(objects); others > 0 {
-		result.LeftOut = append(result.LeftOut, fmt.Sprintf("%s of other kinds needed no conversion.", words.Count(others, "object")))
-	}
-	return result, err
 }
 
 // Exact reports whether every rule is.
@@ -71,12 +36,16 @@ func (c Conversion) Summary() string {
 // YAML is the new objects as one file. Exceptions come first, so that kubectl apply leaves no moment without them.
 func (c Conversion) YAML() string {
 	var exceptions, policies []string
+	// A policy that serves several rules is among the objects of each, and copies of one may come out the same.
+	printed := map[string]bool{}
 	for _, item := range c.Items {
 		for _, object := range item.Objects {
-			if document := plan.HandwrittenYAML(object.Manifest); object.Kind == "PolicyException" {
-				exceptions = append(exceptions, document)
-			} else {
-				policies = append(policies, document)
+			switch document := plan.HandwrittenYAML(object.Manifest); {
+			case printed[document]:
+			case object.Kind == "PolicyException":
+				exceptions, printed[document] = append(exceptions, document), true
+			default:
+				policies, printed[document] = append(policies, document), true
 			}
 		}
 	}

@@ -39,6 +39,10 @@ func (b *budget) admitFile(text []byte) error {
 	return nil
 }
 
+func (b *budget) spent() bool {
+	return b.bytes > Largest || b.values > mostValues || b.objects > mostObjects
+}
+
 func (b *budget) admitObjects(count int) error {
 	b.objects += count
 	if b.objects > mostObjects {

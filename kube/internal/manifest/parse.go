@@ -34,6 +34,10 @@ type Reader struct {
 	Admit func(text []byte) error
 	// Strip, if set, takes from each object what is not to be kept. Each then needs a name, and not only a generateName.
 	Strip func(object json.RawMessage) (json.RawMessage, error)
+	// Only, if set, has Sift parse a folder's file only if it has one of these lower-case words.
+	Only []string
+	// Lenient has Sift go on past a folder's file that has a fault. It then also checks the fields of the old kinds.
+	Lenient bool
 }
 
 // Parse reads one stream.
@@ -52,13 +56,19 @@ type parser struct {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+func textOf(reader io.Reader) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), Largest+1))
+}
+
+func withLineFeeds(text []byte) []byte { return []byte(lineEnds.Replace(string(text))) }
+
 func (p *parser) parse(reader io.Reader, file string) ([]Entry, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), Largest+1))
+	text, err := textOf(reader)
 	if err = cmp.Or(err, p.admitFile(text)); err != nil {
 		return nil, err
 	}
 	// The library splits documents only at line feeds, and would drop all but the first of a file with bare carriage returns.
-	text = []byte(lineEnds.Replace(string(text)))
+	text = withLineFeeds(text)
 	if p.Admit != nil {
 		if err := p.Admit(text); err != nil {
 			return nil, err

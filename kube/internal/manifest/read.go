@@ -9,6 +9,10 @@ import (
 	"strings"
 )
 
+const standardInput = "the standard input"
+
+var manifestEndings = []string{".json", ".yaml", ".yml"}
+
 // Read parses files and, as kubectl does, the .json, .yaml and .yml files of folders without those below them. "-" is the standard input.
 func (r Reader) Read(paths []string, stdin io.Reader) ([]Entry, error) {
 	all := parser{Reader: r}
@@ -39,7 +43,7 @@ func filesAt(path string) []string {
 	}
 	var files []string
 	for _, each := range listed {
-		if !each.IsDir() && slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(each.Name()))) {
+		if !each.IsDir() && slices.Contains(manifestEndings, strings.ToLower(filepath.Ext(each.Name()))) {
 			files = append(files, filepath.Join(path, each.Name()))
 		}
 	}
@@ -49,7 +53,7 @@ func filesAt(path string) []string {
 func (p *parser) readFile(name string, stdin io.Reader) ([]Entry, error) {
 	reader := stdin
 	if name == "-" && stdin != nil {
-		name = "the standard input"
+		name = standardInput
 	} else {
 		file, err := os.Open(name)
 		if err != nil {
