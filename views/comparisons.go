@@ -29,7 +29,7 @@ const (
 
 func (c Compared) agreement() agreement {
 	switch {
-	case c.Err != nil:
+	case c.Err != nil, c.Incomparable:
 		return notCompared
 	case c.Unknown != "":
 		return undecided

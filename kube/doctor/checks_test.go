@@ -88,6 +88,11 @@ var everyCheck = map[string]finding{
 		},
 		says: "the DELETE of any Pod",
 	},
+	"recreated-objects": {
+		given: f.Given{f.Create(`{apiVersion: policies.kyverno.io/v1, kind: GeneratingPolicy, metadata: {name: quota},
+  spec: {evaluation: {synchronize: {enabled: true}}, generate: [{expression: "request.userInfo.username != ''"}]}}`)},
+		says: "may not come back",
+	},
 	"exception-errors": {
 		given: f.Given{f.CEL("labels", "Deny"), f.Create(`{apiVersion: policies.kyverno.io/v1, kind: PolicyException,
   metadata: {name: old, namespace: policy-exceptions}, spec: {policyRefs: [{kind: ValidatingPolicy, name: labels}],

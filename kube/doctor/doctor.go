@@ -19,6 +19,7 @@ var checks = []check{
 	blocking, orphanedWebhook, stuckNamespace, stuckUninstall, bypassed, caExpiry, unreachable,
 	stuckRollout, manualWebhooks, healthLease, webhookFight, coldStart,
 	conditionErrors,
+	recreatedObjects,
 	inertPolicy, mutationErrors, frozenPods, registryAccess, lookupRights,
 	generateRights, cloneSource, backgroundErrors, exceptionErrors, exceptionOutlived,
 	slowAdmission, failingOpen, wildcardLoad,

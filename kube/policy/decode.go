@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/uses"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -102,6 +103,7 @@ func Decode(kind plan.Ref, raw []byte) (*Policy, error) {
 	}
 	_, p.Unreported = wire.Metadata.Labels["reports.kyverno.io/disabled"]
 	p.Writes, p.Origin = writesOf(&wire.Metadata), originOf(annotations)
+	p.Converted = annotations[notation.ConverterAnnotation] != ""
 	if p.Legacy() {
 		return p, p.readLegacy(&wire)
 	}

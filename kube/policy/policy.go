@@ -57,6 +57,8 @@ type Policy struct {
 	Writes      Writes
 	// Origin is the rule that it was converted from, if it was.
 	Origin Origin
+	// Converted marks a mutating, generating or image policy that kytop wrote.
+	Converted bool
 
 	document   json.RawMessage
 	action     string

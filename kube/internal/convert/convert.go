@@ -11,7 +11,9 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/plan"
@@ -43,7 +45,7 @@ type Item struct {
 	// Reason says how it differs, or what keeps it from being converted. Notes do not bear on the answers.
 	Reason string
 	Notes  []string
-	// Objects are the new policies, and then their exceptions.
+	// Objects are the new policies, and then their exceptions. Rules that share a GeneratingPolicy each list it.
 	Objects []Object
 	// Carried are the old exceptions that have a successor among the objects, and Stranded those that should have and do not.
 	Carried, Stranded []plan.Ref
@@ -146,7 +148,12 @@ func (all conversion) one(object Object) ([]Item, error) {
 	old.Namespace = object.Namespace
 	items := make([]Item, len(old.Rules))
 	for i := range items {
-		items[i] = all.rule(old, i)
+		if first := all.fellowsOf(old, i)[0]; first < i {
+			items[i] = items[first]
+			items[i].Rule = old.Rules[i].Name
+		} else {
+			items[i] = all.rule(old, i)
+		}
 	}
 	return items, nil
 }
@@ -158,7 +165,11 @@ func (all conversion) rule(old *oldPolicy, index int) Item {
 		return item.judged(r.remarks)
 	}
 	r.mindRelease()
-	origin := map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name, policy.OriginRuleAnnotation: r.rule.Name}
+	rules := strings.Join(lists.Map(r.fellows, func(i int) string { return old.Rules[i].Name }), notation.RuleSeparator)
+	origin := map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name, policy.OriginRuleAnnotation: rules}
+	if r.reduced.Job != policy.Validates {
+		origin[notation.ConverterAnnotation] = "kytop"
+	}
 	for _, each := range parts {
 		item.Objects = append(item.Objects, write(all, scoped(each.kind, old.Kind), successor(old.Metadata, each.name, origin), each.spec))
 	}
@@ -196,6 +207,7 @@ func (all conversion) cleaner(object Object) (Item, error) {
 		return Item{}, err
 	}
 	b, item := all.newBuilder(ofCleaner), Item{Source: object.Ref}
+	b.setting = setting{confined: object.Kind == "CleanupPolicy", home: object.Namespace}
 	b.needsKind(release.LacksDeletingPolicy, object.Ref)
 	if spec := b.deleting(old, all.Catalog); b.obstacle == "" {
 		meta := successor(wire.Metadata, old.Name, map[string]string{policy.OriginAnnotation: old.Kind + "/" + old.Name})

@@ -9,11 +9,13 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/ttl"
 )
 
-// Mode is the two fields in which a shadow differs from the policy that it will become.
+// Mode is the two fields in which a shadow that reports differs from the policy that it will become. A kind may lack either.
 type Mode struct {
 	ValidationActions []string `json:"validationActions"`
 	FailurePolicy     string   `json:"failurePolicy"`
@@ -26,25 +28,64 @@ func ModeOf(converted Object) (mode Mode) {
 	return mode
 }
 
-// AsShadow is a converted policy that can block nothing. An exception stays as it is.
+// shadowSpecs are the merge patches that make a policy of each kind harmless. Kyverno pins digests even in Audit.
+var shadowSpecs = map[string]string{
+	"ValidatingPolicy":      `{"validationActions":["Audit"],"failurePolicy":"Ignore"}`,
+	"ImageValidatingPolicy": `{"validationActions":["Audit"],"failurePolicy":"Ignore","validationConfigurations":{"mutateDigest":false}}`,
+	"MutatingPolicy":        `{"failurePolicy":"Ignore","targetMatchConstraints":null,"evaluation":{"mutateExisting":null}}`,
+	"GeneratingPolicy":      `{"evaluation":{"admission":{"enabled":false},"generateExisting":null,"synchronize":null}}`,
+}
+
+// AsShadow is a converted policy that can block and change nothing. An exception stays as it is.
 func AsShadow(converted Object) Object {
-	if strings.HasSuffix(converted.Kind, "ValidatingPolicy") {
-		mode := Mode{ValidationActions: []string{"Audit"}, FailurePolicy: "Ignore"}
-		converted.Manifest, _ = jsonpatch.MergePatch(converted.Manifest, plan.Value(map[string]Mode{"spec": mode}))
+	family := strings.TrimPrefix(converted.Kind, "Namespaced")
+	if shadowSpecs[family] == "" {
+		return converted
+	}
+	converted.Manifest = withSpec(converted.Manifest, json.RawMessage(shadowSpecs[family]))
+	if !strings.HasSuffix(family, "ValidatingPolicy") {
+		never := match.Expression{Name: notation.ShadowCondition, Expression: "false"}
+		converted.Manifest = withConditions(converted.Manifest, slices.Insert(conditionsOf(converted.Manifest), 0, never))
 	}
 	return converted
 }
 
-// SameChecks reports whether an object in the cluster selects, validates or deletes as a converted one does, whatever its mode.
+// Awake is an installed MutatingPolicy without the condition that makes it a shadow.
+func Awake(installed json.RawMessage) json.RawMessage {
+	return withConditions(installed, lists.Without(conditionsOf(installed), func(each match.Expression) bool {
+		return each.Name == notation.ShadowCondition
+	}))
+}
+
+func conditionsOf(manifest json.RawMessage) (conditions []match.Expression) {
+	// A policy may have none.
+	_ = json.Unmarshal(plan.Lookup(manifest, "/spec/matchConditions"), &conditions)
+	return conditions
+}
+
+func withConditions(manifest json.RawMessage, conditions []match.Expression) json.RawMessage {
+	return withSpec(manifest, plan.Value(map[string][]match.Expression{"matchConditions": conditions}))
+}
+
+func withSpec(manifest, patch json.RawMessage) json.RawMessage {
+	// Both are objects, which always merge.
+	merged, _ := jsonpatch.MergePatch(manifest, plan.Value(map[string]json.RawMessage{"spec": patch}))
+	return merged
+}
+
+// UpToDate reports whether an object in the cluster is a converted one, or its shadow.
+func UpToDate(converted Object, installed json.RawMessage) bool {
+	return SameChecks(converted, installed) || SameChecks(AsShadow(converted), installed)
+}
+
+// SameChecks reports whether an object in the cluster selects and acts as a converted one does, whatever its Mode.
 func SameChecks(converted Object, installed json.RawMessage) bool {
 	same := func(field string) bool {
 		wanted, found := plan.Lookup(converted.Manifest, "/spec/"+field), plan.Lookup(installed, "/spec/"+field)
 		return wanted == nil && found == nil || wanted != nil && plan.Holds(found, wanted)
 	}
-	sameSwitch := func(evaluation string) bool {
-		return switchedOff(converted.Manifest, evaluation) == switchedOff(installed, evaluation)
-	}
-	return lists.All(checkFields, same) && keepsOwnWebhook(converted, installed) && sameSwitch("admission") && sameSwitch("background")
+	sameSwitch := func(each specSwitch) bool { return each.in(converted.Manifest) == each.in(installed) }
+	return lists.All(checkFields, same) && keepsOwnWebhook(converted, installed) && lists.All(switches, sameSwitch)
 }
 
 // checkFields are the parts of a spec, of any of the new kinds, to which the server adds nothing when they are absent.
@@ -53,18 +94,40 @@ var checkFields = []string{
 	"matchConstraints/namespaceSelector/matchLabels", "matchConstraints/namespaceSelector/matchExpressions",
 	"matchConstraints/objectSelector/matchLabels", "matchConstraints/objectSelector/matchExpressions",
 	"matchConditions", "variables", "validations", "auditAnnotations", "autogen/podControllers",
+	"mutations", "targetMatchConstraints", "targetMatchConditions", "generate",
+	"matchImageReferences", "attestors", "attestations", "credentials",
 	"policyRefs", "images", "allowedValues", "expiresAt",
 	"schedule", "conditions", "deletionPropagationPolicy",
+}
+
+// specSwitch is a switch of a spec, which the server may or may not fill in.
+type specSwitch struct {
+	path        string
+	onByDefault bool
+}
+
+var switches = []specSwitch{
+	{path: "evaluation/admission/enabled", onByDefault: true},
+	{path: "evaluation/background/enabled", onByDefault: true},
+	{path: "evaluation/skipBackgroundRequests", onByDefault: true},
+	{path: "evaluation/mutateExisting/enabled"},
+	{path: "evaluation/generateExisting/enabled"},
+	{path: "evaluation/synchronize/enabled"},
+	{path: "evaluation/orphanDownstreamOnPolicyDelete/enabled"},
+	{path: "validationConfigurations/mutateDigest", onByDefault: true},
+	{path: "validationConfigurations/verifyDigest", onByDefault: true},
+	{path: "validationConfigurations/required", onByDefault: true},
+}
+
+func (s specSwitch) in(manifest json.RawMessage) bool {
+	written := plan.Lookup(manifest, "/spec/"+s.path)
+	return written == nil && s.onByDefault || plan.Same(written, plan.Value(true))
 }
 
 // keepsOwnWebhook fails for an earlier conversion that lacks the timeout which keeps it off the shared webhook.
 func keepsOwnWebhook(converted Object, installed json.RawMessage) bool {
 	const timeout = "/spec/webhookConfiguration/timeoutSeconds"
 	return plan.Lookup(converted.Manifest, timeout) == nil || plan.Lookup(installed, timeout) != nil
-}
-
-func switchedOff(manifest json.RawMessage, evaluation string) bool {
-	return plan.Same(plan.Lookup(manifest, "/spec/evaluation/"+evaluation+"/enabled"), plan.Value(false))
 }
 
 // CarriedOver lists the changes to labels and annotations that bring an installed object's up to a converted one's.

@@ -16,12 +16,19 @@ type Claims map[claimedName]string
 
 type claimedName struct{ kind, namespace, name string }
 
-// ClaimsOf keeps a converted policy's name for its original. An old policy with one rule keeps its own name, if that is free.
+var successorKinds = map[policy.Job]string{
+	policy.Validates: "ValidatingPolicy", policy.Verifies: "ImageValidatingPolicy",
+	policy.Mutates: "MutatingPolicy", policy.Generates: "GeneratingPolicy",
+}
+
+// ClaimsOf keeps a converted policy's name for its original. An old policy keeps its own name, if that is free and a successor needs it.
 func ClaimsOf(policies []*policy.Policy) Claims {
 	claims := Claims{}
 	for _, p := range policies {
-		if p.Legacy() && len(p.Rules) == 1 && p.Rules[0].Job == policy.Validates {
-			claims[claimedName{kind: scoped("ValidatingPolicy", p.Kind), namespace: p.Namespace, name: p.Name}] = p.Kind + "/" + p.Name
+		for _, rule := range p.Rules {
+			if p.Legacy() && (len(p.Rules) == 1 || rule.Generates.Synchronize) {
+				claims[claimedName{kind: scoped(successorKinds[rule.Job], p.Kind), namespace: p.Namespace, name: p.Name}] = p.Kind + "/" + p.Name
+			}
 		}
 	}
 	for _, p := range policies {
@@ -32,10 +39,10 @@ func ClaimsOf(policies []*policy.Policy) Claims {
 	return claims
 }
 
-// MayHaveNamed reports whether some conversion gives a successor its name. One with another name was written by hand.
-func MayHaveNamed(successor *policy.Policy) bool {
+// MayHaveWritten reports whether a successor may be some conversion. A ValidatingPolicy with another name was written by hand.
+func MayHaveWritten(successor *policy.Policy) bool {
 	if successor.Family() != "ValidatingPolicy" {
-		return false
+		return successor.Converted
 	}
 	for _, rule := range []string{"", successor.Origin.Rule} {
 		for _, namespace := range []string{"", successor.Namespace} {

@@ -16,6 +16,7 @@ type oldPolicy struct {
 	writtenRules []json.RawMessage
 	Metadata     metav1.ObjectMeta
 	Spec         struct {
+		oldGenerateSettings
 		Rules                            []oldRule
 		ValidationFailureAction          string
 		ValidationFailureActionOverrides []oldOverride

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -19,6 +20,12 @@ type ruleConversion struct {
 	index   int
 	rule    oldRule
 	reduced policy.Rule
+	// exceptions are all that were given.
+	exceptions []*oldException
+	// allowedValues has, for each exception from single controls, what its successor tells the policy.
+	allowedValues map[plan.Ref][]string
+	// fellows are the rules that share its successor, itself first.
+	fellows []int
 	// written is the rule as the policy has it.
 	written json.RawMessage
 	// sent are the requests that its match may select, and reached those of them on which it can act.
@@ -37,6 +44,7 @@ type part struct {
 func newRuleConversion(old *oldPolicy, index int, all conversion) *ruleConversion {
 	r := &ruleConversion{builder: all.newBuilder(ofRule), cluster: all.Cluster, old: old, index: index, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
 	r.context, r.ruleEntries, r.written = r.rule.Context, len(r.rule.Context), old.writtenRules[index]
+	r.fellows, r.exceptions, r.setting = all.fellowsOf(old, index), all.exceptions, settingOf(old, index)
 	if strings.HasPrefix(r.rule.Name, "autogen-") && slices.ContainsFunc(old.Rules, hasControllers) {
 		r.unsupported("a rule whose name starts with autogen-, which Kyverno replaces")
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-// Compare sets an old policy beside its successors: by their reports or, for a cleanup policy, by their previews.
+// Compare sets an old policy beside its successors: by their reports and what they store or, for a cleanup policy, by their previews.
 func (pl *Planner) Compare(ctx context.Context, original plan.Ref) (state.Comparison, error) {
 	if api.IsCleaner(original) {
 		pair, err := pl.pairCleaner(ctx, original)
@@ -29,7 +29,8 @@ func (pl *Planner) Compare(ctx context.Context, original plan.Ref) (state.Compar
 	case len(state.Successors(pl.Snapshot(), old)) == 0:
 		return state.Comparison{}, fmt.Errorf("%s has no shadow to compare with: %s", old, pl.withoutSuccessor(ctx, old))
 	}
-	comparison := pl.WithObjects(ctx, old).Compare(old, pl.now())
+	snapshot := pl.WithObjects(ctx, old)
+	comparison := state.CompareWith(snapshot, old, pl.now(), new(pl.compareMutations(ctx, snapshot, old).Mutations))
 	if s, err := pl.reconcile(ctx, old); err == nil && s.outdated() {
 		comparison.Caveats = append(comparison.Caveats,
 			fmt.Sprintf("the shadow is not what the policy converts to now: run kytop policy convert %s --shadow again", argumentOf(original)))
@@ -38,5 +39,5 @@ func (pl *Planner) Compare(ctx context.Context, original plan.Ref) (state.Compar
 }
 
 func (s *succession) outdated() bool {
-	return len(s.stale) > 0 || slices.ContainsFunc(s.wanted, func(w wanted) bool { return w.current == nil || !convert.SameChecks(w.Object, w.current) })
+	return len(s.stale) > 0 || slices.ContainsFunc(s.wanted, func(w wanted) bool { return w.current == nil || !convert.UpToDate(w.Object, w.current) })
 }

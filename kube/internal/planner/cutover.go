@@ -85,7 +85,7 @@ func (c *cutover) plan(ctx context.Context, old *policy.Policy) (err error) {
 		return err
 	}
 	warnOfManagers(c.Plan, c.Steps)
-	if err := cmp.Or(c.nameRisks(), c.unready(c.Plan)); err != nil {
+	if err := cmp.Or(c.nameRisks(ctx), c.unready(c.Plan)); err != nil {
 		return err
 	}
 	promotions := len(c.Steps)
@@ -161,7 +161,7 @@ func (s *succession) carries(e plan.Ref) bool {
 }
 
 func (s *succession) converts(rule string) bool {
-	return slices.ContainsFunc(s.wanted, func(w wanted) bool { return w.rule == rule })
+	return slices.Contains(s.convertedRules, rule)
 }
 
 // finishCutover removes what an interrupted cutover has left of a policy that is gone.

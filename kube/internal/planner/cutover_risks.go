@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,9 +15,19 @@ import (
 )
 
 // nameRisks lists each reason to doubt that the successors do what the old policy did.
-func (c *cutover) nameRisks() error {
-	comparison := c.snapshot.Compare(c.old, c.now())
-	explainComparison(c.Plan, "reports", comparison)
+func (c *cutover) nameRisks(ctx context.Context) error {
+	mutations := c.compareMutations(ctx, c.snapshot, c.old)
+	if mutations.Twice != "" {
+		c.Risk("For a few seconds both policies mutate, and an object that is written then is changed twice: " + mutations.Twice + ".")
+	}
+	switch comparison := state.CompareWith(c.snapshot, c.old, c.now(), &mutations.Mutations); {
+	case comparison.Incomparable:
+		c.Say("Nothing is compared beforehand, as %s.", comparison.Unknown)
+	case len(mutations.Agreed) > 0:
+		explainComparison(c.Plan, "results", comparison)
+	default:
+		explainComparison(c.Plan, "reports", comparison)
+	}
 	if problems := c.snapshot.Problems(state.Exceptions, ""); len(problems) > 0 {
 		c.Risk("It is unknown whether every exception is carried over: " + problems[0].String() + ".")
 	}
@@ -72,7 +83,7 @@ func (c *cutover) nameRiskOf(w wanted) {
 	switch {
 	case w.current == nil:
 		c.Risk(fmt.Sprintf("Rule %s has had no shadow, so no report compares it. The cutover creates %s.", w.rule, w.Ref))
-	case !convert.SameChecks(w.Object, w.current):
+	case !convert.UpToDate(w.Object, w.current):
 		c.Risk(fmt.Sprintf("%s is not what rule %s converts to now, so no report compares that. "+
 			"The cutover replaces its spec, with any edits of yours.", w.Ref, w.rule))
 	case err == nil && installed.Blocks() && modeOf(w.Object) == policy.Audit:

@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -20,6 +21,8 @@ type succession struct {
 	conversion convert.Conversion
 	// wanted has the exceptions first, since a policy must find them when Kyverno first loads it.
 	wanted []wanted
+	// convertedRules are those for which something is wanted.
+	convertedRules []string
 	// stale successors and twins were converted from a rule or an exception that is no longer there.
 	stale []plan.Meta
 	// handwritten successors are never changed.
@@ -52,11 +55,18 @@ func (pl *Planner) reconcile(ctx context.Context, old *policy.Policy) (*successi
 	}
 
 	for _, item := range conversion.Items {
-		ofRule := func(p *policy.Policy) bool { return p.Origin.Rule == item.Rule }
+		ofRule := func(p *policy.Policy) bool { return notation.NamesRule(p.Origin.Rule, item.Rule) }
 		if slices.ContainsFunc(s.handwritten, ofRule) && !slices.ContainsFunc(converted, ofRule) {
 			continue
 		}
+		if len(item.Objects) > 0 {
+			s.convertedRules = append(s.convertedRules, item.Rule)
+		}
 		for _, object := range item.Objects {
+			// Rules may share a GeneratingPolicy.
+			if slices.ContainsFunc(s.wanted, func(w wanted) bool { return w.Ref == object.Ref }) {
+				continue
+			}
 			current, err := pl.installed(ctx, object, old)
 			if err != nil {
 				return nil, err
@@ -71,9 +81,9 @@ func (pl *Planner) reconcile(ctx context.Context, old *policy.Policy) (*successi
 
 func (s *succession) isHandwritten(successor *policy.Policy) bool {
 	manual := func(item convert.Item) bool {
-		return item.Rule == successor.Origin.Rule && item.Status == convert.Manual
+		return notation.NamesRule(successor.Origin.Rule, item.Rule) && item.Status == convert.Manual
 	}
-	return !convert.MayHaveNamed(successor) || slices.ContainsFunc(s.conversion.Items, manual)
+	return !convert.MayHaveWritten(successor) || slices.ContainsFunc(s.conversion.Items, manual)
 }
 
 // installed reads the object that has a converted one's name. One that belongs to somebody else is an error.
@@ -160,8 +170,13 @@ func installation(object convert.Object, current json.RawMessage) (plan.Step, er
 	switch mode := convert.ModeOf(object); {
 	case !convert.SameChecks(object, current):
 		step.Set(current, specPath, plan.Lookup(object.Manifest, specPath))
-	case api.IsPolicy(object.Ref):
-		step.Set(current, "/spec/validationActions", plan.Value(mode.ValidationActions))
+		if convert.UpToDate(object, current) {
+			step.Summary = "put in force"
+		}
+	case mode.FailurePolicy != "":
+		if mode.ValidationActions != nil {
+			step.Set(current, "/spec/validationActions", plan.Value(mode.ValidationActions))
+		}
 		step.Set(current, "/spec/failurePolicy", plan.Value(mode.FailurePolicy))
 		if len(step.Changes) > 0 {
 			step.Summary = fmt.Sprintf("%s, with failurePolicy %s", modeOf(object), mode.FailurePolicy)
@@ -174,7 +189,10 @@ func installation(object convert.Object, current json.RawMessage) (plan.Step, er
 }
 
 func modeOf(converted convert.Object) policy.Mode {
-	if slices.Contains(convert.ModeOf(converted).ValidationActions, "Deny") {
+	switch actions := convert.ModeOf(converted).ValidationActions; {
+	case actions == nil:
+		return policy.None
+	case slices.Contains(actions, "Deny"):
 		return policy.Enforce
 	}
 	return policy.Audit

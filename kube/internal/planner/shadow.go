@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -46,12 +47,17 @@ func (pl *Planner) Shadow(ctx context.Context, olds []*policy.Policy) (*plan.Pla
 	}
 	if len(result.Steps) > 0 {
 		result.Say("The new policies only report: they are in Audit with failurePolicy Ignore. The old ones go on as they are.")
+		if slices.ContainsFunc(olds, actsOnObjects) {
+			result.Say("Those that mutate or generate do nothing yet, as their match condition %s is false.", notation.ShadowCondition)
+		}
 		result.Say("Kyverno scans them within about a minute. Then run kytop policy compare, and kytop policy cutover when they agree.")
 		warnOfSuccession(result, snapshot, olds)
 	}
 	pl.addReloads(ctx, result)
 	return result, all, nil
 }
+
+func actsOnObjects(p *policy.Policy) bool { return !lists.All(p.Rules, policy.Rule.Judges) }
 
 func (pl *Planner) shadow(ctx context.Context, result *plan.Plan, s *succession) error {
 	s.explain(result)
@@ -61,10 +67,11 @@ func (pl *Planner) shadow(ctx context.Context, result *plan.Plan, s *succession)
 	}
 	// A successor that has been promoted is no shadow any more, and may be relied on.
 	promoted := lists.Filter(state.Successors(pl.Snapshot(), s.old), func(p *policy.Policy) bool {
-		return p.Blocks() && !slices.Contains(s.handwritten, p)
+		acts := !p.Rules[0].Judges() && !state.Dormant(p)
+		return (p.Blocks() || acts) && !slices.Contains(s.handwritten, p)
 	})
 	if len(promoted) > 0 {
-		reason := fmt.Sprintf("%s enforces already, so it is no shadow: kytop policy cutover %s goes on from there", promoted[0], argumentOf(s.old.Ref))
+		reason := fmt.Sprintf("%s is in force already, so it is no shadow: kytop policy cutover %s goes on from there", promoted[0], argumentOf(s.old.Ref))
 		if slices.ContainsFunc(steps, changesChecks) {
 			result.Fail(s.old.Ref, reason)
 		} else {
@@ -108,7 +115,7 @@ func (s *succession) explain(result *plan.Plan) {
 }
 
 func (s *succession) byHand(rule string) bool {
-	return slices.ContainsFunc(s.handwritten, func(p *policy.Policy) bool { return p.Origin.Rule == rule })
+	return slices.ContainsFunc(s.handwritten, func(p *policy.Policy) bool { return notation.NamesRule(p.Origin.Rule, rule) })
 }
 
 // newPolicies are the successors that are yet to be created.

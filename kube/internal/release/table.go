@@ -74,6 +74,9 @@ const (
 	DeletingLacksNamespace
 	NotEqualsStopsAtQuantity
 
+	RecreatesGenerated
+	GeneratesOnlyAnew
+
 	LacksValidatingPolicy
 	LacksImageValidatingPolicy
 	LacksMutatingPolicy
@@ -168,6 +171,9 @@ var table = [300]row{
 	DeletingIgnoresOwnLabels: {in: between("1.15.0", "1.18.2"), does: "tests a DeletingPolicy's namespaceSelector against no labels when the object is a Namespace"},
 	DeletingLacksNamespace:   {in: between("1.15.0", "1.16.0"), does: "gives a DeletingPolicy's conditions no namespaceObject"},
 	NotEqualsStopsAtQuantity: {in: before("1.19"), does: "takes NotEquals to be false when the key is a quantity and the value is not"},
+
+	RecreatesGenerated: {in: from("1.15.0"), does: "deletes and recreates the objects of a synchronized GeneratingPolicy at each background scan"},
+	GeneratesOnlyAnew:  {in: between("1.15.0", "1.18.2"), does: "lets a GeneratingPolicy neither adopt nor update an object, so a synchronized one recreates it on each update of its trigger"},
 
 	LacksValidatingPolicy:      {in: before("1.14"), does: "has no ValidatingPolicy"},
 	LacksImageValidatingPolicy: {in: before("1.14"), does: "has no ImageValidatingPolicy"},

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,6 +32,8 @@ const (
 type Answer struct {
 	Verdict Verdict
 	refusal dryrun.Refusal
+	// stored is the object as it would be stored, where that is compared.
+	stored json.RawMessage
 	// moot means that the request does not get as far as admission, as when its object has gone.
 	moot bool
 	// lack is what the user or the cluster lacks for an answer, if that is worth telling.

@@ -13,6 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/harmless"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -23,12 +24,16 @@ type Recorder struct {
 	Sender harmless.Sender
 	// Snapshot has the reports by which objects are chosen.
 	Snapshot *state.Snapshot
+	// keepsStored is set for a policy that changes objects.
+	keepsStored bool
 }
 
 // Exchange is a request with the answer that it first got.
 type Exchange struct {
 	Request
 	Before Answer
+	// unsteady are the stored fields that differ from one time to the next.
+	unsteady []string
 }
 
 // Recording is the requests that got an answer. Lacking says why others got none, or could not be made.
@@ -40,14 +45,21 @@ type Recording struct {
 
 // Record makes requests about the objects that a policy judges, and about some that it does not, and sends them.
 func (r Recorder) Record(ctx context.Context, old *policy.Policy) *Recording {
+	r.keepsStored = changesObjects(old)
 	objects, lacking := r.sample(ctx, old)
 	recording := &Recording{recorder: r, Lacking: lacking}
 	requests := []Request{accessReview()}
 	for _, object := range objects {
 		requests = append(requests, r.requestsAbout(old, object)...)
 	}
-	for i, answer := range r.sendAll(ctx, requests) {
-		exchange := Exchange{Request: requests[i], Before: answer}
+	answers := r.sendAll(ctx, requests)
+	again := answers
+	// A time that a policy writes is exact to the second.
+	if r.keepsStored && feed.Sleep(ctx, retryAfter) {
+		again = r.sendAll(ctx, requests)
+	}
+	for i, answer := range answers {
+		exchange := Exchange{Request: requests[i], Before: answer, unsteady: unsteady(requests[i], answer, again[i])}
 		exchange.Judged = exchange.Judged || answer.deniedBy(old)
 		if answer.Verdict != Unanswered {
 			recording.Exchanges = append(recording.Exchanges, exchange)
@@ -69,7 +81,14 @@ type Change struct {
 	After Answer
 }
 
+func (c Change) stands() bool {
+	return c.After.Verdict != c.Before.Verdict || len(c.storedOtherwise(c.After)) > 0
+}
+
 func (c Change) String() string {
+	if differences := c.storedOtherwise(c.After); len(differences) > 0 {
+		return describeStored(c.Request, differences)
+	}
 	return fmt.Sprintf("%s was %s, and is now %s", c.Request, c.Before, c.After)
 }
 
@@ -98,21 +117,24 @@ func (r *Recording) Replay(ctx context.Context) (compared int, changes []Change)
 		}
 		moot := lists.Filter(changes, func(change Change) bool { return change.After.moot })
 		compared -= len(moot)
-		changes = lists.Without(changes, func(change Change) bool { return change.After.moot || change.After.Verdict == change.Before.Verdict })
+		changes = lists.Without(changes, func(change Change) bool { return change.After.moot || !change.stands() })
 	}
 	return compared, changes
 }
 
 func (r Recorder) sendAll(ctx context.Context, requests []Request) []Answer {
-	failures := make([]error, len(requests))
+	replies, failures := make([]harmless.Reply, len(requests)), make([]error, len(requests))
 	r.Env.InParallel(ctx, len(requests), func(i int) {
-		_, failures[i] = r.Sender.Send(ctx, harmless.Request{Request: requests[i].http, Object: requests[i].Object})
+		replies[i], failures[i] = r.Sender.Send(ctx, harmless.Request{Request: requests[i].http, Object: requests[i].Object})
 	})
 	discretion := state.DiscretionOf(r.Snapshot)
 	var answers []Answer
 	for i, request := range requests {
 		answer := answerOf(request, cmp.Or(ctx.Err(), failures[i]))
 		answer.refusal = discretion.Refusal(request.Object, answer.refusal)
+		if r.keepsStored && failures[i] == nil && request.Operation != match.Delete {
+			answer.stored = replies[i].Body
+		}
 		answers = append(answers, answer)
 	}
 	return answers

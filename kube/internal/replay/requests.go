@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -80,6 +81,10 @@ func (r Recorder) requestsAbout(old *policy.Policy, o object) []Request {
 		requests, documents = append(requests, request), append(documents, document)
 	}
 
+	if r.keepsStored {
+		anew = renamed(o.Ref).of(anew)
+		add(create(o.Ref, anew), anew, renamed(o.Ref))
+	}
 	if plan.Lookup(anew, "/metadata/labels") != nil {
 		add(create(o.Ref, unlabelled.of(anew)), unlabelled.of(anew), unlabelled)
 		// Without the labels, the old object may still be one that the policy selects.
@@ -142,6 +147,7 @@ func (r Recorder) judges(old *policy.Policy, request Request, document json.RawM
 	_ = json.Unmarshal(document, &head)
 	about := state.RequestAbout(r.Snapshot, request.Object, r.Env.Client.Clock.Now())
 	about.Labels, about.LabelsKnown = head.Labels, true
+	about.Name = cmp.Or(head.Name, about.Name)
 	return state.Judges(r.Snapshot, old, about.With(request.Operation))
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
@@ -26,17 +27,19 @@ type Comparison struct {
 	Agree, Differ int
 	Differences   []Difference
 	Unknown       string
+	// Incomparable means that it stays unknown, as all the rules work in the background.
+	Incomparable bool
 	// LeftBehind are the rules that have no successor.
 	LeftBehind []string
 	// Caveats limit what their agreeing proves.
 	Caveats []string
 }
 
-// Difference is an object that one of the two policies fails and the other does not.
+// Difference is an object that only one of the two policies fails, or that they store otherwise.
 type Difference struct {
 	Object plan.Ref
 	Rule   string
-	// Old and New are the results, or "none".
+	// Old and New are the results, or "none". For a mutation they are a field with its values.
 	Old, New string
 }
 
@@ -57,27 +60,43 @@ func Successors(s *Snapshot, old *policy.Policy) []*policy.Policy {
 
 // Compare is surer on a snapshot that has the old policy's objects, since then one that neither scan has reached is missed too.
 func (s *Snapshot) Compare(old *policy.Policy, now time.Time) Comparison {
+	untried := Mutations{Unknown: "reports do not show what its rules mutate, and kytop policy compare tries that"}
+	return CompareWith(s, old, now, &untried)
+}
+
+// CompareWith joins the reports with what is known of the mutate rules.
+func CompareWith(s *Snapshot, old *policy.Policy, now time.Time, mutations *Mutations) Comparison {
 	result := Comparison{Successors: Successors(s, old)}
 	if len(result.Successors) == 0 {
 		result.Unknown = "no policy has been converted from it"
 		return result
 	}
 	agreed := map[ObjectKey]bool{}
+	var judges, mutates bool
 	for _, rule := range old.Rules {
 		pair := pairing{snapshot: s, old: old, rule: rule, now: now}
-		pair.successors = lists.Filter(result.Successors, func(p *policy.Policy) bool { return p.Origin.Rule == rule.Name })
-		if len(pair.successors) == 0 {
+		pair.successors = lists.Filter(result.Successors, func(p *policy.Policy) bool { return notation.NamesRule(p.Origin.Rule, rule.Name) })
+		switch {
+		case len(pair.successors) == 0:
 			result.LeftBehind = append(result.LeftBehind, rule.Name)
-			continue
-		}
-		if !rule.Judges() {
-			caveat := fmt.Sprintf("rule %s %s, which reports do not show, so it is not compared with %s", rule.Name, rule.Job, pair.successors[0])
+		case rule.Judges():
+			differences, waiting := pair.compare(agreed)
+			result.Differences = append(result.Differences, differences...)
+			result.Unknown, judges = cmp.Or(s.reportsUnread(now), result.Unknown, pair.blind(), waiting), true
+		case MutatesRequests(rule):
+			mutates = true
+		default:
+			caveat := fmt.Sprintf("rule %s %s in the background, so it is not compared with %s", rule.Name, rule.Job, pair.successors[0])
 			result.Caveats = append(result.Caveats, caveat)
-			continue
 		}
-		differences, waiting := pair.compare(agreed)
-		result.Differences = append(result.Differences, differences...)
-		result.Unknown = cmp.Or(result.Unknown, pair.blind(), waiting)
+	}
+	if mutates {
+		for key, agrees := range mutations.Agreed {
+			before, seen := agreed[key]
+			agreed[key] = agrees && (before || !seen)
+		}
+		result.Differences, result.Caveats = append(result.Differences, mutations.Differences...), append(result.Caveats, mutations.Caveats...)
+		result.Unknown = cmp.Or(result.Unknown, mutations.Unknown)
 	}
 	for _, agrees := range agreed {
 		if agrees {
@@ -86,14 +105,13 @@ func (s *Snapshot) Compare(old *policy.Policy, now time.Time) Comparison {
 			result.Differ++
 		}
 	}
-	if len(agreed) == 0 && len(result.Caveats) > 0 {
-		result.Unknown = cmp.Or(result.Unknown, "reports do not show what its rules mutate or generate")
+	if result.Incomparable = !judges && !mutates && len(result.Caveats) > 0; result.Incomparable {
+		result.Unknown = "its rules work in the background, where neither reports nor dry runs show them"
 	}
 	if len(agreed) == 0 {
 		result.Unknown = cmp.Or(result.Unknown, "reports have no object that they judge")
 	}
-	result.Unknown = cmp.Or(s.reportsUnread(now), result.Unknown)
-	slices.SortFunc(result.Differences, func(a, b Difference) int {
+	slices.SortStableFunc(result.Differences, func(a, b Difference) int {
 		return cmp.Or(cmp.Compare(a.Object.Key(), b.Object.Key()), cmp.Compare(a.Object.Kind, b.Object.Kind), cmp.Compare(a.Rule, b.Rule))
 	})
 	return result

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
@@ -62,6 +63,8 @@ func NotInForce(s *Snapshot, awaited plan.Awaited, now time.Time) string {
 		return "it does not exist"
 	case awaited.Mode != "" && !strings.EqualFold(string(p.Mode()), awaited.Mode):
 		return "it is in " + string(p.Mode())
+	case Dormant(p):
+		return "it is still a shadow"
 	case !p.Admission || p.Native:
 		return ""
 	// A policy of a new kind is applied even while it lacks the rights for scans, and is then not ready.
@@ -73,6 +76,10 @@ func NotInForce(s *Snapshot, awaited plan.Awaited, now time.Time) string {
 	case !p.Legacy() && p.Rules[0].Job == policy.Generates:
 	case s.FailurePolicy(p) != p.FailurePolicy && !Gates(s).ForcesIgnore:
 		return "its webhook still has failurePolicy " + s.FailurePolicy(p)
+	}
+	takesNothing := func(hook admission.Webhook) bool { return slices.ContainsFunc(hook.MatchConditions, isShadowCondition) }
+	if !p.Legacy() && slices.ContainsFunc(Gates(s).Carriers(p, p.Rules[0]), takesNothing) {
+		return "its webhook is still that of a shadow"
 	}
 	missing := func(rule policy.Rule) bool { return len(s.unintercepted(rule, s.carriers(p, rule))) > 0 }
 	if slices.ContainsFunc(p.Rules, missing) {
