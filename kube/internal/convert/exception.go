@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"encoding/json"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,8 @@ type oldException struct {
 		Match      match.Block
 		Conditions match.Comparisons
 		Background *bool
+		// PodSecurity narrows it to some controls of a podSecurity rule.
+		PodSecurity []json.RawMessage
 	}
 }
 
@@ -32,6 +35,7 @@ type oldExceptionEntry struct {
 type exceptionSpec struct {
 	PolicyRefs      []policyRef        `json:"policyRefs"`
 	MatchConditions []match.Expression `json:"matchConditions,omitempty"`
+	AllowedValues   []string           `json:"allowedValues,omitempty"`
 }
 
 type policyRef struct {
