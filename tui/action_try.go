@@ -8,8 +8,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/kytop/kytop/kube"
-	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/views"
 )
 
@@ -43,11 +43,13 @@ func (m *model) askForFile(title string) tea.Cmd {
 func (m *model) tryFile(path string) tea.Cmd {
 	variants := []variant{{hint: hint{"a", "read it again"}, open: func(m *model) tea.Cmd { return m.tryFile(path) }}}
 	return m.inquire("Try "+path, func(ctx context.Context, session *kube.Session, in views.Input) (*views.Sheet, []variant, error) {
-		entries, err := backup.ReadManifests([]string{path}, nil)
+		read, err := unstable.ReadObjects([]string{path}, nil)
 		if err != nil {
 			return nil, variants, err
 		}
-		trial, err := session.Try(ctx, entries)
-		return views.Trial(in, trial), variants, err
+		trial, err := session.Try(ctx, read.Entries)
+		sheet := views.Trial(in, trial)
+		sheet.Caveats = append(sheet.Caveats, read.Notes...)
+		return sheet, variants, err
 	})
 }

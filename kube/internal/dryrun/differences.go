@@ -141,3 +141,9 @@ func Side(value json.RawMessage) string {
 	}
 	return string(value)
 }
+
+// Empty reports whether only the first form has the field, with a value that the API server leaves out.
+func (d Difference) Empty() bool {
+	inMetadata := slices.Contains(d.Keys, "metadata") || d.Keys[0] == "data"
+	return d.After == nil && !inMetadata && isEmpty(d.Before)
+}

@@ -28,6 +28,8 @@ var generates = Given{
 	generatedBy("fence", "configmaps payments/fence"), generatedBy("fence", "configmaps storefront/fence"), generatedBy("other", "configmaps payments/other"),
 }
 
+var generatingHook = Set(ValidatingHooks, "/webhooks/2/name", "gpol.validate.kyverno.svc-ignore")
+
 func generatingPolicy(name string) Change {
 	return Create(`{apiVersion: policies.kyverno.io/v1, kind: GeneratingPolicy,
   metadata: {name: %s, annotations: {kytop/converted-from: ClusterPolicy/team, kytop/converted-rule: fence}},
@@ -37,7 +39,8 @@ func generatingPolicy(name string) Change {
 
 func TestGeneratedObjectsAreOrphanedFirst(t *testing.T) {
 	const counted = "delete what it has generated: 2 ConfigMaps."
-	ready := All(Do(shadow), Merge("validatingpolicies team-check", `{status: {conditionStatus: {ready: true}}}`))
+	const isReady = `{status: {conditionStatus: {ready: true}}}`
+	ready := All(Do(shadow), generatingHook, Merge("validatingpolicies team-check", isReady), Merge("generatingpolicies team", isReady))
 	restore := func(overwrite bool, rules string) Planner {
 		return func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {
 			entries, err := backup.ReadManifests([]string{"-"}, strings.NewReader(
@@ -101,8 +104,7 @@ func TestAGeneratingPolicyWrittenByHandIsASuccessor(t *testing.T) {
 }
 
 func TestAGeneratingPolicyIsInForceBehindAWebhookThatIgnoresFailures(t *testing.T) {
-	hook := Set(ValidatingHooks, "/webhooks/2/name", "gpol.validate.kyverno.svc-ignore")
 	ready := `{status: {conditionStatus: {ready: true}}}`
-	given := then(generates, generatingPolicy("team"), hook, Do(shadow), Merge("generatingpolicies team", "%s", ready), Merge("validatingpolicies team-check", "%s", ready))
+	given := then(generates, generatingPolicy("team"), generatingHook, Do(shadow), Merge("generatingpolicies team", "%s", ready), Merge("validatingpolicies team-check", "%s", ready))
 	Run(t, "so the old policy goes", given, func(t *testing.T, c *Cluster) { Says(t, c.Carry(cutover), "delete ClusterPolicy team: done") })
 }

@@ -68,7 +68,7 @@ func TestAShadowIsBroughtUpToDate(t *testing.T) {
 	})
 	promoted := Set(successor, "/spec/validationActions", "[Deny]")
 	Run(t, "a successor that enforces is not weakened", then(shadowedWithTwin, promoted, Remove(oldException)), func(t *testing.T, c *Cluster) {
-		Says(t, Describe(shadow(t.Context(), c.Read())), "enforces already", "!patch", "!delete")
+		Says(t, Describe(shadow(t.Context(), c.Read())), "in force already", "!patch", "!delete")
 	})
 }
 

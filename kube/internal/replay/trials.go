@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/dryrun"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -27,7 +28,7 @@ func (r Recorder) Trials(ctx context.Context, old *policy.Policy, strip func(jso
 		trials = append(trials,
 			Trial{Request: create(o.Ref, copied), Sent: copied},
 			Trial{Request: update(o.Ref, "", annotated), Sent: variant{patch: annotated}.of(o.document), Live: o.document})
-		if stripped := strip(copied); !slices.Equal(stripped, copied) {
+		if stripped := strip(copied); !plan.Same(stripped, copied) {
 			trials = append(trials, Trial{Request: create(o.Ref, stripped), Sent: stripped})
 		}
 	}

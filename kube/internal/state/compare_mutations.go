@@ -2,9 +2,11 @@ package state
 
 import (
 	"slices"
+	"time"
 
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/notation"
+	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -29,4 +31,21 @@ func Dormant(p *policy.Policy) bool {
 
 func isShadowCondition(condition match.Expression) bool {
 	return condition.Name == notation.ShadowCondition
+}
+
+// WouldMutate reports whether a MutatingPolicy's constraints take a request that no exception spares from it. Its conditions are left open.
+func WouldMutate(s *Snapshot, p *policy.Policy, request reach.Request, now time.Time) reach.Answer {
+	rule := p.Rules[0]
+	rule.Scope.Conditions = nil
+	answer := reach.Selects(p, rule, request).Answer
+	for _, e := range s.exceptionsInForce(p, now) {
+		switch covers := reach.Covers(e, p, "", request); {
+		case e.Partial, covers.Errors, covers.Answer == reach.No:
+		case covers.Answer == reach.Yes:
+			return reach.No
+		default:
+			answer = min(answer, reach.Maybe)
+		}
+	}
+	return answer
 }
