@@ -118,15 +118,14 @@ func IsType(value *Expr, name string) *Expr {
 func Plus(parts ...*Expr) *Expr {
 	var joined []*Expr
 	for _, part := range parts {
-		last := len(joined) - 1
-		switch {
-		case part.form == sum:
-			joined = append(joined, part.args...)
-		case last >= 0 && part.form == textLiteral && joined[last].form == textLiteral:
-			joined[last] = Text(joined[last].text + part.text)
-		default:
-			joined = append(joined, part)
+		terms := []*Expr{part}
+		if part.form == sum {
+			terms = part.args
 		}
+		if last := len(joined) - 1; last >= 0 && terms[0].form == textLiteral && joined[last].form == textLiteral {
+			joined[last], terms = Text(joined[last].text+terms[0].text), terms[1:]
+		}
+		joined = append(joined, terms...)
 	}
 	if len(joined) == 1 {
 		return joined[0]

@@ -98,13 +98,15 @@ func Bool(value bool) *Expr {
 	return False
 }
 
-var fitsRaw = regexp.MustCompile(`^[ -&(-~]*$`)
+var (
+	fitsRaw = regexp.MustCompile(`^[ -&(-~]*$`)
+	requote = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`)
+)
 
 // Text is a string literal. It is the one place where text is quoted.
 func Text(text string) *Expr {
 	escaped := strconv.QuoteToASCII(text)
-	escaped = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(escaped[1 : len(escaped)-1])
-	quoted := "'" + escaped + "'"
+	quoted := "'" + requote.Replace(escaped[1:len(escaped)-1]) + "'"
 	if strings.Contains(text, `\`) && fitsRaw.MatchString(text) && !strings.HasSuffix(text, `\`) {
 		quoted = "r'" + text + "'"
 	}

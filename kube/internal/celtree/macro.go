@@ -39,6 +39,10 @@ func Exists(list *Expr, variable string, body *Expr) *Expr {
 		return Compare(Call("size", list), ">", Number(0))
 	case sought(variable, body) != nil:
 		return In(sought(variable, body), list)
+	case list.form == listLiteral && body.form == disjunction && len(body.args) == 2 && body.args[1].Count(Name(variable)) == 0:
+		if test := body.args[0]; test.is("==") && test.args[0].flat == variable && test.args[1].Count(Name(variable)) == 0 {
+			return Or(In(test.args[1], list), body.args[1])
+		}
 	}
 	return comprehension("exists", list, variable, body)
 }
@@ -54,6 +58,20 @@ func All(list *Expr, variable string, body *Expr) *Expr {
 		return Not(In(sought(variable, Not(body)), list))
 	}
 	return comprehension("all", list, variable, body)
+}
+
+// Loop is a macro's parts.
+type Loop struct {
+	List, Body *Expr
+	Variable   string
+}
+
+// AsAll takes apart what All has made.
+func (e *Expr) AsAll() (loop Loop, is bool) {
+	if e.form != macro || e.text != "all" {
+		return Loop{}, false
+	}
+	return Loop{List: e.args[0], Body: e.args[1], Variable: e.variable}, true
 }
 
 // Filter keeps the items for which the body holds.

@@ -70,6 +70,9 @@ func (e *Expr) wrapped(room int) string {
 	case macro:
 		return part(0) + "." + e.text + "(" + e.variable + "," + indented("\n"+e.args[1].wrapped(room-2)) + ")"
 	case listLiteral:
+		if len(e.args) == 1 && e.args[0].form == mapLiteral {
+			return "[" + e.args[0].wrapped(room) + "]"
+		}
 		return "[" + indented("\n"+e.filled(room-2)) + "]"
 	case mapLiteral:
 		shown := make([]string, len(e.args))
@@ -77,6 +80,11 @@ func (e *Expr) wrapped(room int) string {
 			shown[i] = arg.wrapped(room - 2 - len(e.args[i-i%2].flat)*(i%2))
 		}
 		return e.text + "{" + indented("\n"+strings.Join(paired(shown), ",\n")) + "\n}"
+	case member:
+		// A selection and an index have no name, and are printed as they are built.
+		if e.text != "" {
+			return e.print(func(arg *Expr) string { return arg.wrapped(room) })
+		}
 	case negation, relation, call:
 		return e.print(func(arg *Expr) string { return arg.wrapped(room) })
 	}
