@@ -118,6 +118,11 @@ func (b builder) named(name string, expression *c.Expr) *c.Expr {
 	if b.variables == nil || len(*b.loops) > 0 || expression.Literal() {
 		return expression
 	}
+	return b.declared(name, expression)
+}
+
+// declared is the variable that has an expression.
+func (b builder) declared(name string, expression *c.Expr) *c.Expr {
 	b.mindCost(expression)
 	text, all := expression.String(), b.variables.all
 	if i := slices.IndexFunc(all, func(v match.Expression) bool { return v.Expression == text }); i >= 0 {
@@ -146,7 +151,7 @@ func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 const longEnoughToName = 48
 
 func (b builder) shortened(name string, expression *c.Expr) *c.Expr {
-	if len(expression.String()) < longEnoughToName {
+	if c.Length(expression) < longEnoughToName {
 		return expression
 	}
 	return b.named(b.aboutObject(identifierFor(name, "value")), expression)
@@ -161,14 +166,17 @@ func unused(name string, taken func(string) bool) string {
 	}
 }
 
-var lastWord = regexp.MustCompile(`[a-z][A-Za-z]*$`)
+var (
+	lastWord = regexp.MustCompile(`[a-z][A-Za-z]*$`)
+	// namesInCEL are those of Kyverno's variables and libraries, and of CEL's types.
+	namesInCEL = strings.Fields("object oldObject request variables namespace namespaceObject exceptions resource http image " +
+		"time json yaml hash math random key type list map string int double bool bytes size ip url cidr format sets regex optional")
+)
 
 // identifierFor makes a name for CEL of a field's, which may hold anything.
 func identifierFor(field, otherwise string) string {
 	word := lastWord.FindString(field)
-	reserved := strings.Fields("object oldObject request variables namespace namespaceObject exceptions resource http image " +
-		"time json yaml hash math random key type list map string int double bool bytes size ip url cidr format sets regex optional")
-	if !c.IsIdentifier(word) || slices.Contains(reserved, word) {
+	if !c.IsIdentifier(word) || slices.Contains(namesInCEL, word) {
 		return otherwise
 	}
 	return word

@@ -19,7 +19,11 @@ func (b builder) valid(rule oldRule) *c.Expr {
 	if applies.yes == c.False {
 		return c.Or(applies.no, c.Bool(b.errorsPass))
 	}
-	ok := b.check(rule.Validate.oldCheck, b.subject)
+	// Some Pod fails any level of podSecurity.
+	ok := b.passesOver(rule)
+	if rule.Validate.PodSecurity == nil {
+		ok = b.check(rule.Validate.oldCheck, b.subject)
+	}
 	if b.errorsPass || applies.total() {
 		return c.Implies(applies.yes, ok)
 	}
@@ -57,7 +61,11 @@ func (b builder) patterns(check oldCheck, subject value) *c.Expr {
 		if depthOf(pattern) > deepestPattern {
 			return b.tooDeep()
 		}
+		before := b.anchorMayBeMissing
 		ok := b.pattern(pattern, subject, c.False).ok
+		if failsOnlyPastAnchors(pattern, subject.Shape, false) {
+			b.anchorMayBeMissing = before
+		}
 		b.mindMissingAnchor()
 		return ok
 	}
@@ -115,7 +123,10 @@ func (b builder) elementsOf(entry oldForeach) value {
 	case list.Type != shape.List:
 		list = nonNull(q.toArray(list).Shape, c.If(list.present, q.toArray(list.assumingPresent()).cel, c.List()))
 	}
-	all := nonNull(list.Shape, b.shortened(identifierFor(list.name, "items"), list.orZero()))
+	all := nonNull(list.Shape, list.orZero())
+	if list.optional == nil {
+		all.cel = b.shortened(identifierFor(list.name, "items"), all.cel)
+	}
 	all.name = list.name
 	return all
 }

@@ -20,14 +20,24 @@ func usedVariables(made *variables, spec validatingSpec) []match.Expression {
 	return made.readBy(readers)
 }
 
+var variableRead = regexp.MustCompile(`\bvariables\.\w+`)
+
 func (v *variables) readBy(readers []string) []match.Expression {
-	var used []match.Expression
-	for _, each := range slices.Backward(v.all) {
-		reference := regexp.MustCompile(`\bvariables\.` + regexp.QuoteMeta(each.Name) + `\b`)
-		if slices.Contains(v.taken, each.Name) || slices.ContainsFunc(readers, reference.MatchString) {
-			used, readers = slices.Insert(used, 0, each), append(readers, each.Expression)
+	read := map[string]bool{}
+	note := func(reader string) {
+		for _, reference := range variableRead.FindAllString(reader, -1) {
+			read[strings.TrimPrefix(reference, "variables.")] = true
 		}
 	}
+	note(strings.Join(readers, " "))
+	var used []match.Expression
+	for _, each := range slices.Backward(v.all) {
+		if read[each.Name] || slices.Contains(v.taken, each.Name) {
+			used = append(used, each)
+			note(each.Expression)
+		}
+	}
+	slices.Reverse(used)
 	return used
 }
 

@@ -181,6 +181,7 @@ func (all conversion) rule(old *oldPolicy, index int) Item {
 			continue
 		}
 		spec := exceptionSpecOf(exempted, policies, said, r.release)
+		spec.AllowedValues = r.allowedValues[e.ref]
 		if said.obstacle != "" {
 			item.Stranded = append(item.Stranded, e.ref)
 			r.differs("%s is not carried over: %s.", e.ref, cmp.Or(said.tooOld, "kytop cannot convert "+said.obstacle))

@@ -54,7 +54,7 @@ func TestConvertedPoliciesActAsTheOldOnes(t *testing.T) {
 			outcomes: map[string]string{
 				"CREATE Pod prod " + bare: "Audit", "CREATE Pod prod " + labelled: "pass", "DELETE Pod prod " + bare: "pass",
 				"CREATE Deployment prod " + bareWorker: "Audit", "CREATE ReplicationController prod " + bareWorker: "Audit",
-				"UPDATE CronJob prod " + bareCronJob: "Audit",
+				"CREATE CronJob prod " + bareCronJob: "Audit",
 			},
 		},
 		"an existing violator may be updated": {
@@ -165,10 +165,7 @@ func BenchmarkDeepestPattern(b *testing.B) {
 
 func TestWhatIsNotExactSaysWhy(t *testing.T) {
 	for rule, want := range map[string]string{
-		"mutate: {patchStrategicMerge: {}}":                                  "manual a mutate rule",
-		"generate: {kind: ConfigMap}":                                        "manual a generate rule",
-		`verifyImages: [{imageReferences: ["*"]}]`:                           "manual verifyImages",
-		"validate: {podSecurity: {level: baseline}}":                         "manual podSecurity",
+		"validate: {podSecurity: {level: baseline, version: v1.9}}":          "manual Kyverno refuses",
 		"exclude: {any: [{clusterRoles: [admin]}]}, validate: {deny: {}}":    "manual clusterRoles",
 		"context: [{name: m, configMap: {}}], " + deny("{{m}}", "In", "[a]"): "manual a ConfigMap",
 		deny("{{ semver_compare('1', '2') }}", "Equals", "true"):             "manual semver_compare",
@@ -231,13 +228,17 @@ spec:
       operations: [CREATE, UPDATE]
       resources: [services]
   variables:
-  - name: firstFailing
-    expression: object.spec.?ports.orValue([]).filter(port, port.?port.orValue(0) >= 1024)[0]
+  - name: alreadyInvalid
+    expression: |-
+      request.operation == 'UPDATE' &&
+      oldObject.spec.?ports.orValue([]).exists(port, port.?port.orValue(0) >= 1024)
+  - name: failing
+    expression: object.spec.?ports.orValue([]).filter(port, port.?port.orValue(0) >= 1024)
   validations:
-  - expression: object.spec.?ports.orValue([]).all(port, port.?port.orValue(0) < 1024)
+  - expression: size(variables.failing) == 0 || variables.alreadyInvalid
     messageExpression: |-
       'Port ' +
-      string(variables.firstFailing.?port.orValue('')) +
+      string(variables.failing[0].?port.orValue('')) +
       ' of ' +
       string(object.metadata.name) +
       ' is too high.'

@@ -8,6 +8,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
 )
 
 // validation.matchResource matches the old object as if these had sent it.
@@ -23,28 +24,41 @@ func (b builder) judgingOld() builder {
 	return b
 }
 
-// allowingExisting also passes an update that fails if the old object fails too. The new kinds have no setting for that.
-func (r *ruleConversion) allowingExisting(b builder, valid *c.Expr) *c.Expr {
+// allowsExisting reports whether the policy for a mode lets an object that already fails be updated.
+// One that audits does so if the rule would once it enforced, so that it needs no other change then.
+func (r *ruleConversion) allowsExisting(mode policy.Mode) bool {
+	if mode == policy.Enforce {
+		return r.old.AllowsExisting(r.reduced)
+	}
+	return r.rule.Validate.CEL == nil && !plan.Same(plan.Lookup(r.written, "/validate/allowExistingViolations"), plan.Value(false))
+}
+
+// alreadyInvalid holds for an update whose old object fails too. The new kinds have no setting for that.
+func (r *ruleConversion) alreadyInvalid(b builder, mode policy.Mode, valid *c.Expr) *c.Expr {
 	updates := b.operationIn(match.Update)
-	if updates == c.False || !r.old.AllowsExisting(r.reduced) {
-		return valid
+	if updates == c.False || valid == c.True || !r.allowsExisting(mode) {
+		return c.False
 	}
 	wasSelected := r.wasSelected(b)
 	if wasSelected == c.False {
-		return valid
+		return c.False
 	}
-	wasInvalid := c.And(wasSelected, c.Not(b.judgingOld().valid(r.rule)))
+	wasInvalid := c.And(wasSelected, c.Not(r.wasExempt()), c.Not(allOf(r.requirements(b.judgingOld()))))
 	if wasInvalid == c.False {
-		return valid
+		return c.False
 	}
 	// An error on the new object is not let through either.
 	fails, lenient := c.True, b
-	lenient.errorsPass, lenient.remarks = true, &remarks{}
-	if passes := lenient.valid(r.rule); !c.Same(passes, valid) {
-		fails = c.Not(passes)
+	if !b.errorsPass && r.mayEndInAnError() {
+		lenient.errorsPass, lenient.remarks = true, &remarks{}
+		if passes := allOf(r.requirements(lenient)); !c.Same(passes, valid) {
+			fails = c.Not(passes)
+		}
 	}
-	valid = b.named("valid", valid)
-	return c.Or(valid, b.named("alreadyInvalid", c.And(updates, fails, wasInvalid)))
+	if mode == policy.Audit && (r.old.Spec.EmitWarning || !r.old.Background) {
+		r.note("The update of an object that failed already passes in Audit too, with no warning. Only a scan reports that object again.")
+	}
+	return b.named("alreadyInvalid", c.And(updates, fails, wasInvalid))
 }
 
 // wasSelected is for an update that the rule selects. It leaves out what is known of that already, such as its namespace.

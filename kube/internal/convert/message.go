@@ -21,42 +21,84 @@ func messageOf(rule oldRule) string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// withMessage gives a validation the rule's message, as an expression if it has variables.
-func (b builder) withMessage(v validation, rule oldRule) validation {
-	message := messageOf(rule)
-	if !variableForm.MatchString(message) {
-		v.Message = message
-		return v
-	}
-	// What goes wrong in a message does not change the answer.
-	defer func(said []string) { b.differences = said }(b.differences)
-	if entries := rule.Validate.Foreach; len(entries) == 1 && entries[0].Foreach == nil && strings.Contains(message, "element") {
-		b.elements = []value{b.firstFailing(entries[0])}
-		b.context = slices.Concat(b.context, entries[0].Context)
-	}
-	var parts []*c.Expr
-	end := 0
-	for _, place := range variableForm.FindAllStringIndex(message, -1) {
-		parts = append(parts, c.Text(message[end:place[0]]), b.shown(strings.TrimSpace(message[place[0]+2:place[1]-2])))
-		end = place[1]
-	}
-	parts = append(parts, c.Text(message[end:]))
-	whole := c.Plus(slices.DeleteFunc(parts, func(part *c.Expr) bool { return c.Same(part, c.Text("")) })...)
-	if text, is := whole.AsText(); is {
+func readsElement(message string) bool {
+	return slices.ContainsFunc(variableForm.FindAllString(message, -1), func(text string) bool { return strings.Contains(text, "element") })
+}
+
+// saying gives a validation a message, which is an expression only if it has to be.
+func (v validation) saying(message *c.Expr) validation {
+	if text, is := message.AsText(); is {
 		v.Message = text
 	} else {
-		v.MessageExpression = whole.String()
+		v.MessageExpression = message.String()
 	}
 	return v
 }
 
-func (b builder) firstFailing(entry oldForeach) (first value) {
+// longMessage is the length from which several validations share a message in a variable.
+const longMessage = 80
+
+// explained is a requirement's test, and the rule's message with the place of the failure. The rule has so many requirements in all.
+func (b builder) explained(q requirement, rule oldRule, count int) (holds, message *c.Expr) {
+	if q.message != "" {
+		return q.holds, c.Text(q.message)
+	}
+	holds, place := q.holds, c.Text(q.path)
+	var first *value
+	name := q.item.Field("name")
+	hasName, wantsItem := name.Always || name.Required, q.entries != nil && readsElement(messageOf(rule))
+	switch loop, isLoop := holds.AsAll(); {
+	case isLoop && (hasName || wantsItem):
+		failing := b.named("failing", c.Filter(loop.List, loop.Variable, c.Not(loop.Body)))
+		holds, first = c.Equal(c.Call("size", failing), c.Number(0)), new(nonNull(q.item, c.Index(failing, c.Number(0))))
+	case wantsItem:
+		first = new(b.firstFailing(q.entries[0]))
+	}
+	switch inItem := strings.TrimSuffix("]."+q.inItem, "."); {
+	case first != nil && hasName:
+		place = c.Plus(c.Text(q.path+"["), first.field("name").orZero(), c.Text(inItem))
+	case q.inItem != "":
+		place = c.Text(q.path + "[*" + inItem)
+	}
+	if wantsItem && q.entries[0].Foreach == nil {
+		b.elements, b.context = []value{*first}, slices.Concat(b.context, q.entries[0].Context)
+	}
+	message = b.message(messageOf(rule))
+	if count > 1 && !wantsItem && c.Length(message) > longMessage {
+		message = b.declared("message", message)
+	}
+	fixed, isFixed := place.AsText()
+	if q.path == "" || wantsItem || isFixed && count == 1 && strings.Contains(messageOf(rule), fixed) {
+		return holds, message
+	}
+	return holds, c.Plus(message, c.Text(" (at "), place, c.Text(")"))
+}
+
+// message fills in the variables of a text.
+func (b builder) message(text string) *c.Expr {
+	// What goes wrong in a message does not change the answer.
+	defer func(said []string) { b.differences = said }(b.differences)
+	var parts []*c.Expr
+	end := 0
+	for _, place := range variableForm.FindAllStringIndex(text, -1) {
+		parts = append(parts, c.Text(text[end:place[0]]), b.shown(strings.TrimSpace(text[place[0]+2:place[1]-2])))
+		end = place[1]
+	}
+	parts = slices.DeleteFunc(append(parts, c.Text(text[end:])), func(part *c.Expr) bool { return c.Same(part, c.Text("")) })
+	if len(parts) == 0 {
+		return c.Text("")
+	}
+	return c.Plus(parts...)
+}
+
+func (b builder) firstFailing(entry oldForeach) value {
+	b.remarks = &remarks{}
 	list := b.elementsOf(entry)
 	var failing *c.Expr
 	b.within(list, func(name string, item value) {
 		failing = c.Filter(list.cel, name, c.Not(b.elementValid(entry, item)))
 	})
-	return nonNull(list.Item(), b.named("firstFailing", c.Index(failing, c.Number(0))))
+	return nonNull(list.Item(), c.Index(b.named("failing", failing), c.Number(0)))
 }
 
 // shown is a variable's value for a message. It never ends in an error, whose text would replace the whole message.

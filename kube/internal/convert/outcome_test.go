@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/cel-go/cel"
@@ -31,6 +32,8 @@ var (
 type testRequest struct {
 	operation, resource, namespace string
 	request, object, oldObject     map[string]any
+	// allowedValues are those of the exceptions that match it.
+	allowedValues []string
 }
 
 func requestIn(t *testing.T, line string) testRequest {
@@ -84,23 +87,23 @@ func (r testRequest) takenBy(rule resourceRule) bool {
 	})
 }
 
-// evaluate has no object be null, as in the API server, or an empty map, as in Kyverno. It gives an error as a value.
-func (r testRequest) evaluate(t *testing.T, expression string, inServer bool, variables map[string]any) any {
-	t.Helper()
-	values := map[string]any{"request": r.request, "variables": variables, "namespaceObject": nil}
-	if r.namespace != "" && !inServer {
-		values["namespaceObject"] = map[string]any{"metadata": map[string]any{"labels": map[string]string{"tier": r.namespace}}}
-	}
-	options := []cel.EnvOption{cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Lists(), library.Quantity()}
-	for name, object := range map[string]map[string]any{"object": r.object, "oldObject": r.oldObject} {
-		if values[name] = object; object == nil && inServer {
-			values[name] = nil
+var (
+	testEnvironment = sync.OnceValues(func() (*cel.Env, error) {
+		options := []cel.EnvOption{cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Lists(), library.Quantity()}
+		for _, name := range strings.Fields("request variables namespaceObject exceptions object oldObject") {
+			options = append(options, cel.Variable(name, cel.DynType))
 		}
+		return cel.NewEnv(options...)
+	})
+	testPrograms sync.Map
+)
+
+func programOf(t *testing.T, expression string) cel.Program {
+	t.Helper()
+	if known, is := testPrograms.Load(expression); is {
+		return known.(cel.Program)
 	}
-	for name := range values {
-		options = append(options, cel.Variable(name, cel.DynType))
-	}
-	environment, err := cel.NewEnv(options...)
+	environment, err := testEnvironment()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,7 +112,25 @@ func (r testRequest) evaluate(t *testing.T, expression string, inServer bool, va
 	if err = cmp.Or(issues.Err(), err); err != nil {
 		t.Fatal(err)
 	}
-	result, _, err := program.Eval(values)
+	testPrograms.Store(expression, program)
+	return program
+}
+
+// evaluate has no object be null, as in the API server, or an empty map, as in Kyverno. It gives an error as a value.
+func (r testRequest) evaluate(t *testing.T, expression string, inServer bool, variables map[string]any) any {
+	t.Helper()
+	values := map[string]any{
+		"request": r.request, "variables": variables, "namespaceObject": nil, "exceptions": map[string]any{"allowedValues": r.allowedValues},
+	}
+	if r.namespace != "" && !inServer {
+		values["namespaceObject"] = map[string]any{"metadata": map[string]any{"labels": map[string]string{"tier": r.namespace}}}
+	}
+	for name, object := range map[string]map[string]any{"object": r.object, "oldObject": r.oldObject} {
+		if values[name] = object; object == nil && inServer {
+			values[name] = nil
+		}
+	}
+	result, _, err := programOf(t, expression).Eval(values)
 	if err != nil {
 		return types.WrapErr(err)
 	}
@@ -141,18 +162,51 @@ func onWebhook(spec validatingSpec) []match.Expression {
 	})
 }
 
+func (r testRequest) variablesOf(t *testing.T, spec validatingSpec) map[string]any {
+	t.Helper()
+	variables := map[string]any{}
+	for _, variable := range spec.Variables {
+		variables[variable.Name] = r.evaluate(t, variable.Expression, false, variables)
+	}
+	return variables
+}
+
+// failures has the message of each validation that does not hold.
+func (r testRequest) failures(t *testing.T, spec validatingSpec) (messages []string) {
+	t.Helper()
+	variables := r.variablesOf(t, spec)
+	for _, check := range spec.Validations {
+		switch result := r.evaluate(t, check.Expression, false, variables); {
+		case result == types.True:
+		case result != types.False:
+			t.Fatalf("%v in %s", result, check.Expression)
+		case check.MessageExpression != "":
+			messages = append(messages, fmt.Sprint(r.evaluate(t, check.MessageExpression, false, variables)))
+		default:
+			messages = append(messages, check.Message)
+		}
+	}
+	return messages
+}
+
 // outcomeOf is pass, excepted, or the action of a policy that fails the request. An error in a validation adds " error" to that.
 func outcomeOf(t *testing.T, objects []Object, line string) string {
 	t.Helper()
 	r, outcome := requestIn(t, line), "pass"
-	for _, each := range objects {
-		var wire manifest[validatingSpec]
+	// The exceptions come last.
+	for _, each := range slices.Backward(objects) {
+		var wire manifest[struct {
+			validatingSpec
+			AllowedValues []string
+		}]
 		if err := json.Unmarshal(each.Manifest, &wire); err != nil {
 			t.Fatal(err)
 		}
-		spec := wire.Spec
+		spec := wire.Spec.validatingSpec
 		if each.Kind == "PolicyException" && r.matches(t, spec.MatchConditions, false) {
-			return "excepted"
+			if r.allowedValues = append(r.allowedValues, wire.Spec.AllowedValues...); wire.Spec.AllowedValues == nil {
+				return "excepted"
+			}
 		}
 		selector := spec.MatchConstraints.NamespaceSelector
 		if selector != nil && r.namespace != "" && !match.Labels(selector, map[string]string{"tier": r.namespace}) {
@@ -161,10 +215,7 @@ func outcomeOf(t *testing.T, objects []Object, line string) string {
 		if !slices.ContainsFunc(spec.MatchConstraints.ResourceRules, r.takenBy) || !r.matches(t, onWebhook(spec), true) || !r.matches(t, spec.MatchConditions, false) {
 			continue
 		}
-		variables := map[string]any{}
-		for _, variable := range spec.Variables {
-			variables[variable.Name] = r.evaluate(t, variable.Expression, false, variables)
-		}
+		variables := r.variablesOf(t, spec)
 		for _, check := range slices.Backward(spec.Validations) {
 			if result := r.evaluate(t, check.Expression, false, variables); result == types.False {
 				outcome = spec.ValidationActions[0]

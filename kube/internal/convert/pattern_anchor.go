@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kytop/kytop/kube/internal/shape"
 )
 
 type anchor string
@@ -56,4 +58,34 @@ func hasAnchor(pattern any, wanted ...anchor) bool {
 		}
 	}
 	return false
+}
+
+// failsOnlyPastAnchors reports whether an object that fails a pattern has the key of each () and ^() anchor that Kyverno has come to.
+// In a list, an earlier item may have lacked one, so the item that fails must get as far as that.
+func failsOnlyPastAnchors(pattern any, of shape.Shape, inList bool) bool {
+	isTracked := func(pattern any) bool { return hasAnchor(pattern, conditional, existence) }
+	if !isTracked(pattern) {
+		return true
+	}
+	if items, isList := pattern.([]any); isList {
+		return of.Type == shape.List && of.Item().Type == shape.Map && failsOnlyPastAnchors(items[0], of.Item(), true)
+	}
+	fields, _ := pattern.(map[string]any)
+	failing := map[string]any{}
+	for key, inner := range fields {
+		if kind, _ := parseKey(key); kind != conditional {
+			failing[key] = inner
+		} else if isTracked(inner) && (inList || hasAnchor(inner, equality, global, existence)) {
+			return false
+		}
+	}
+	if len(failing) != 1 {
+		return !isTracked(failing)
+	}
+	key := sortedKeys(failing)[0]
+	switch kind, name := parseKey(key); {
+	case kind == unanchored && !inList, kind == equality && (!inList || of.Field(name).Type != shape.Unknown && !of.Field(name).Nullable):
+		return failsOnlyPastAnchors(failing[key], of.Field(name), inList)
+	}
+	return !isTracked(failing[key])
 }

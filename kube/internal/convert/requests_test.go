@@ -39,12 +39,12 @@ func selecting(entry, rule string) string {
 
 func enforcing(kinds, rule string) string { return selecting("resources: {kinds: ["+kinds+"]}", rule) }
 
-func withSpec(document, fields string) string {
+func specWith(document, fields string) string {
 	return strings.Replace(document, "spec: {", "spec: {"+fields+", ", 1)
 }
 
 func withCondition(document, expression string) string {
-	return withSpec(document, fmt.Sprintf("webhookConfiguration: {matchConditions: [{name: selected, expression: %q}]}", expression))
+	return specWith(document, fmt.Sprintf("webhookConfiguration: {matchConditions: [{name: selected, expression: %q}]}", expression))
 }
 
 func inCEL(expression, beside string) string {
@@ -133,7 +133,7 @@ func TestRequestsThatARuleIsNotAboutStayAdmitted(t *testing.T) {
 			on:    breakGlass("devs"), outcomes: map[string]string{"CREATE Secret prod {}": "Deny", "CREATE Secret prod {metadata: {name: a}}": "pass"},
 		},
 		"one on which an author's condition errs under Ignore": {
-			given: []string{withSpec(withCondition(enforcing("Secret", deniesAll), "object.metadata.labels.team == 'a'"), "failurePolicy: Ignore")},
+			given: []string{specWith(withCondition(enforcing("Secret", deniesAll), "object.metadata.labels.team == 'a'"), "failurePolicy: Ignore")},
 			outcomes: map[string]string{
 				"CREATE Secret prod {}": "pass", "DELETE Secret prod " + labelled: "pass", "CREATE Secret prod " + labelled: "Deny",
 			},
@@ -272,7 +272,7 @@ func TestAnAuthorsCELKeepsItsAnswers(t *testing.T) {
 func TestOnlyARuleThatCanAnswerKubectlDebugNamesIt(t *testing.T) {
 	for document, names := range map[string]bool{
 		enforcing("Pod", needsTeam):    false,
-		policyOf("Pod", deniesAll, ""): false,
+		policyOf("Pod", needsTeam, ""): false,
 		enforcing("Pod", deny("{{ request.object.spec.hostname || '' }}", "Equals", "a")): false,
 		enforcing("Pod", deny("{{ request.object.spec.hostname }}", "Equals", "a")):       true,
 		enforcing("Pod", deny("{{ keys(request.object.spec) }}", "AnyIn", `["eph*"]`)):    true,
@@ -298,7 +298,7 @@ func TestWhatSomeRequestWouldNoticeDiffers(t *testing.T) {
 		{says: "keeps the context variables", document: enforcing("Secret",
 			"context: [{name: v, variable: {jmesPath: request.object.type, default: a}}], "+deny("{{ v }}", "Equals", "b"))},
 		{says: "an earlier rule", document: after(on("Service")+deniesAll, on("Service")+deny(ssh, "GreaterThan", "0"))},
-		{document: after(on("Secret")+deniesAll, on("Service")+deny(ssh, "GreaterThan", "0"))},
+		{document: after(on("Secret")+deniesAll, on("Service")+"preconditions: {}, "+deny(ssh, "GreaterThan", "0"))},
 		{says: "an earlier rule", document: after(on("Service")+deniesAll,
 			on("Service")+deny("{{ request.object.spec.ports }}", "NotEquals", `"{{ request.oldObject.spec.ports }}"`))},
 		{says: "random", document: enforcing("Secret", deny("{{ request.object.data || `{}` | keys(@) }}", "Equals", "[a, b]"))},
@@ -306,7 +306,9 @@ func TestWhatSomeRequestWouldNoticeDiffers(t *testing.T) {
 		{says: "failed already", document: enforcing("Service", deny(ssh, "GreaterThan", "0"))},
 		{says: "cost limit", document: enforcing("ConfigMap", deny("{{ regex_match('"+strings.Repeat("key|", 12)+"token', request.object.data.a) }}", "Equals", "true"))},
 		{document: enforcing("ConfigMap", deny("{{ regex_match('token', request.object.data.a) }}", "Equals", "true"))},
-		{says: "existing violation", document: enforcing("Pod", "validate: {pattern: {spec: {containers: [{(workingDir): a, image: b}]}}}")},
+		{says: "existing violation", document: enforcing("Pod", "validate: {pattern: {spec: {containers: [{(workingDir): a, image: b}], hostname: a}}}")},
+		{says: "existing violation", document: enforcing("Pod", "validate: {pattern: {spec: {containers: [{securityContext: {(runAsUser): 0, privileged: false}}]}}}")},
+		{document: enforcing("Pod", "validate: {pattern: {spec: {containers: [{(workingDir): a, image: b}]}}}")},
 		{document: enforcing("Pod", "validate: {pattern: {spec: {containers: [{(name): a, image: b}]}}}")},
 		{says: "other parts of the kind", document: after(on("v1/Pod")+needsTeam, on("Pod/exec")+deniesAll)},
 		{says: "turns autogen off", document: after(on("Deployment, Pod")+needsTeam, on("Pod")+enforced)},

@@ -16,7 +16,10 @@ import (
 func (r *ruleConversion) validating() []part {
 	r.needsKind(release.LacksValidatingPolicy, r.old.Ref)
 	if r.mindValidate(); r.obstacle == "" {
-		r.findReach(r.mayFail, r.mayAnswerDebug)
+		r.findReach(r.mayFail(), r.mayAnswerDebug)
+	}
+	if r.obstacle == "" && r.rule.Validate.PodSecurity != nil {
+		r.mindPodSecurity()
 	}
 	if r.obstacle != "" {
 		return nil
@@ -48,24 +51,31 @@ func (r *ruleConversion) mindValidate() {
 	validate := r.rule.Validate
 	earlier := slices.ContainsFunc(r.old.Rules[:r.index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })
 	switch {
-	case validate.PodSecurity != nil:
-		r.unsupported("podSecurity, for whose controls Kyverno's chart kyverno-policies has a policy each")
 	case validate.Manifests != nil:
 		r.unsupported("validate.manifests")
-	case validate.CEL == nil && reflect.ValueOf(validate.oldCheck).IsZero():
-		r.unsupported("a validate rule without a pattern, deny, foreach or cel")
+	case validate.CEL == nil && validate.PodSecurity == nil && reflect.ValueOf(validate.oldCheck).IsZero():
+		r.unsupported("a validate rule without a pattern, deny, foreach, podSecurity or cel")
 	case r.old.Spec.ApplyRules == "One" && earlier:
 		r.unsupported(dependsOnEarlier)
 	}
 }
 
-func (r *ruleConversion) mayFail(trial builder) bool {
-	return r.rule.Validate.CEL != nil || trial.valid(r.rule) != c.True
+// mayFail spares the controllers a trial of an operation on which the rule can fail a Pod.
+func (r *ruleConversion) mayFail() func(trial builder) bool {
+	failsPods := map[string]bool{}
+	return func(trial builder) bool {
+		on, operation := trial.targets[0], trial.operations[0]
+		fails := r.rule.Validate.CEL != nil || on.controller && failsPods[operation] || trial.valid(r.rule) != c.True
+		if on.isPod() {
+			failsPods[operation] = fails
+		}
+		return fails
+	}
 }
 
 func (r *ruleConversion) mayEndInAnError() bool {
 	strict := r.scratch()
-	if r.rule.Validate.CEL != nil {
+	if r.rule.Validate.CEL != nil || r.rule.Validate.PodSecurity != nil {
 		return !strict.conditions(r.rule.Preconditions).total()
 	}
 	lenient := strict
@@ -73,7 +83,7 @@ func (r *ruleConversion) mayEndInAnError() bool {
 	return !c.Same(strict.valid(r.rule), lenient.valid(r.rule)) || strict.anchorMayBeMissing
 }
 
-// spec is the new policy for one mode, which holds in some place.
+// spec is the new policy for one mode, which holds in some place. Only its validationActions keep it from serving for the other.
 func (r *ruleConversion) spec(mode policy.Mode, place *c.Expr) validatingSpec {
 	old, b := r.old, r.builder
 	spec := validatingSpec{
@@ -92,11 +102,11 @@ func (r *ruleConversion) spec(mode policy.Mode, place *c.Expr) validatingSpec {
 	}
 	spec.WebhookConfiguration = r.chooseWebhook(spec.MatchConditions)
 	b.variables = &variables{}
-	b.errorsPass = mode == policy.Enforce && r.ignoresErrors()
+	b.errorsPass = r.ignoresErrors()
 	if r.rule.Validate.CEL != nil {
 		spec.Validations = b.portedValidations(r.rule, c.And(scope.inValidation...))
 	} else {
-		spec.Validations = []validation{r.validation(b, c.And(scope.inValidation...))}
+		spec.Validations = r.validations(b, mode, c.And(scope.inValidation...))
 	}
 	spec.Variables = usedVariables(b.variables, spec)
 	r.compile(spec)
@@ -113,29 +123,22 @@ func actionsFor(mode policy.Mode, warns bool) []string {
 	return []string{"Audit"}
 }
 
-func (r *ruleConversion) validation(b builder, inScope *c.Expr) validation {
-	valid := b.valid(r.rule)
-	inScope = b.named("inScope", inScope)
-	whole := c.Implies(inScope, r.allowingExisting(b, valid))
-	b.mindCost(whole)
-	return b.withMessage(validation{Expression: whole.String()}, r.rule)
-}
-
 // changedByDebug finds in CEL what an ephemeral container changes: a field of these names, or the object or its spec as a whole.
 var changedByDebug = regexp.MustCompile(`ephemeralContainers|generation|managedFields|\bobject(\.spec)?([^.]|$|\.\w+\()`)
 
-// mayAnswerDebug reports whether the rule has anything to say to kubectl debug. Naming that subresource needlessly would keep
-// the new policy from becoming ready.
+// mayAnswerDebug reports whether the rule, if it enforces, has anything to say to kubectl debug. Naming that subresource needlessly
+// would keep the new policy from becoming ready.
 func (r *ruleConversion) mayAnswerDebug(debugged target) bool {
-	if strings.Contains(string(r.written), "ephemeralContainers") {
+	if strings.Contains(string(r.written), "ephemeralContainers") || r.rule.Validate.PodSecurity != nil {
 		return true
 	}
 	now := r.scratch().focused(reach{target: debugged, operations: debugged.operations()})
 	now.controllers, now.variables = nil, nil
-	if !r.old.Spec.EmitWarning && now.modesOf(r.old, r.rule).byCache == c.False {
-		return false
+	mode := policy.Enforce
+	if now.modesOf(r.old, r.rule).byCache == c.False {
+		mode = policy.Audit
 	}
-	if !r.old.AllowsExisting(r.reduced) {
+	if !r.allowsExisting(mode) {
 		return true
 	}
 	// A Pod that fails such a rule has failed it before, and so is let through.

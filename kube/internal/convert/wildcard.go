@@ -59,6 +59,9 @@ func matchedBy(pattern, subject value) *c.Expr {
 	if !pattern.mayBeWild() {
 		return c.Equal(subject.printed(), pattern.printed())
 	}
+	if pattern.IsCapability() {
+		return c.Or(c.Equal(subject.printed(), pattern.printed()), c.Equal(pattern.printed(), c.Text(everything)))
+	}
 	quoted := pattern.printed()
 	for _, pair := range [][2]string{{`\E`, `\E\\E\Q`}, {"*", `\E.*\Q`}, {"?", `\E.\Q`}} {
 		quoted = c.Method(quoted, "replace", c.Text(pair[0]), c.Text(pair[1]))

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/google/cel-go/common/ast"
 
@@ -30,6 +31,17 @@ const (
 	TextOutput
 )
 
+// allowedValues is what the exceptions that match tell a policy.
+const allowedValues = "exceptions.allowedValues"
+
+var checkingEnvironment = sync.OnceValue(func() *cel.Env {
+	environment, err := celEnvironment().Extend(cel.Variable(allowedValues, cel.ListType(cel.StringType)))
+	if err != nil {
+		panic(err)
+	}
+	return environment
+})
+
 // Compile checks an expression, and says what it gives.
 func (c *Checker) Compile(expression string) (Output, error) {
 	output, err := c.typeOf(expression)
@@ -53,13 +65,17 @@ func (c *Checker) Declare(name, expression string) error {
 	if sizeOfType(output) > largestType {
 		return errTooCostly
 	}
+	// A variable that is not declared is dyn, and to extend an environment takes longer than most expressions.
+	if output.IsExactType(cel.DynType) {
+		return nil
+	}
 	c.environment, err = c.environment.Extend(cel.Variable("variables."+name, output))
 	return err
 }
 
 func (c *Checker) typeOf(expression string) (_ *cel.Type, err error) {
 	if c.environment == nil {
-		c.environment = celEnvironment()
+		c.environment = checkingEnvironment()
 	}
 	defer halted(&err)
 	work := &budget{limit: mostWork}
@@ -80,6 +96,7 @@ func (c *Checker) typeOf(expression string) (_ *cel.Type, err error) {
 var laterNames = map[string]release.Behaviour{
 	"quantity": release.LacksQuantities, "isQuantity": release.LacksQuantities,
 	"semver": release.LacksQuantities, "isSemver": release.LacksQuantities,
-	nowVariable: release.LacksClock, "time.truncate": release.LacksClock,
+	allowedValues: release.LacksAllowedValues,
+	nowVariable:   release.LacksClock, "time.truncate": release.LacksClock,
 	"regex.replace": release.LacksRegexLibrary, "regex.extract": release.LacksRegexLibrary, "regex.extractAll": release.LacksRegexLibrary,
 }
