@@ -23,7 +23,7 @@ linters:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube | kube/unstable -> collect | planner | apply | ask -> forecast | convert | replay -> harmless -> state -> preview -> reach -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube | kube/unstable -> collect | planner | apply | ask -> forecast | rewrite -> convert | replay -> harmless -> state -> preview -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
@@ -83,14 +83,14 @@ linters:
             - {pkg: github.com/kytop/kytop/kube/internal/planner}
             - {pkg: github.com/kytop/kytop/kube/internal/apply}
         only-the-four-know-the-middle:
-          files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!**/kube/internal/{collect,planner,apply,ask,fixture,replay}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!**/kube/internal/{collect,planner,apply,ask,fixture,replay,rewrite}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/convert}
             - {pkg: github.com/kytop/kytop/kube/internal/forecast}
             - {pkg: github.com/kytop/kytop/kube/internal/replay}
             - {pkg: github.com/kytop/kytop/kube/internal/harmless}
         middle:
-          files: ["**/kube/internal/{convert,forecast,replay,harmless}/*.go", "!$test"]
+          files: ["**/kube/internal/{convert,forecast,replay,rewrite,harmless}/*.go", "!$test"]
           deny: [{pkg: github.com/kytop/kytop/kube$}]
         convert:
           files: ["**/kube/internal/convert/*.go", "!$test"]
@@ -99,6 +99,12 @@ linters:
             - {pkg: net, desc: convert does no I/O}
             - {pkg: os$, desc: convert does no I/O}
             - {pkg: github.com/kytop/kytop/kube/internal/feed, desc: convert does no I/O}
+        rewrite:
+          files: ["**/kube/internal/rewrite/*.go", "!$test"]
+          deny:
+            - {pkg: context, desc: rewrite does no I/O}
+            - {pkg: net, desc: rewrite does no I/O}
+            - {pkg: os$, desc: rewrite does no I/O}
         preview:
           files: ["**/kube/internal/preview/*.go", "!$test"]
           deny:

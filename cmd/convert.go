@@ -22,6 +22,7 @@ type converting struct {
 	*app
 	paths       []string
 	all, shadow bool
+	write       bool
 	version     string
 	listing     listing
 }
@@ -34,9 +35,11 @@ func (a *app) convertCommand() *cobra.Command {
 			"verifyImages rule, with its exceptions, and a DeletingPolicy for each cleanup policy.\n" +
 			"A rule is exact if every request gets the same answer and stores the same objects, differs if it is usable but does not,\n" +
 			"and manual if it was not converted.\n" +
-			"It exits 2 unless every rule is exact. With -f it needs no cluster.",
+			"With -f it needs no cluster, and --write converts the files in place. A policy with a manual rule then stays as it is.\n" +
+			"It exits 2 unless every rule is exact and nothing needs a person, and 3 if a file that may hold a policy cannot be read.",
 		Example: examples("kytop policy convert require-owner > require-owner.yaml", "kytop policy convert --all -o table",
-			"kytop policy convert -f policies/ -o json", "kytop policy convert require-owner --shadow"),
+			"kytop policy convert -f policies/ -o json", "kytop policy convert -f . --write --kyverno-version 1.18",
+			"kytop policy convert require-owner --shadow"),
 	}
 	exact := true
 	shadow := &writing{feeds: kube.ConvertFeeds}
@@ -59,6 +62,8 @@ func (a *app) convertCommand() *cobra.Command {
 			return err
 		case c.shadow:
 			return cmp.Or(install(command, args), findingsUnless(exact))
+		case c.write:
+			return c.inPlace(shadow.dryRun)
 		case len(c.paths) > 0:
 			return c.fromFiles()
 		}
@@ -66,6 +71,8 @@ func (a *app) convertCommand() *cobra.Command {
 	}
 	command.Flags().StringArrayVarP(&c.paths, "filename", "f", nil, filesUsage)
 	command.Flags().StringVar(&c.version, "kyverno-version", "", "with -f, the release to write for, such as 1.16 or v1.16.4; by default the newest")
+	command.Flags().BoolVar(&c.write, "write", false, "with -f, replace the policies in their files, and rewrite the patches that switch their mode")
+	command.Flags().Lookup("dry-run").Usage = "with --shadow, try the plan on the server; with --write, print the diff; change nothing"
 	command.Flags().BoolVar(&c.all, "all", false, allOriginals)
 	command.Flags().BoolVar(&c.shadow, "shadow", false, "install the new policies in Audit beside the old, unable to block a request")
 	choiceFlag(command, &c.listing.format, "output", "o", "the manifests as yaml, or each rule's status as", "yaml", "json", "table", "wide", "csv", "markdown")
@@ -89,14 +96,18 @@ func (c *converting) checkFlags(command *cobra.Command, args []string) error {
 		return errors.New("give one of NAME, --all and -f FILE")
 	case c.shadow && len(c.paths) > 0:
 		return errors.New("--shadow needs a policy in the cluster to stand beside, so it does not go with -f")
+	case c.write && len(c.paths) == 0:
+		return errors.New("--write changes files, so it needs -f: kytop policy cutover changes a cluster")
+	case c.write && flags.Changed("output") && c.listing.format == "yaml":
+		return errors.New("--write puts the manifests into their files, so it does not go with -o yaml")
 	case flags.Changed("kyverno-version") && len(c.paths) == 0:
 		return errors.New("--kyverno-version is for -f: a cluster's policies are converted for the release that it runs")
 	case flags.Changed("kyverno-version") && c.version == "":
 		return errors.New("--kyverno-version needs a release, such as 1.16 or v1.16.4")
 	case c.shadow && flags.Changed("output"):
 		return errors.New("--shadow prints its plan, so it does not go with -o")
-	case !c.shadow && (flags.Changed("yes") || flags.Changed("dry-run")):
-		return errors.New("--yes and --dry-run are for --shadow: without it, convert changes nothing")
+	case !c.shadow && !c.write && (flags.Changed("yes") || flags.Changed("dry-run")):
+		return errors.New("--yes and --dry-run are for --shadow and --write: without them, convert changes nothing")
 	}
 	return nil
 }
@@ -166,6 +177,11 @@ func (c *converting) printConversion(conversion unstable.Converted, in views.Inp
 	if _, err := fmt.Fprint(c.stdout, conversion.YAML()); err != nil {
 		return err
 	}
+	return cmp.Or(c.printRemarks(conversion, sheet), findingsUnless(conversion.Exact()))
+}
+
+// printRemarks says beside the data what a table would say in it.
+func (c *converting) printRemarks(conversion unstable.Converted, sheet *views.Sheet) error {
 	for i, item := range conversion.Items {
 		if said := words.Join(" ", append([]string{item.Reason}, item.Notes...)...); said != "" {
 			c.printNote(words.Join(": ", string(item.Status), conversion.FileOf(i), words.Join(", rule ", item.Source.String(), item.Rule), said))
@@ -175,5 +191,5 @@ func (c *converting) printConversion(conversion unstable.Converted, in views.Inp
 		c.printNote("note: " + note)
 	}
 	c.printNote(conversion.Summary())
-	return cmp.Or(c.reportProblems(sheet.Problems), findingsUnless(conversion.Exact()))
+	return c.reportProblems(sheet.Problems)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 )
@@ -63,5 +64,16 @@ func ConversionOfFiles(in Input, conversion unstable.Converted) *Sheet {
 	}.show(in, rows)
 	sheet.Problems = conversion.Problems
 	sheet.Title, sheet.Headline, sheet.Caveats = "Conversion", conversion.Summary(), slices.Concat(conversion.LeftOut, conversion.Notes)
+	return sheet
+}
+
+// Rewriting is ConversionOfFiles, with the files that change and what needs a person.
+func Rewriting(in Input, result unstable.Rewritten) *Sheet {
+	changed := []string{}
+	for _, change := range result.Changes {
+		changed = append(changed, change.After.Path)
+	}
+	sheet := ConversionOfFiles(in, result.Converted)
+	sheet.Extra = map[string]json.RawMessage{"changed": plan.Value(changed), "todo": plan.Value(list(result.Tasks))}
 	return sheet
 }

@@ -55,15 +55,17 @@ func (c Conversion) YAML() string {
 // commonNotes are the differences that all conversions have.
 func commonNotes(items []Item) []string {
 	converted := lists.Without(items, func(item Item) bool { return item.Status == Manual })
-	rules := lists.Filter(converted, func(item Item) bool { return item.Rule != "" })
+	rules := lists.Filter(converted, func(item Item) bool {
+		return slices.ContainsFunc(item.Objects, func(object Object) bool { return strings.HasSuffix(object.Kind, "ValidatingPolicy") })
+	})
 	audits := func(object Object) bool {
 		return slices.Contains(ModeOf(object).ValidationActions, string(policy.Audit))
 	}
 	var notes []string
 	if len(rules) > 0 {
 		notes = append(notes,
-			"A policy that enforces lets an object which already fails be updated, as allowExistingViolations did. "+
-				"One in Audit lacks that clause: to enforce it, switch the old policy and convert again.",
+			"Each policy is right in both modes: switch it with validationActions. It passes the update of an object that failed already "+
+				"wherever Enforce did, even in Audit. Scans still report that object.",
 			"Where the old rule reports an error because a field is missing, the new policy reports a failure. Where it skips, the new one may pass.")
 	}
 	if slices.ContainsFunc(rules, func(item Item) bool { return slices.ContainsFunc(item.Objects, audits) }) {

@@ -91,7 +91,7 @@ func (f *File) roleOfFaulty() Role {
 	if f.writtenAsTemplate() {
 		return Template
 	}
-	roots, parses := f.Documents()
+	roots, parses := f.documents()
 	heads := []string{"apiVersion", "kind"}
 	if strings.Contains(filepath.Base(f.Path), "values") {
 		// A chart's values may say which kind of workload it makes.
@@ -106,9 +106,8 @@ func (f *File) roleOfFaulty() Role {
 	return Values
 }
 
-// Documents parses any YAML, with the line of each node.
-func (f *File) Documents() (roots []*nodes.Node, parses bool) {
-	if countValues(f.Text) > mostValuesAtOnce {
+func (f *File) documents() (roots []*nodes.Node, parses bool) {
+	if f.TooLarge() {
 		return nil, false
 	}
 	for decoder := nodes.NewDecoder(bytes.NewReader(f.Text)); ; {

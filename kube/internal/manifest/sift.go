@@ -26,7 +26,7 @@ func (r Reader) Sift(t Tree) error {
 	t.markReferred()
 	all, scopes := parser{Reader: r}, map[string]map[string]string{}
 	for _, file := range t.Files {
-		if file.Role == Objects && !file.Named && !r.wants(file.Text) {
+		if file.Role == Objects && !file.Named && !r.wants(file) {
 			file.Role = Unrelated
 		}
 		if file.Role == Objects {
@@ -46,8 +46,11 @@ func (r Reader) Sift(t Tree) error {
 	return nil
 }
 
-func (r Reader) wants(text []byte) bool {
-	lower := bytes.ToLower(text)
+func (r Reader) wants(file *File) bool {
+	if file.Around {
+		return bytes.Contains(file.Text, []byte(oldGroup+"/v")) && !bytes.Contains(file.Text, []byte("kind: CustomResourceDefinition"))
+	}
+	lower := bytes.ToLower(file.Text)
 	return r.Only == nil || slices.ContainsFunc(r.Only, func(word string) bool { return bytes.Contains(lower, []byte(word)) })
 }
 

@@ -23,8 +23,8 @@ type File struct {
 	Content    []byte
 	// Named means that the user gave this very file, and Hidden that its name or a folder's on the way starts with a dot.
 	Named, Hidden bool
-	// Outside means that it lies beyond the paths that the user gave.
-	Outside bool
+	// Outside means that it lies beyond the paths that the user gave, and Around that not even a link leads to it from there.
+	Outside, Around bool
 	// Chart is the folder of the Helm chart among whose templates it lies.
 	Chart string
 
@@ -39,6 +39,8 @@ type File struct {
 // Tree is what lies at some paths.
 type Tree struct {
 	Paths []string
+	// Root is that of their Git repository, once the tree is Surrounded.
+	Root  string
 	Files []*File
 	// Links has the real path of each symbolic link.
 	Links map[string]string
