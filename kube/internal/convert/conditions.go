@@ -34,6 +34,11 @@ func (v verdict) and(next verdict) verdict {
 // conditions mirrors variables.EvaluateConditions for a rule, and conditions.CheckAnyAllConditions for the others.
 // A rule tests any and then, whatever that gives, all. The others test all first.
 func (b builder) conditions(conditions match.Comparisons) verdict {
+	whole := b.verdictOn(conditions)
+	return verdict{yes: b.callingOnce(whole.yes), no: b.callingOnce(whole.no), errorFree: b.callingOnce(whole.errorFree)}
+}
+
+func (b builder) verdictOn(conditions match.Comparisons) verdict {
 	all, some := verdictOf(c.True, c.True), verdictOf(c.False, c.True)
 	for _, comparison := range slices.Backward(conditions.All) {
 		if b.affords(c.Length(all.yes, all.no, all.errorFree)) {
@@ -113,10 +118,8 @@ func (b builder) operate(operator string, key, other value) *c.Expr {
 		return c.False
 	case other.present == c.False:
 		return c.Bool(strings.HasPrefix(operator, "NotEqual"))
-	case key.members != nil, other.members != nil:
-		return b.unsupported("a multiselect list that is not flattened")
-	case key.mayHoldNulls, other.mayHoldNulls, key.Type == shape.Timestamp, other.Type == shape.Timestamp:
-		return b.unsupported("the operator %s on these values", operator)
+	case key.mayHoldNulls, other.mayHoldNulls:
+		b.differs("Kyverno keeps a null in a multiselect list for each member that is missing, and compares that too. The new policy leaves it out.")
 	}
 	switch operator {
 	case "Equal", "Equals":
@@ -126,9 +129,10 @@ func (b builder) operate(operator string, key, other value) *c.Expr {
 	case "AnyIn", "AllIn", "AnyNotIn", "AllNotIn":
 		return b.membership(membership{all: strings.HasPrefix(operator, "All"), negated: strings.HasSuffix(operator, "NotIn")}, key, other)
 	case "In", "NotIn":
-		if key.Type == shape.Text && other.Type == shape.List {
-			return b.membership(membership{negated: operator == "NotIn"}, key, other)
-		}
+		return b.strictMembership(membership{all: operator == "In", negated: operator == "NotIn"}, key, other)
+	}
+	if name, isOfDurations := strings.CutPrefix(operator, "Duration"); isOfDurations && orderings[name] != "" {
+		return orderedDurations(key, orderings[name], other)
 	}
 	if order := orderings[operator]; order != "" {
 		return b.ordered(key, order, other)

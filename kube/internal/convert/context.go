@@ -1,35 +1,118 @@
 package convert
 
-import c "github.com/kytop/kytop/kube/internal/celtree"
+import (
+	"encoding/json"
+	"slices"
+	"strings"
 
-// contextEntry mirrors loaders.variableLoader, for an entry that needs nothing but the request. One that comes to null is an error.
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
+)
+
+// contextEntry mirrors the loaders of engine/context. Kyverno loads an entry when a query first names it, and CEL does so with a variable.
 func (b builder) contextEntry(index int) value {
-	entry := b.context[index]
+	entry, text := b.context[index], string(plan.Value(b.context[:index+1]))
 	b.context, b.inRuleContext = b.context[:index], index < b.ruleEntries
-	defined := entry.Variable
-	switch {
-	case defined == nil:
-		return b.unknown("the context entry %s, which comes from %s", entry.Name, entry.Source())
-	case defined.Value != nil && defined.JMESPath == "" && defined.Default == nil:
-		return b.operand(defined.Value).failingIfNull()
-	case defined.Value != nil, hasVariable(defined.JMESPath):
-		return b.unknown("the context entry %s, which applies JMESPath to a value", entry.Name)
+	if !strings.Contains(text, "element") {
+		b = b.outsideLoops()
 	}
-	q := query{builder: b}
-	q.inBareQuery = true
-	v := q.read(defined.JMESPath)
+	if b.owner == ofCleaner && entry.Variable == nil && mentions(text, "target") {
+		b.differs("Kyverno works out the context entry %s for the first object of a run, and keeps it. The new policy does so for each.", entry.Name)
+	}
+	if entry.Variable == nil && slices.ContainsFunc(b.context, func(earlier match.ContextEntry) bool { return earlier.Name == entry.Name }) {
+		b.differs("Kyverno merges the two context entries named %s if both are maps. The new policy has only the later one.", entry.Name)
+	}
+	name := identifierFor(entry.Name, "entry")
 	switch {
-	case defined.Default == nil:
-		return v.failingIfNull()
-	case v.fallback != nil && c.And(v.errorFree, v.notNull()) != c.True:
-		return b.unknown("the context entry %s, which has a default beside an || that may give null", entry.Name)
-	case v.fallback != nil:
+	case entry.Variable != nil:
+		return b.keepingRandom(name, b.variableEntry(*entry.Variable))
+	case b.owner == ofException:
+	case entry.ConfigMap != nil:
+		return b.configMap(name, entry.ConfigMap.Namespace, entry.ConfigMap.Name)
+	case entry.APICall != nil:
+		return b.apiCall(name, *entry.APICall)
+	case entry.GlobalReference != nil:
+		return b.applied(entry.GlobalReference.JMESPath, b.globalEntry(name, entry.GlobalReference.Name)).missingKeyAsError()
+	case entry.ImageRegistry != nil:
+		data := b.imageData(name, entry.ImageRegistry.Reference, entry.ImageRegistry.ImageRegistryCredentials != nil)
+		return b.applied(entry.ImageRegistry.JMESPath, data).missingKeyAsError()
+	}
+	return b.unknown("the context entry %s, which comes from %s", entry.Name, entry.Source())
+}
+
+func isSet(raw json.RawMessage) bool { return raw != nil && string(raw) != "null" }
+
+// variableEntry mirrors loaders.variableLoader. An entry that comes to null is an error.
+func (b builder) variableEntry(defined match.Variable) value {
+	fallback := null()
+	if isSet(defined.Default) {
+		fallback = b.operand(defined.Default)
+	}
+	q := &query{builder: b}
+	path, errorFree := q.withHoles(defined.JMESPath)
+	errorFree, fallback = c.And(errorFree, fallback.errorFree), fallback.assumingNoError()
+	var v value
+	var stands *c.Expr
+	switch q.inBareQuery = true; {
+	case isSet(defined.Value):
+		v = b.operand(defined.Value)
+		if errorFree, v = c.And(errorFree, v.errorFree), v.assumingNoError(); path != "" {
+			v = q.readOn(new(b.withoutTimeTypes(v)), path)
+		}
+		// Here the default stands in for an error, but not for a null.
+		stands = c.And(v.errorFree, v.keysFound)
+	case path != "":
+		v = q.read(path)
+		stands = c.And(v.errorFree, v.notNull())
+	default:
+		v, stands = null(), c.False
+	}
+	switch {
+	case !isSet(defined.Default), stands == c.True:
+	case v.fallback != nil, isSet(defined.Value):
+		v = either(stands, v, fallback)
+	default:
+		// The default does not replace an empty value, so no orValue may stand for the test.
+		v.present, v.shortForms, v.fallback, v.written = stands, shortForms{}, &fallback, nil
+		v = v.assumingNoError()
+	}
+	v = v.failingIfNull()
+	v.errorFree = c.And(errorFree, v.errorFree)
+	return v
+}
+
+// applied is the jmesPath of an entry, if it has one, on what the entry has fetched.
+func (b builder) applied(jmesPath string, fetched value) value {
+	if jmesPath == "" {
+		return fetched
+	}
+	q := &query{builder: b}
+	path, errorFree := q.withHoles(jmesPath)
+	result := q.readOn(new(fetched.assumingNoError()), path)
+	result.errorFree = c.And(fetched.errorFree, errorFree, result.errorFree)
+	return result
+}
+
+func (v value) missingKeyAsError() value {
+	errorFree := c.And(v.errorFree, v.keysFound)
+	v = v.assumingKeysFound()
+	v.errorFree, v.keysFound = errorFree, c.True
+	return v
+}
+
+// keepingRandom names an entry with a random text, so that all who read it get the same. A comment keeps it apart from its likes.
+func (b builder) keepingRandom(name string, v value) value {
+	if v.cel.Calls(randomFunction) == nil {
 		return v
 	}
-	fallback := b.operand(defined.Default).failingIfNull()
-	// The default does not replace an empty value, so no orValue may stand for the test.
-	v.present, v.shortForms, v.fallback = c.And(v.errorFree, v.present), shortForms{}, &fallback
-	v.keysFound, v.errorFree = c.True, fallback.errorFree
+	v = v.collapsed()
+	apart := c.Verbatim(v.cel.String() + " // " + name)
+	if named := b.named(name, apart); named != apart {
+		v.cel, v.foreknown = named, foreknown{}
+	} else {
+		b.differs("The new policy makes up the random text of a context entry anew wherever it reads that.")
+	}
 	return v
 }
 

@@ -3,6 +3,7 @@ package convert
 import (
 	"maps"
 
+	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -16,10 +17,17 @@ type setting struct {
 	scanned bool
 	// given are variables that only some kinds of rule have, such as target.
 	given map[string]value
+	// answered are the tests that have been written for whether a call found something.
+	answered *[]*c.Expr
+	// source is the rule as it is written.
+	source string
 }
 
 func settingOf(old *oldPolicy, index int) setting {
-	return setting{job: old.Rules[index].Job, confined: old.Kind == "Policy", home: old.Namespace, scanned: old.Background}
+	return setting{
+		job: old.Rules[index].Job, confined: old.Kind == "Policy", home: old.Namespace, scanned: old.Background,
+		answered: new([]*c.Expr), source: string(old.writtenRules[index]),
+	}
 }
 
 // giving has one more of Kyverno's variables.

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"fmt"
 	"strings"
 
 	jmespath "github.com/kyverno/go-jmespath"
@@ -34,6 +35,9 @@ func (q *query) evaluateNode(n node, current *value) value {
 		if text, isText := n.Value.(string); isText {
 			return q.literalText(text)
 		}
+		if strings.ContainsFunc(fmt.Sprint(n.Value), isHole) {
+			return q.unknown("a variable inside a list or a map that JMESPath spells out")
+		}
 		return constant(n.Value)
 	case jmespath.ASTSubexpression, jmespath.ASTIndexExpression:
 		return q.subexpression(q.evaluate(n.Children[0], current), n.Children[1])
@@ -52,7 +56,12 @@ func (q *query) evaluateNode(n node, current *value) value {
 	case jmespath.ASTFlatten:
 		return q.flatten(q.evaluate(n.Children[0], current).errorAsNull())
 	case jmespath.ASTValueProjection:
-		return q.project(q.values(q.evaluate(n.Children[0], current).errorAsNull()), nil, n.Children[1])
+		values := q.values(q.evaluate(n.Children[0], current).collapsed().errorAsNull())
+		// Kyverno's fork puts a null before the values for each of them.
+		values.mayHoldNulls = true
+		return q.project(values, nil, n.Children[1])
+	case jmespath.ASTMultiSelectHash:
+		return q.hash(n, current)
 	case jmespath.ASTMultiSelectList:
 		return q.multiselect(n, current)
 	}
@@ -64,8 +73,10 @@ func (q *query) evaluateNode(n node, current *value) value {
 		return *current
 	case n.NodeType == jmespath.ASTIndex:
 		return q.index(*current, n.Value.(int))
+	case n.NodeType == jmespath.ASTSlice:
+		return q.slice(current.collapsed(), n.Value.([]*int))
 	}
-	return q.unknown("a slice, a hash or an expression reference in JMESPath")
+	return q.unknown("JMESPath that reads all the variables at once, or has an & outside a function")
 }
 
 // literalText keeps the type of a moment that is the whole text, since only a time function can want it.
@@ -83,7 +94,13 @@ func (q *query) evaluateOrNull(n node, current *value) value {
 
 func (q *query) field(of value, name string) value {
 	if strings.ContainsFunc(name, isHole) {
-		return q.unknown("a variable that names a field")
+		return q.entryAt(of, q.filled(name))
+	}
+	if of.keyField != "" {
+		return q.entryAt(of, constant(name))
+	}
+	if of.Partial && name == "jsonPointer" {
+		return q.unknown("the jsonPointer of an image")
 	}
 	if of.fallback != nil {
 		return q.branches(of, func(branch value) value { return branch.field(name).missingKeyAsNull() })
@@ -102,12 +119,9 @@ func (q *query) subexpression(left value, right node) value {
 	}
 	reached := left.assumingKeysFound().missingKeyAsNull()
 	reached.errorFree = c.True
-	result := q.evaluate(right, &reached)
-	if result.fallback != nil {
-		return q.unknown("an || inside a JMESPath subexpression")
-	}
-	result.shortForms = shortForms{}
-	if result.Type == shape.List && result.present == c.True && result.members == nil && left.optional != nil && left.Type == shape.Map {
+	result := q.evaluate(right, &reached).collapsed()
+	result.shortForms, result.written = shortForms{}, nil
+	if result.Type == shape.List && result.present == c.True && result.members == nil && left.keyField == "" && left.optional != nil && left.Type == shape.Map {
 		// Where an empty map gives an empty list, no guard is needed.
 		if empty := q.evaluate(right, new(constant(map[string]any{}))); c.Same(empty.cel, c.List()) {
 			result.orEmpty = q.evaluate(right, new(nonNull(left.Shape, left.orZero()))).cel
@@ -134,10 +148,10 @@ func (q *query) branches(v value, apply func(value) value) value {
 	switch {
 	case absent.errorFree == c.False:
 	case absent.present == c.False && absent.fallback == nil:
-		result.present, result.shortForms = c.And(v.present, result.present), shortForms{}
-	case result.present != c.True:
-		return q.unknown("a JMESPath default whose parts may be missing in turn")
-	case v.standsInWith(apply, absent):
+		result = either(v.present, result, absent)
+	case result.present != c.True || result.fallback != nil:
+		result = either(v.present, result, absent)
+	case v.keyField == "" && v.fields == nil && v.standsInWith(apply, absent):
 		result = apply(nonNull(v.Shape, v.orZero()))
 	default:
 		result.present, result.fallback, result.shortForms = v.present, &absent, shortForms{}
@@ -190,9 +204,9 @@ func (q *query) or(n node, current *value) value {
 		rest := node{NodeType: jmespath.ASTOrExpression, Children: []node{first.Children[1], second}}
 		return q.or(node{NodeType: jmespath.ASTOrExpression, Children: []node{first.Children[0], rest}}, current)
 	}
-	left, right := q.evaluateOrNull(first, current), q.evaluateOrNull(second, current)
-	if left.fallback != nil {
-		return q.unknown("an || whose left side has a default of its own")
+	left, right := q.evaluateOrNull(first, current).collapsed(), null()
+	if current != nil || !q.isUndefined(second) {
+		right = q.evaluateOrNull(second, current)
 	}
 	kept := left.test(truthy)
 	errorFree := c.And(left.errorFree, c.Or(kept, right.errorFree))
@@ -203,10 +217,10 @@ func (q *query) or(n node, current *value) value {
 		result = right
 	case sameType && left.Type == shape.Bool:
 		result = nonNull(boolShape, c.Or(kept, truthy(right)))
-	case sameType && c.Same(right.cel, left.zero()):
+	case sameType && c.Same(right.cel, left.zero()) && left.fields == nil && left.keyField == "":
 		result = nonNull(left.Shape, left.orZero())
-		result.name = left.name
-	case left.Type == shape.Number && sameType && left.optional != nil && right.written != nil:
+		result.name, result.NeverEmpty, result.Moment = left.name, false, false
+	case left.Type == shape.Number && sameType && left.optional != nil && right.written != nil && !right.Fractional:
 		result = nonNull(numberShape, c.Method(left.optional, "orValue", right.cel))
 	default:
 		result.present, result.fallback = kept, &right
@@ -219,20 +233,3 @@ func (q *query) or(n node, current *value) value {
 	return result
 }
 
-func (q *query) index(list value, index int) value {
-	if list.Unordered {
-		q.differs(randomOrder)
-	}
-	return q.branches(list, func(list value) value {
-		if list = list.otherTypesAsNull(shape.List); list.present == c.False {
-			return null()
-		}
-		size, place, least := c.Call("size", list.cel), c.Number(float64(index)), index+1
-		if index < 0 {
-			place, least = c.Minus(size, c.Number(float64(-index))), -index
-		}
-		item := itemOf(list, c.Index(list.cel, place))
-		item.present = c.And(list.present, c.Compare(size, ">=", c.Number(float64(least))), item.present)
-		return item
-	})
-}

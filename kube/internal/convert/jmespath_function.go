@@ -3,55 +3,15 @@ package convert
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	jmespath "github.com/kyverno/go-jmespath"
+
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
-
-var comparators = map[string]string{"tEQ": "==", "tNE": "!=", "tLT": "<", "tLTE": "<=", "tGT": ">", "tGTE": ">="}
-
-func comparatorOf(n node) string { return comparators[fmt.Sprint(n.Value)] }
-
-func isOrdering(n node) bool { return comparatorOf(n) != "==" && comparatorOf(n) != "!=" }
-
-func (q *query) comparator(n node, current *value) truth {
-	left, right := q.evaluateOrNull(n.Children[0], current), q.evaluateOrNull(n.Children[1], current)
-	q.mindIntegers(left, right)
-	q.mindOrder(left, right)
-	compare := func(left, right value) *c.Expr {
-		switch {
-		case left.present == c.False || right.present == c.False:
-			return c.Bool(!isOrdering(n) && left.present == right.present)
-		case isOrdering(n):
-			return left.byType(func(left value) *c.Expr {
-				return right.byType(func(right value) *c.Expr {
-					return c.And(c.Bool(left.Type == shape.Number && right.Type == shape.Number), c.Compare(left.cel, comparatorOf(n), right.cel))
-				})
-			})
-		}
-		return sameValue(left, right)
-	}
-	yes := left.test(func(left value) *c.Expr { return right.test(func(right value) *c.Expr { return compare(left, right) }) })
-	if comparatorOf(n) == "!=" {
-		yes = c.Not(yes)
-	}
-	return truth{yes: yes, errorFree: c.And(left.errorFree, right.errorFree)}
-}
-
-// sameValue is plain equality, which the compiler refuses for values whose types it knows to differ.
-func sameValue(left, right value) *c.Expr {
-	fixed := func(v value) bool {
-		return v.Type != shape.Unknown && v.Type != shape.Quantity && v.Type != shape.IntOrText
-	}
-	switch {
-	case fixed(left) && fixed(right) && left.Type != right.Type:
-		return c.False
-	case left.cel.Boolean() && right.cel.Constant():
-		return c.If(right.cel, left.cel, c.Not(left.cel))
-	}
-	return c.Equal(left.cel, right.cel)
-}
 
 // failure is what a function gives for an argument of the wrong type.
 func failure() value {
@@ -60,32 +20,84 @@ func failure() value {
 	return failed
 }
 
+// builtin is a function of JMESPath. It is applied to arguments that are there, and that have one of the types which it takes.
+type builtin struct {
+	takes [][]shape.Type
+	apply func(q *query, args []value) value
+}
+
+var (
+	aText, aNumber = []shape.Type{shape.Text}, []shape.Type{shape.Number}
+	aList, aMap    = []shape.Type{shape.List}, []shape.Type{shape.Map}
+	textOrNumber   = []shape.Type{shape.Text, shape.Number}
+)
+
+func taking(types ...[]shape.Type) [][]shape.Type { return types }
+
 // function applies one of the functions that policies commonly use.
 func (q *query) function(n node, current *value) value {
 	name := n.Value.(string)
-	args := make([]value, len(n.Children))
-	for i, child := range n.Children {
-		args[i] = q.evaluateOrNull(child, current)
+	if slices.ContainsFunc(n.Children, func(child node) bool { return child.NodeType == jmespath.ASTExpRef }) {
+		return q.byExpression(name, n.Children, current)
 	}
-	switch len(args) {
-	case 0:
-		if name == "time_now_utc" || name == "time_now" {
-			return nonNull(shape.Shape{Type: shape.Timestamp}, now())
+	if name == splicedJSON && len(n.Children) == 1 && holeForm.MatchString(fmt.Sprint(n.Children[0].Value)) {
+		return q.spliced(q.holeAt(holeForm.FindString(fmt.Sprint(n.Children[0].Value))).assumingNoError())
+	}
+	args := lists.Map(n.Children, func(child node) value { return q.evaluateOrNull(child, current) })
+	if !strings.HasPrefix(name, "time_") {
+		args = lists.Map(args, q.withoutTimeTypes)
+	}
+	for _, family := range []map[string]builtin{textFunctions, numberFunctions, mapFunctions, timeFunctions} {
+		if known, is := family[name]; is && len(known.takes) == len(args) {
+			return q.overBranches(args, nil, func(args []value) value { return q.checked(known, args) })
 		}
-	case 1:
+	}
+	switch {
+	case name == "not_null" && len(args) > 0:
+		return firstNotNull(args)
+	case name == "merge" && len(args) > 0:
+		merge := builtin{takes: slices.Repeat(taking(aMap), len(args)), apply: (*query).merge}
+		return q.overBranches(args, nil, func(args []value) value { return q.checked(merge, args) })
+	case len(args) == 1:
 		return q.branches(args[0], func(arg value) value { return q.unary(name, arg) })
-	case 2:
-		return q.branches(args[0], func(first value) value {
-			return q.branches(args[1], func(second value) value { return q.binary(name, first, second) })
-		})
-	case 3:
-		if layout, is := args[0].text(); name == "time_since" && is && layout == "" {
-			return q.branches(args[1], func(start value) value {
-				return q.branches(args[2], func(end value) value { return q.between(start, end) })
-			})
-		}
+	case len(args) == 2:
+		return q.overBranches(args, nil, func(args []value) value { return q.binary(name, args[0], args[1]) })
 	}
 	return q.unknown("the JMESPath function %s", name)
+}
+
+// overBranches is branches for several values.
+func (q *query) overBranches(open, settled []value, apply func([]value) value) value {
+	if len(open) == 0 {
+		return apply(settled)
+	}
+	return q.branches(open[0], func(arg value) value { return q.overBranches(open[1:], append(slices.Clip(settled), arg), apply) })
+}
+
+func (q *query) checked(function builtin, args []value) value {
+	args, typesFit := slices.Clone(args), c.True
+	for i, types := range function.takes {
+		if args[i].Type == shape.Timestamp || args[i].Type == shape.Duration {
+			continue
+		}
+		if typesFit = c.And(typesFit, args[i].hasType(types...)); len(types) == 1 {
+			args[i] = args[i].assumingType(types[0])
+		}
+	}
+	if typesFit == c.False {
+		return failure()
+	}
+	return function.apply(q, args).failingUnless(typesFit)
+}
+
+func firstNotNull(args []value) value {
+	result := null()
+	for _, arg := range slices.Backward(args) {
+		arg, errorFree := arg.collapsed(), c.And(arg.errorFree, result.errorFree)
+		result = either(arg.present, arg.assumingPresent(), result)
+		result.errorFree = errorFree
+	}
+	return result
 }
 
 func (v value) mayBe(types ...shape.Type) bool {
@@ -105,7 +117,7 @@ func (q *query) unary(name string, arg value) value {
 	case "length":
 		accepted, result = []shape.Type{shape.Text, shape.List, shape.Map}, nonNull(numberShape, c.Call("size", arg.cel))
 	case "keys":
-		accepted, result = []shape.Type{shape.Map}, nonNull(shape.ListOf(wildcardFreeText), c.Keys(arg.cel))
+		accepted, result = []shape.Type{shape.Map}, q.keys(arg)
 		result.name, result.Unordered = "fields", true
 	case "values":
 		accepted, result = []shape.Type{shape.Map}, q.values(arg.assumingType(shape.Map))
@@ -115,6 +127,10 @@ func (q *query) unary(name string, arg value) value {
 		result = recased(arg, "lowerAscii", strings.ToLower)
 	case "to_string":
 		return q.asText(arg)
+	case "type":
+		return typeName(arg)
+	case "to_number":
+		return toNumber(arg)
 	case "to_array":
 		if arg.present == c.False {
 			return constant([]any{nil})
@@ -170,17 +186,19 @@ func (q *query) binary(name string, first, second value) value {
 		return result.failingUnless(c.And(first.hasType(shape.Text), second.hasType(shape.Text)))
 	case "regex_match", "pattern_match":
 		_, err := regexp.Compile(pattern)
-		if !patternIsWritten || name == "regex_match" && err != nil {
-			return q.unknown("%s with a pattern that is not written out, or not valid", name)
+		switch {
+		case name == "pattern_match":
+		case err != nil:
+			return q.unknown("a regular expression that is not valid")
+		case !patternIsWritten:
+			q.mayErr("a variable gives a regular expression that is not valid")
 		}
 		q.mindIntegers(second, second)
 		matches := c.Method(second.printed(), "matches", first.cel)
 		if name == "pattern_match" {
-			matches = wildcard(pattern, second)
+			matches = matchedBy(first.assumingType(shape.Text), second)
 		}
-		return nonNull(boolShape, matches).failingUnless(second.hasType(shape.Text, shape.Number))
-	case "time_diff":
-		return q.between(first, second)
+		return nonNull(boolShape, matches).failingUnless(c.And(first.hasType(shape.Text), second.hasType(textOrNumber...)))
 	}
 	return q.unknown("the JMESPath function %s", name)
 }
@@ -213,24 +231,3 @@ func (v value) writtenList() (items []any, is bool) {
 	return items, is
 }
 
-func now() *c.Expr { return c.Call("time.now") }
-
-// between is the time from one moment to another. An empty text for the end means now.
-func (q *query) between(start, end value) value {
-	moment := func(v value) *c.Expr {
-		if text, is := v.text(); is && text == "" {
-			return now()
-		}
-		if v.Type == shape.Timestamp {
-			return v.cel
-		}
-		return c.Call("timestamp", v.cel)
-	}
-	if start.present == c.False || end.present == c.False {
-		return failure()
-	}
-	if text, is := start.text(); is && text == "" {
-		return failure()
-	}
-	return nonNull(shape.Shape{Type: shape.Duration}, c.Minus(moment(end), moment(start)))
-}

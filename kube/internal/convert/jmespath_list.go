@@ -1,9 +1,10 @@
 package convert
 
 import (
-	jmespath "github.com/kyverno/go-jmespath"
+	"slices"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -37,7 +38,10 @@ func (q *query) project(of value, filter *node, each node) (result value) {
 		return list
 	}
 	if list.mayHoldNulls && !q.dropsNull(each) {
-		return q.unknown("a function of the members of a multiselect list, some of which may be null")
+		return q.unknown("a function of each value of a map, or of the members of a multiselect list, some of which may be null")
+	}
+	if list.members != nil {
+		return q.projectMembers(list, filter, each)
 	}
 	q.within(list, func(name string, item value) {
 		kept := truth{yes: c.True, errorFree: c.True}
@@ -47,9 +51,6 @@ func (q *query) project(of value, filter *node, each node) (result value) {
 		made := q.evaluateOrNull(each, &item)
 		if made.fallback != nil {
 			made = q.merged(made)
-		}
-		if made.members != nil {
-			made = q.unknown("a multiselect list inside a projection")
 		}
 		result = list.through(made.Shape, func(list *c.Expr) *c.Expr {
 			return c.Map(c.Filter(list, name, c.And(kept.yes, made.present)), name, made.cel)
@@ -76,30 +77,26 @@ func (q *query) dropsNull(each node) bool {
 }
 
 // merged makes one expression of a value and its stand-in.
-func (q *query) merged(v value) value {
-	otherwise := v.fallbackOrNull()
-	if otherwise.present != c.True || otherwise.Type != v.Type && v.Type != shape.Unknown {
-		return q.unknown("a JMESPath default of another type in a projection or a foreach")
-	}
-	whole := nonNull(v.Shape, c.If(v.present, v.cel, otherwise.cel))
-	whole.NoWildcards, whole.errorFree = v.NoWildcards && otherwise.NoWildcards, v.errorFree
-	return whole
-}
+func (q *query) merged(v value) value { return q.paid(v.collapsed) }
 
 func (q *query) flatten(of value) value {
 	list, is := q.asList(of)
 	switch {
 	case !is:
 		return list
-	case list.members != nil:
+	case list.members != nil && lists.All(list.members, mayBeList):
 		return q.joined(list)
-	case list.Item().Type == shape.List:
+	case list.members != nil && !slices.ContainsFunc(list.members, mayBeList):
+		return list
+	case list.Item().Type == shape.List && list.Item().Item().Type != shape.Unknown:
 		return list.through(list.Item().Item(), flattened)
-	case list.Item().Type == shape.Unknown:
-		return list.through(shape.Shape{}, mixed)
+	case list.Item().Type == shape.Unknown, list.Item().Type == shape.List:
+		return list.through(shape.Shape{Partial: list.Item().Partial}, mixed)
 	}
 	return list
 }
+
+func mayBeList(v value) bool { return v.collapsed().mayBe(shape.List) }
 
 func flattened(list *c.Expr) *c.Expr {
 	if c.Same(list, c.List()) {
@@ -129,15 +126,13 @@ func (q *query) joined(multiselect value) value {
 	list := multiselect
 	list.members = nil
 	for i, member := range multiselect.members {
-		if member.fallback != nil || member.Type != shape.List && member.Type != shape.Unknown {
-			return q.unknown("a multiselect list whose members are not lists")
-		}
+		member = member.collapsed()
 		part, item := member.assumingType(shape.List).orZero(), member.Item()
 		if member.Type == shape.Unknown {
 			part = mixed(c.List(part))
 		}
 		if i > 0 {
-			item = shape.Either(list.Item(), item)
+			item = commonItem(list.Item(), item)
 		}
 		parts, list.Shape, list.name = append(parts, part), shape.ListOf(item), member.name
 		list.mayHoldNulls = list.mayHoldNulls || member.present != c.True
@@ -149,28 +144,16 @@ func (q *query) joined(multiselect value) value {
 	return list
 }
 
-func (q *query) multiselect(n node, current *value) value {
-	// It has no cel, as only a flattening takes it.
-	list := nonNull(shape.ListOf(shape.Shape{}), c.Name("<a multiselect list>"))
-	if current != nil {
-		list.present, list.errorFree, current = current.present, current.errorFree, new(current.assumingPresent())
-	}
-	for _, child := range n.Children {
-		member := q.evaluateOrNull(child, current)
-		list.members = append(list.members, member)
-		list.errorFree = c.And(list.errorFree, c.Implies(list.present, member.errorFree))
-	}
-	return list
-}
-
 // values is null for what is no map.
 func (q *query) values(of value) value {
-	if of.fallback != nil {
-		return q.unknown("a projection of a JMESPath default")
-	}
 	entries := of.otherTypesAsNull(shape.Map)
-	if entries.present == c.False {
+	switch {
+	case entries.present == c.False:
 		return null()
+	case entries.keyField != "", entries.Partial && entries.fields != nil:
+		return q.partialValues(entries)
+	case entries.Partial:
+		q.mindWhole(entries)
 	}
 	keys := nonNull(shape.ListOf(wildcardFreeText), c.List())
 	keys.name = "names"
@@ -200,40 +183,3 @@ func (b builder) mindOrder(one, other value) {
 	}
 }
 
-// truth is a condition, which says nothing unless it is errorFree.
-type truth struct{ yes, errorFree *c.Expr }
-
-// truth tests an expression as a filter does.
-func (q *query) truth(n node, current *value) truth {
-	switch n.NodeType {
-	case jmespath.ASTNotExpression:
-		inner := q.truth(n.Children[0], current)
-		return truth{yes: c.Not(inner.yes), errorFree: inner.errorFree}
-	case jmespath.ASTAndExpression:
-		left, right := q.truth(n.Children[0], current), q.truth(n.Children[1], current)
-		return truth{yes: c.And(left.yes, right.yes), errorFree: c.And(left.errorFree, c.Implies(left.yes, right.errorFree))}
-	case jmespath.ASTOrExpression:
-		left, right := q.truth(n.Children[0], current), q.truth(n.Children[1], current)
-		return truth{yes: c.Or(left.yes, right.yes), errorFree: c.And(left.errorFree, c.Or(left.yes, right.errorFree))}
-	case jmespath.ASTComparator:
-		return q.comparator(n, current)
-	}
-	v := q.evaluateOrNull(n, current)
-	return truth{yes: v.test(truthy), errorFree: v.errorFree}
-}
-
-// logic is a condition as a value. That is a bool unless an && gives its operand, or an ordering gives null.
-func (q *query) logic(n node, current *value) value {
-	for _, child := range n.Children {
-		operand := q.evaluateOrNull(child, current)
-		wanted := map[jmespath.ASTNodeType]shape.Type{jmespath.ASTAndExpression: shape.Bool, jmespath.ASTComparator: shape.Number}[n.NodeType]
-		isEquality := n.NodeType == jmespath.ASTComparator && !isOrdering(n)
-		if n.NodeType != jmespath.ASTNotExpression && !isEquality && (operand.Type != wanted || operand.present != c.True) {
-			return q.unknown("an && or an ordering in JMESPath that may give something other than true or false")
-		}
-	}
-	tested := q.truth(n, current)
-	result := nonNull(boolShape, tested.yes)
-	result.errorFree = tested.errorFree
-	return result
-}

@@ -42,7 +42,7 @@ func equalScalars(key, other value) *c.Expr {
 	case [2]shape.Type{shape.Text, shape.Text}:
 		return equalTexts(key, other)
 	case [2]shape.Type{shape.Number, shape.Number}:
-		return c.Equal(key.cel, other.cel)
+		return sameValue(key, other)
 	case [2]shape.Type{shape.Number, shape.Text}:
 		return compareWithNumeral(key, "==", other)
 	case [2]shape.Type{shape.Text, shape.Number}:

@@ -31,8 +31,7 @@ func (b builder) membership(m membership, key, other value) *c.Expr {
 	case isText:
 		return key.byType(func(key value) *c.Expr { return b.inText(m, key, text) })
 	case other.Type == shape.Text:
-		b.differs("It looks for a key in a string from the request. Kyverno would also read that as a range or as a list in JSON.")
-		return b.overKeys(m, key, func(key value) *c.Expr { return m.of(matchedBy(other, key)) })
+		return b.inUnwrittenText(m, key, other)
 	case other.Type == shape.Unknown:
 		b.differs("It looks for a key in a field whose type is not known. The new policy takes that for a list.")
 	case other.Type != shape.List && other.written == nil:

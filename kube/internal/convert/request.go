@@ -2,6 +2,7 @@ package convert
 
 import (
 	"slices"
+	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
@@ -137,6 +138,7 @@ func (b builder) namespace() value {
 		holder = c.Field(celObject, "metadata")
 	}
 	namespace := optionalField(holder, "namespace", wildcardFreeText)
+	namespace.NeverEmpty = true
 	if b.allNamespaced() {
 		return namespace.assumingPresent()
 	}
@@ -161,9 +163,21 @@ const (
 	oldPodRoot = "autogenOldPod"
 )
 
+// plainRequestFields are in CEL as they are in JMESPath.
+var plainRequestFields = strings.Fields("uid kind resource subResource requestKind requestResource requestSubResource userInfo dryRun options")
+
+// isImmutable reports whether a path leads to what an update cannot change.
+func isImmutable(path []string) bool {
+	immutable := []string{"object.kind", "object.metadata.name", "object.metadata.namespace", "object.metadata.uid"}
+	return slices.Contains(immutable, strings.Join(path, "."))
+}
+
 // requestField reads the part of the admission request that a path starts with, and returns the rest of the path.
 func (b builder) requestField(path []string) (value, []string) {
 	first := lists.First(path)
+	if b.asOld && b.inRuleContext && isImmutable(path) {
+		b.asOld = false
+	}
 	if b.asOld && b.inRuleContext && slices.Contains([]string{"object", "oldObject", podRoot, oldPodRoot, "operation"}, first) {
 		b.differs("When Kyverno asks whether an updated object failed already, it keeps the context variables of the new object, " +
 			"and so lets through an update that starts to fail. The new policy works them out for each object, as the rule means.")
@@ -183,13 +197,15 @@ func (b builder) requestField(path []string) (value, []string) {
 	case first == "operation":
 		return b.operation(), path[1:]
 	case first == "name":
-		return optionalField(celRequest, "name", wildcardFreeText), path[1:]
+		return optionalField(celRequest, "name", shape.Shape{Type: shape.Text, NoWildcards: true, NeverEmpty: true}), path[1:]
 	case slices.Equal(path, []string{"kind", "kind"}):
 		return nonNull(wildcardFreeText, b.kind()), nil
 	case slices.Equal(path, []string{"userInfo", "username"}):
 		return username(), nil
 	case slices.Equal(path, []string{"userInfo", "groups"}):
 		return groups(), nil
+	case slices.Contains(plainRequestFields, first):
+		return nonNull(shape.Request(), loose(celRequest)), path
 	}
 	return b.unknown("the variable %s", dotted("request", path)), nil
 }

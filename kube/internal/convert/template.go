@@ -2,17 +2,15 @@ package convert
 
 import (
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	jmespath "github.com/kyverno/go-jmespath"
-
 	c "github.com/kytop/kytop/kube/internal/celtree"
-	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 var variableForm = regexp.MustCompile(notation.Variable)
@@ -35,6 +33,8 @@ type query struct {
 	holes []value
 	// loads are the conditions under which the context entries that it names can be loaded. No part of a query hides their errors.
 	loads []*c.Expr
+	// loaded are the indexes of those entries.
+	loaded []int
 }
 
 // operand reads a key or a value as it stands in a policy. A missing key on the way to a variable is an error.
@@ -48,23 +48,19 @@ func (b builder) readOperand(raw json.RawMessage) value {
 		return b.unknown("a value that is not JSON")
 	}
 	if text, isText := decoded.(string); isText {
-		return b.template(text)
+		return b.substituted(text)
 	}
 	items, isList := decoded.([]any)
 	switch {
 	case !hasVariable(string(raw)):
 		return constant(decoded)
-	case !isList:
-		return b.unknown("a variable inside a map")
+	case !isList || !lists.All(items, is[string]):
+		return b.composed(decoded)
 	}
 	list := nonNull(shape.ListOf(wildcardFreeText), nil)
 	var texts []*c.Expr
 	for _, item := range items {
-		text, isText := item.(string)
-		if !isText {
-			return b.unknown("a list that mixes variables with other values than strings")
-		}
-		filled := b.asText(b.template(text))
+		filled := b.asText(b.template(item.(string)))
 		texts, list.errorFree = append(texts, c.Call("string", filled.cel)), c.And(list.errorFree, filled.errorFree)
 		if !filled.NoWildcards {
 			list.Shape = shape.ListOf(textShape)
@@ -74,153 +70,87 @@ func (b builder) readOperand(raw json.RawMessage) value {
 	return list
 }
 
+func is[T any](json any) bool {
+	_, has := json.(T)
+	return has
+}
+
+// composed is a map or a list with variables in it.
+func (b builder) composed(json any) value {
+	object, isMap := json.(map[string]any)
+	if !isMap || slices.ContainsFunc(sortedKeys(object), hasVariable) {
+		whole := b.document(json)
+		whole.cel = loose(whole.cel)
+		return whole
+	}
+	fields, errorFree := map[string]value{}, c.True
+	for _, key := range sortedKeys(object) {
+		field := b.withoutTimeTypes(b.operand(plan.Value(object[key])))
+		fields[key], errorFree = field.assumingNoError(), c.And(errorFree, field.errorFree)
+	}
+	return recordOf(fields).failingUnless(errorFree)
+}
+
 // template mirrors variables.substituteVariablesIfAny. It fills in the variables of a text. One that is the whole text keeps its type.
-func (b builder) template(text string) value {
-	switch {
-	case strings.Contains(text, "$("):
-		return b.unknown("the $( ) reference in %s", text)
-	case !hasVariable(text):
+func (b builder) template(text string) value { return b.withoutTimeTypes(b.substituted(text)) }
+
+// substituted leaves a time span as it is, for an operator to compare.
+func (b builder) substituted(text string) value {
+	if !hasVariable(text) {
 		return constant(text)
-	case strings.Contains(text, `\{{`), strings.ContainsFunc(text, isHole):
-		return b.unknown("an escaped variable in %s", text)
 	}
-	b.inBareQuery = false
-	q, errorFree := &query{builder: b}, c.True
-	for variableForm.MatchString(text) {
-		text = variableForm.ReplaceAllStringFunc(text, func(variable string) string {
-			v := q.read(strings.TrimSpace(variable[2 : len(variable)-2]))
-			errorFree = c.And(errorFree, v.errorFree, v.keysFound)
-			q.holes = append(q.holes, v.assumingKeysFound())
-			return string(firstHole + rune(len(q.holes)-1))
-		})
-		if len(q.holes) > mostHoles {
-			return b.unknown("a text with more than %d variables", mostHoles)
-		}
-	}
-	filled := q.holes[len(q.holes)-1]
-	if len([]rune(text)) > 1 {
+	q := &query{builder: b}
+	text, errorFree := q.withHoles(text)
+	var filled value
+	if runes := []rune(text); len(runes) == 1 && isHole(runes[0]) {
+		filled = q.holes[runes[0]-firstHole]
+	} else {
 		filled = q.filled(text)
 	}
+	if filled.Type == shape.Timestamp {
+		filled = b.withoutTimeTypes(filled)
+	}
+	b.mindWhole(filled)
 	filled.errorFree, filled.keysFound = errorFree, c.True
 	return filled
 }
 
-// filled joins a text with the values that its holes stand for.
-func (q *query) filled(text string) value {
-	if !strings.ContainsFunc(text, isHole) {
-		return constant(text)
-	}
-	// Joining the letters one by one takes the square of their number.
-	if !q.affords(len(text) * len(text) / stepEffort) {
-		return q.unknown(tooMuchWork)
-	}
-	joined := nonNull(wildcardFreeText, nil)
-	joined.writtenWildcardsOnly = true
-	var parts []*c.Expr
-	var spelled strings.Builder
-	allWritten := true
-	for _, r := range text {
-		part := constant(string(r))
-		if isHole(r) {
-			part = q.asText(q.holes[r-firstHole])
-			joined.writtenWildcardsOnly = joined.writtenWildcardsOnly && part.NoWildcards
-		}
-		written, is := part.text()
-		spelled.WriteString(written)
-		allWritten = allWritten && is
-		joined.NoWildcards = joined.NoWildcards && part.NoWildcards
-		parts = append(parts, part.cel)
-	}
-	if allWritten {
-		return constant(spelled.String())
-	}
-	joined.cel = c.Plus(parts...)
-	return joined
-}
+var (
+	referenceForm        = regexp.MustCompile(`(^|[^\\])\$\(.[^ ]*\)`)
+	escapedReferenceForm = regexp.MustCompile(`\\(\$\(.[^ )]*\))`)
+)
 
-// asText is a value as Kyverno writes it into a text.
-func (b builder) asText(v value) value {
-	var text value
+// escapedBraces stands for the start of an escaped variable while the others are read.
+const escapedBraces = string(firstHole + mostHoles)
+
+// withHoles works out the variables of a text, from the inside out. It also gives the condition under which that is no error.
+func (q *query) withHoles(text string) (holed string, errorFree *c.Expr) {
 	switch {
-	case v.present == c.False && v.fallback == nil:
-		text = constant("null")
-	case v.Type == shape.List, v.Type == shape.Map, v.Type == shape.Duration:
-		text = b.unknown("a list, a map or a duration inside a text")
-	case v.Type == shape.Timestamp:
-		text = nonNull(wildcardFreeText, v.printed())
-	case v.present == c.True && v.Type == shape.Text:
-		text = v
-	case v.present == c.True:
-		text = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !v.mayBeWild()}, v.printedWhole())
-	default:
-		otherwise := b.asText(v.fallbackOrNull())
-		text = b.asText(v.assumingPresent())
-		text.cel, text.NoWildcards, text.written = c.If(v.present, text.cel, otherwise.cel), text.NoWildcards && otherwise.NoWildcards, nil
+	case referenceForm.MatchString(text):
+		return "", q.unsupported("the $( ) reference in %s", text)
+	case strings.Contains(text, `\{{{`), strings.Contains(text, escapedBraces), strings.ContainsFunc(text, isHole):
+		return "", q.unsupported("the text %+q, in which it cannot tell the variables apart", text)
 	}
-	text.errorFree = v.errorFree
-	return text
+	defer func(was bool) { q.inBareQuery = was }(q.inBareQuery)
+	q.inBareQuery, errorFree = false, c.True
+	text = strings.ReplaceAll(escapedReferenceForm.ReplaceAllString(text, "$1"), `\{{`, escapedBraces)
+	for isShallow := false; !isShallow && variableForm.MatchString(text); {
+		text = variableForm.ReplaceAllStringFunc(text, func(variable string) string {
+			if len(q.holes) == mostHoles || strings.Contains(variable, escapedBraces) {
+				q.unsupported("a text with more than %d variables, or with an escaped one inside another", mostHoles)
+				return ""
+			}
+			variable, isShallow = strings.CutPrefix(strings.TrimSpace(variable[2:len(variable)-2]), "-")
+			v := q.read(strings.TrimSpace(variable))
+			if written, _ := v.text(); variableForm.MatchString(written) && !isShallow && variableForm.FindString(text) != text {
+				q.unsupported("a variable whose value has another variable in it")
+			}
+			errorFree = c.And(errorFree, v.errorFree, v.keysFound)
+			q.holes = append(q.holes, v.assumingKeysFound())
+			return string(firstHole + rune(len(q.holes)-1))
+		})
+	}
+	return strings.ReplaceAll(text, escapedBraces, "{{"), errorFree
 }
 
-// read evaluates JMESPath as autogen leaves it. Autogen goes by the text alone, so this does too.
-func (q *query) read(text string) value {
-	source := text
-	if len(q.controllers) > 0 {
-		standIns := map[string]string{"request.object": podRoot, "request.oldObject": oldPodRoot}
-		text = notation.Moved(text, notation.InJMESPath, notation.PodFields, func(root string) string { return "request." + standIns[root] })
-	}
-	const longestQuery = 4096
-	if len(text) > longestQuery {
-		return q.unknown("a JMESPath expression of more than %d bytes", longestQuery)
-	}
-	tree, err := jmespath.NewParser().Parse(text)
-	if err != nil {
-		return q.unknown("the JMESPath %s, which cannot be read by itself", strings.Map(showHole, source))
-	}
-	q.loads = nil
-	result := q.evaluate(tree, nil)
-	result.errorFree = c.And(append(q.loads, result.errorFree)...)
-	return result
-}
 
-func showHole(r rune) rune {
-	if isHole(r) {
-		return '…'
-	}
-	return r
-}
-
-// root reads a path that starts with one of Kyverno's variables.
-func (q *query) root(path []string) value {
-	var depth int
-	_, err := fmt.Sscanf(path[0], "element%d", &depth)
-	defined := slices.IndexFunc(q.context, func(entry match.ContextEntry) bool { return entry.Name == path[0] })
-	var start value
-	rest := path[1:]
-	switch name := path[0]; {
-	case defined >= 0:
-		start = q.contextEntry(defined)
-		q.loads = append(q.loads, start.errorFree)
-	case name == "request":
-		start, rest = q.requestField(rest)
-	case name == "target" && q.owner == ofCleaner:
-		start = q.resource()
-	case name == "element" && len(q.elements) > 0:
-		start = q.elements[len(q.elements)-1]
-	case err == nil && name == fmt.Sprint("element", depth) && depth >= 0 && depth < len(q.elements):
-		start = q.elements[depth]
-	case name == "serviceAccountNamespace" && q.owner != ofCleaner:
-		start = serviceAccount(0)
-	case name == "serviceAccountName" && q.owner != ofCleaner:
-		start = serviceAccount(1)
-	default:
-		return q.unknown("the variable %s", strings.Map(showHole, name))
-	}
-	for _, name := range rest {
-		start = q.field(start, name)
-	}
-	return start
-}
-
-func dotted(first string, rest []string) string {
-	return strings.Join(append([]string{first}, rest...), ".")
-}

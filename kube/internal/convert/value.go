@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -47,8 +48,14 @@ type foreknown struct {
 	choices []string
 	// writtenWildcardsOnly means that no wildcard in the text comes from the request.
 	writtenWildcardsOnly bool
-	// members are those of a multiselect list, which has no cel until it is flattened.
+	// pieces are those of which a text was joined.
+	pieces []value
+	// members are those of a multiselect list.
 	members []value
+	// fields are all those of a map that the policy or Kyverno puts together.
+	fields map[string]value
+	// keyField marks a map whose cel is a list of its values, each of which has its key in that field.
+	keyField string
 	// mayHoldNulls marks a flattened multiselect list. Its cel leaves out the members that are null, and Kyverno keeps them.
 	mayHoldNulls bool
 }
@@ -81,29 +88,24 @@ func (v value) fallbackOrNull() value {
 	return *v.fallback
 }
 
-// constant turns JSON into a value. A map that is not empty has no cel.
+// constant turns JSON into a value.
 func constant(json any) value {
 	v := null()
 	switch json := json.(type) {
 	case string:
-		v = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !strings.ContainsAny(json, "*?")}, c.Text(json))
+		v = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !strings.ContainsAny(json, "*?"), NeverEmpty: json != ""}, c.Text(json))
 	case float64:
-		v = nonNull(numberShape, c.Number(json))
+		v = nonNull(shape.Shape{Type: shape.Number, Fractional: json != float64(int64(json))}, c.Number(json))
 	case bool:
 		v = nonNull(boolShape, c.Bool(json))
 	case []any:
-		items, common := make([]*c.Expr, len(json)), shape.Shape{}
-		for i, each := range json {
-			item := constant(each)
-			items[i] = item.cel
-			common = shape.Shape{Type: item.Type, NoWildcards: item.NoWildcards && (i == 0 || common.NoWildcards)}
-		}
-		v = nonNull(shape.ListOf(common), c.List(items...))
+		v = listOf(lists.Map(json, constant))
 	case map[string]any:
-		v = nonNull(shape.Shape{Type: shape.Map}, c.EmptyMap)
-		if len(json) > 0 {
-			v.cel = c.Name("<a map>")
+		fields := map[string]value{}
+		for key, each := range json {
+			fields[key] = constant(each)
 		}
+		v = recordOf(fields)
 	}
 	v.written = &literal{json}
 	return v
@@ -124,12 +126,8 @@ func (v value) field(name string) value {
 		none.keysFound, none.errorFree = v.keysFound, v.errorFree
 		return none
 	}
-	if v.written != nil {
-		fields, _ := v.written.json.(map[string]any)
-		child, has := fields[name]
-		written := constant(child)
-		written.keysFound = c.Bool(has)
-		return written
+	if v.fields != nil || v.Field(name).Absent {
+		return v.recorded(name)
 	}
 	child := value{Shape: v.Field(name), errorFree: v.errorFree, name: name}
 	bulk := max(child.Bulk, v.cel.Bulk())

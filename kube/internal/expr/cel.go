@@ -53,6 +53,9 @@ func (b *budget) newProgram(expression string) program {
 	if issues.Err() != nil {
 		return program{err: whyUncompiled(issues.Err().Error())}
 	}
+	if err := whyNotRun(checked.NativeRep()); err != nil {
+		return program{err: err}
+	}
 	addMeters(checked.NativeRep())
 	compiled, err := celEnvironment().Program(checked, cel.EvalOptions(cel.OptPartialEval))
 	if err != nil {

@@ -30,7 +30,7 @@ var celEnvironment = sync.OnceValue(func() *cel.Env {
 	for _, name := range []string{"object", "oldObject", "request", "namespaceObject", "variables"} {
 		options = append(options, cel.Variable(name, cel.DynType))
 	}
-	environment, err := cel.NewEnv(slices.Concat(options, timeFunctions(), lenientOrValue(), imageFunctions(), userFunctions())...)
+	environment, err := cel.NewEnv(slices.Concat(options, timeFunctions(), lenientOrValue(), imageFunctions(), userFunctions(), outsideFunctions())...)
 	if err != nil {
 		panic(err)
 	}

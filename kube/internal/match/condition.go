@@ -45,14 +45,33 @@ func (c *Comparisons) UnmarshalJSON(raw []byte) error {
 	return json.Unmarshal(raw, (*fields)(c))
 }
 
-// ContextEntry is a variable of a kyverno.io rule or cleanup policy. Of one that comes from outside only the source is kept.
+// ContextEntry is a variable of a kyverno.io rule or cleanup policy.
 type ContextEntry struct {
-	Name                                      string
-	Variable                                  *Variable
-	APICall                                   *struct{ URLPath, JMESPath string }
-	ConfigMap, ImageRegistry, GlobalReference *struct{}
+	Name            string
+	Variable        *Variable
+	APICall         *APICall
+	ConfigMap       *struct{ Name, Namespace string }
+	GlobalReference *struct{ Name, JMESPath string }
+	ImageRegistry   *struct {
+		Reference, JMESPath      string
+		ImageRegistryCredentials *struct{}
+	}
 	// OfFirstObject marks one that a cleanup run works out for its first object and then keeps.
 	OfFirstObject bool `json:"-"`
+}
+
+// APICall is a context entry that comes from the API server, or else from a service.
+type APICall struct {
+	URLPath, Method, JMESPath string
+	Default                   json.RawMessage `json:",omitempty"`
+	Data                      []struct {
+		Key   string
+		Value json.RawMessage `json:",omitempty"`
+	}
+	Service *struct {
+		URL, CABundle string
+		Headers       []struct{ Key, Value string }
+	}
 }
 
 // Variable is a context entry that is worked out from the request alone.

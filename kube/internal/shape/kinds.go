@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,10 @@ type Kind struct {
 	Group, Name, Resource string
 	Versions              []string
 	Namespaced            bool
+	// Unnamed means that the object is seen before the API server has made a name of generateName.
+	Unnamed bool
+	// Listed means that it is seen as an item of a list, where a built-in kind has neither kind nor apiVersion.
+	Listed bool
 }
 
 var clusterScoped = strings.Fields(`APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding
@@ -62,6 +67,7 @@ func (k Kind) Stored() bool { return k.Name != "*" && !slices.Contains(passingKi
 func Object(kinds []Kind) Shape {
 	whole := Shape{Type: Map, role: object}
 	for _, kind := range kinds {
+		whole.unnamed, whole.listed = whole.unnamed || kind.Unnamed, whole.listed || kind.Listed
 		if !kind.Stored() {
 			whole.role = passing
 		}
@@ -80,6 +86,9 @@ func Object(kinds []Kind) Shape {
 func PodOrTemplate() Shape {
 	return Shape{Type: Map, types: []reflect.Type{reflect.TypeFor[corev1.Pod]()}}
 }
+
+// Request is the shape of an admission request.
+func Request() Shape { return of([]reflect.Type{reflect.TypeFor[admissionv1.AdmissionRequest]()}) }
 
 // Metadata is the shape of an object's metadata, in which any field may be missing.
 func Metadata() Shape { return of([]reflect.Type{reflect.TypeFor[metav1.ObjectMeta]()}) }

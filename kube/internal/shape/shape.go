@@ -39,6 +39,14 @@ type Shape struct {
 	Required bool
 	// NoWildcards text cannot hold * or ?.
 	NoWildcards bool
+	// NeverEmpty text is left out of its object where it would be empty. Moment marks a time in RFC 3339 and UTC.
+	NeverEmpty, Moment bool
+	// Fractional marks a number that CEL may hold as a double. The built-in kinds have only integers.
+	Fractional bool
+	// Absent marks a field that is never there.
+	Absent bool
+	// Partial marks a map that stands in for one of Kyverno's, and of which only single fields may be read.
+	Partial bool
 
 	// Unordered marks a list that was made of a map, and so comes in a random order.
 	Unordered bool
@@ -49,7 +57,9 @@ type Shape struct {
 	item  *Shape
 	// open means that some kind's other fields are not known.
 	open bool
-	role role
+	// unnamed and listed are those of its Kind.
+	unnamed, listed bool
+	role            role
 }
 
 // role is what a map is to its object, where that says more than its Go type.
@@ -133,7 +143,7 @@ func (s Shape) Field(name string) Shape {
 	}
 	var types []reflect.Type
 	bulk := 0
-	always, byServer, noWildcards, nullable := true, true, true, false
+	always, byServer, noWildcards, neverEmpty, nullable := true, true, true, true, false
 	for _, t := range s.types {
 		field, owner, found := fieldNamed(t, name)
 		if !found {
@@ -146,6 +156,7 @@ func (s Shape) Field(name string) Shape {
 		always = always && isRequired
 		byServer = byServer && slices.Contains(requiredByServer, owner+"."+name)
 		noWildcards = noWildcards && slices.Contains(wildcardFreeFields, owner+"."+name)
+		neverEmpty = neverEmpty && field.Type.Kind() == reflect.String && strings.Contains(field.Tag.Get("json"), "omitempty")
 		nullable = nullable || !isRequired && !byServer && marshalsAsNull(field)
 	}
 	if s.open && !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) {
@@ -154,6 +165,7 @@ func (s Shape) Field(name string) Shape {
 	field := of(types)
 	field.Always, field.Required, field.Nullable, field.Bulk = always, byServer, nullable, bulk
 	field.NoWildcards = field.NoWildcards || noWildcards && field.Type == Text
+	field.NeverEmpty = field.Type == Text && (neverEmpty || always || byServer)
 	return s.withRole(field, name)
 }
 
@@ -161,16 +173,18 @@ func (s Shape) withRole(field Shape, name string) Shape {
 	isRBAC := func(t reflect.Type) bool { return strings.Contains(t.PkgPath(), "/rbac/") }
 	switch {
 	case s.role == object && name == "metadata":
-		field.Always, field.role = true, metadata
+		field.Always, field.role, field.unnamed = true, metadata, s.unnamed
 		if s.open || slices.ContainsFunc(s.types, isRBAC) {
 			field.role = looseMetadata
 		}
+	case s.listed && !s.open && (name == "kind" || name == "apiVersion"):
+		field.Absent = true
 	case (s.role == object || s.role == passing) && (name == "kind" || name == "apiVersion"):
 		field.Always = true
 	case s.role == metadata && name == "name":
-		field.Always, field.NoWildcards = true, true
+		field.Always, field.NoWildcards = !s.unnamed, true
 	case s.role == looseMetadata && name == "name":
-		field.Always = true
+		field.Always = !s.unnamed
 	case field.Type == Map && slices.Contains([]string{"labels", "matchLabels", "nodeSelector"}, name):
 		field.role = labels
 	}
@@ -212,6 +226,7 @@ func of(types []reflect.Type) Shape {
 			return Shape{}
 		}
 		common.Type, common.NoWildcards = typeOf(t), noWildcards && (i == 0 || common.NoWildcards)
+		common.Moment = t == reflect.TypeFor[metav1.Time]() && (i == 0 || common.Moment)
 		common.types = append(common.types, t)
 	}
 	return common

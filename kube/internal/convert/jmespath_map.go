@@ -1,0 +1,145 @@
+package convert
+
+import (
+	"maps"
+
+	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/internal/shape"
+)
+
+var mapFunctions = map[string]builtin{
+	"label_match": {takes: taking(aMap, aMap), apply: (*query).labelMatch},
+	"lookup":      {takes: taking([]shape.Type{shape.Map, shape.List}, textOrNumber), apply: (*query).lookup},
+	"items":       {takes: taking([]shape.Type{shape.Map, shape.List}, aText, aText), apply: (*query).items},
+	"reverse":     {takes: taking([]shape.Type{shape.List, shape.Text}), apply: (*query).reversed},
+	"parse_json":  {takes: taking(aText), apply: parsing("json.unmarshal", "parse_json is given a text that is not JSON")},
+	"parse_yaml":  {takes: taking(aText), apply: parsing("yaml.parse", "parse_yaml is given a text that is not YAML")},
+	"x509_decode": {takes: taking(aText), apply: (*query).certificate},
+}
+
+// mayErr is for a function whose errors CEL cannot test for.
+func (b builder) mayErr(where string) {
+	b.differs("Where %s, the new policy ends in an error, which no default hides and Deny always refuses.", where)
+}
+
+func (b builder) writesJSON() bool { return !b.release.May(release.LacksJSONWriter) }
+
+// anything is a value of unknown type, which may be null.
+func anything(cel *c.Expr) value { return itemOf(value{}, cel) }
+
+func parsing(function, fails string) func(*query, []value) value {
+	return func(q *query, args []value) value {
+		q.mayErr(fails)
+		return anything(q.namedOnce("parsed", c.Call(function, args[0].cel)))
+	}
+}
+
+func (q *query) certificate(args []value) value {
+	q.differs("CEL decodes fewer fields of a certificate than x509_decode. It has no Subject, for one, and ends in an error for what is not RSA.")
+	return nonNull(shape.Shape{Type: shape.Map}, q.namedOnce("certificate", c.Call("x509.decode", args[0].cel)))
+}
+
+// spliced is a variable between backticks, which Kyverno writes as JSON and reads again. It reads a text as if that were JSON.
+func (q *query) spliced(hole value) value {
+	return q.branches(hole, func(v value) value {
+		if v.Type == shape.Text {
+			return mapFunctions["parse_json"].apply(q, []value{v})
+		}
+		return v
+	})
+}
+
+func (q *query) keys(of value) value {
+	keys := nonNull(shape.ListOf(wildcardFreeText), c.Keys(of.cel))
+	if of.keyField == "" {
+		q.mindWhole(of)
+		return keys
+	}
+	q.within(of.assumingType(shape.List), func(name string, item value) { keys.cel = c.Map(of.cel, name, c.Field(item.cel, of.keyField)) })
+	return keys
+}
+
+func (q *query) labelMatch(args []value) value {
+	selector, labels := args[0], args[1]
+	keys := q.keys(selector)
+	keys.name = "labels"
+	return nonNull(boolShape, q.all(keys, func(key value) *c.Expr {
+		return c.And(c.In(key.cel, labels.cel), c.Equal(c.Index(labels.cel, key.cel), c.Index(selector.cel, key.cel)))
+	}))
+}
+
+func (q *query) lookup(args []value) value {
+	from, key := args[0], args[1]
+	if key.Type != shape.Number && from.Type != shape.List {
+		found := q.entryAt(from.assumingType(shape.Map), key.assumingType(shape.Text)).missingKeyAsNull()
+		if from.Type == shape.Unknown && key.Type != shape.Text {
+			q.differs("lookup is given values of unknown types. The new policy takes them for a map and a key, and fails on a list.")
+		}
+		return found.failingUnless(c.And(from.hasType(shape.Map), key.hasType(shape.Text)))
+	}
+	q.mindIntegers(key, key)
+	place := asInt(key)
+	item := itemOf(from, c.Index(from.cel, place))
+	item.present = c.And(c.Compare(place, ">=", c.Number(0)), c.Compare(place, "<", c.Call("size", from.cel)), item.present)
+	return item.failingUnless(c.And(from.hasType(shape.List), key.hasType(shape.Number)))
+}
+
+// items lists the entries of a map in the order of their keys.
+func (q *query) items(args []value) (result value) {
+	keyName, hasKeyName := args[1].text()
+	valueName, hasValueName := args[2].text()
+	of := args[0]
+	if of.Type == shape.List || !hasKeyName || !hasValueName {
+		return q.unknown("items of a list, or with names that are not written out")
+	}
+	if of.Type != shape.Map {
+		q.differs("items is given a value of unknown type. The new policy takes that for a map, and fails on a list.")
+	}
+	q.mindWhole(of)
+	keys := nonNull(shape.ListOf(wildcardFreeText), loose(c.Method(c.Keys(of.cel), "sort")))
+	keys.name = "names"
+	q.within(keys, func(name string, key value) {
+		entry := recordOf(map[string]value{keyName: key, valueName: itemOf(of, c.Index(of.cel, key.cel))})
+		result = nonNull(shape.ListOf(entry.Shape), c.Map(keys.cel, name, entry.cel))
+	})
+	result.name = "entries"
+	return result.failingUnless(of.hasType(shape.Map))
+}
+
+func (q *query) reversed(args []value) value {
+	if args[0].Type != shape.List {
+		return q.unknown("reverse of something other than a list")
+	}
+	return args[0].through(args[0].Item(), func(list *c.Expr) *c.Expr { return c.Method(list, "reverse") })
+}
+
+// merge goes by way of JSON, in which the last of two equal keys counts. CEL has no other way to join maps.
+func (q *query) merge(args []value) value {
+	if lists.All(args, func(v value) bool { return v.fields != nil && !v.Partial }) {
+		fields := map[string]value{}
+		for _, each := range args {
+			maps.Copy(fields, each.fields)
+		}
+		return recordOf(fields)
+	}
+	texts := nonNull(shape.ListOf(textShape), c.List(lists.Map(args, func(v value) *c.Expr { return q.inJSON(v).cel })...))
+	texts.name = "texts"
+	q.within(texts, func(name string, text value) {
+		inner := c.Method(text.cel, "substring", c.Number(1), c.Minus(c.Call("size", text.cel), c.Number(1)))
+		texts.cel = c.Map(c.Filter(texts.cel, name, c.Compare(text.cel, "!=", c.Text("{}"))), name, inner)
+	})
+	joined := c.Plus(c.Text("{"), c.Method(texts.cel, "join", c.Text(",")), c.Text("}"))
+	return nonNull(shape.Shape{Type: shape.Map}, q.namedOnce("merged", c.Call("json.unmarshal", joined)))
+}
+
+var typeNames = map[string]shape.Type{"array": shape.List, "boolean": shape.Bool, "number": shape.Number, "object": shape.Map, "string": shape.Text}
+
+func typeName(v value) value {
+	name := c.Text("null")
+	for _, each := range sortedKeys(typeNames) {
+		name = c.If(v.hasType(typeNames[each]), c.Text(each), name)
+	}
+	return nonNull(wildcardFreeText, name)
+}

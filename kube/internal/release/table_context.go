@@ -1,0 +1,14 @@
+package release
+
+// What the CEL kinds lack for the variables of an old rule.
+const (
+	LacksDataLibraries Behaviour = 180 + iota
+	LacksJSONWriter
+	MissingObjectFailsGet
+)
+
+func init() {
+	table[LacksDataLibraries] = row{in: before("1.17"), does: "has no functions for JSON, YAML, hashes, certificates or random text in CEL"}
+	table[LacksJSONWriter] = row{in: before("1.18"), does: "has no json.marshal() in CEL"}
+	table[MissingObjectFailsGet] = row{in: before("1.18"), does: "ends resource.Get in an error where the object is missing"}
+}
