@@ -78,7 +78,7 @@ func (g generator) mindSettings() {
 	switch older := g.release.May(release.GeneratesOnlyAnew); {
 	case g.old.Spec.ApplyRules == "One" && (len(g.rules) > 1 || slices.ContainsFunc(g.old.writtenRules[:g.index], isEarlierGenerate)):
 		g.unsupported(dependsOnEarlier)
-	case older && g.old.Namespace != "":
+	case older && g.confined:
 		g.needs(release.GeneratesOnlyAnew, g.release)
 	case older && g.rules[0].skipsBackground():
 		g.note("The new policy is also triggered by what Kyverno's background controller writes, which the old rule passed over.")
@@ -163,14 +163,13 @@ func (g generator) triggerScope() scope {
 
 // preconditionsFitWebhook lets the API server test them, so that Kyverno makes no UpdateRequest for a request that fails them.
 func (g generator) preconditionsFitWebhook() bool {
-	callsOut := slices.ContainsFunc(g.rule.Context, func(entry match.ContextEntry) bool { return entry.Variable == nil })
-	if callsOut || g.release.May(release.OwnWebhookLacksSelectors) {
+	if g.release.May(release.OwnWebhookLacksSelectors) {
 		return false
 	}
 	b := g.scratch()
 	b.variables, b.expectsDelete = nil, true
 	holds := b.conditions(g.rule.Preconditions).yes
-	return holds.Count(celOldObject) <= holds.Count(b.resource().cel) && !overCostLimit(holds)
+	return holds.Count(celOldObject) <= holds.Count(b.resource().cel) && !overCostLimit(holds) && !callsOut(holds)
 }
 
 // anyVersionOfPods keeps Kyverno from putting a test of object.kind before each match condition. A DELETE has no object.

@@ -78,19 +78,15 @@ func (m making) text(name, written string) value {
 	return text
 }
 
-// call leaves out the namespace in a namespaced policy, whose functions know only its own.
-func (m making) call(library, function string, before []*c.Expr, namespace value, after ...*c.Expr) *c.Expr {
-	own := m.generator.old.Namespace
-	if own == "" {
-		before = append(before, namespace.cel)
-	} else if written, is := namespace.text(); is && written != own {
-		m.unsupported("a Policy that generates outside its own namespace")
-	}
-	return c.Method(c.Name(library), function, append(before, after...)...)
+// namespace is one that a rule names. A Policy may name only its own.
+func (m making) namespace(name, written string) value {
+	namespace := m.text(name, written)
+	namespace.errorFree = c.And(namespace.errorFree, m.isHome(namespace))
+	return namespace
 }
 
-func (m making) get(of objectType, namespace value, name *c.Expr) *c.Expr {
-	return m.call("resource", "Get", []*c.Expr{c.Text(of.apiVersion), c.Text(of.resource)}, namespace, name)
+func (m making) read(function string, of objectType, namespace value, more ...*c.Expr) *c.Expr {
+	return m.resourceCall(function, c.Text(of.apiVersion), c.Text(of.resource), namespace.cel, more...)
 }
 
 // missing holds unless an object exists that must stay as it is. Without synchronize, the new kind would undo every edit of it.
@@ -99,18 +95,21 @@ func (m making) missing(of objectType, namespace value, name *c.Expr) *c.Expr {
 	if m.generator.synchronizes || !comesAgain || m.release.Does(release.GeneratesOnlyAnew) {
 		return c.True
 	}
-	return c.Equal(m.get(of, namespace, name), c.Null)
+	return c.Equal(loose(m.read("Get", of, namespace, name)), c.Null)
 }
 
 func (m making) apply(namespace value, objects *c.Expr) *c.Expr {
 	if m.mixed {
 		objects = c.Mixed(objects)
 	}
-	return m.call("generator", "Apply", nil, namespace, objects)
+	if m.confined {
+		return c.Method(c.Name("generator"), "Apply", objects)
+	}
+	return c.Method(c.Name("generator"), "Apply", namespace.cel, objects)
 }
 
 func (m making) data(p oldPattern) *c.Expr {
-	of, namespace, name := m.typeOf(p.APIVersion, p.Kind), m.text("targetNamespace", p.Namespace), m.text("name", p.Name)
+	of, namespace, name := m.typeOf(p.APIVersion, p.Kind), m.namespace("targetNamespace", p.Namespace), m.text("name", p.Name)
 	if p.Name == "" {
 		return m.unsupported("a generate rule without a name for its object")
 	}
@@ -126,10 +125,10 @@ func (m making) data(p oldPattern) *c.Expr {
 }
 
 func (m making) clone(p oldPattern) *c.Expr {
-	of, namespace, name := m.typeOf(p.APIVersion, p.Kind), m.text("targetNamespace", p.Namespace), m.text("name", p.Name)
-	from, sourceName := m.text("sourceNamespace", p.Clone.Namespace), m.text("sourceName", p.Clone.Name)
+	of, namespace, name := m.typeOf(p.APIVersion, p.Kind), m.namespace("targetNamespace", p.Namespace), m.text("name", p.Name)
+	from, sourceName := m.namespace("sourceNamespace", p.Clone.Namespace), m.text("sourceName", p.Clone.Name)
 	m.mindClones()
-	source := m.named("source", m.get(of, from, sourceName.cel))
+	source := m.namedOnce("source", loose(m.read("Get", of, from, sourceName.cel)))
 	if !c.Same(name.cel, sourceName.cel) {
 		source = m.renamed(of, source, name.cel)
 	}
@@ -149,7 +148,6 @@ func (m making) renamed(of objectType, source, name *c.Expr) *c.Expr {
 			return entry(field, c.Method(c.OptionalField(from, field), "orValue", c.Null))
 		})
 	}
-	source = m.named("fields", c.Call("dyn", source))
 	// By the UID and the resourceVersion Kyverno knows the object for a clone, and follows its source.
 	metadata := append([]c.Entry{entry("name", name)},
 		copied(c.Field(source, "metadata"), "labels", "annotations", "finalizers", "uid", "resourceVersion")...)
@@ -160,10 +158,9 @@ func (m making) renamed(of objectType, source, name *c.Expr) *c.Expr {
 func (m making) cloneList(p oldPattern, kind string) *c.Expr {
 	last := strings.LastIndex(kind, "/")
 	of := m.typeOf(kind[:max(last, 0)], kind[last+1:])
-	namespace, from := m.text("targetNamespace", p.Namespace), m.text("sourceNamespace", p.CloneList.Namespace)
+	namespace, from := m.namespace("targetNamespace", p.Namespace), m.namespace("sourceNamespace", p.CloneList.Namespace)
 	m.mindClones()
-	listed := m.call("resource", "List", []*c.Expr{c.Text(of.apiVersion), c.Text(of.resource)}, from)
-	sources := nonNull(shape.ListOf(shape.MapOf(shape.Metadata())), c.Field(c.Call("dyn", listed), "items"))
+	sources := nonNull(shape.ListOf(shape.MapOf(shape.Metadata())), c.Field(loose(m.read("List", of, from)), "items"))
 	sources.name = "sources"
 	if hasVariable(string(plan.Value(p.CloneList.Selector))) {
 		m.unsupported("a variable in the selector of a cloneList")

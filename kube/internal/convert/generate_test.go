@@ -22,7 +22,7 @@ func TestGenerateRules(t *testing.T) {
 		says              []string
 	}{
 		"an edit is never undone without synchronize": {
-			document: generate(quota), says: []string{"exact", "resource.Get('v1', 'resourcequotas', object.metadata.name, 'q') != null", "!dyn("},
+			document: generate(quota), says: []string{"exact", "resource.Get('v1', 'resourcequotas', object.metadata.name, 'q')) != null", "!: dyn("},
 		},
 		"a CREATE alone needs no such test": {document: within(generate(quota), "operations: [CREATE]"), says: []string{"exact", "!resource.Get"}},
 		"an older release overwrites nothing, and wants dyn": {
