@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
 )
 
@@ -90,14 +91,22 @@ func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
 	// Kyverno reads the preconditions first, so an exception does not help where those end in an error.
 	before := r.builder
 	before.remarks, before.expectsDelete = &remarks{}, true
-	covered = c.And(covered, before.conditions(r.rule.Preconditions).errorFree)
+	if errorFree := before.conditions(r.rule.Preconditions).errorFree; callsOut(errorFree) {
+		b.differs("Where a call in the rule's preconditions fails, Kyverno reports an error although an exception applies. " +
+			"The new exception exempts that request too.")
+	} else {
+		covered = c.And(covered, errorFree)
+	}
 	b.mindCost(covered)
 	// An exception of the new kind goes by a policy's name alone, in whichever namespace that is.
 	if r.old.Namespace != "" {
 		covered = c.And(c.Equal(c.Field(celRequest, "namespace"), c.Text(r.old.Namespace)), covered)
 	}
-	if background := e.Spec.Background; background != nil && !*background && r.old.Background && !slices.ContainsFunc(block.Terms(), match.Term.ByUser) {
+	if background := e.Spec.Background; background != nil && !*background && r.old.Background && r.reduced.Job != policy.Mutates && !slices.ContainsFunc(block.Terms(), match.Term.ByUser) {
 		b.differs("%s has background: false. Its successor applies in scans too.", e.ref)
+	}
+	if r.hasTargets() && covered != c.True {
+		return c.Verbatim(c.Renamed(asCondition(covered).String(), besideTarget)), b.remarks
 	}
 	return asCondition(covered), b.remarks
 }

@@ -18,6 +18,7 @@ type fieldWrite struct {
 	removes, inserts bool
 	// onlyIfAbsent marks what stands under a +() anchor.
 	onlyIfAbsent bool
+	byMerge      bool
 }
 
 // Writes lists the fields that a mutate rule may set or remove, in the object that it matches. For autogen, that is the Pod.
@@ -60,7 +61,7 @@ func (old *oldPolicy) writesAtAdmission(index int) (all []fieldWrite) {
 func (p oldPatch) writes() (all []fieldWrite) {
 	for _, patch := range p.leaves() {
 		if patch.PatchStrategicMerge != nil {
-			all = append(all, fieldWrite{value: patch.PatchStrategicMerge}.merged()...)
+			all = append(all, fieldWrite{value: patch.PatchStrategicMerge, byMerge: true}.merged()...)
 		} else {
 			all = append(all, operationWrites(patch.PatchesJSON6902)...)
 		}

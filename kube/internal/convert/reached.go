@@ -10,6 +10,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/shape"
+	"github.com/kytop/kytop/kube/policy"
 )
 
 // findReach keeps the kinds and operations on which the rule can act. It asks acts with a builder for one of each.
@@ -23,6 +24,7 @@ func (r *ruleConversion) findReach(acts func(trial builder) bool, answersDebug f
 		// A Policy sees only its own namespace, whatever the kind is.
 		targets[i].confined = r.old.Namespace != "" && !targets[i].Namespaced
 		targets[i].Namespaced = targets[i].Namespaced || targets[i].confined
+		targets[i].Unnamed = r.reduced.Job == policy.Mutates
 	}
 	r.liftSelector(targets)
 	r.mindSiblings(targets)
@@ -33,11 +35,13 @@ func (r *ruleConversion) findReach(acts func(trial builder) bool, answersDebug f
 		r.keep(debugged, acts)
 	}
 	if r.reached == nil {
-		r.note("As it is written, this rule can fail nothing, and neither can the new policy.")
+		if r.reduced.Judges() {
+			r.note("As it is written, this rule can fail nothing, and neither can the new policy.")
+		}
 		r.reached = []reach{{target: targets[0], operations: targets[0].operations()[:1]}}
 	}
 	r.builder = r.focused(r.reached...)
-	if r.old.Background && slices.ContainsFunc(r.targets, target.isEphemeral) {
+	if r.old.Background && r.reduced.Judges() && slices.ContainsFunc(r.targets, target.isEphemeral) {
 		r.note("Kyverno applies the new policy, but calls it not ready until the reports controller may get, list and watch pods/ephemeralcontainers.")
 	}
 }

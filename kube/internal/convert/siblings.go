@@ -14,10 +14,11 @@ func (r *ruleConversion) mindSiblings(own []target) {
 		if i == r.index {
 			continue
 		}
-		theirs := withControllers(r.scratch().resolve(kindsRead(sibling.Scope.Match), r.cluster.Kinds), sibling.Scope.Controllers)
+		theirs, mutates := r.targetsOf(sibling), r.reduced.Job == policy.Mutates
 		// Autogen's rules come after all the written ones.
 		runsFirst := i < r.index || hasControllers(r.reduced) && !hasControllers(sibling)
-		if sibling.Judges() && runsFirst && somePair(own, theirs, target.overlaps) {
+		runsAlike := sibling.Judges() && !mutates || mutates && sibling.Job == policy.Mutates
+		if runsAlike && runsFirst && somePair(own, theirs, target.overlaps) {
 			r.afterEarlierRule = true
 			if r.old.Spec.ApplyRules == "One" {
 				r.unsupported(dependsOnEarlier)
@@ -27,11 +28,15 @@ func (r *ruleConversion) mindSiblings(own []target) {
 			r.differs("Because of the rule %s, Kyverno also applies this one to requests for other parts of the kind than it names. "+
 				"The new policy keeps to those that it names.", sibling.Name)
 		}
-		if r.mayGainAutogen() && somePair(withControllers(nil, podControllers), theirs, target.overlaps) {
+		if !mutates && r.mayGainAutogen() && somePair(withControllers(nil, podControllers), theirs, target.overlaps) {
 			r.differs("Another rule turns autogen off. But Kyverno runs the rules of each mode apart, and may then apply this one to the "+
 				"controllers that the rule %s names. The new policy is for Pods only.", sibling.Name)
 		}
 	}
+}
+
+func (r *ruleConversion) targetsOf(sibling policy.Rule) []target {
+	return withControllers(r.scratch().resolve(kindsRead(sibling.Scope.Match), r.cluster.Kinds), sibling.Scope.Controllers)
 }
 
 const dependsOnEarlier = "applyRules: One, by which this rule depends on those before it"
