@@ -139,7 +139,8 @@ var (
 func failedOld(said reply, policies map[string]livePolicy) (map[ruleName]bool, error) {
 	failed := map[ruleName]bool{}
 	for _, warning := range said.warnings {
-		if found := oldWarning.FindStringSubmatch(warning); found != nil && policies[found[1]].warns {
+		found := oldWarning.FindStringSubmatch(warning)
+		if found != nil && policies[found[1]].warns && (!policies[found[1]].ignoresErrors || !oldError.MatchString(warning)) {
 			failed[ruleNamed(found[1], found[2])] = true
 		}
 	}

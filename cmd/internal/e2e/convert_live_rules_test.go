@@ -185,6 +185,8 @@ type livePolicy struct {
 	rules      int
 	// warns means that it only audits, and says so in warnings. The others enforce somewhere.
 	warns, ignoresErrors bool
+	// switched means that it is converted while it audits. Then it and its successors are switched to enforce.
+	switched bool
 }
 
 var webhookConditions = []string{
@@ -226,6 +228,7 @@ func (g generator) livePolicy(name string, enforcersIgnoreErrors bool) livePolic
 		" spec: {background: false, %swebhookConfiguration: {failurePolicy: %s%s}, rules: [\n  %s]}}",
 		kind, namespace, name, g.some(0.2, "pod-policies.kyverno.io/autogen-controllers: none | pod-policies.kyverno.io/autogen-controllers: Deployment"),
 		spec, map[bool]string{true: "Ignore", false: "Fail"}[p.ignoresErrors], webhook, strings.Join(rules, ",\n  "))
+	p.switched = !p.warns && !strings.Contains(p.manifest, "Audit") && !strings.Contains(p.manifest, "Overrides") && g.IntN(2) == 0
 	return p
 }
 

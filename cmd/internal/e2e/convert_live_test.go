@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // trial sends the same requests under some old policies, and then under their exact successors.
@@ -45,10 +48,17 @@ func (tr *trial) run(c *cluster) {
 }
 
 func (tr *trial) underOld(c *cluster) {
+	var switched []*unstructured.Unstructured
 	for _, name := range slices.Sorted(maps.Keys(tr.policies)) {
-		for _, manifest := range append(tr.policies[name].exceptions, tr.policies[name].manifest) {
+		policy := tr.policies[name]
+		if policy.switched {
+			policy.manifest = strings.ReplaceAll(policy.manifest, "Action: Enforce", "Action: Audit")
+		}
+		for _, manifest := range append(policy.exceptions, policy.manifest) {
 			if err := c.install(manifest); err != nil {
 				c.t.Logf("Kyverno refuses a part of %s: %.300v", name, err)
+			} else if policy.switched && manifest == policy.manifest {
+				switched = append(switched, parsed(c.t, tr.policies[name].manifest))
 			}
 		}
 	}
@@ -66,9 +76,15 @@ func (tr *trial) underOld(c *cluster) {
 		}
 		// The exceptions go first.
 		for _, object := range slices.Backward(item["objects"].([]any)) {
-			rule := ruleNamed(name, item["rule"].(string))
-			tr.successors[rule] = append(tr.successors[rule], asJSON(object))
+			rule, manifest := ruleNamed(name, item["rule"].(string)), asJSON(object)
+			if tr.policies[name].switched {
+				manifest = strings.Replace(manifest, `"validationActions":["Audit"]`, `"validationActions":["Deny"]`, 1)
+			}
+			tr.successors[rule] = append(tr.successors[rule], manifest)
 		}
+	}
+	for _, enforcing := range switched {
+		c.patch(addressOf(enforcing), "{spec: %s}", asJSON(enforcing.Object["spec"]))
 	}
 	c.awaitOld()
 	for i, said := range c.sendAll(tr.requests) {
@@ -110,8 +126,11 @@ func (tr *trial) underNew(c *cluster) {
 
 // disputed lists the requests that a rule and its successors answered differently.
 func (tr *trial) disputed(rule ruleName) (indexes []int) {
-	for i := range tr.requests {
-		if tr.before[i][rule] != tr.after[i][rule] {
+	name, _, _ := strings.Cut(string(rule), "/")
+	for i, request := range tr.requests {
+		// A successor that audits does not warn of an update that it would let through if it enforced.
+		spared := tr.policies[name].warns && request.method == http.MethodPatch && !tr.after[i][rule]
+		if tr.before[i][rule] != tr.after[i][rule] && !spared {
 			indexes = append(indexes, i)
 		}
 	}
@@ -140,9 +159,18 @@ func (tr *trial) confirm(c *cluster, rule ruleName) {
 	}
 }
 
-// TestExactConversionsAnswerEveryRequestAlikeOnLiveKyverno goes on in rounds until KYTOP_RULES exact rules have been compared.
 func TestExactConversionsAnswerEveryRequestAlikeOnLiveKyverno(t *testing.T) {
-	c, g := live(t), seeded()
+	// The API server drops warnings beyond 4,096 characters.
+	const policiesInRound = 24
+	g := seeded()
+	compareInRounds(t, policiesInRound, func(c *cluster, round int) ([]liveRequest, func(string) livePolicy) {
+		return c.populate(g), func(name string) livePolicy { return g.livePolicy(name, round%3 == 1) }
+	})
+}
+
+// compareInRounds goes on until KYTOP_RULES exact rules have been compared. Each round has its own requests, and a maker of policies.
+func compareInRounds(t *testing.T, policiesInRound int, prepare func(c *cluster, round int) ([]liveRequest, func(name string) livePolicy)) {
+	c := live(t)
 	if c.servedCEL() == "" {
 		t.Skip("this Kyverno has no CEL kinds")
 	}
@@ -151,15 +179,14 @@ func TestExactConversionsAnswerEveryRequestAlikeOnLiveKyverno(t *testing.T) {
 	if err != nil {
 		wanted = 50
 	}
-	// The API server drops warnings beyond 4,096 characters.
-	const policiesInRound = 28
 	var sum agreement
 	exact, converted, sent := 0, 0, 0
 	for round := 0; exact < wanted; round++ {
 		c.stage(fmt.Sprint("round ", round), func(c *cluster) {
-			all := trial{policies: map[string]livePolicy{}, requests: c.populate(g), together: true}
+			requests, policyNamed := prepare(c, round)
+			all := trial{policies: map[string]livePolicy{}, requests: requests, together: true}
 			for i := range policiesInRound {
-				policy := g.livePolicy(fmt.Sprint("g", round*policiesInRound+i), round%3 == 1)
+				policy := policyNamed(fmt.Sprint("g", round*policiesInRound+i))
 				all.policies[policy.name] = policy
 			}
 			if all.run(c); len(all.successors)*3 < all.converted || all.converted < policiesInRound/2 {
