@@ -23,9 +23,9 @@ func IsIdentifier(name string) bool {
 }
 
 func selection(target *Expr, name, mark string) *Expr {
-	suffix := "[" + mark + Text(name).flat + "]"
-	if IsIdentifier(name) {
-		suffix = "." + mark + name
+	suffix := "." + mark + name
+	if !IsIdentifier(name) {
+		suffix = "[" + mark + Text(name).flat + "]"
 	}
 	return build(Expr{form: member, args: []*Expr{target}, flat: target.operand(member, target.flat) + suffix})
 }

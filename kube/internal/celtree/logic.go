@@ -136,9 +136,13 @@ func (known facts) join(as form, conditions []*Expr) *Expr {
 	if as == disjunction {
 		neutral, operator = False, "||"
 	}
+	// Most joins have one condition beside constants, which was simplified when it was built.
+	if only, is := onlyOne(conditions, neutral); is && len(known) == 0 {
+		return only
+	}
 	known = maps.Clone(known)
 	var kept []*Expr
-	for _, condition := range conditions {
+	for i, condition := range conditions {
 		parts := []*Expr{known.simplify(condition)}
 		if parts[0].form == as {
 			parts = parts[0].args
@@ -147,10 +151,13 @@ func (known facts) join(as form, conditions []*Expr) *Expr {
 			if part == Not(neutral) {
 				return part
 			}
-			if part != neutral {
-				known[part.flat], known[Not(part).flat] = neutral, Not(neutral)
-				kept = merge(kept, part, as)
+			if part == neutral {
+				continue
 			}
+			if i < len(conditions)-1 {
+				known[part.flat], known[Not(part).flat] = neutral, Not(neutral)
+			}
+			kept = merge(kept, part, as)
 		}
 	}
 	switch len(kept) {
@@ -160,6 +167,21 @@ func (known facts) join(as form, conditions []*Expr) *Expr {
 		return kept[0]
 	}
 	return build(Expr{form: as, text: operator, args: kept})
+}
+
+// onlyOne is the one condition that is not neutral, or is neutral itself if there is none.
+func onlyOne(conditions []*Expr, neutral *Expr) (only *Expr, is bool) {
+	only = neutral
+	for _, condition := range conditions {
+		switch {
+		case condition == neutral:
+		case only != neutral:
+			return nil, false
+		default:
+			only = condition
+		}
+	}
+	return only, true
 }
 
 func (known facts) simplify(e *Expr) *Expr {

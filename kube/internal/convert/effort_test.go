@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/kytop/kytop/kube/internal/release"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // repeated joins a text for each number from 1 on. THIS and LAST stand for that number and the one before.
@@ -25,16 +30,12 @@ func doubling(first, next string) string {
 }
 
 func TestARuleThatWouldNotFinishIsManual(t *testing.T) {
-	const name = "{jmesPath: request.object.metadata.name}"
 	querying := func(query string) string { return denying(`{key: "{{ ` + query + ` }}", operator: Equals, value: a}`) }
 	declaring := func(variables, expression string) string {
 		return "validate: {cel: {variables: [" + variables + `], expressions: [{expression: "` + expression + `"}]}}`
 	}
 	for what, rule := range map[string]string{
 		"texts that double":     doubling("{value: ab}", `{value: "{{ vLAST }}{{ vLAST }}"}`),
-		"fields that double":    doubling(name, `{value: "{{ vLAST }}{{ vLAST }}"}`),
-		"lists that double":     doubling(name, `{jmesPath: "[vLAST, vLAST]"}`),
-		"choices that double":   doubling(name, `{jmesPath: "vLAST || vLAST"}`),
 		"pipes":                 querying("request.object.spec" + strings.Repeat(" | [@, @]", 40) + " | length(@[])"),
 		"replacements":          querying(strings.Repeat("replace_all(", 40) + "'a'" + strings.Repeat(", 'a', 'aa')", 40)),
 		"a wildcard":            denying("{key: " + strings.Repeat("a", 59) + `b, operator: Equals, value: "` + strings.Repeat("*a", 25) + `"}`),
@@ -53,14 +54,34 @@ func TestARuleThatWouldNotFinishIsManual(t *testing.T) {
 	}
 }
 
-func TestPlainRulesAreConvertedAfterCostlyOnes(t *testing.T) {
-	costly := policyOf("Pod", doubling("{value: ab}", `{value: "{{ vLAST }}{{ vLAST }}"}`), "")
-	var documents []string
-	for i := range 20 {
-		documents = append(documents, strings.Replace(costly, "{name: p}", fmt.Sprintf("{name: p%d}", i), 1))
+// convertedLate converts some rules in a conversion whose earlier ones have used up all but a little of the extra effort.
+func convertedLate(t *testing.T, rules ...string) (items []Item, extra int) {
+	t.Helper()
+	extra = mostExtraEffort - stepEffort
+	all := conversion{Cluster: Cluster{Release: new(release.Newest())}, names: map[plan.Ref]bool{}, extraEffort: &extra}
+	for _, rule := range rules {
+		raw, err := yaml.YAMLToJSON([]byte(policyOf("Pod", rule, "")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		converted, err := all.one(Object{Ref: plan.Ref{APIVersion: "kyverno.io/v1", Kind: "ClusterPolicy", Name: "p"}, Manifest: raw})
+		if err != nil {
+			t.Fatal(err)
+		}
+		items = append(items, converted...)
 	}
-	plain := policyOf("Pod", `validate: {pattern: {spec: {containers: [{image: "!*:latest"}]}}}`, "")
-	if got := converted(t, append(documents, plain)...).Summary(); got != "21 rules: 1 exact, 0 differs, 20 manual" {
+	return items, extra
+}
+
+func TestPlainRulesAreConvertedAfterCostlyOnes(t *testing.T) {
+	const name = "{jmesPath: request.object.metadata.name}"
+	items, extra := convertedLate(t,
+		doubling(name, `{value: "{{ vLAST }}{{ vLAST }}"}`), doubling(name, `{jmesPath: "[vLAST, vLAST]"}`), doubling(name, `{jmesPath: "vLAST || vLAST"}`),
+		`validate: {pattern: {spec: {containers: [{image: "!*:latest"}]}}}`, "validate: {podSecurity: {level: restricted}}")
+	if got := (Conversion{Items: items}).Summary(); got != "5 rules: 2 exact, 0 differs, 3 manual" || items[0].Status != Manual {
 		t.Error(got)
+	}
+	if beyond := extra - mostExtraEffort; beyond < 0 || beyond > ordinaryEffort {
+		t.Errorf("the costly rules spent %d beyond the limit", beyond)
 	}
 }

@@ -23,6 +23,9 @@ const (
 var anchoredKey = regexp.MustCompile(`^([<=X^]?)\((.+)\)$`)
 
 func parseKey(key string) (anchor, string) {
+	if !strings.Contains(key, "(") {
+		return unanchored, key
+	}
 	if parts := anchoredKey.FindStringSubmatch(strings.TrimSpace(key)); parts != nil {
 		return anchor(parts[1]), parts[2]
 	}
