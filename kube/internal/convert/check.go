@@ -49,7 +49,8 @@ func (b builder) check(check oldCheck, subject func() value) *c.Expr {
 	}
 	var each []*c.Expr
 	for _, entry := range check.Foreach {
-		each = append(each, b.foreach(entry))
+		found, valid := b.foreach(entry, len(check.Foreach))
+		each = append(each, found, valid)
 	}
 	return c.And(each...)
 }
@@ -96,10 +97,17 @@ func (b builder) tooDeep() *c.Expr {
 	return b.unsupported("a pattern whose keys are nested more than %d deep", deepestPattern)
 }
 
-// foreach mirrors validator.validateElements.
-func (b builder) foreach(entry oldForeach) *c.Expr {
+// foreach mirrors validator.validateForEach for one of so many entries. Its list must be found, and each element valid.
+func (b builder) foreach(entry oldForeach, entries int) (found, valid *c.Expr) {
 	list := b.elementsOf(entry)
-	return b.all(list, func(item value) *c.Expr { return b.elementValid(entry, item) })
+	valid = b.all(list, func(item value) *c.Expr { return b.elementValid(entry, item) })
+	if b.errorsPass || list.errorFree == c.True {
+		return c.True, valid
+	}
+	if entries > 1 || !b.onlyCallsFail(list.errorFree) {
+		b.differs("Kyverno passes over a foreach list that ends in an error if a key was missing or another entry applied. The new policy fails there.")
+	}
+	return list.errorFree, valid
 }
 
 // elementsOf is the list of a foreach. Kyverno passes over one that is missing, and takes anything else for a list of one.
@@ -113,13 +121,10 @@ func (b builder) elementsOf(entry oldForeach) value {
 	if list.fallback != nil {
 		list = q.merged(list)
 	}
-	switch {
-	case list.errorFree != c.True:
-		return b.unknown("the foreach list %s, which may end in an error", entry.List)
-	case list.members != nil:
-		return b.unknown("a multiselect list that is not flattened")
+	errorFree := list.errorFree
+	switch list = list.errorAsNull(); {
 	case list.present == c.False:
-		return nonNull(shape.ListOf(shape.Shape{}), c.List())
+		list = nonNull(shape.ListOf(shape.Shape{}), c.List())
 	case list.Type != shape.List:
 		list = nonNull(q.toArray(list).Shape, c.If(list.present, q.toArray(list.assumingPresent()).cel, c.List()))
 	}
@@ -127,7 +132,7 @@ func (b builder) elementsOf(entry oldForeach) value {
 	if list.optional == nil {
 		all.cel = b.shortened(identifierFor(list.name, "items"), all.cel)
 	}
-	all.name = list.name
+	all.name, all.errorFree = list.name, errorFree
 	return all
 }
 

@@ -165,17 +165,16 @@ func BenchmarkDeepestPattern(b *testing.B) {
 
 func TestWhatIsNotExactSaysWhy(t *testing.T) {
 	for rule, want := range map[string]string{
-		"validate: {podSecurity: {level: baseline, version: v1.9}}":          "manual Kyverno refuses",
-		"exclude: {any: [{clusterRoles: [admin]}]}, validate: {deny: {}}":    "manual clusterRoles",
-		"context: [{name: m, configMap: {}}], " + deny("{{m}}", "In", "[a]"): "manual a ConfigMap",
-		deny("{{ semver_compare('1', '2') }}", "Equals", "true"):             "manual semver_compare",
-		deny("{{ images.containers }}", "Equals", "a"):                       "manual images",
-		deny("{{ a b }}", "Equals", "a"):                                     "manual cannot be read",
-		`validate: {pattern: {spec: {a: "$(./b)"}}}`:                         "manual $( )",
-		"validate: {cel: {expressions: [{expression: authorizer.x}]}}":       "manual authorizer",
-		`validate: {pattern: {metadata: {labels: {"a*": b}}}}`:               "differs at random",
-		`validate: {pattern: {spec: {hostname: "{{request.name}}"}}}`:        "differs compared as text",
-		"validate: {pattern: " + nested(deepestPattern) + "}":                "manual nested more than",
+		"validate: {podSecurity: {level: baseline, version: v1.9}}":    "manual Kyverno refuses",
+		"validate: {manifests: {}}":                                    "manual manifests",
+		deny("{{ semver_compare('1', '2') }}", "Equals", "true"):       "manual semver_compare",
+		deny("{{ images.containers }}", "Equals", "a"):                 "manual images",
+		deny("{{ a b }}", "Equals", "a"):                               "manual cannot be read",
+		`validate: {pattern: {spec: {a: "$(./b)"}}}`:                   "manual $( )",
+		"validate: {cel: {expressions: [{expression: authorizer.x}]}}": "manual authorizer",
+		`validate: {pattern: {metadata: {labels: {"a*": b}}}}`:         "differs at random",
+		`validate: {pattern: {spec: {hostname: "{{request.name}}"}}}`:  "differs compared as text",
+		"validate: {pattern: " + nested(deepestPattern) + "}":          "manual nested more than",
 	} {
 		item := converted(t, policyOf("Pod", rule, "")).Items[0]
 		status, reason, _ := strings.Cut(want, " ")

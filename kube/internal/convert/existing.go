@@ -49,7 +49,7 @@ func (r *ruleConversion) alreadyInvalid(b builder, mode policy.Mode, valid *c.Ex
 	}
 	// An error on the new object is not let through either.
 	fails, lenient := c.True, b
-	if !b.errorsPass && r.mayEndInAnError() {
+	if !b.errorsPass && hasVariable(string(plan.Lookup(r.written, "/validate"))) {
 		lenient.errorsPass, lenient.remarks = true, &remarks{}
 		if passes := allOf(r.requirements(lenient)); !c.Same(passes, valid) {
 			fails = c.Not(passes)

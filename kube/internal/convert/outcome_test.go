@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apiserver/pkg/cel/library"
@@ -34,6 +35,8 @@ type testRequest struct {
 	request, object, oldObject     map[string]any
 	// allowedValues are those of the exceptions that match it.
 	allowedValues []string
+	// answers are what resource.Get and resource.List give, by RESOURCE/NAMESPACE/NAME.
+	answers map[string]any
 }
 
 func requestIn(t *testing.T, line string) testRequest {
@@ -90,8 +93,16 @@ func (r testRequest) takenBy(rule resourceRule) bool {
 var (
 	testEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 		options := []cel.EnvOption{cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Lists(), library.Quantity()}
-		for _, name := range strings.Fields("request variables namespaceObject exceptions object oldObject") {
+		for _, name := range strings.Fields("request variables namespaceObject exceptions resource object oldObject") {
 			options = append(options, cel.Variable(name, cel.DynType))
+		}
+		answer := cel.FunctionBinding(func(args ...ref.Val) ref.Val {
+			call := lists.Map(args[2:], func(arg ref.Val) string { return fmt.Sprint(arg) })
+			return types.DefaultTypeAdapter.NativeToValue(args[0].Value().(map[string]any)[strings.Join(call, "/")])
+		})
+		for name, texts := range map[string]int{"List": 3, "Get": 4} {
+			args := append([]*cel.Type{cel.DynType}, slices.Repeat([]*cel.Type{cel.StringType}, texts)...)
+			options = append(options, cel.Function(name, cel.MemberOverload(name, args, cel.DynType, answer)))
 		}
 		return cel.NewEnv(options...)
 	})
@@ -121,6 +132,9 @@ func (r testRequest) evaluate(t *testing.T, expression string, inServer bool, va
 	t.Helper()
 	values := map[string]any{
 		"request": r.request, "variables": variables, "namespaceObject": nil, "exceptions": map[string]any{"allowedValues": r.allowedValues},
+	}
+	if !inServer {
+		values["resource"] = r.answers
 	}
 	if r.namespace != "" && !inServer {
 		values["namespaceObject"] = map[string]any{"metadata": map[string]any{"labels": map[string]string{"tier": r.namespace}}}

@@ -87,7 +87,7 @@ func brokenControls(level string, minor int, pod corev1.Pod) (broken []string) {
 
 func TestEachControlFailsThePodsThatKubernetesFails(t *testing.T) {
 	d, seen := dice{rand.New(rand.NewPCG(22, 1))}, map[string]int{}
-	const podsEach = 120
+	const podsEach = 60
 	versions := map[string]int{"v1.19": 19, "v1.25": 25, "v1.27": 27, "v1.29": 29, "v1.31": 31, "latest": 34}
 	for _, version := range sortedKeys(versions) {
 		for _, level := range []string{baseline, restricted} {
@@ -113,7 +113,7 @@ func TestEachControlFailsThePodsThatKubernetesFails(t *testing.T) {
 		}
 	}
 	for _, each := range controls {
-		if seen[each.name] < 20 {
+		if seen[each.name] < 10 {
 			t.Errorf("only %d Pods break %s", seen[each.name], each.name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -60,16 +61,22 @@ func (r *ruleConversion) mindValidate() {
 	}
 }
 
-// mayFail spares the controllers a trial of an operation on which the rule can fail a Pod.
+// mayFail spares the trials whose answer an earlier one has given: a controller's is that of a Pod, and an UPDATE's mostly that of a CREATE.
 func (r *ruleConversion) mayFail() func(trial builder) bool {
-	failsPods := map[string]bool{}
+	tellsUpdates := strings.Contains(string(r.written), "request.operation") || strings.Contains(string(r.written), "oldObject")
+	type request struct{ kind, subresource, operation string }
+	failed := map[request]bool{}
 	return func(trial builder) bool {
-		on, operation := trial.targets[0], trial.operations[0]
-		fails := r.rule.Validate.CEL != nil || on.controller && failsPods[operation] || trial.valid(r.rule) != c.True
-		if on.isPod() {
-			failsPods[operation] = fails
+		on := trial.targets[0]
+		asked := request{kind: on.Name, subresource: on.subresource, operation: trial.operations[0]}
+		if on.controller {
+			asked.kind = "Pod"
 		}
-		return fails
+		if asked.operation == match.Update && !tellsUpdates {
+			asked.operation = match.Create
+		}
+		failed[asked] = failed[asked] || r.rule.Validate.CEL != nil || trial.valid(r.rule) != c.True
+		return failed[asked]
 	}
 }
 
@@ -104,7 +111,7 @@ func (r *ruleConversion) spec(mode policy.Mode, place *c.Expr) validatingSpec {
 	b.variables = &variables{}
 	b.errorsPass = r.ignoresErrors()
 	if r.rule.Validate.CEL != nil {
-		spec.Validations = b.portedValidations(r.rule, c.And(scope.inValidation...))
+		spec.Validations = r.inCEL(b, c.And(scope.inValidation...))
 	} else {
 		spec.Validations = r.validations(b, mode, c.And(scope.inValidation...))
 	}

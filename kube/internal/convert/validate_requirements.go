@@ -41,9 +41,10 @@ func (r *ruleConversion) requirements(b builder) []requirement {
 	var each []requirement
 	for _, entry := range r.rule.Validate.Foreach {
 		list := b.scratch().elementsOf(entry)
-		each = append(each, requirement{
-			holds: b.foreach(entry), path: list.name, inItem: entry.judgedField(), item: list.Item(), entries: []oldForeach{entry},
-		})
+		found, valid := b.foreach(entry, len(r.rule.Validate.Foreach))
+		each = append(each,
+			requirement{holds: found, message: "The list " + oneLine(entry.List) + " cannot be worked out."},
+			requirement{holds: valid, path: list.name, inItem: entry.judgedField(), item: list.Item(), entries: []oldForeach{entry}})
 	}
 	if readsElement(messageOf(r.rule)) {
 		return each

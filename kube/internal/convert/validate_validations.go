@@ -9,9 +9,17 @@ import (
 // validations mirrors engine.invokeRuleHandler and what follows it, for a rule that is not in CEL already.
 func (r *ruleConversion) validations(b builder, mode policy.Mode, inScope *c.Expr) (all []validation) {
 	preconditions := b.conditions(r.rule.Preconditions)
+	// What takes a call is asked last, and so only of a request that fails.
+	isCostly := callsOut(inScope)
+	unless := func(applies, holds *c.Expr) *c.Expr {
+		if isCostly {
+			return c.Or(holds, c.Not(applies))
+		}
+		return c.Implies(applies, holds)
+	}
 	inScope = b.named("inScope", inScope)
 	if !preconditions.total() && !b.errorsPass {
-		all = append(all, b.asValidation(c.Implies(inScope, preconditions.errorFree), c.Text("A field that the preconditions read is missing.")))
+		all = append(all, b.asValidation(unless(inScope, preconditions.errorFree), c.Text("A field that the preconditions read is missing.")))
 	}
 	applies := c.And(inScope, preconditions.yes, c.Not(b.passesOver(r.rule)))
 	if applies != c.False {
@@ -20,7 +28,7 @@ func (r *ruleConversion) validations(b builder, mode policy.Mode, inScope *c.Exp
 		alreadyInvalid := r.alreadyInvalid(b, mode, allOf(required))
 		for _, each := range required {
 			holds, message := b.explained(each, r.rule, len(required))
-			all = append(all, b.asValidation(c.Or(c.Not(applies), holds, alreadyInvalid), message))
+			all = append(all, b.asValidation(unless(applies, c.Or(holds, alreadyInvalid)), message))
 		}
 	}
 	if scanned := r.errorsInScans(b, inScope); scanned != c.True {
