@@ -36,7 +36,7 @@ func (t Tree) Notes() (notes []string) {
 	}
 	name("Left out "+words.Count(len(t.Below), "file")+" in subfolders, which -R would read: %s.", t.Below)
 	name("Did not follow the links to nothing, or to a folder elsewhere: %s.", t.Unfollowed)
-	name("These are taken for patches, or hold a policy with no rules, and were not applied: %s.", paths(t.withRole(Patch), (*File).MentionsPolicy))
+	name("A patch, or a policy with no rules, is not read as a policy: %s.", paths(t.withRole(Patch), (*File).MentionsPolicy))
 	name("A policy in a test or a hidden folder is read only if its file is named: %s.", paths(t.withRole(Test, Hidden), (*File).Embeds))
 	name("A policy inside values or another object was not read: %s.", paths(t.withRole(Objects, Values), (*File).Embeds))
 	return append(notes, t.templateNotes()...)

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -19,15 +20,15 @@ type referring struct {
 }
 
 func (r referring) patches() []string {
-	paths := append(r.PatchesStrategicMerge, r.Transformers...)
-	for _, each := range append(append(r.Patches, r.PatchesJSON6902...), r.Replacements...) {
+	paths := slices.Concat(r.PatchesStrategicMerge, r.Transformers)
+	for _, each := range slices.Concat(r.Patches, r.PatchesJSON6902, r.Replacements) {
 		paths = append(paths, each.Path)
 	}
 	return paths
 }
 
 func (r referring) values() (paths []string) {
-	for _, generator := range append(r.ConfigMapGenerator, r.SecretGenerator...) {
+	for _, generator := range slices.Concat(r.ConfigMapGenerator, r.SecretGenerator) {
 		for _, source := range generator.Files {
 			// A source is PATH or KEY=PATH.
 			paths = append(paths, source[strings.Index(source, "=")+1:])
@@ -37,7 +38,7 @@ func (r referring) values() (paths []string) {
 }
 
 func (r referring) testData() []string {
-	paths := append(append(r.Resources, r.TargetResources...), r.Variables, r.UserInfo)
+	paths := slices.Concat(r.Resources, r.TargetResources, []string{r.Variables, r.UserInfo})
 	for _, result := range r.Results {
 		paths = append(paths, result.PatchedResource, result.PatchedResources, result.GeneratedResource, result.CloneSourceResource)
 	}

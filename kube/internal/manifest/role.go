@@ -41,6 +41,7 @@ var (
 	testVersion = regexp.MustCompile(`apiVersion` + setTo + `((cli|chainsaw)\.kyverno\.io|kuttl\.dev)/`)
 	ownVersion  = regexp.MustCompile(`(?m)(^|\A\s*\{\s*)"?apiVersion` + setTo + `kustomize\.config\.k8s\.io/`)
 	patchStep   = regexp.MustCompile(`\bop` + setTo + `(add|remove|replace|move|copy|test)\b`)
+	testFolder  = regexp.MustCompile(`(^|/)\.[^/]*test[^/]*/`)
 	testName    = regexp.MustCompile(`^(kyverno|chainsaw|kuttl)-test\.ya?ml$`)
 )
 
@@ -64,9 +65,11 @@ func HasNoRules(entry Entry) bool {
 // evidentRole is what can be told without parsing.
 func (f *File) evidentRole() Role {
 	name, lower := filepath.Base(f.Path), bytes.ToLower(f.Text)
-	hasHead := bytes.Contains(lower, []byte("apiversion")) || bytes.Contains(lower, []byte("kind"))
+	// A search for a word is much quicker than a regular expression, and most files lack it.
+	has := func(word string) bool { return bytes.Contains(lower, []byte(word)) }
+	hasHead := has("apiversion") || has("kind")
 	switch {
-	case testName.MatchString(name), f.Hidden && strings.Contains(f.Path, "-test"+string(filepath.Separator)):
+	case testName.MatchString(name), f.Hidden && testFolder.MatchString(filepath.ToSlash(f.Path)):
 		return Test
 	case f.Hidden:
 		return Hidden
@@ -74,9 +77,9 @@ func (f *File) evidentRole() Role {
 		return Unreadable
 	case f.placedAsTemplate():
 		return Template
-	case slices.Contains(KustomizationNames, name), ownVersion.Match(f.Text):
+	case slices.Contains(KustomizationNames, name), has("kustomize.config") && ownVersion.Match(f.Text) && !holdsPolicy(f.Text):
 		return Kustomization
-	case testVersion.Match(f.Text):
+	case (has(".kyverno.io/") || has("kuttl")) && testVersion.Match(f.Text):
 		return Test
 	case !hasHead && patchStep.Match(f.Text):
 		return Patch

@@ -48,10 +48,13 @@ func (r Reader) Sift(t Tree) error {
 
 func (r Reader) wants(file *File) bool {
 	if file.Around {
+		// A copy of Kyverno's own CRDs would use up the limit.
 		return bytes.Contains(file.Text, []byte(oldGroup+"/v")) && !bytes.Contains(file.Text, []byte("kind: CustomResourceDefinition"))
 	}
 	lower := bytes.ToLower(file.Text)
-	return r.Only == nil || slices.ContainsFunc(r.Only, func(word string) bool { return bytes.Contains(lower, []byte(word)) })
+	// The rest of a file that is too large has not been seen.
+	return r.Only == nil || len(file.Content) > Largest ||
+		slices.ContainsFunc(r.Only, func(word string) bool { return bytes.Contains(lower, []byte(word)) })
 }
 
 // scopeOf names the files among which no object may be repeated. Each overlay or cluster of a repository may have its own copy.
@@ -74,7 +77,9 @@ func (p *parser) sift(file *File) error {
 	switch {
 	case file.Named && file.writtenAsTemplate():
 		return fmt.Errorf("it is an unrendered template: %s", file.HowToRender())
-	case file.Named, p.spent() && len(file.Text) <= Largest:
+	case file.Named && file.Fault != nil && slices.Contains(KustomizationNames, filepath.Base(file.Path)):
+		return fmt.Errorf("%w. It is a kustomization: name its folder, or give kytop what kubectl kustomize prints", file.Fault)
+	case file.Named, p.spent() && !file.TooLarge():
 		return file.Fault
 	case file.Fault != nil:
 		file.Role = file.roleOfFaulty()

@@ -124,6 +124,9 @@ func (s spot) above(values []written) []written {
 	for _, each := range s.comments() {
 		lines.WriteString(each.alone() + "\n")
 	}
+	if len(values) == 0 {
+		return []written{{yaml: lines.String()}}
+	}
 	values[0].yaml = lines.String() + values[0].yaml
 	return values
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/manifest"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/state"
+	"github.com/kytop/kytop/kube/words"
 )
 
 // Reader parses only the files that may hold a policy, and goes on past one with a fault.
@@ -40,7 +41,7 @@ func Convert(tree manifest.Tree, target release.Release) (Converted, error) {
 	if len(olds) == 0 {
 		return Converted{}, tree.Lacks(convert.ErrNothingOld.Error())
 	}
-	if err := convert.Originals(originalsOf(olds), target); err != nil {
+	if err := convertAll(olds, target); err != nil {
 		return Converted{}, err
 	}
 	return gathered(tree, olds, target), nil
@@ -76,6 +77,29 @@ func oldsOf(tree manifest.Tree) (olds []*old, err error) {
 	return olds, nil
 }
 
+// convertAll leaves a policy whose mode is a placeholder to a person. It would come out in Audit.
+func convertAll(olds []*old, target release.Release) error {
+	err := convert.Originals(originalsOf(olds), target)
+	for _, o := range lists.Without(olds, func(o *old) bool { return hasKnownModes(o.Manifest) }) {
+		for i, item := range o.Items {
+			const reason = "Its mode is neither Audit nor Enforce: if that is a variable, substitute it first."
+			o.Items[i] = convert.Item{Source: item.Source, Rule: item.Rule, Status: convert.Manual, Reason: reason}
+		}
+	}
+	return err
+}
+
+// repeated names the objects that several files define.
+func repeated(olds []*old) (names []string) {
+	copies := map[string]int{}
+	for _, o := range olds {
+		if copies[o.Ref.String()]++; copies[o.Ref.String()] == 2 {
+			names = append(names, o.Ref.String())
+		}
+	}
+	return names
+}
+
 func originalsOf(olds []*old) []*convert.Original {
 	return lists.Map(olds, func(o *old) *convert.Original { return o.Original })
 }
@@ -87,6 +111,9 @@ func gathered(tree manifest.Tree, olds []*old, target release.Release) Converted
 	}
 	result := Converted{Conversion: convert.Gathered(originalsOf(olds), objects-len(olds), target)}
 	result.LeftOut = append(tree.Notes(), result.LeftOut...)
+	if names := repeated(olds); len(names) > 0 {
+		result.Notes = append(result.Notes, "Each copy is converted, under the same names, of what several files define: "+words.List(names, mostNamed)+".")
+	}
 	if len(tree.Files) > 1 {
 		for _, each := range olds {
 			result.Files = append(result.Files, slices.Repeat([]string{each.file.Path}, len(each.Items))...)

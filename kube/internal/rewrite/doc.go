@@ -5,11 +5,13 @@
 //
 //	hold.go                      what keeps a policy as it is, known before anything is edited
 //	overlay.go, selector.go      kustomizations, and Flux's and Argo CD's patches, as they are written
-//	build.go                     what Kustomize makes of the policies
-//	mode.go, repatch.go          the patches that switch a mode, and their successors
+//	repository.go, build.go      what Kustomize makes of the policies
+//	mode.go, setting.go          which patches only switch a mode, and what that means for each successor
+//	retarget.go, remerge.go      the patches that take their place, with a target and without
 //	objects.go, orphan.go        the edits to policies and exceptions
 //	comments.go, place.go        where a policy's comments go
 //	verify.go                    the edited files are read and built again, and a surprise holds its policy back
-//	references.go                what still names a policy that is gone
-//	document.go, span.go, text.go  where a node lies in a file, and how the file is stored
+//	references.go, search.go     what still names a policy that is gone
+//	document.go, span.go         where a node lies in a file
+//	text.go                      the encoding and the line endings in which a file is stored
 package rewrite

@@ -65,8 +65,8 @@ func (w *rewriting) mindPolicy(o *old) {
 	if o.file.Outside {
 		w.hold(o, o.cause("this is a link to a file outside the folder"))
 	}
-	if !hasKnownModes(o.Manifest) {
-		w.hold(o, o.cause("this has a mode that is neither Audit nor Enforce"))
+	if len(w.users[o.file]) > 0 {
+		w.hold(o, o.cause("this is a patch"))
 	}
 	for _, each := range o.Exceptions {
 		switch e := w.of[each.Exception]; {
@@ -76,6 +76,10 @@ func (w *rewriting) mindPolicy(o *old) {
 			w.hold(o, e.cause(beyond))
 		}
 	}
+}
+
+// mindSubstitution is for the text that Flux or Helm replaces before the cluster sees a policy.
+func (w *rewriting) mindSubstitution(o *old) {
 	var specs []byte
 	for _, successor := range o.Successors() {
 		specs = append(specs, plan.Lookup(successor.Manifest, "/spec")...)
@@ -162,6 +166,9 @@ func (w *rewriting) mindBuild(result build) {
 		key := each.name
 		if !strings.HasPrefix(o.Kind, "Cluster") {
 			key = cmp.Or(each.namespace, "default") + "/" + key
+		}
+		if o.Kind == "Policy" && each.namespace != o.Namespace && w.candidates[o] && !w.movesFreely(o, each.namespace) {
+			w.hold(o, o.cause("this depends on its namespace, which an overlay changes"))
 		}
 		if key != o.Key() {
 			w.renamed[key] = append(w.renamed[key], o)

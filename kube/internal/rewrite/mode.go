@@ -47,12 +47,13 @@ func withoutModes(manifest json.RawMessage) (rest map[string]any, modes []any) {
 	return rest, modes
 }
 
-// hasKnownModes fails for a placeholder, which the converter would take for Audit.
+// hasKnownModes fails for a placeholder.
 func hasKnownModes(manifest json.RawMessage) bool {
 	_, modes := withoutModes(manifest)
 	return lists.All(modes, func(mode any) bool {
 		text, _ := mode.(string)
-		return mode == nil || strings.EqualFold(text, string(policy.Audit)) || strings.EqualFold(text, string(policy.Enforce))
+		return mode == nil || mode == "" ||
+			strings.EqualFold(text, string(policy.Audit)) || strings.EqualFold(text, string(policy.Enforce))
 	})
 }
 
@@ -78,7 +79,7 @@ func (w *rewriting) inMode(o *old, patched json.RawMessage) ([]convert.Object, e
 	if plan.Same(plan.Lookup(o.Manifest, "/spec"), plan.Lookup(patched, "/spec")) {
 		return successors, nil
 	}
-	was, is := w.alone(o, o.Manifest).Successors(), w.alone(o, patched).Successors()
+	was, is := w.alone(o, o.Namespace, o.Manifest).Successors(), w.alone(o, o.Namespace, patched).Successors()
 	if len(is) != len(successors) || !slices.EqualFunc(was, is, sameButForMode) {
 		return nil, errReshapes
 	}
@@ -90,11 +91,16 @@ func (w *rewriting) inMode(o *old, patched json.RawMessage) ([]convert.Object, e
 	return successors, nil
 }
 
+// movesFreely reports whether a policy's successors are right in another namespace too.
+func (w *rewriting) movesFreely(o *old, namespace string) bool {
+	return slices.EqualFunc(w.alone(o, o.Namespace, o.Manifest).Successors(), w.alone(o, namespace, o.Manifest).Successors(), sameButForMode)
+}
+
 func sameButForMode(a, b convert.Object) bool {
 	spec := func(object convert.Object) json.RawMessage {
 		return plan.Lookup(withActions(object.Manifest, []byte("null")), "/spec")
 	}
-	return a.Ref == b.Ref && plan.Same(spec(a), spec(b))
+	return a.Kind == b.Kind && plan.Same(spec(a), spec(b))
 }
 
 func withActions(manifest, actions json.RawMessage) json.RawMessage {
@@ -104,10 +110,12 @@ func withActions(manifest, actions json.RawMessage) json.RawMessage {
 }
 
 // alone converts one state of a policy without its exceptions. It has no items if that fails.
-func (w *rewriting) alone(o *old, state json.RawMessage) *convert.Original {
-	key := conversionKey{old: o, spec: string(plan.Lookup(state, "/spec"))}
+func (w *rewriting) alone(o *old, namespace string, state json.RawMessage) *convert.Original {
+	key := conversionKey{old: o, namespace: namespace, spec: string(plan.Lookup(state, "/spec"))}
 	if w.conversions[key] == nil {
-		original, err := convert.OriginalOf(manifest.Entry{Ref: o.Ref, Manifest: state}, o.Path)
+		ref := o.Ref
+		ref.Namespace = namespace
+		original, err := convert.OriginalOf(manifest.Entry{Ref: ref, Manifest: state}, o.Path)
 		if err != nil || convert.Originals([]*convert.Original{original}, w.target) != nil {
 			original = &convert.Original{}
 		}
@@ -117,6 +125,6 @@ func (w *rewriting) alone(o *old, state json.RawMessage) *convert.Original {
 }
 
 type conversionKey struct {
-	old  *old
-	spec string
+	old             *old
+	namespace, spec string
 }

@@ -77,13 +77,20 @@ func (r *repository) resultOf(o *overlay) (result build) {
 	}
 	for _, folder := range r.deliveredBy(o) {
 		// Both tools add to the folder's own kustomization, and Flux writes one if there is none.
+		resources, layers := r.buildAt(folder), []*overlay{o}
 		if own := r.kustomizations[folder]; own != nil {
-			result.add(r.layered(r.resourcesOf(own), folder, own, o))
-		} else {
-			result.add(r.layered(r.buildAt(folder), folder, o))
+			resources, layers = r.resourcesOf(own), []*overlay{own, o}
 		}
+		resources.opaque = resources.opaque || o.mayBuildAnother()
+		result.add(r.layered(resources, folder, layers...))
 	}
 	return result
+}
+
+// mayBuildAnother holds where nothing shows that the source is this repository: every one has a root, and an artifact may be of any.
+func (o *overlay) mayBuildAnother() bool {
+	source := lookup(o.node, "sourceRef", "kind").Value
+	return filepath.Clean("./"+o.path) == "." || source != "" && source != "GitRepository"
 }
 
 var variable = regexp.MustCompile(`\$\{[A-Za-z_][^{}]*\}`)

@@ -92,6 +92,10 @@ func (w *rewriting) result(converted Converted, after *repository) Result {
 	result.Tasks = append(result.Tasks, after.references(changed)...)
 	slices.SortStableFunc(result.Tasks, func(a, b Task) int { return cmp.Compare(a.File, b.File) })
 	result.Tasks = slices.Compact(result.Tasks)
+	if slices.ContainsFunc(w.olds, func(o *old) bool { return w.converts(o) && bytes.Contains(o.Manifest, []byte(orphanField)) }) {
+		result.Notes = append(result.Notes, "Before this reaches a cluster, check that its old generate rules have "+orphanField+
+			". Without that, pruning them deletes what they generated.")
+	}
 	if slices.ContainsFunc(result.Changes, func(c Change) bool { return bytes.Contains(c.After.Text, []byte("policy_v1.json")) }) {
 		result.Notes = append(result.Notes, "A comment that gives an editor the old kind's schema is kept. Point it to the new kind's.")
 	}

@@ -44,7 +44,7 @@ func InPlace(tree manifest.Tree, target release.Release) (Result, error) {
 		return Result{}, err
 	}
 	given := lists.Without(olds, func(o *old) bool { return o.file.Around })
-	if err := convert.Originals(originalsOf(given), target); err != nil {
+	if err := convertAll(given, target); err != nil {
 		return Result{}, err
 	}
 	before, err := newRepository(tree)
@@ -127,6 +127,7 @@ func (w *rewriting) mindAll() {
 			w.mindException(o)
 		} else if w.candidates[o] {
 			w.mindPolicy(o)
+			w.mindSubstitution(o)
 			w.mindNamesakes(o)
 		}
 	}
