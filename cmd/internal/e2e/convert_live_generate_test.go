@@ -14,9 +14,11 @@ import (
 // generateRule makes ConfigMaps in gen-made for the ServiceAccounts of gen-triggers. Their names start with the policy's.
 func (g generator) generateRule(policy, rule string, synchronize bool, trigger string) string {
 	target := fmt.Sprintf(`apiVersion: v1, kind: ConfigMap, namespace: gen-made, name: "%s-%s-{{request.object.metadata.name}}"`, policy, rule)
+	// Kyverno may undo its own update of a synchronized object, so those hold nothing that changes with the trigger.
+	read := map[bool]string{false: "labels", true: "annotations"}[synchronize]
 	what := g.pick(
-		target+`, data: {data: {team: "{{request.object.metadata.labels.team}}"}}`,
-		target+`, data: {metadata: {labels: {tier: "{{request.object.metadata.labels.tier || 'none'}}"}}, immutable: false, data: {a: b}}`,
+		target+`, data: {data: {team: "{{request.object.metadata.`+read+`.team}}"}}`,
+		target+`, data: {metadata: {labels: {tier: "{{request.object.metadata.`+read+`.tier || 'none'}}"}}, immutable: false, data: {a: b}}`,
 		target+`, data: {data: {"{{request.object.metadata.name}}": "in {{request.namespace}}"}}`,
 		target+`, clone: {namespace: gen-sources, name: plain}`,
 		target+`, clone: {namespace: gen-sources, name: missing}`,
@@ -80,7 +82,7 @@ var generateSteps = []string{"the triggers are made", "a source changes", "objec
 func (c *cluster) lifeOfTriggers() (states []map[string]string) {
 	c.settle()
 	for name, rest := range map[string]string{
-		"t-a": "labels: {team: blue, tier: gold}}, secrets: [{name: x}, {name: p}, {name: q}]", "t-b": "labels: {team: red}}",
+		"t-a": "annotations: {team: x, tier: y1}, labels: {team: blue, tier: gold}}, secrets: [{name: x}, {name: p}, {name: q}]", "t-b": "labels: {team: red}}",
 		"t-c": "labels: {tier: gold}}", "t-d": "labels: {team: blue, tier: gold}}", "other": "labels: {team: blue, tier: gold}}",
 	} {
 		check(c.t, c.install("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: gen-triggers, name: "+name+", "+rest+"}"))

@@ -62,6 +62,10 @@ type Cluster struct {
 	ConfigErr error
 	// ForcesIgnore means that Kyverno runs with --forceFailurePolicyIgnore.
 	ForcesIgnore bool
+	// OwnTUF means that it runs with --enableTuf.
+	OwnTUF bool
+	// OwnRegistry means that its ConfigMap does not take an image without a registry for one of docker.io.
+	OwnRegistry bool
 	// Version is the one in which the new kinds are served.
 	Version string
 	// Release is nil where there is no cluster. The result is then for the newest.

@@ -65,6 +65,9 @@ func (r *ruleConversion) generating() []part {
 	if r.obstacle != "" {
 		return nil
 	}
+	if !r.ignoresErrors() {
+		r.note("A GeneratingPolicy has no failurePolicy: a trigger that is written while Kyverno does not answer is admitted, and gets no objects.")
+	}
 	g.synchronizes = g.rules[0].Generate.Synchronize && g.maySynchronize()
 	name := r.successorName()
 	if g.synchronizes {

@@ -19,7 +19,8 @@ func (g generator) maySynchronize() bool {
 		return false
 	}
 	g.differs("A synchronized GeneratingPolicy deletes and recreates its objects every hour by default, and whenever its spec changes. " +
-		"They are missing for a moment, and get new UIDs. It also leaves alone an object that somebody else has made, which the old rule overwrote.")
+		"They are missing for a moment, and get new UIDs. A change of a trigger may reach them only then. " +
+		"An object that somebody else has made is left alone, where the old rule overwrote it.")
 	if g.release.May(release.GeneratesOnlyAnew) {
 		g.differs("The objects that exist will not be kept synchronized: %s.", g.release.Says(release.GeneratesOnlyAnew))
 	}

@@ -28,19 +28,25 @@ func ModeOf(converted Object) (mode Mode) {
 	return mode
 }
 
-// shadowSpecs are the merge patches that make a policy of each kind harmless. Kyverno pins digests even in Audit.
+// shadowSpecs are the merge patches that make a policy of each kind harmless.
 var shadowSpecs = map[string]string{
 	"ValidatingPolicy":      `{"validationActions":["Audit"],"failurePolicy":"Ignore"}`,
-	"ImageValidatingPolicy": `{"validationActions":["Audit"],"failurePolicy":"Ignore","validationConfigurations":{"mutateDigest":false}}`,
+	"ImageValidatingPolicy": `{"validationActions":["Audit"],"failurePolicy":"Ignore"}`,
 	"MutatingPolicy":        `{"failurePolicy":"Ignore","targetMatchConstraints":null,"evaluation":{"mutateExisting":null}}`,
 	"GeneratingPolicy":      `{"evaluation":{"admission":{"enabled":false},"generateExisting":null,"synchronize":null}}`,
 }
+
+// unpinned is for an image policy, which pins digests even in Audit. Without that, it would fail every tag for lacking one.
+const unpinned = `{"validationConfigurations":{"mutateDigest":false,"verifyDigest":false}}`
 
 // AsShadow is a converted policy that can block and change nothing. An exception stays as it is.
 func AsShadow(converted Object) Object {
 	family := strings.TrimPrefix(converted.Kind, "Namespaced")
 	if shadowSpecs[family] == "" {
 		return converted
+	}
+	if family == "ImageValidatingPolicy" && pinsDigests.in(converted.Manifest) {
+		converted.Manifest = withSpec(converted.Manifest, json.RawMessage(unpinned))
 	}
 	converted.Manifest = withSpec(converted.Manifest, json.RawMessage(shadowSpecs[family]))
 	if !strings.HasSuffix(family, "ValidatingPolicy") {
@@ -106,6 +112,8 @@ type specSwitch struct {
 	onByDefault bool
 }
 
+var pinsDigests = specSwitch{path: "validationConfigurations/mutateDigest", onByDefault: true}
+
 var switches = []specSwitch{
 	{path: "evaluation/admission/enabled", onByDefault: true},
 	{path: "evaluation/background/enabled", onByDefault: true},
@@ -114,7 +122,7 @@ var switches = []specSwitch{
 	{path: "evaluation/generateExisting/enabled"},
 	{path: "evaluation/synchronize/enabled"},
 	{path: "evaluation/orphanDownstreamOnPolicyDelete/enabled"},
-	{path: "validationConfigurations/mutateDigest", onByDefault: true},
+	pinsDigests,
 	{path: "validationConfigurations/verifyDigest", onByDefault: true},
 	{path: "validationConfigurations/required", onByDefault: true},
 }

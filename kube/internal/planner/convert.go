@@ -50,7 +50,9 @@ func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Co
 	cluster.Claims = convert.ClaimsOf(snapshot.Policies)
 	cluster.Release = new(state.ReleaseOf(snapshot, admission.Admission))
 	cluster.ForcesIgnore = state.Gates(snapshot).ForcesIgnore
-	cluster.MatchConditions, cluster.ConfigErr = pl.readMatchConditions(ctx, snapshot.Install)
+	cluster.OwnTUF = snapshot.Install.Controller(admission.Admission).Enabled("enableTuf", false)
+	config, err := pl.readConfig(ctx, snapshot.Install)
+	cluster.MatchConditions, cluster.OwnRegistry, cluster.ConfigErr = matchConditionsIn(config), hasOwnRegistry(config), err
 	result, err := convert.All(objects, cluster)
 	result.LeftOut = ignored
 	for _, caveat := range state.ReleaseCaveats(snapshot) {
@@ -74,22 +76,31 @@ func (pl *Planner) readAuthored(ctx context.Context, ref plan.Ref) (convert.Obje
 	return convert.Object{Ref: ref, Manifest: authored}, err
 }
 
-// readMatchConditions gives none if Kyverno's ConfigMap is missing or its key does not parse, and so does Kyverno.
-func (pl *Planner) readMatchConditions(ctx context.Context, install admission.Install) ([]match.Expression, error) {
+// readConfig gives nothing if Kyverno's ConfigMap is missing.
+func (pl *Planner) readConfig(ctx context.Context, install admission.Install) (json.RawMessage, error) {
 	controller := install.Controller(admission.Admission)
 	if controller == nil {
 		return nil, nil
 	}
 	raw, err := pl.Env.Client.Get(ctx, api.ConfigMaps.In(install.Namespace, controller.ConfigMap), "")
-	if err != nil && !api.Gone(err) {
-		return nil, err
-	}
-	var written string
-	var conditions []match.Expression
-	if json.Unmarshal(plan.Lookup(raw, "/data/matchConditions"), &written) != nil || json.Unmarshal([]byte(written), &conditions) != nil {
+	if api.Gone(err) {
 		return nil, nil
 	}
-	return conditions, nil
+	return raw, err
+}
+
+// matchConditionsIn gives none if the key does not parse, and so does Kyverno.
+func matchConditionsIn(config json.RawMessage) (conditions []match.Expression) {
+	var written string
+	if json.Unmarshal(plan.Lookup(config, "/data/matchConditions"), &written) != nil || json.Unmarshal([]byte(written), &conditions) != nil {
+		return nil
+	}
+	return conditions
+}
+
+func hasOwnRegistry(config json.RawMessage) bool {
+	decoded, err := admission.DecodeConfig(api.ConfigMaps.Ref, config)
+	return err == nil && decoded.Registry() != new(admission.Config).Registry()
 }
 
 func clusterOf(catalog *api.Catalog) convert.Cluster {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kytop/kytop/kube/internal/dryrun"
 	"github.com/kytop/kytop/kube/internal/lists"
@@ -32,8 +33,8 @@ func unsteady(request Request, first, second Answer) []string {
 	return lists.Map(dryrun.Differences(request.Object, first.stored, second.stored), func(d dryrun.Difference) string { return d.Path })
 }
 
-// verifiedMark is the annotation in which an old image rule notes its result. The new kind keeps none.
-const verifiedMark = "kyverno.io/verify-images"
+// verifiedMark starts the annotations in which an old image rule notes its result. The new kind keeps none.
+const verifiedMark = "metadata.annotations.kyverno.io/verify-images"
 
 // storedOtherwise lists the fields in which a later answer would store another object than the first.
 func (e Exchange) storedOtherwise(after Answer) []dryrun.Difference {
@@ -41,7 +42,7 @@ func (e Exchange) storedOtherwise(after Answer) []dryrun.Difference {
 		return nil
 	}
 	return lists.Without(dryrun.Differences(e.Object, e.Before.stored, after.stored), func(d dryrun.Difference) bool {
-		return slices.Contains(e.unsteady, d.Path) || slices.Contains(d.Keys, verifiedMark)
+		return slices.Contains(e.unsteady, d.Path) || strings.HasPrefix(d.Path, verifiedMark)
 	})
 }
 
