@@ -15,14 +15,18 @@ const (
 
 // labelsConfigMaps is a mutate rule with its shadow, and Kyverno's work for the old rule.
 func labelsConfigMaps(value, stored string) Given {
+	const (
+		hooks           = "mutatingwebhookconfigurations kyverno-resource-mutating-webhook-cfg"
+		takesConfigMaps = `[{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]`
+	)
 	rule := `mutate: {patchStrategicMerge: {metadata: {labels: {tier: "` + value + `"}}}}`
 	return Given{
 		Rule("ConfigMap", rule), Object("configmaps payments/settings", "labels: {tier: old}"), Do(shadow),
-		Set("mutatingwebhookconfigurations kyverno-resource-mutating-webhook-cfg", "/webhooks/0/rules",
-			`[{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]`),
-		Set("mutatingwebhookconfigurations kyverno-resource-mutating-webhook-cfg", "/webhooks/-", `{name: mpol.validate.kyverno.svc-fail, failurePolicy: Fail,
-  clientConfig: {service: {namespace: kyverno, name: kyverno-svc, path: /mpol/team}},
-  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]}`),
+		Set(hooks, "/webhooks/0/rules", takesConfigMaps),
+		func(c *Cluster) {
+			c.Change(Set(hooks, "/webhooks/-", fmt.Sprintf("{name: mpol.validate.kyverno.svc-fail, failurePolicy: Fail, clientConfig: %s, rules: %s}",
+				c.Field(hooks, "/webhooks/0/clientConfig"), takesConfigMaps)), Set(hooks, "/webhooks/1/clientConfig/service/path", "/mpol/team"))
+		},
 		Merge(mutatingSuccessor, `{status: {conditionStatus: {ready: true}}}`),
 		MutateWhile(Team, "/kind", "ClusterPolicy", "payments/configmaps", fmt.Sprintf(tierIs, stored)),
 	}
