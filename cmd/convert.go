@@ -30,7 +30,8 @@ type converting struct {
 func (a *app) convertCommand() *cobra.Command {
 	c := &converting{app: a, listing: listing{format: "yaml"}}
 	command := &cobra.Command{
-		Use: "convert NAME | --all | -f FILE", Short: "Rewrite ClusterPolicies, Policies and cleanup policies as the CEL kinds", Args: cobra.MaximumNArgs(1),
+		Use: "convert NAME | --all | -f FILE", Short: "Rewrite ClusterPolicies, Policies and cleanup policies as the CEL kinds",
+		Args: cobra.MaximumNArgs(1),
 		Long: "Print a ValidatingPolicy, MutatingPolicy, GeneratingPolicy or ImageValidatingPolicy for each validate, mutate, generate or\n" +
 			"verifyImages rule, with its exceptions, and a DeletingPolicy for each cleanup policy.\n" +
 			"A rule is exact if every request gets the same answer and stores the same objects, differs if it is usable but does not,\n" +
@@ -70,12 +71,15 @@ func (a *app) convertCommand() *cobra.Command {
 		return c.fromCluster(command.Context(), args)
 	}
 	command.Flags().StringArrayVarP(&c.paths, "filename", "f", nil, filesUsage)
-	command.Flags().StringVar(&c.version, "kyverno-version", "", "with -f, the release to write for, such as 1.16 or v1.16.4; by default the newest")
-	command.Flags().BoolVar(&c.write, "write", false, "with -f, replace the policies in their files, and rewrite the patches that switch their mode")
+	command.Flags().StringVar(&c.version, "kyverno-version", "",
+		"with -f, the release to write for, such as 1.16 or v1.16.4; by default the newest")
+	command.Flags().BoolVar(&c.write, "write", false,
+		"with -f, replace the policies in their files, and rewrite the patches that switch their mode")
 	command.Flags().Lookup("dry-run").Usage = "with --shadow, try the plan on the server; with --write, print the diff; change nothing"
 	command.Flags().BoolVar(&c.all, "all", false, allOriginals)
 	command.Flags().BoolVar(&c.shadow, "shadow", false, "install the new policies in Audit beside the old, unable to block a request")
-	choiceFlag(command, &c.listing.format, "output", "o", "the manifests as yaml, or each rule's status as", "yaml", "json", "table", "wide", "csv", "markdown")
+	choiceFlag(command, &c.listing.format, "output", "o", "the manifests as yaml, or each rule's status as",
+		"yaml", "json", "table", "wide", "csv", "markdown")
 	return command
 }
 

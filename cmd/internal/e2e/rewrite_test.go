@@ -28,9 +28,11 @@ func inGit(t *testing.T) *cluster {
 	c.write("base/owner.yaml", ownerInGit)
 	c.write("base/kustomization.yaml", "resources: [owner.yaml]\n")
 	c.write("kind/kustomization.yaml", "resources: [../base]\nnamePrefix: x-\npatches:\n- target: {kind: ClusterPolicy}\n  patch: "+steps)
-	c.write("name/kustomization.yaml", "resources: [../base]\npatchesJson6902: [{target: {kind: ClusterPolicy, name: own.*}, patch: "+steps+"}]")
+	c.write("name/kustomization.yaml",
+		"resources: [../base]\npatchesJson6902: [{target: {kind: ClusterPolicy, name: own.*}, patch: "+steps+"}]")
 	c.write("merge/kustomization.yaml", "resources: [../base]\npatches: [{path: p.yaml}]")
-	c.write("merge/p.yaml", "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: owner}, spec: {validationFailureAction: Enforce}}")
+	c.write("merge/p.yaml",
+		"{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: owner}, spec: {validationFailureAction: Enforce}}")
 	return c
 }
 
@@ -70,7 +72,8 @@ func TestAFileIsTouchedOnlyWhenThatIsAskedForAndSafe(t *testing.T) {
 	c.run("policy convert -f . --write --kyverno-version 1.16").exits(3, "incomplete: torn.yaml: line")
 	info, err := os.Stat(path)
 	check(t, err)
-	if got := fmt.Sprint(info.Mode(), c.read("in/owner.yaml")); !strings.HasPrefix(got, "-rw-rw-r--# Asked for by finance.\napiVersion: policies.kyverno.io/v1beta1") {
+	got := fmt.Sprint(info.Mode(), c.read("in/owner.yaml"))
+	if !strings.HasPrefix(got, "-rw-rw-r--# Asked for by finance.\napiVersion: policies.kyverno.io/v1beta1") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -55,21 +55,24 @@ func (c Conversion) YAML() string {
 // commonNotes are the differences that all conversions have.
 func commonNotes(items []Item) []string {
 	converted := lists.Without(items, func(item Item) bool { return item.Status == Manual })
+	validates := func(object Object) bool { return strings.TrimPrefix(object.Kind, "Namespaced") == "ValidatingPolicy" }
 	rules := lists.Filter(converted, func(item Item) bool {
-		return slices.ContainsFunc(item.Objects, func(object Object) bool { return strings.HasSuffix(object.Kind, "ValidatingPolicy") })
+		return slices.ContainsFunc(item.Objects, validates)
 	})
 	audits := func(object Object) bool {
-		return slices.Contains(ModeOf(object).ValidationActions, string(policy.Audit))
+		return validates(object) && slices.Contains(ModeOf(object).ValidationActions, string(policy.Audit))
 	}
 	var notes []string
 	if len(rules) > 0 {
 		notes = append(notes,
 			"Each policy is right in both modes: switch it with validationActions. It passes the update of an object that failed already "+
 				"wherever Enforce did, even in Audit. Scans still report that object.",
-			"Where the old rule reports an error because a field is missing, the new policy reports a failure. Where it skips, the new one may pass.")
+			"Where the old rule reports an error because a field is missing, the new policy reports a failure. "+
+				"Where it skips, the new one may pass.")
 	}
 	if slices.ContainsFunc(rules, func(item Item) bool { return slices.ContainsFunc(item.Objects, audits) }) {
-		notes = append(notes, "Kyverno ran an Audit rule after it had answered, and runs the new policy before. A slow one now delays the request.")
+		notes = append(notes, "Kyverno ran an Audit rule after it had answered, and runs the new policy before. "+
+			"A slow one now delays the request.")
 	}
 	if len(converted) > 0 {
 		notes = append(notes, "The new policies name the API groups and versions that are served today, and the old ones followed the cluster. "+

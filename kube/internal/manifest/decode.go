@@ -51,7 +51,7 @@ func decode(document []byte) ([]json.RawMessage, *fault) {
 }
 
 func jsonStream(document []byte) (values []json.RawMessage, isJSON bool) {
-	if start := bytes.TrimSpace(document); !bytes.HasPrefix(start, []byte("{")) {
+	if start := bytes.TrimSpace(document); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return nil, false
 	}
 	for decoder := json.NewDecoder(bytes.NewReader(document)); ; {

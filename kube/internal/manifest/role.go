@@ -126,7 +126,8 @@ func (f *File) documents() (roots []*nodes.Node, parses bool) {
 func hasKey(node *nodes.Node, keys []string) bool {
 	for i, child := range node.Content {
 		isChild := func(key string) bool { return strings.EqualFold(key, child.Value) }
-		if node.Kind == nodes.SequenceNode && hasKey(child, keys) || node.Kind == nodes.MappingNode && i%2 == 0 && slices.ContainsFunc(keys, isChild) {
+		isKey := node.Kind == nodes.MappingNode && i%2 == 0
+		if node.Kind == nodes.SequenceNode && hasKey(child, keys) || isKey && slices.ContainsFunc(keys, isChild) {
 			return true
 		}
 	}

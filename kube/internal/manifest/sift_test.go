@@ -63,12 +63,15 @@ func expectParts(t *testing.T, got string, parts ...string) {
 func TestAFolderIsReadToTheBottomPastWhatIsNoManifest(t *testing.T) {
 	inFolder(t, map[string]string{
 		"a.yaml": configMapNamed("a"), "x/y/p.YML": wholePolicy, "x/copy.yaml": configMapNamed("a"), "notes.txt": "[", ".git/x.yaml": "[",
-		"kustomization.yaml": "patches: [{path: part.yaml}]", "part.yaml": configMapNamed("part"), "steps.json": `[{"op": "add", "value": "kind"}]`,
+		"kustomization.yaml": "patches: [{path: part.yaml}]", "part.yaml": configMapNamed("part"),
+		"steps.json":  `[{"op": "add", "value": "kind"}]`,
 		"bare.yaml":   "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: bare}}",
-		"values.yaml": "kind: DaemonSet", "chart/Chart.yaml": "apiVersion: v2", "embeds.yaml": "extra:\n  " + strings.ReplaceAll(wholePolicy, "\n", "\n  "),
+		"values.yaml": "kind: DaemonSet", "chart/Chart.yaml": "apiVersion: v2",
+		"embeds.yaml":            "extra:\n  " + strings.ReplaceAll(wholePolicy, "\n", "\n  "),
 		"chart/templates/p.yaml": strings.Replace(wholePolicy, "name: p", `name: "{{ x }}"`, 1),
-		"x/y/kyverno-test.yaml":  "resources: [pod.yaml, p.YML]", "x/y/pod.yaml": configMapNamed("tested"), "x/.chainsaw-test/p.yaml": wholePolicy,
-		"e2e/chainsaw-test.yaml": "", "e2e/bad.yaml": configMapNamed("bad"), ".github/ci.yaml": "on: push",
+		"x/y/kyverno-test.yaml":  "resources: [pod.yaml, p.YML]", "x/y/pod.yaml": configMapNamed("tested"),
+		"x/.chainsaw-test/p.yaml": wholePolicy,
+		"e2e/chainsaw-test.yaml":  "", "e2e/bad.yaml": configMapNamed("bad"), ".github/ci.yaml": "on: push",
 	})
 	expectParts(t, outcome(Reader{}, ToTheBottom, "."), "[a a p] ",
 		"Passed over 14 files: 1 kustomization, 3 patch files, 3 values or data files, 5 test files, 1 hidden file, 1 template.",
@@ -77,7 +80,8 @@ func TestAFolderIsReadToTheBottomPastWhatIsNoManifest(t *testing.T) {
 	expectParts(t, outcome(Reader{}, TopOnly, "."), "[a] ", "Left out 8 files in subfolders")
 	expectParts(t, outcome(Reader{}, ToTheBottom, "x/.chainsaw-test"), "[p] []")
 	expectParts(t, outcome(Reader{}, ToTheBottom, "chart"), "error: chart: it holds no objects", "helm template chart")
-	expectParts(t, outcome(Reader{Strip: func(o json.RawMessage) (json.RawMessage, error) { return o, nil }}, ToTheBottom, "."), "error:", "already")
+	restoring := Reader{Strip: func(object json.RawMessage) (json.RawMessage, error) { return object, nil }}
+	expectParts(t, outcome(restoring, ToTheBottom, "."), "error:", "already")
 }
 
 func TestANamedFileKeepsItsErrors(t *testing.T) {

@@ -16,8 +16,9 @@ var templateEndings = []string{".tpl", ".tmpl", ".gotmpl", ".j2", ".jinja", ".ji
 
 // Kyverno's variables have the same braces, but none starts as these do.
 var (
-	templateMark = regexp.MustCompile(`\s\.Values\.|` + "\\{%|\\{\\{-?\\s*([.$`]|/\\*|(if|range|with|include|define|template|toYaml|tpl|printf|required|default) )")
-	helmValue    = regexp.MustCompile(`\{\{[^{}]*[\s($-]\.(Values|Release|Chart)\.|\{\{\.(Values|Release|Chart)\.|\{\{-?\s*` + "`\\s*\\{\\{")
+	templateMark = regexp.MustCompile(`\s\.Values\.|` + "\\{%|\\{\\{-?\\s*([.$`]|/\\*|" +
+		"(if|range|with|include|define|template|toYaml|tpl|printf|required|default) )")
+	helmValue = regexp.MustCompile(`\{\{[^{}]*[\s($-]\.(Values|Release|Chart)\.|\{\{\.(Values|Release|Chart)\.|\{\{-?\s*` + "`\\s*\\{\\{")
 )
 
 func isTemplateName(path string) bool {

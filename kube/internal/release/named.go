@@ -12,7 +12,7 @@ var typedRelease = regexp.MustCompile(`^v?(1\.[1-9]\d?(?:\.\d{1,2})?)(?:\.x|-(?:
 func Named(typed string) (Release, error) {
 	parts := typedRelease.FindStringSubmatch(strings.ToLower(strings.TrimSpace(typed)))
 	if parts == nil {
-		return Release{}, fmt.Errorf("%q is no release of Kyverno: write one such as 1.16 or v1.16.4, and not the version of its Helm chart", typed)
+		return Release{}, fmt.Errorf("%q is no release of Kyverno: write one such as 1.16 or v1.16.4, not its Helm chart's version", typed)
 	}
 	return Parse("v" + parts[1]), nil
 }

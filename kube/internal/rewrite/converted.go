@@ -112,7 +112,8 @@ func gathered(tree manifest.Tree, olds []*old, target release.Release) Converted
 	result := Converted{Conversion: convert.Gathered(originalsOf(olds), objects-len(olds), target)}
 	result.LeftOut = append(tree.Notes(), result.LeftOut...)
 	if names := repeated(olds); len(names) > 0 {
-		result.Notes = append(result.Notes, "Each copy is converted, under the same names, of what several files define: "+words.List(names, mostNamed)+".")
+		const note = "Several files define %s. Each copy is converted, under the same names."
+		result.Notes = append(result.Notes, fmt.Sprintf(note, words.List(names, mostNamed)))
 	}
 	if len(tree.Files) > 1 {
 		for _, each := range olds {

@@ -23,6 +23,9 @@ type document struct {
 	isJSON bool
 }
 
+// likeYAML takes from JSON what the parser refuses, tabs and surrogate pairs, and moves nothing.
+var likeYAML = strings.NewReplacer("\t", " ", `\ud`, `\u1`, `\uD`, `\u1`)
+
 // documentsOf splits a file as kubectl does. It leaves out empty documents, and reports whether the others all parse.
 func documentsOf(text string) (documents []*document, parses bool) {
 	parses = true
@@ -31,10 +34,9 @@ func documentsOf(text string) (documents []*document, parses bool) {
 		line, counted = line+strings.Count(text[counted:start], "\n"), start
 		d := &document{text: text, start: start, end: end, line: line, isJSON: json.Valid([]byte(text[start:end]))}
 		var parsed yaml.Node
-		// The parser takes no tab before a value, and JSON has none inside one.
 		body := text[start:end]
 		if d.isJSON {
-			body = strings.ReplaceAll(body, "\t", " ")
+			body = likeYAML.Replace(body)
 		}
 		if yaml.Unmarshal([]byte(body), &parsed) != nil {
 			parses = false

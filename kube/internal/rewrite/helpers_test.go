@@ -28,7 +28,8 @@ func policyOf(name string, rules ...string) string {
 	for i, rule := range rules {
 		rules[i] = fmt.Sprintf(`{name: r%d, match: {any: [{resources: {kinds: [Secret]}}]}, %s}`, i, rule)
 	}
-	return fmt.Sprintf("apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: %s}\nspec: {rules: [%s]}\n", name, strings.Join(rules, ", "))
+	return fmt.Sprintf("apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: %s}\nspec: {rules: [%s]}\n",
+		name, strings.Join(rules, ", "))
 }
 
 func exceptionOf(exempt string, policies ...string) string {
@@ -47,7 +48,8 @@ func (r repo) tree(t *testing.T) manifest.Tree {
 	for _, path := range slices.Sorted(maps.Keys(r)) {
 		around := strings.HasPrefix(path, "around/")
 		tree.Files = append(tree.Files, &manifest.File{
-			Path: path, Real: filepath.Join(root, path), Content: []byte(r[path]), Hidden: strings.Contains(path, "/."), Around: around, Outside: around,
+			Path: path, Real: filepath.Join(root, path), Content: []byte(r[path]), Hidden: strings.Contains(path, "/."),
+			Around: around, Outside: around,
 		})
 	}
 	if err := Reader.Sift(tree); err != nil {

@@ -80,7 +80,7 @@ func (c *changes) succeed(o *old, successors []convert.Object, keep bool, owners
 	}
 	var comments []comment
 	if keep {
-		c.becomes[o.address()] = slices.Insert(slices.Clone(successors), 0, convert.Object{Ref: o.Ref, Manifest: o.file.Entries[o.index].Manifest})
+		c.becomes[o.address()] = append([]convert.Object{{Ref: o.Ref, Manifest: o.file.Entries[o.index].Manifest}}, successors...)
 	} else {
 		comments = at.comments()
 	}

@@ -23,17 +23,22 @@ func TestAPolicyIsReplacedWhereverItLiesInItsFile(t *testing.T) {
 	old, other := policyOf("p", check, check), asJSON(bystander)
 	pretty, _ := json.MarshalIndent(json.RawMessage(asJSON(old)), "", "\t")
 	for name, c := range map[string]struct{ before, policy, after, want string }{
-		"documents":    {before: "# top\n---\n" + bystander + "--- # next\n\n", policy: old, after: "\n# end\n---\n---\n", want: "other p-r0 p-r1"},
+		"documents": {before: "# top\n---\n" + bystander + "--- # next\n\n", policy: old,
+			after: "\n# end\n---\n---\n", want: "other p-r0 p-r1"},
 		"no last feed": {policy: strings.TrimSpace(old), want: "p-r0 p-r1"},
 		"indented":     {policy: indented(old, "  ", "  "), after: "...\n", want: "p-r0 p-r1"},
 		"block list": {
-			before: "items:\n" + asItem(bystander, "  ") + "  # why\n", policy: asItem(old, "  "), after: "kind: List\napiVersion: v1\n", want: "other p-r0 p-r1",
+			before: "items:\n" + asItem(bystander, "  ") + "  # why\n", policy: asItem(old, "  "),
+			after: "kind: List\napiVersion: v1\n", want: "other p-r0 p-r1",
 		},
 		"flow list": {
-			before: `{kind: List, note: "é]", items: [`, policy: "{" + strings.ReplaceAll(old, "\n", ", ") + "}", after: ", " + other + "]}\n", want: "p-r0 p-r1 other",
+			before: `{kind: List, note: "é]", items: [`, policy: "{" + strings.ReplaceAll(old, "\n", ", ") + "}",
+			after: ", " + other + "]}\n", want: "p-r0 p-r1 other",
 		},
-		"JSON":        {policy: string(pretty), after: "\n", want: "p-r0 p-r1"},
-		"JSON array":  {before: "[" + other + ",\n", policy: string(pretty), after: "]", want: "other p-r0 p-r1"},
+		"JSON":       {policy: string(pretty), after: "\n", want: "p-r0 p-r1"},
+		"JSON array": {before: "[" + other + ",\n", policy: string(pretty), after: "]", want: "other p-r0 p-r1"},
+		"JSON escapes": {before: `[{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "x": "\ud83d\ude00"},`,
+			policy: asJSON(old), after: "]", want: "a p-r0 p-r1"},
 		"JSON stream": {before: other + "\n", policy: asJSON(old), after: "\n", want: "other p-r0 p-r1"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -54,7 +59,6 @@ func TestAFileKeepsItsEncodingAndLineEndings(t *testing.T) {
 	want, _ := repo{"p.yaml": plain}.settled(t)
 	for name, stored := range map[string]func(string) string{
 		"CRLF":  func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
-		"CR":    func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"mixed": func(text string) string { return strings.Replace(text, "\n", "\r\n", 2) },
 		"UTF-16": func(text string) string {
 			text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -113,7 +117,8 @@ func TestAnExceptionStaysWhileAnOldPolicyMayNeedIt(t *testing.T) {
 		"*e e-q":  exceptionOf("a", "from-a-chart", "q"),
 		"*e":      exceptionOf("a", "hard"),
 	} {
-		before := repo{"p.yaml": policyOf("p", check) + "---\n" + policyOf("q", check), "hard.yaml": policyOf("hard", check, manual), "x/e.yaml": exception}
+		before := repo{"p.yaml": policyOf("p", check) + "---\n" + policyOf("q", check),
+			"hard.yaml": policyOf("hard", check, manual), "x/e.yaml": exception}
 		after, _ := before.settled(t)
 		expect(t, after.objects(t, "x/e.yaml"), want)
 		expect(t, after["hard.yaml"], before["hard.yaml"])
@@ -149,7 +154,8 @@ func TestGeneratedObjectsAreOrphanedOneCommitAhead(t *testing.T) {
 		lines + "synchronize: true # on":                     lines + "synchronize: true # on\n      " + orphanField + ": true",
 		block + "synchronize: true}":                         block + orphanField + ": true, synchronize: true}",
 		block + "synchronize: yes, " + orphanField + ": no}": block + "synchronize: yes, " + orphanField + ": true}",
-		asJSON(policyOf("g", copying)):                       strings.Replace(asJSON(policyOf("g", copying)), `"sync`, `"`+orphanField+`": true, "sync`, 1),
+		asJSON(policyOf("g", copying)): strings.Replace(
+			asJSON(policyOf("g", copying)), `"sync`, `"`+orphanField+`": true, "sync`, 1),
 	} {
 		first, result := repo{"g.yaml": before}.rewritten(t)
 		expect(t, first["g.yaml"], want)
@@ -171,6 +177,7 @@ func TestWhatAFolderCannotReadIsAProblemAndCostsNoOtherFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	says(t, fmt.Sprint(converted.Problems), "torn.yaml", "type.yaml", "typo.yaml: line 1: ClusterPolicy q: unknown field")
-	expect(t, fmt.Sprint(len(converted.Problems), converted.Files, converted.Summary()), "3 [good.yaml variable.yaml]2 rules: 1 exact, 0 differs, 1 manual")
+	expect(t, fmt.Sprint(len(converted.Problems), converted.Files, converted.Summary()),
+		"3 [good.yaml variable.yaml]2 rules: 1 exact, 0 differs, 1 manual")
 	says(t, converted.YAML(), "apiVersion: policies.kyverno.io/v1beta1\n")
 }

@@ -92,11 +92,12 @@ func TestAnOverlayGivesTheSameModesAfterwards(t *testing.T) {
 
 func TestAPatchByKindStaysOneWhereThatSelectsNoMore(t *testing.T) {
 	const entry = "patches:\n  # strict\n  - target:\n      kind: ClusterPolicy # all\n    patch: " + enforce + "\n"
-	const byKind = "patches:\n  # strict\n  # all (kind: ClusterPolicy)\n  - patch: |-\n      - op: replace\n        path: /spec/validationActions\n" +
-		"        value: [Deny]\n    target:\n      kind: ValidatingPolicy\n"
+	const byKind = "patches:\n  # strict\n  # all (kind: ClusterPolicy)\n  - patch: |-\n      - op: replace\n" +
+		"        path: /spec/validationActions\n        value: [Deny]\n    target:\n      kind: ValidatingPolicy\n"
 	files := repo{
-		"prod/p.yaml":   policyOf("p", check, check),
-		"prod/new.yaml": "{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, metadata: {name: new}, spec: {validationActions: [Audit]}}",
+		"prod/p.yaml": policyOf("p", check, check),
+		"prod/new.yaml": "{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, " +
+			"metadata: {name: new}, spec: {validationActions: [Audit]}}",
 	}
 	for resources, want := range map[string]string{
 		"resources: [p.yaml]\n":           byKind,
@@ -137,8 +138,9 @@ func TestWhatCannotBeCarriedOverHoldsItsPolicyBack(t *testing.T) {
 			files: repo{prod: onBase + "replacements: [{source: {kind: ConfigMap}, targets: [{select: {name: one}}]}]"}, want: "a replacement",
 		},
 		"a transformer": {
-			files: repo{prod: onBase + "transformers: [t.yaml]", "prod/t.yaml": "{kind: PatchTransformer, target: {name: one}, patch: " + enforce + "}"},
-			want:  "prod/t.yaml:1: kytop does not rewrite",
+			files: repo{prod: onBase + "transformers: [t.yaml]",
+				"prod/t.yaml": "{kind: PatchTransformer, target: {name: one}, patch: " + enforce + "}"},
+			want: "prod/t.yaml:1: kytop does not rewrite",
 		},
 		"a patch for the new kind": {
 			files: repo{prod: patches + `- {target: {kind: ValidatingPolicy, name: one}, patch: '{spec: {validationActions: [Warn]}}'}`},
@@ -151,8 +153,9 @@ func TestWhatCannotBeCarriedOverHoldsItsPolicyBack(t *testing.T) {
 		"an exception in a template": {files: repo{"e.yaml": exceptionOf("{{ .Values.name }}", "one")}, want: "an exception that kytop cannot"},
 		"an exception by a new name": {files: repo{prod: onBase + "nameSuffix: -x", "e.yaml": exceptionOf("a", "one-x")}, want: "renames it"},
 		"a patched exception": {
-			files: repo{prod: "resources: [e.yaml]\npatches: [{target: {name: e}, patch: '{spec: {background: false}}'}]", "prod/e.yaml": exceptionOf("a", "one")},
-			want:  "patches an exception",
+			files: repo{prod: "resources: [e.yaml]\npatches: [{target: {name: e}, patch: '{spec: {background: false}}'}]",
+				"prod/e.yaml": exceptionOf("a", "one")},
+			want: "patches an exception",
 		},
 		"a namesake": {files: repo{prod: "resources: [../base, new.yaml]", "prod/new.yaml": twin}, want: "has ValidatingPolicy one already"},
 	} {

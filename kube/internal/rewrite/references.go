@@ -80,7 +80,8 @@ func (r *repository) survey() survey {
 	for _, p := range r.patches() {
 		// Beside a remote base, a patch is kept for the policies that may be there.
 		besideRemote := func(scene build) bool { return scene.opaque && len(scene.resources) > 0 }
-		if slices.ContainsFunc(p.hits, func(each hit) bool { return each.before.Group() == oldGroup }) || slices.ContainsFunc(p.scenes, besideRemote) {
+		isOld := func(each hit) bool { return each.before.Group() == oldGroup }
+		if slices.ContainsFunc(p.hits, isOld) || slices.ContainsFunc(p.scenes, besideRemote) {
 			s.working[position{file: p.file, line: p.lineOf(p.node), column: p.node.Column}], s.workingFiles[p.source] = true, true
 		}
 	}

@@ -106,7 +106,8 @@ func (w *rewriting) result(converted Converted, after *repository) Result {
 func (w *rewriting) remarksOn(o *old, after *repository) (remarks []string) {
 	switch {
 	case w.prepares(o):
-		return []string{fmt.Sprintf("this is the first of two commits for %s: it only sets %s, so that the generated objects outlive the policy. "+
+		return []string{fmt.Sprintf("this is the first of two commits for %s: "+
+			"it only sets %s, so that the generated objects outlive the policy. "+
 			"Once the cluster has it, run this command again to convert the policy.", o.Ref, orphanField)}
 	case o.IsException() && len(w.excepted[o]) > 0 && !w.isNeeded(o):
 		isLeft := func(entry manifest.Entry) bool { return entry.Ref == o.file.Entries[o.index].Ref }

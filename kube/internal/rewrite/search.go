@@ -13,7 +13,8 @@ import (
 )
 
 var plurals = map[string]string{
-	"ClusterPolicy": "clusterpolicies", "Policy": "policies", "ClusterCleanupPolicy": "clustercleanuppolicies", "CleanupPolicy": "cleanuppolicies",
+	"ClusterPolicy": "clusterpolicies", "Policy": "policies",
+	"ClusterCleanupPolicy": "clustercleanuppolicies", "CleanupPolicy": "cleanuppolicies",
 }
 
 var (
@@ -58,9 +59,7 @@ func (s *search) object() {
 	for _, each := range s.whole().objects() {
 		kind, version := lookup(each.node, "kind").Value, lookup(each.node, "apiVersion").Value
 		isKyvernos := s.file.Role == manifest.Objects && strings.Contains(version, oldGroup+"/")
-		// A role or a list of kinds that has the new ones has been seen to.
-		s.onlyNamed = s.file.Role == manifest.Test || !isKyvernos && s.file.Role != manifest.Kustomization &&
-			!strings.Contains(version, fluxGroup) && strings.Contains(strings.ToLower(s.text[s.start:s.end]), "validatingpolic")
+		s.onlyNamed = s.file.Role == manifest.Test
 		switch {
 		case kind == "CustomResourceDefinition":
 		case isKyvernos:
@@ -82,6 +81,11 @@ func (s *search) node(node *yaml.Node, field string) {
 	if s.working[position{file: s.file, line: s.lineOf(node), column: node.Column}] || slices.Contains(prose, field) {
 		return
 	}
+	// A list of rights or of kinds that has the new ones has been seen to.
+	if node.Kind != yaml.MappingNode && !s.onlyNamed && !strings.HasPrefix(field, "patch") && namesNewKind(node) {
+		s.onlyNamed = true
+		defer func() { s.onlyNamed = false }()
+	}
 	for _, item := range items(node) {
 		s.node(item, field)
 	}
@@ -94,6 +98,12 @@ func (s *search) node(node *yaml.Node, field string) {
 			s.node(value, key.Value)
 		}
 	}
+}
+
+func namesNewKind(node *yaml.Node) bool {
+	text := strings.ToLower(node.Value)
+	return strings.Contains(text, "validatingpolic") || strings.Contains(text, "deletingpolic") ||
+		slices.ContainsFunc(node.Content, namesNewKind)
 }
 
 // reference reports whether a map has been dealt with as a whole, as one that refers to a kind or to a policy.

@@ -63,7 +63,8 @@ func (s spot) blockEnd(start, indent int) int {
 }
 
 // flowToken is quoted text, a comment, plain text, or one other character.
-var flowToken = regexp.MustCompile(`\A(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|#[^\n]*|[^\s\[\]{},:](?:[^\s\[\]{},:]|:[^\s\[\]{},"']| +[^\s\[\]{},:#])*|.)`)
+var flowToken = regexp.MustCompile(`\A(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|#[^\n]*|` +
+	`[^\s\[\]{},:](?:[^\s\[\]{},:]|:[^\s\[\]{},"']| +[^\s\[\]{},:#])*|.)`)
 
 // flowEnd finds the end of the value that starts at a position between brackets.
 func flowEnd(text string, at int) (int, error) {

@@ -61,16 +61,12 @@ func edited(content []byte, edits []edit) ([]byte, error) {
 	return encodingOf(content).NewEncoder().Bytes(append(result, stored[read:]...))
 }
 
+// commonestEnding is never a carriage return alone, after which kubectl would not see a new document start.
 func commonestEnding(text []byte) string {
-	both := bytes.Count(text, []byte("\r\n"))
-	feeds, returns := bytes.Count(text, []byte("\n"))-both, bytes.Count(text, []byte("\r"))-both
-	switch max(feeds, both, returns) {
-	case feeds:
-		return "\n"
-	case both:
+	if 2*bytes.Count(text, []byte("\r\n")) > bytes.Count(text, []byte("\n")) {
 		return "\r\n"
 	}
-	return "\r"
+	return "\n"
 }
 
 // indented puts one prefix before the first line, and another before each further line that has text.
