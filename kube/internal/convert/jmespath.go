@@ -232,4 +232,3 @@ func (q *query) or(n node, current *value) value {
 	result.errorFree = errorFree
 	return result
 }
-

@@ -230,4 +230,3 @@ func (v value) writtenList() (items []any, is bool) {
 	}
 	return items, is
 }
-

@@ -182,4 +182,3 @@ func (b builder) mindOrder(one, other value) {
 		b.differs(randomOrder)
 	}
 }
-

@@ -98,4 +98,3 @@ func sameValue(left, right value) *c.Expr {
 	}
 	return c.Equal(left.cel, right.cel)
 }
-

@@ -79,4 +79,3 @@ func (q *query) withGroups(replacement string, pattern *regexp.Regexp, goesOn bo
 		return fmt.Sprint(`\`, group)
 	})
 }
-

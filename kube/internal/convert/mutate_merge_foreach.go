@@ -161,7 +161,9 @@ func (r repeatedMerge) ownItems(patch map[string]any, at place, key string, anch
 		return taken
 	}
 	moved := reordering{rest: at.value, takes: takes, backwards: !r.entry.descends(), deletes: patch[patchDirective] == "delete"}
-	return r.moveAndPatch(moved, at, func(item place) []change { return inside(item.value).below(key).itemFields(withoutKeys(rest, key), item) })
+	return r.moveAndPatch(moved, at, func(item place) []change {
+		return inside(item.value).below(key).itemFields(withoutKeys(rest, key), item)
+	})
 }
 
 // otherItems is for items whose keys are made of the elements of another list.

@@ -152,5 +152,3 @@ func (q *query) withHoles(text string) (holed string, errorFree *c.Expr) {
 	}
 	return strings.ReplaceAll(text, escapedBraces, "{{"), errorFree
 }
-
-
