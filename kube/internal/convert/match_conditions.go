@@ -34,7 +34,7 @@ func (r *ruleConversion) scopeFor(mode policy.Mode, place *c.Expr) scope {
 	var s scope
 	add := func(name string, condition *c.Expr) {
 		// The API server has no namespaceObject.
-		if condition.Count(celNamespace) > 0 || overCostLimit(condition) || r.release.May(release.OwnWebhookLacksSelectors) {
+		if condition.Count(celNamespace) > 0 || overCostLimit(condition) || callsOut(condition) || r.release.May(release.OwnWebhookLacksSelectors) {
 			s.inValidation = append(s.inValidation, condition)
 		} else {
 			s.addCondition(name, condition)

@@ -55,7 +55,7 @@ func (b builder) termSelects(term match.Term, isMatch bool) *c.Expr {
 	if wanted.NamespaceSelector != nil {
 		conditions = append(conditions, c.If(b.isNamespace(), c.Bool(b.owner != ofRule), b.labelled(wanted.NamespaceSelector, namespaceLabels())))
 	}
-	return c.And(append(conditions, b.sentBy(term, isMatch))...)
+	return c.And(append(conditions, b.sentBy(term, isMatch), b.boundTo(term, isMatch))...)
 }
 
 // metadata is that of the object, if it has any. The options of an exec have none.
@@ -134,8 +134,6 @@ func (b builder) labelled(selector *metav1.LabelSelector, labels value) *c.Expr 
 // sentBy mirrors match.CheckSubjects. A scan has no user, and a rule's match then takes everyone.
 func (b builder) sentBy(term match.Term, isMatch bool) *c.Expr {
 	switch {
-	case len(term.Roles)+len(term.ClusterRoles) > 0:
-		return b.unsupported("a match on roles or clusterRoles, which a request in CEL does not carry")
 	case len(term.Subjects) == 0:
 		return c.True
 	case b.owner == ofCleaner:
