@@ -41,6 +41,9 @@ var token = regexp.MustCompile(`\br'[^']*'|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\
 
 // Renamed replaces names in a printed expression, and leaves its strings and fields as they are.
 func Renamed(printed string, names map[string]string) string {
+	if len(names) == 0 {
+		return printed
+	}
 	return token.ReplaceAllStringFunc(printed, func(word string) string {
 		if other, is := names[word]; is {
 			return other
@@ -50,7 +53,9 @@ func Renamed(printed string, names map[string]string) string {
 }
 
 // Mentions reports whether a printed expression has a name.
-func Mentions(printed, name string) bool { return Renamed(printed, map[string]string{name: ""}) != printed }
+func Mentions(printed, name string) bool {
+	return Renamed(printed, map[string]string{name: ""}) != printed
+}
 
 // FirstOr is the first item of a list, or a stand-in if that is empty.
 func FirstOr(list, otherwise *Expr) *Expr {

@@ -220,7 +220,11 @@ func (m mutateConversion) compileMutating(spec mutatingSpec) {
 			k.refuses(text, k.Patches(text))
 		}
 	}
-	if text := string(plan.Value(spec)); strings.Contains(text, ".flatten()") || strings.Contains(text, ".reverse()") {
+	text := string(plan.Value(spec))
+	if strings.Contains(text, ".flatten()") || strings.Contains(text, ".reverse()") {
 		m.needs(release.MutationsLackFlatten, m.release)
+	}
+	if strings.Contains(text, "request.userInfo") {
+		m.needs(release.MutationsLackUser, m.release)
 	}
 }

@@ -66,8 +66,8 @@ func (m mutateConversion) actsOnPolicyUpdate() bool {
 
 func (m mutateConversion) ofTargets(entry oldTarget) mutatingSpec {
 	found := m.resolve([]string{entry.APIVersion + "/" + entry.Kind}, m.cluster.Kinds)
-	if len(found) != 1 || hasVariable(entry.APIVersion+entry.Kind) || match.IsPattern(entry.APIVersion+entry.Kind) {
-		m.unsupported("a target whose kind is a wildcard or a variable")
+	if len(found) != 1 || entry.APIVersion == "" || hasVariable(entry.APIVersion+entry.Kind) || match.IsPattern(entry.APIVersion+entry.Kind) {
+		m.unsupported("a target whose kind or version is missing, a wildcard or a variable")
 		return mutatingSpec{}
 	}
 	kind, s := found[0], m.scopeFor("", c.True)
@@ -120,11 +120,8 @@ func targetValue(kind target) value {
 }
 
 func (spec *mutatingSpec) renameForTargets() {
-	for _, expressions := range [][]match.Expression{spec.MatchConditions, spec.TargetMatchConditions, spec.Variables} {
-		for i := range expressions {
-			expressions[i].Expression = c.Renamed(expressions[i].Expression, besideTarget)
-		}
-	}
+	spec.MatchConditions, spec.Variables = renamed(spec.MatchConditions, besideTarget), renamed(spec.Variables, besideTarget)
+	spec.TargetMatchConditions = renamed(spec.TargetMatchConditions, besideTarget)
 	for i := range spec.Mutations {
 		patch := &spec.Mutations[i].JSONPatch
 		patch.Expression = c.Renamed(patch.Expression, besideTarget)

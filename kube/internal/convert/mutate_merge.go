@@ -19,6 +19,8 @@ type merger struct {
 	path []string
 	// amongSeveral marks the inside of an item that may match several of the object's, and inForeach a merge that is applied repeatedly.
 	amongSeveral, inForeach bool
+	// shared marks a field that several elements of a foreach may write.
+	shared bool
 }
 
 func (m merger) key(name string) value { return m.asText(m.template(name)) }
@@ -169,7 +171,7 @@ func (m merger) isLiteral(patch any) bool {
 
 // removal may find the key gone already in a foreach, and then puts it back first.
 func (m merger) removal(at place, there *c.Expr) []change {
-	if m.inForeach && len(*m.loops) > 0 && len(m.path) == 0 {
+	if m.shared {
 		return append(at.set(c.Null), at.removed()...)
 	}
 	return onlyIf(there, at.removed())
@@ -197,7 +199,7 @@ func (m merger) leafInto(v value, at place, there *c.Expr, kind listKind) []chan
 	case isMap && at.Type == shape.Map && slices.Contains([]shape.Type{shape.Text, shape.Quantity}, at.Item().Type):
 		edits = m.entriesInto(filled, at)
 	case kind.keyed && at.present != c.False:
-		m.unsupported("a variable that stands for the whole of the list %s, which Kyverno merges", at.name)
+		edits = m.itemsInto(filled, at, kind.keys)
 	case isMap, at.Type == shape.Unknown && filled.Type == shape.Unknown:
 		if at.present != c.False {
 			m.differs("Where the variable for %s holds a map, Kyverno merges it into the field. The new policy replaces the field.", at.name)

@@ -62,7 +62,7 @@ func (r repeatedMerge) readsElement(written any) bool {
 func (r repeatedMerge) fields(patch map[string]any, parent place) (edits []change) {
 	for _, field := range r.fieldsOf(patch) {
 		if items, isList := field.patch.([]any); isList {
-			field.patch = withoutOverwrittenNames(items)
+			field.patch = r.withoutOverwrittenNames(items)
 		}
 		inner, isMap := field.patch.(map[string]any)
 		items, _ := field.patch.([]any)
@@ -83,7 +83,7 @@ func (r repeatedMerge) fields(patch map[string]any, parent place) (edits []chang
 		default:
 			r.each(func(m merger, loop editLoop) {
 				// The last element to write a field decides it, and under a +() anchor the first.
-				loop.backwards = loop.backwards != field.ifAbsent
+				loop.backwards, m.shared = loop.backwards != field.ifAbsent, true
 				edits = append(edits, loop.around(m.field(field, parent))...)
 			})
 		}
@@ -92,13 +92,21 @@ func (r repeatedMerge) fields(patch map[string]any, parent place) (edits []chang
 }
 
 // withoutOverwrittenNames is for an item with anchors, which gets the name of each item that it is applied to.
-func withoutOverwrittenNames(items []any) []any {
+func (r repeatedMerge) withoutOverwrittenNames(items []any) []any {
 	items = slices.Clone(items)
 	for i, item := range items {
-		if fields, isMap := item.(map[string]any); isMap && isAnchored(item) && fields["name"] != nil {
-			fields = withoutKeys(fields)
-			fields["name"], items[i] = "", fields
+		fields, _ := item.(map[string]any)
+		name := fields["name"]
+		if !isAnchored(item) || name == nil {
+			continue
 		}
+		fields = withoutKeys(fields, "name")
+		if r.readsElement(fields) && r.readsElement(name) && fields["(name)"] == nil {
+			r.differs("An item in its foreach has anchors and no (name), so Kyverno applies each element's patch to all items. " +
+				"The new policy applies it to the one that it names, as the rule means.")
+			fields["(name)"] = name
+		}
+		fields["name"], items[i] = "", fields
 	}
 	return items
 }

@@ -170,3 +170,17 @@ func (m merger) mergeInPlace(plain []any, at place, keys []string) (edits []chan
 	}
 	return slices.Concat(at.made(c.List()), edits, added)
 }
+
+// itemsInto merges a list that a variable holds.
+func (m merger) itemsInto(added value, at place, keys []string) []change {
+	items := nonNull(at.Shape, added.cel)
+	items.name = "additions"
+	isNew := func(item value) *c.Expr { return c.Not(c.In(item.cel, items.cel)) }
+	if len(keys) > 0 {
+		m.differs("Where the variable for %s has an item that is there already, Kyverno merges the two. The new policy replaces the item.", at.name)
+		isNew = func(item value) *c.Expr {
+			return m.all(items, func(other value) *c.Expr { return c.Compare(keyOf(other, keys[0]), "!=", keyOf(item, keys[0])) })
+		}
+	}
+	return at.set(joinedLists(c.Dyn(items.cel), m.filtered(at.value, isNew)))
+}

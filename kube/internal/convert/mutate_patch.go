@@ -160,7 +160,8 @@ func (p *patcher) valueOf(raw json.RawMessage, to spot) value {
 		}
 		if _, err := strconv.ParseFloat(standIn.ReplaceAllString(text, "1"), 64); err == nil && (filled.mayBe(shape.Text) || !isWhole) {
 			if to.Type != shape.Text && (strings.Contains(p.text.restored(text), "to_string(") || to.Type == shape.Number || to.Type == shape.Bool) {
-				return p.unknown("the text %s without quotes in a JSON patch, which Kyverno reads as YAML", p.text.restored(text))
+				p.differs("%s has no quotes, so Kyverno reads its text as YAML. The new policy reads it as JSON.", p.text.restored(text))
+				return nonNull(shape.Shape{}, c.Call("json.unmarshal", p.asText(filled).cel))
 			}
 			p.differs("%s has no quotes, so Kyverno reads its text as YAML, and makes a number or a bool of 12 or yes. "+
 				"The new policy keeps it a string.", p.text.restored(text))

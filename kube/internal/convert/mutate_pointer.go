@@ -115,7 +115,9 @@ func (p *patcher) intoList(parent spot, at *spot, inserts bool) {
 	}
 	isOther := func(other string) bool { return other != at.step && (depth >= 0 || number < 0 || !isPlace(other)) }
 	isOwn := depth >= 0 && !at.rewritten && p.around[depth].goesThrough(list)
-	p.entangled = p.entangled || len(use.shifts) > 0 || use.grown && !isOwn || slices.ContainsFunc(use.indexes, isOther)
+	// The API server wants a container.
+	isSure := list.Always && list.present == c.True && at.step == "0"
+	p.entangled = p.entangled || len(use.shifts) > 0 || use.grown && !isOwn && !isSure || slices.ContainsFunc(use.indexes, isOther)
 	use.indexes = appendNew(use.indexes, at.step)
 	if isOwn {
 		at.value, at.there = p.around[depth].element, c.True
@@ -125,8 +127,7 @@ func (p *patcher) intoList(parent spot, at *spot, inserts bool) {
 	switch {
 	case number < 0:
 		at.there, index = c.Compare(size, ">=", c.Number(float64(-number))), c.Minus(size, c.Number(float64(-number)))
-	// The API server wants a container.
-	case list.Always && list.present == c.True && at.step == "0":
+	case isSure:
 		at.there = c.True
 	}
 	if at.there != c.False {

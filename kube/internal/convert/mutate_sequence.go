@@ -35,7 +35,11 @@ func (s sequence) mutations(b builder, mutatorOf func(builder) mutator) (all []m
 			all = append(all, kept...)
 		}
 		own.variables.taken = namesOf(all)
-		edits, errorFree := mutatorOf(own).edits(each)
+		mutator, names := mutatorOf(own), s.namesFor(each, i)
+		if names != nil {
+			mutator.root.cel = celTarget
+		}
+		edits, errorFree := mutator.edits(each)
 		if i == 0 {
 			edits, applies = s.guarded(own, each, edits, errorFree)
 		} else {
@@ -44,14 +48,14 @@ func (s sequence) mutations(b builder, mutatorOf func(builder) mutator) (all []m
 		if i > 0 && applies != c.True {
 			s.needs(release.MutationsForgetVariables, s.release)
 		}
-		all = slices.Concat(all, own.variables.all)
+		all = slices.Concat(all, renamed(own.variables.all, names))
 		if len(edits) > 0 {
-			mutations = append(mutations, s.mutation(edits))
+			mutations = append(mutations, s.mutation(edits, names))
 		}
 	}
 	if mutations == nil {
 		s.note("As it is written, this rule changes nothing, and neither does the new policy.")
-		mutations = append(mutations, s.mutation(patchOperation("test", c.Text("/kind"), withValue(c.Field(celObject, "kind")))))
+		mutations = append(mutations, s.mutation(patchOperation("test", c.Text("/kind"), withValue(c.Field(celObject, "kind"))), nil))
 	}
 	texts := lists.Map(mutations, func(each jsonPatching) string { return each.JSONPatch.Expression })
 	return (&variables{all: all}).readBy(texts), mutations
@@ -84,16 +88,35 @@ func (s sequence) resolvesUnread(b builder) *c.Expr {
 	return b.resolves(written)
 }
 
-func (s sequence) mutation(edits []change) (patching jsonPatching) {
+func (s sequence) mutation(edits []change, names map[string]string) (patching jsonPatching) {
 	for _, each := range expressionsOf(edits) {
 		s.mindCost(each)
 	}
-	patching.PatchType, patching.JSONPatch.Expression = "JSONPatch", printEdits(edits)
+	patching.PatchType, patching.JSONPatch.Expression = "JSONPatch", c.Renamed(printEdits(edits), names)
 	return patching
 }
 
 // asSent reads the object as the request had it, whatever earlier mutations have done.
-var asSent = map[string]string{"object": "request.object"}
+var asSent = map[string]string{"object": "request.object", "target": "object"}
+
+// namesFor is asSent for a later part of a JSON patch, whose variables Kyverno has filled in before the first.
+func (s sequence) namesFor(part stage, position int) map[string]string {
+	switch {
+	case part.operation == nil || position == 0 || !hasVariable(part.PatchesJSON6902):
+		return nil
+	case len(s.Mutate.Targets) > 0:
+		s.unsupported("a JSON patch for targets with variables, whose operations move what others of them point at")
+	}
+	s.needs(release.MutationsForgetVariables, s.release)
+	return asSent
+}
+
+func renamed(expressions []match.Expression, names map[string]string) []match.Expression {
+	return lists.Map(expressions, func(each match.Expression) match.Expression {
+		each.Expression = c.Renamed(each.Expression, names)
+		return each
+	})
+}
 
 // keepingContext is for a later entry of a foreach. Kyverno keeps a variable of the rule's context as it was when it was first read.
 func (s sequence) keepingContext(b builder, stages []stage, earlier []match.Expression) (builder, []match.Expression) {
@@ -118,10 +141,7 @@ func (s sequence) keepingContext(b builder, stages []stage, earlier []match.Expr
 	if len(s.Mutate.Targets) > 0 {
 		return b, sent.variables.all
 	}
-	return b, lists.Map(sent.variables.all, func(each match.Expression) match.Expression {
-		each.Expression = c.Renamed(each.Expression, asSent)
-		return each
-	})
+	return b, renamed(sent.variables.all, asSent)
 }
 
 // inVariables is a value that is read through nothing but variables.

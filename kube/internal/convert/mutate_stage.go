@@ -3,7 +3,6 @@ package convert
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
@@ -25,7 +24,7 @@ type mutator struct {
 	merging shape.Merging
 }
 
-// stagesOf takes a JSON patch apart only if it has to. Each part would read its variables from the result of those before it.
+// stagesOf takes a JSON patch apart only if it has to.
 func (m mutator) stagesOf(patch oldPatch) (stages []stage) {
 	for i := range patch.Foreach {
 		stages = append(stages, stage{entry: &patch.Foreach[i]})
@@ -34,8 +33,7 @@ func (m mutator) stagesOf(patch oldPatch) (stages []stage) {
 		return stages
 	}
 	text, err := readPatchText(patch.PatchesJSON6902)
-	if patch.PatchStrategicMerge != nil || err != nil || strings.Contains(patch.PatchesJSON6902, "request.object") ||
-		!m.scratch().patched(text, m.root, nil).entangled {
+	if patch.PatchStrategicMerge != nil || err != nil || !m.scratch().patched(text, m.root, nil).entangled {
 		return []stage{{oldPatch: patch}}
 	}
 	for i := range text.operations {
@@ -114,7 +112,7 @@ func (m mutator) jsonPatch(written string, only *int, around []enclosingLoop) pa
 	}
 	p := m.patched(text, m.root, around)
 	if p.entangled {
-		m.unsupported("a JSON patch with variables or in a foreach whose operations move or overwrite what others of them point at")
+		m.unsupported("a JSON patch in a foreach whose operations move or overwrite what others of them point at")
 	}
 	return p.patching
 }

@@ -119,6 +119,10 @@ func TestConvertedMutationsStoreTheSameObject(t *testing.T) {
 			"Widget", "mutate: {" + patchOf("[{op: remove, path: /a/0}, {op: remove, path: /a/0}, {op: test, path: /b, value: 1}]") + "}",
 			map[string]string{"Widget {a: [1], b: 1}": "{a: [], b: 1}", "Widget {a: [1], b: 2}": refusedByMutation},
 		},
+		"but its variables do not": {
+			"Widget", "mutate: {" + patchOf(`[{op: remove, path: /a/0}, {op: replace, path: /a/0, value: "{{ request.object.a[0] }}!"}]`) + "}",
+			map[string]string{"Widget {a: [b, c]}": "{a: [b!]}"},
+		},
 		"a foreach merges backwards": {
 			"Pod", forContainers("patchStrategicMerge: {metadata: {labels: {last: '{{ element.name }}', +(first): '{{ element.name }}'}}}"),
 			map[string]string{"Pod " + inContainers("{name: a}, {name: b}"): "{metadata: {labels: {last: a, first: b}}, spec: {containers: [{name: a}, {name: b}]}}"},
@@ -227,6 +231,7 @@ func TestMutationsSayWhatAnOlderReleaseLacks(t *testing.T) {
 	}{
 		{"1.18.2", merging("{metadata: {labels: {a: b}}}"), Differs},
 		{"1.18.2", restartsWeb, Manual},
+		{"1.17.1", merging("{metadata: {labels: {by: '{{ serviceAccountName }}'}}}"), Manual},
 		{"1.15.2", merging(inContainers("{(name): '*', tty: true, stdin: true}")), Manual},
 		{"1.16.4", merging(inContainers("{(name): '*', tty: true, stdin: true}")), Differs},
 	} {
