@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -87,21 +88,46 @@ func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
 	if err != nil {
 		count = 150
 	}
-	// This CLI is older than Kyverno 1.19, and its NotEquals is false of a key that is a number and a value that is none.
 	inFile := func(all map[string]string) listing {
 		return c.json("policy convert -f " + c.write("generated.yaml", documents(all)))
 	}
-	pairs := c.convertGenerated(g, count, strings.NewReplacer("NotEquals", "Equals"), inFile, "Pod", "Pod", "Widget")
-	var objects []generatedObject
-	manifests := map[string]string{}
+	// This CLI is older than Kyverno 1.19, and its NotEquals is false of a key that is a number and a value that is none.
+	// Under Fail an error counts as a failure.
+	pairs := c.convertGenerated(g, count, strings.NewReplacer("NotEquals", "Equals", "Policy: Ignore", "Policy: Fail"), inFile, "Pod", "Pod", "Widget")
+	objects := map[bool][]generatedObject{}
 	for i := range 16 {
-		objects = append(objects, g.judgedObject([]string{"Pod", "Widget", "Pod", "Deployment", "Widget", "Pod", "Widget", "CronJob"}[i%8], i))
-		manifests[objects[i].String()] = objects[i].manifest
+		kind := []string{"Pod", "Widget", "Pod", "Deployment", "Widget", "Pod", "Widget", "CronJob"}[i%8]
+		objects[kind == "Widget"] = append(objects[kind == "Widget"], g.judgedObject(kind, i))
+	}
+	var sum agreement
+	// The CLI compiles every new policy again for each object. So each policy gets those of its kind, and one bystander.
+	for _, ofWidgets := range []bool{false, true} {
+		some := convertedPairs{old: map[string]string{}, new: map[string]string{}}
+		for name, old := range pairs.old {
+			if strings.Contains(old, "["+widgetStandIn+"]") == ofWidgets {
+				some.old[name], some.new[name] = old, pairs.new[name]
+			}
+		}
+		judged, reported := append(slices.Clone(objects[ofWidgets]), objects[!ofWidgets][0]), map[string]bool{}
+		failed := c.failedInCLI(cli, some, judged)
+		for _, object := range judged {
+			sum.compare(t, some, object, "CREATE", failed[object.String()], reported)
+		}
+	}
+	sum.judge(t, len(pairs.old))
+}
+
+// failedInCLI has, for each object, the old and new policies that fail it.
+func (c *cluster) failedInCLI(cli string, pairs convertedPairs, objects []generatedObject) map[string]map[string]bool {
+	manifests := map[string]string{}
+	for _, object := range objects {
+		manifests[object.String()] = object.manifest
 	}
 	command := exec.Command(cli, "apply", c.write("old.yaml", documents(pairs.old)), c.write("new.yaml", documents(pairs.new)),
 		"--resource", c.write("objects.yaml", documents(manifests)), "--values-file", c.write("values.yaml", cliValues),
 		"--policy-report", "--output-format", "json", "--continue-on-fail")
-	command.Env = []string{"HOME=" + c.home, "KUBECONFIG=" + c.write("none", "")}
+	// It would spend a third of its time on collecting garbage.
+	command.Env = []string{"HOME=" + c.home, "KUBECONFIG=" + c.write("none", ""), "GOGC=400", "GOMAXPROCS=1"}
 	output, _ := command.CombinedOutput()
 	failed := map[string]map[string]bool{}
 	for _, result := range cliResults(output) {
@@ -111,16 +137,11 @@ func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
 		}
 		failed[object][result.Policy] = failed[object][result.Policy] || result.Result == "fail" || result.Result == "error"
 		if result.Result == "error" && pairs.old[result.Policy] == "" {
-			t.Errorf("%s ends in an error on %s:\n%s", result.Policy, manifests[object], readable(pairs.new["g"+result.Policy[2:]]))
+			c.t.Errorf("%s ends in an error on %s:\n%s", result.Policy, manifests[object], readable(pairs.new["g"+result.Policy[2:]]))
 		}
 	}
 	if len(failed) == 0 {
-		t.Fatalf("the CLI judged nothing:\n%s", output)
+		c.t.Fatalf("the CLI judged nothing:\n%s", output)
 	}
-	var sum agreement
-	reported := map[string]bool{}
-	for _, object := range objects {
-		sum.compare(t, pairs, object, "CREATE", failed[object.String()], reported)
-	}
-	sum.judge(t, len(pairs.old))
+	return failed
 }

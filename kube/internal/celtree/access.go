@@ -61,7 +61,7 @@ func Call(function string, args ...*Expr) *Expr {
 
 func foldCall(function string, arg *Expr) *Expr {
 	switch {
-	case function == "size" && arg.listsKeys():
+	case function == "size" && arg.form == macro && arg.text == "map":
 		return Call(function, arg.args[0])
 	case function == "size" && (arg.form == listLiteral || arg == EmptyMap):
 		return Number(float64(len(arg.args)))

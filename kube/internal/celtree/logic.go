@@ -23,6 +23,11 @@ func Compare(left *Expr, operator string, right *Expr) *Expr {
 	case left.Literal() && (operator == "==" || operator == "!="):
 		left, right = right, left
 	}
+	if right.flat == "0" && slices.Contains([]string{"==", "<=", "!=", ">"}, operator) {
+		if some := someKept(left); some != nil {
+			return If(Bool(operator == "!=" || operator == ">"), some, Not(some))
+		}
+	}
 	// The compiler orders an int and a double, but does not test them for equality.
 	if right.form == numberLiteral && strings.Contains(right.flat, ".") && left.text == "size" && (operator == "==" || operator == "!=") {
 		return Bool(operator == "!=")

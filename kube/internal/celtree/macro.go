@@ -30,6 +30,15 @@ func sought(variable string, body *Expr) *Expr {
 	return nil
 }
 
+// someKept says with exists that the size of a filtered list is not 0. It is nil for any other expression.
+func someKept(size *Expr) *Expr {
+	if !size.IsSize() || size.args[0].form != macro || size.args[0].text != "filter" {
+		return nil
+	}
+	filter := size.args[0]
+	return Exists(filter.args[0], filter.variable, filter.args[1])
+}
+
 // Exists holds if the body does for some item.
 func Exists(list *Expr, variable string, body *Expr) *Expr {
 	switch {

@@ -43,7 +43,11 @@ func (r *ruleConversion) alreadyInvalid(b builder, mode policy.Mode, valid *c.Ex
 	if wasSelected == c.False {
 		return c.False
 	}
+	said := len(r.differences)
 	wasInvalid := c.And(wasSelected, c.Not(r.wasExempt()), c.Not(allOf(r.requirements(b.judgingOld()))))
+	if mode == policy.Audit && len(r.differences) > said {
+		r.differs("That matters where the rule enforces, or is switched to.")
+	}
 	if wasInvalid == c.False {
 		return c.False
 	}

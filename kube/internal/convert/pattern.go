@@ -28,7 +28,7 @@ func (b builder) anyPattern(patterns []any, v value) *c.Expr {
 	maySkip := true
 	for _, pattern := range patterns {
 		result := b.pattern(pattern, v, c.False)
-		passes, oks = append(passes, result.passes()), append(oks, result.ok)
+		passes, oks = append(passes, b.onAllContainers(result.passes())), append(oks, b.onAllContainers(result.ok))
 		maySkip = maySkip && result.skips != c.False
 	}
 	return c.Or(c.Or(passes...), c.And(c.Bool(maySkip), c.And(oks...)))

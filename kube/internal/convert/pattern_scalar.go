@@ -34,6 +34,9 @@ func (b builder) scalarPattern(pattern any, v value, absent *c.Expr) *c.Expr {
 	if written.Type == v.Type && !written.mayBeWild() {
 		standIns = append(standIns, written.cel)
 	}
+	if v.Type == shape.Bool {
+		standIns = append(standIns, c.True)
+	}
 	each := func(item value) *c.Expr { return b.scalarMatches(pattern, item) }
 	return v.test(func(v value) *c.Expr {
 		switch {

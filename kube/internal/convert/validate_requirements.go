@@ -109,6 +109,7 @@ func (b builder) patternRequirements(check oldCheck, subject value) []requiremen
 		result := b.pattern(branch, subject, c.False)
 		// A skip ends the whole pattern. And where a field may have any type, each branch would repeat the tests of that.
 		if length += c.Length(result.ok); result.skips != c.False || length > c.Length(whole.holds)*3/2 {
+			whole.holds = b.onAllContainers(whole.holds)
 			return []requirement{whole}
 		}
 		each = append(each, requirement{holds: result.ok}.along(branch, subject))
@@ -169,25 +170,4 @@ func stepsOf(pattern any) (steps []string, rest any) {
 	}
 	steps, rest = stepsOf(fields[keys[0]])
 	return append([]string{name}, steps...), rest
-}
-
-// joiningContainers asks once of all kinds of containers what a rule asks of each kind in turn.
-func (b builder) joiningContainers(required []requirement) (joined []requirement) {
-	for len(required) > 0 {
-		first := required[0]
-		loop, isLoop := first.holds.AsAll()
-		isAlike := func(other requirement) bool {
-			theirs, is := other.holds.AsAll()
-			return isLoop && is && loop.Variable == singular("containers") && theirs.Variable == loop.Variable && c.Same(theirs.Body, loop.Body)
-		}
-		if alike := lists.Filter(required, isAlike); len(alike) > 1 {
-			parts := lists.Map(alike, func(each requirement) *c.Expr {
-				theirs, _ := each.holds.AsAll()
-				return theirs.List
-			})
-			first.holds, first.path = c.All(b.named(b.aboutObject("containers"), c.Plus(parts...)), loop.Variable, loop.Body), "containers"
-		}
-		joined, required = append(joined, first), slices.DeleteFunc(slices.Clone(required[1:]), isAlike)
-	}
-	return joined
 }

@@ -45,9 +45,9 @@ func (b builder) asValidation(holds, message *c.Expr) validation {
 	return validation{Expression: holds.String()}.saying(message)
 }
 
-// errorsInScans keeps in the reports what failurePolicy Ignore admits. A scan is a request without a user.
+// errorsInScans keeps in the reports what failurePolicy Ignore admits. A scan has no user, and neither has the Kyverno CLI.
 func (r *ruleConversion) errorsInScans(b builder, inScope *c.Expr) *c.Expr {
-	if !b.errorsPass || !r.old.Background || !r.mayEndInAnError() {
+	if !b.errorsPass || !r.mayEndInAnError() {
 		return c.True
 	}
 	b.errorsPass, b.remarks = false, &remarks{}
