@@ -11,15 +11,18 @@ import (
 	"github.com/kytop/kytop/kube/internal/match"
 )
 
-var (
-	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// reserved leaves out "namespace", which CEL takes after a dot.
-	reserved = strings.Fields("true false null in as break const continue else for function if import let loop package return var void while")
-)
+// reserved leaves out "namespace", which CEL takes after a dot.
+var reserved = strings.Fields("true false null in as break const continue else for function if import let loop package return var void while")
 
 // IsIdentifier reports whether a name can follow a dot.
 func IsIdentifier(name string) bool {
-	return identifier.MatchString(name) && !slices.Contains(reserved, name)
+	for i, r := range name {
+		isLetter := r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+		if !isLetter && (i == 0 || r < '0' || r > '9') {
+			return false
+		}
+	}
+	return name != "" && !slices.Contains(reserved, name)
 }
 
 func selection(target *Expr, name, mark string) *Expr {

@@ -219,3 +219,17 @@ func TestAnExceptionFromControlsIsNeverWidened(t *testing.T) {
 		}
 	}
 }
+
+func TestManyExclusionsStayWithinTheLimits(t *testing.T) {
+	var exclusions []string
+	for control, field := range map[string]string{
+		"Capabilities": "securityContext.capabilities.add", "Host Ports": "ports[*].hostPort", "SELinux": "securityContext.seLinuxOptions.type",
+		"Privileged Containers": "securityContext.privileged", "Privilege Escalation": "securityContext.allowPrivilegeEscalation",
+	} {
+		exclusions = append(exclusions, repeated(10, "{controlName: "+control+", images: ['example.com/aTHIS:*', 'example.com/bTHIS:*'], "+
+			"restrictedField: 'spec.containers[*]."+field+"', values: ['THIS', 'true']}"))
+	}
+	if item := converted(t, podSecurity(restricted, exclusions...)).Items[0]; item.Status != Exact {
+		t.Errorf("%s: %s", item.Status, item.Reason)
+	}
+}

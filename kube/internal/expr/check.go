@@ -2,7 +2,9 @@ package expr
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/cel-go/common/ast"
@@ -19,6 +21,13 @@ type Checker struct {
 	// Needs are the lacks of older releases that its expressions run into.
 	Needs       []release.Behaviour
 	environment *cel.Env
+	// declared are the variables whose type is known. The others are dyn.
+	declared []typedVariable
+}
+
+type typedVariable struct {
+	name string
+	of   *cel.Type
 }
 
 // Output is what an expression gives, as far as the compiler can tell.
@@ -65,31 +74,76 @@ func (c *Checker) Declare(name, expression string) error {
 	if sizeOfType(output) > largestType {
 		return errTooCostly
 	}
-	// A variable that is not declared is dyn, and to extend an environment takes longer than most expressions.
-	if output.IsExactType(cel.DynType) {
-		return nil
+	if !output.IsExactType(cel.DynType) {
+		c.declared = append(c.declared, typedVariable{name: name, of: output})
 	}
-	c.environment, err = c.environment.Extend(cel.Variable("variables."+name, output))
-	return err
+	return nil
 }
 
-func (c *Checker) typeOf(expression string) (_ *cel.Type, err error) {
-	if c.environment == nil {
-		c.environment = checkingEnvironment()
+// finding is what the compiler makes of an expression.
+type finding struct {
+	output *cel.Type
+	err    error
+	work   int
+	needs  []release.Behaviour
+}
+
+type extension struct {
+	environment *cel.Env
+	err         error
+}
+
+// Rules share many expressions and most of their variables' types, and to extend an environment takes longer than to compile.
+var (
+	findings   memory[finding]
+	extensions memory[extension]
+)
+
+func (c *Checker) typeOf(expression string) (*cel.Type, error) {
+	asked := question{base: c.environment}
+	if asked.base == nil {
+		asked.base = checkingEnvironment()
 	}
-	defer halted(&err)
-	work := &budget{limit: mostWork}
-	defer func() { c.Work += work.spent }()
-	checked, issues := work.check(c.environment, expression)
-	if issues.Err() != nil {
-		return nil, errors.New(issues.Errors()[0].Message)
+	var read []cel.EnvOption
+	for _, each := range c.declared {
+		if strings.Contains(expression, each.name) {
+			read = append(read, cel.Variable("variables."+each.name, each.of))
+			asked.declared += fmt.Sprintf("%q %s\n", each.name, each.of)
+		}
 	}
-	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(node ast.Expr) {
-		if lack, isLater := laterNames[node.AsIdent()+node.AsCall().FunctionName()]; isLater && !slices.Contains(c.Needs, lack) {
+	extended := extensions.recall(asked, func() extension {
+		environment, err := asked.base.Extend(read...)
+		return extension{environment: environment, err: err}
+	})
+	if extended.err != nil {
+		return nil, extended.err
+	}
+	asked.expression = expression
+	found := findings.recall(asked, func() finding { return examine(extended.environment, expression) })
+	c.Work += found.work
+	for _, lack := range found.needs {
+		if !slices.Contains(c.Needs, lack) {
 			c.Needs = append(c.Needs, lack)
 		}
+	}
+	return found.output, found.err
+}
+
+func examine(environment *cel.Env, expression string) (found finding) {
+	defer halted(&found.err)
+	work := &budget{limit: mostWork}
+	defer func() { found.work = work.spent }()
+	checked, issues := work.check(environment, expression)
+	if issues.Err() != nil {
+		return finding{err: errors.New(issues.Errors()[0].Message)}
+	}
+	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(node ast.Expr) {
+		if lack, isLater := laterNames[node.AsIdent()+node.AsCall().FunctionName()]; isLater {
+			found.needs = append(found.needs, lack)
+		}
 	}))
-	return checked.OutputType(), nil
+	found.output = checked.OutputType()
+	return found
 }
 
 // laterNames are those that the first releases with the CEL kinds do not have.
