@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// contextGrammar has the alternatives for each word in capitals. The earlier ones of each nest no further.
+// contextGrammar has the alternatives for each word in capitals.
+// It has nothing that makes Kyverno panic: no merge of what may be null, and no In with a list of keys that may hold other than strings.
 var contextGrammar = map[string][]string{
 	"TEXT": {
 		"request.object.metadata.name", "request.object.metadata.labels.team", "(request.object.metadata.annotations.note || 'none')",
@@ -22,6 +23,7 @@ var contextGrammar = map[string][]string{
 		"image_normalize(TEXT)", "time_to_cron(time_add(MOMENT, '90m'))", "time_utc(MOMENT)", "{a: TEXT, b: NUMBER}.a", "'x{{ PLAIN }}y'",
 	},
 	"PLAIN":       {"request.object.metadata.name", "request.object.metadata.labels.team", "colour", "request.object.spec.priority || `0`"},
+	"NAMES": {"request.object.spec.containers[].name", "names"},
 	"IMAGEPART":   {"registry", "path", "name", "tag", "digest", "reference", "referenceWithTag"},
 	"REPLACEMENT": {"'$2/$1'", "'${1}x$1x$$$7'", `'a\b'`, "'{{ request.namespace }}-$0'", "''"},
 	"MOMENT":      {"'2030-01-31T23:00:00Z'", "request.object.metadata.annotations.since"},
@@ -46,7 +48,7 @@ var contextGrammar = map[string][]string{
 	},
 	"MAP": {
 		"request.object.metadata.labels", "settings.data", "local.data", "table", "space.metadata.labels", "own",
-		"merge(MAP, MAP)", "merge(MAP, {team: TEXT})", "(MAP || `{}`)", "{team: TEXT, size: NUMBER}",
+		"merge(table, request.object.metadata.labels || `{}`)", "merge(request.object.metadata.labels || `{}`, {team: TEXT})", "(MAP || `{}`)", "{team: TEXT, size: NUMBER}",
 	},
 	"ANY": {"TEXT", "NUMBER", "BOOL", "TEXT", "TEXTS", "MAP"},
 }
@@ -72,7 +74,7 @@ var contextEntries = []string{
 }
 
 var (
-	grammarWord = regexp.MustCompile(`\b(TEXTS?|NUMBERS?|BOOL|MAP|ANY|PLAIN|IMAGEPART|REPLACEMENT|MOMENT)\b`)
+	grammarWord = regexp.MustCompile(`\b(TEXTS?|NUMBERS?|BOOL|MAP|ANY|NAMES|PLAIN|IMAGEPART|REPLACEMENT|MOMENT)\b`)
 	nestingWord = regexp.MustCompile(`\b(TEXTS?|NUMBERS?|BOOL|MAP|ANY)\b`)
 )
 
@@ -90,35 +92,37 @@ func (g generator) derived(word string, depth int) string {
 }
 
 // contextCheck either shows the value of an expression in its message, or compares two.
-func (g generator) contextCheck() string {
+func (g generator) contextCheck() (check, entry string) {
 	variable := func(word string) string { return asJSON("{{ " + g.derived(word, g.IntN(3)) + " }}") }
 	if g.IntN(3) > 0 {
-		shown := "{{ to_string(" + g.derived("ANY", 1+g.IntN(2)) + ") }}"
-		return fmt.Sprintf("message: %s, deny: {conditions: {all: [{key: %s, operator: NotEquals, value: never}]}}", asJSON("is:"+shown+":end"), asJSON("is"+shown))
+		shown := asJSON("is:{{ " + g.derived("ANY", 1+g.IntN(2)) + " }}:end")
+		return `message: "{{ shown }}", deny: {conditions: {all: [{key: "{{ shown }}", operator: NotEquals, value: never}]}}`,
+			", {name: shown, variable: {value: " + shown + "}}"
 	}
 	sides := [][3]string{
-		{"TEXT", "In NotIn AnyIn AllNotIn", "TEXTS"}, {"TEXTS", "In NotIn AnyIn AllIn AnyNotIn Equals", "TEXTS"}, {"MAP", "Equals NotEquals", "MAP"},
+		{"TEXT", "In NotIn AnyIn AllNotIn", "TEXTS"}, {"TEXTS", "AnyIn AllIn AnyNotIn Equals", "TEXTS"}, {"MAP", "Equals NotEquals", "MAP"},
+		{"NAMES", "In NotIn", "TEXTS"},
 		{"NUMBER", "Equals GreaterThan LessThanOrEquals DurationLessThan", "NUMBER"}, {"TEXT", "Equals NotEquals In NotIn AnyIn AnyNotIn", "TEXT"},
-	}[g.IntN(5)]
+	}[g.IntN(6)]
 	condition := fmt.Sprintf("{key: %s, operator: %s, value: %s}", variable(sides[0]), g.pick(strings.Fields(sides[1])...), variable(sides[2]))
 	if g.IntN(4) == 0 {
 		list := g.pick("neighbours", "names", "request.object.spec.containers")
-		return fmt.Sprintf("message: refused, foreach: [{list: %s, deny: {conditions: {all: [%s]}}}]", list, condition)
+		return fmt.Sprintf("message: refused, foreach: [{list: %s, deny: {conditions: {all: [%s]}}}]", list, condition), ""
 	}
-	return "message: refused, deny: {conditions: {all: [" + condition + "]}}"
+	return "message: refused, deny: {conditions: {all: [" + condition + "]}}", ""
 }
 
 func (g generator) contextPolicy(name string) string {
-	check := g.contextCheck()
+	check, last := g.contextCheck()
 	var entries []string
 	for _, entry := range contextEntries {
 		own, _, _ := strings.Cut(strings.TrimPrefix(entry, "{name: "), ",")
-		if strings.Contains(check, own) || own == "settings" || own == "local" {
+		if strings.Contains(check+last, own) || own == "settings" || own == "local" {
 			entries = append(entries, strings.ReplaceAll(entry, "\t", " "))
 		}
 	}
 	selector := g.pick("context-test=yes", "context-test,team!=red", "team%3D{{ request.object.metadata.labels.team || 'red' }}", "team in (red,blue),!tier")
-	context := strings.Replace(strings.Join(entries, ", "), "SELECTOR", strings.ReplaceAll(selector, " in ", "+in+"), 1)
+	context := strings.Replace(strings.Join(entries, ", "), "SELECTOR", strings.ReplaceAll(selector, " in ", "+in+"), 1) + last
 	head, where := "kind: ClusterPolicy, metadata: {name: "+name+"}", ", namespaces: [context-a, context-b]"
 	if g.IntN(5) == 0 {
 		head, where = "kind: Policy, metadata: {namespace: context-a, name: "+name+"}", ""

@@ -89,6 +89,7 @@ func (b builder) applied(jmesPath string, fetched value) value {
 	}
 	q := &query{builder: b}
 	path, errorFree := q.withHoles(jmesPath)
+	q.onAnswer = true
 	result := q.readOn(new(fetched.assumingNoError()), path)
 	result.errorFree = c.And(fetched.errorFree, errorFree, result.errorFree)
 	return result

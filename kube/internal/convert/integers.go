@@ -26,7 +26,20 @@ func (b builder) mindIntegers(one, other value) {
 	}
 }
 
-func (v value) fromRequest() bool { return v.written == nil && !v.cel.IsSize() }
+// mindIntegers is for two values inside a query.
+func (q *query) mindIntegers(one, other value) {
+	if one.isGoInt || other.isGoInt {
+		q.differs("Kyverno's JMESPath takes neither elementIndex nor the result of compare for a number. The new policy does, as the rule means.")
+	}
+	if !q.onAnswer {
+		q.builder.mindIntegers(one, other)
+	}
+}
+
+// fromRequest leaves out what JMESPath has worked out itself.
+func (v value) fromRequest() bool {
+	return v.written == nil && !v.cel.IsSize() && !v.Fractional && (v.members == nil || slices.ContainsFunc(v.members, value.fromRequest))
+}
 
 func (v value) mayHoldNumbers() bool {
 	if v.fallback != nil && v.fallback.mayHoldNumbers() && v.fallback.fromRequest() {

@@ -80,6 +80,9 @@ func (q *query) checked(function builtin, args []value) value {
 		if args[i].Type == shape.Timestamp || args[i].Type == shape.Duration {
 			continue
 		}
+		if slices.Contains(types, shape.Number) {
+			q.mindIntegers(args[i], args[i])
+		}
 		if typesFit = c.And(typesFit, args[i].hasType(types...)); len(types) == 1 {
 			args[i] = args[i].assumingType(types[0])
 		}
@@ -128,8 +131,10 @@ func (q *query) unary(name string, arg value) value {
 	case "to_string":
 		return q.asText(arg)
 	case "type":
+		q.mindIntegers(arg, arg)
 		return typeName(arg)
 	case "to_number":
+		q.mindIntegers(arg, arg)
 		return toNumber(arg)
 	case "to_array":
 		if arg.present == c.False {

@@ -47,6 +47,7 @@ func (q *query) spliced(hole value) value {
 		if v.Type == shape.Text {
 			return mapFunctions["parse_json"].apply(q, []value{v})
 		}
+		v.isGoInt = false
 		return v
 	})
 }
@@ -79,7 +80,6 @@ func (q *query) lookup(args []value) value {
 		}
 		return found.failingUnless(c.And(from.hasType(shape.Map), key.hasType(shape.Text)))
 	}
-	q.mindIntegers(key, key)
 	place := asInt(key)
 	item := itemOf(from, c.Index(from.cel, place))
 	item.present = c.And(c.Compare(place, ">=", c.Number(0)), c.Compare(place, "<", c.Call("size", from.cel)), item.present)

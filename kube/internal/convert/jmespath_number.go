@@ -65,7 +65,6 @@ func (q *query) amountOf(v value) amount {
 	if v.Type != shape.Number {
 		q.differs("Its arithmetic takes a value of unknown type for a number. Kyverno also takes a quantity or a duration, on which the new policy fails.")
 	}
-	q.mindIntegers(v, v)
 	return amount{double: c.Call("double", v.cel), fits: v.hasType(shape.Number)}
 }
 
@@ -103,7 +102,6 @@ func (q *query) modulo(args []value) value {
 	if args[0].Type != shape.Number || args[1].Type != shape.Number {
 		return q.unknown("modulo of something other than numbers")
 	}
-	q.mindIntegers(args[0], args[0])
 	fits := c.Compare(asInt(args[1]), "!=", c.Number(0))
 	for _, each := range args {
 		fits = c.And(fits, c.Or(c.Bool(isInt(each)), c.Equal(loose(asInt(each)), each.cel)))
@@ -120,20 +118,19 @@ func (q *query) round(args []value) value {
 	if places < 0 || places > mostPlaces {
 		return q.unknown("round to %v places", places)
 	}
-	q.mindIntegers(args[0], args[0])
 	shift := c.Call("double", c.Number(math.Pow(10, places)))
 	return fraction(c.Arithmetic(c.Call("math.round", c.Arithmetic(c.Call("double", args[0].cel), "*", shift)), "/", shift))
 }
 
 func ofDouble(function string) func(*query, []value) value {
-	return func(q *query, args []value) value {
-		q.mindIntegers(args[0], args[0])
+	return func(_ *query, args []value) value {
 		return fraction(c.Call(function, c.Call("double", args[0].cel)))
 	}
 }
 
 func (q *query) sum(args []value) (result value) {
 	list := args[0]
+	q.mindIntegers(list, list)
 	q.within(list, func(name string, item value) {
 		each := q.amountOf(item)
 		total := c.Method(c.Map(list.cel, name, each.double), "sum")

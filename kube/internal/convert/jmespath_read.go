@@ -136,6 +136,7 @@ func (q *query) root(path []string) value {
 	case defined >= 0:
 		start = q.load(defined)
 	case isGiven:
+		start.isGoInt = strings.HasPrefix(name, "elementIndex")
 	case name == "request":
 		start, rest = q.requestField(rest)
 	case name == "target" && q.owner == ofCleaner:

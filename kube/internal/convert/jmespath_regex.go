@@ -22,7 +22,6 @@ func regexReplacing(expands bool) func(*query, []value) value {
 			q.mayErr("a variable gives a regular expression that is not valid")
 			pattern = nil
 		}
-		q.mindIntegers(args[1], args[1])
 		pieces := args[2].pieces
 		if pieces == nil {
 			pieces = []value{args[2]}

@@ -108,7 +108,9 @@ func (q *query) join(args []value) value {
 
 func compareTexts(_ *query, args []value) value {
 	one, other := args[0].cel, args[1].cel
-	return nonNull(numberShape, c.If(c.Equal(one, other), c.Number(0), c.If(c.Compare(one, "<", other), c.Number(-1), c.Number(1))))
+	order := nonNull(numberShape, c.If(c.Equal(one, other), c.Number(0), c.If(c.Compare(one, "<", other), c.Number(-1), c.Number(1))))
+	order.isGoInt = true
+	return order
 }
 
 func lowered(text value) *c.Expr { return recased(text, "lowerAscii", strings.ToLower).cel }

@@ -33,7 +33,9 @@ func (b builder) membership(m membership, key, other value) *c.Expr {
 	case other.Type == shape.Text:
 		return b.inUnwrittenText(m, key, other)
 	case other.Type == shape.Unknown:
-		b.differs("It looks for a key in a field whose type is not known. The new policy takes that for a list.")
+		asList := c.And(other.hasType(shape.List), b.membership(m, key, other.assumingType(shape.List)))
+		b.differs("It looks for a key in a field whose type is not known, and finds nothing in a number or a truth value.")
+		return c.If(other.hasType(shape.Text), b.inUnwrittenText(m, key, other.assumingType(shape.Text)), asList)
 	case other.Type != shape.List && other.written == nil:
 		return b.unsupported("a number or a truth value from the object, where an In operator wants a list")
 	case other.Type != shape.List:

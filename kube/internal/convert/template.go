@@ -35,6 +35,8 @@ type query struct {
 	loads []*c.Expr
 	// loaded are the indexes of those entries.
 	loaded []int
+	// onAnswer marks JMESPath on the answer to a call, whose numbers are all floats.
+	onAnswer bool
 }
 
 // operand reads a key or a value as it stands in a policy. A missing key on the way to a variable is an error.

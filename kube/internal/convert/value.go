@@ -48,6 +48,8 @@ type foreknown struct {
 	choices []string
 	// writtenWildcardsOnly means that no wildcard in the text comes from the request.
 	writtenWildcardsOnly bool
+	// isGoInt marks an index or the result of compare, which Kyverno holds as an integer.
+	isGoInt bool
 	// pieces are those of which a text was joined.
 	pieces []value
 	// members are those of a multiselect list.

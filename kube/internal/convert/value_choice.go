@@ -48,7 +48,7 @@ func either(condition *c.Expr, one, other value) (whole value) {
 			first = loose(first)
 		}
 		whole = nonNull(commonShape(one, other), c.If(condition, first, other.cel))
-		whole.name = one.name
+		whole.name, whole.isGoInt = one.name, one.isGoInt || other.isGoInt
 	}
 	whole.present, whole.written = c.If(condition, one.present, other.present), nil
 	return whole
