@@ -23,7 +23,7 @@ var contextGrammar = map[string][]string{
 		"image_normalize(TEXT)", "time_to_cron(time_add(MOMENT, '90m'))", "time_utc(MOMENT)", "{a: TEXT, b: NUMBER}.a", "'x{{ PLAIN }}y'",
 	},
 	"PLAIN":       {"request.object.metadata.name", "request.object.metadata.labels.team", "colour", "request.object.spec.priority || `0`"},
-	"NAMES": {"request.object.spec.containers[].name", "names"},
+	"NAMES":       {"request.object.spec.containers[].name", "names"},
 	"IMAGEPART":   {"registry", "path", "name", "tag", "digest", "reference", "referenceWithTag"},
 	"REPLACEMENT": {"'$2/$1'", "'${1}x$1x$$$7'", `'a\b'`, "'{{ request.namespace }}-$0'", "''"},
 	"MOMENT":      {"'2030-01-31T23:00:00Z'", "request.object.metadata.annotations.since"},
@@ -50,7 +50,7 @@ var contextGrammar = map[string][]string{
 		"request.object.metadata.labels", "settings.data", "local.data", "table", "space.metadata.labels", "own",
 		"merge(table, request.object.metadata.labels || `{}`)", "merge(request.object.metadata.labels || `{}`, {team: TEXT})", "(MAP || `{}`)", "{team: TEXT, size: NUMBER}",
 	},
-	"ANY": {"TEXT", "NUMBER", "BOOL", "TEXT", "TEXTS", "MAP"},
+	"ANY": {"TEXT", "NUMBER", "BOOL", "TEXT", "TEXTS", "MAP", "TEXT", "NUMBER", "TEXTS", "[MAP, TEXT]", "(request.object.spec.containers[].{a: ports, b: name})"},
 }
 
 // contextEntries are those that the grammar names. Kyverno loads only the ones that a rule reads.

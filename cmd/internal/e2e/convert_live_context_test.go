@@ -107,22 +107,27 @@ func (c *cluster) contextAnswers(requests []liveRequest) (answers []map[string]s
 func (c *cluster) contextRound(g generator, round int) (exact, shown int) {
 	const policiesInRound = 20
 	requests, policies := g.contextRequests(c), map[string]string{}
+	for i := range policiesInRound {
+		name := fmt.Sprintf("context-%d-%d", round, i)
+		policies[name] = g.contextPolicy(name)
+	}
+	file := filepath.Join(c.t.TempDir(), "policies.yaml")
+	check(c.t, os.WriteFile(file, []byte("---\n"+strings.Join(slices.Collect(maps.Values(policies)), "\n---\n")), 0o600))
+	items := c.json("policy convert", "-f", file).items
 	var before, after []map[string]string
 	c.stage("before", func(c *cluster) {
-		for i := range policiesInRound {
-			name := fmt.Sprintf("context-%d-%d", round, i)
-			if manifest := g.contextPolicy(name); c.install(manifest) == nil {
-				policies[name] = manifest
+		for name, manifest := range policies {
+			if err := c.install(manifest); err != nil {
+				c.t.Logf("Kyverno refuses %s: %.300v", name, err)
+				delete(policies, name)
 			}
 		}
 		c.awaitOld()
 		before = c.contextAnswers(requests)
 	})
-	file := filepath.Join(c.t.TempDir(), "policies.yaml")
-	check(c.t, os.WriteFile(file, []byte("---\n"+strings.Join(slices.Collect(maps.Values(policies)), "\n---\n")), 0o600))
 	successors := map[string]string{}
 	c.stage("after", func(c *cluster) {
-		for _, item := range c.json("policy convert", "-f", file).items {
+		for _, item := range items {
 			name := strings.TrimPrefix(item["policy"].(string), "context-a/")
 			if reason := item["reason"].(string); strings.Contains(reason, "does not compile") {
 				c.t.Errorf("%s\n%s", reason, policies[name])
@@ -132,7 +137,7 @@ func (c *cluster) contextRound(g generator, round int) (exact, shown int) {
 				manifest := strings.Replace(asJSON(object), `"validationActions":["Deny"]`, `"validationActions":["Warn"]`, 1)
 				if err := c.install(manifest); err != nil {
 					c.t.Errorf("Kyverno refuses the successor of %s: %.900v", policies[name], err)
-				} else if item["status"] == "exact" {
+				} else if item["status"] == "exact" && policies[name] != "" {
 					successors[name] = manifest
 				}
 			}

@@ -77,6 +77,14 @@ func (b builder) resourceCall(function string, apiVersion, resource, namespace *
 	return c.Call("resource."+function, append(args, more...)...)
 }
 
+// plainNamespace reads the object's namespace from the request, where a reader and kytop rbac can tell what it is.
+func (b builder) plainNamespace(namespace value) value {
+	if b.allNamespaced() && c.Same(namespace.cel, b.resource().field("metadata").field("namespace").cel) {
+		namespace.cel = b.namespace().cel
+	}
+	return namespace
+}
+
 // isHome holds unless a namespaced policy names another namespace, which Kyverno takes for an error.
 func (b builder) isHome(namespace value) *c.Expr {
 	written, isWritten := namespace.text()
@@ -119,7 +127,7 @@ func isNotEmpty(text value) *c.Expr {
 
 // configMap mirrors loaders.configMapLoader. Its data is null if it is empty, and so reading a key of that is no error.
 func (b builder) configMap(variable, writtenNamespace, writtenName string) value {
-	name, namespace := b.requiredText(writtenName), b.requiredText(writtenNamespace)
+	name, namespace := b.requiredText(writtenName), b.plainNamespace(b.requiredText(writtenNamespace))
 	errorFree, otherwise := c.And(name.errorFree, namespace.errorFree, isNotEmpty(name)), constant("default")
 	if b.confined {
 		otherwise = b.namespace().assumingPresent()

@@ -68,7 +68,7 @@ func (b builder) serverCall(variable string, call match.APICall) (fetched value,
 	if holeForm.MatchString(to.apiVersion) {
 		b.differs("A variable gives the API group of a call. The new policy also finds what is in the core group, where the old path did not.")
 	}
-	namespace, resource, kind := q.filled(to.namespace), q.filled(to.resource), kindServedAs(to.apiVersion, to.resource)
+	namespace, resource, kind := b.plainNamespace(q.filled(to.namespace)), q.filled(to.resource), kindServedAs(to.apiVersion, to.resource)
 	ready = c.And(ready, b.isHome(namespace))
 	calling := func(function string, more ...*c.Expr) *c.Expr {
 		return b.resourceCall(function, q.filled(to.apiVersion).cel, resource.cel, namespace.cel, more...)

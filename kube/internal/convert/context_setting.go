@@ -15,6 +15,8 @@ type setting struct {
 	home     string
 	// scanned means that background scans run the rule too.
 	scanned bool
+	// ownRegistry means that Kyverno's ConfigMap does not take an image without a registry for one of docker.io.
+	ownRegistry bool
 	// given are variables that only some kinds of rule have, such as target.
 	given map[string]value
 	// answered are the tests that have been written for whether a call found something.

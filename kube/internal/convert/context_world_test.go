@@ -3,6 +3,7 @@ package convert
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +47,19 @@ func asJSON(v ref.Val) string {
 	return string(plan.Value(native.(interface{ AsInterface() any }).AsInterface()))
 }
 
+// marshalledAsByKyverno fails on a map within what CEL has built, and makes a 0 of a null there. Live Kyverno does both.
+func marshalledAsByKyverno(v ref.Val) any {
+	native := v.Value()
+	if as := map[ref.Type]reflect.Type{types.MapType: reflect.TypeFor[map[string]any](), types.ListType: reflect.TypeFor[[]any]()}[v.Type()]; as != nil {
+		native, _ = v.ConvertToNative(as)
+	}
+	text, err := json.Marshal(native)
+	if err != nil {
+		return types.WrapErr(err)
+	}
+	return string(text)
+}
+
 // callingEnvironment has as much of Kyverno's libraries as the tests use, on that cluster.
 var callingEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	function := func(name string, arities []int, run func(args ...ref.Val) any) cel.EnvOption {
@@ -59,9 +73,10 @@ var callingEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	text := func(v ref.Val) string { return v.Value().(string) }
 	return cel.NewEnv(
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Bindings(), ext.Encoders(), ext.Lists(), ext.Math(), ext.Regex(),
+		ext.TwoVarComprehensions(),
 		ext.Strings(ext.StringsVersion(2)), library.Lists(), library.Regex(), library.Quantity(), library.SemverLib(),
 		cel.Variable("object", cel.DynType), cel.Variable("request", cel.DynType), cel.Variable("variables", cel.DynType),
-		function("json.marshal", []int{1}, func(args ...ref.Val) any { return asJSON(args[0]) }),
+		function("json.marshal", []int{1}, func(args ...ref.Val) any { return marshalledAsByKyverno(args[0]) }),
 		function("json.unmarshal", []int{1}, func(args ...ref.Val) any { return decoded([]byte(text(args[0]))) }),
 		function("resource.Get", []int{4}, func(args ...ref.Val) any {
 			if object := storedAt(text(args[1]) + "/" + text(args[2]) + "/" + text(args[3])); object != nil {
@@ -88,20 +103,26 @@ var callingEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 // reading is some variables of a rule that mutates Pods, converted.
 type reading struct {
 	builder
-	cel *c.Expr
+	cel      *c.Expr
 	programs map[string]cel.Program
 }
 
 const anError = "an error"
+
+func decodeYAML(t *testing.T, text string, into any) {
+	t.Helper()
+	raw, err := yaml.YAMLToJSON([]byte(text))
+	if err = cmp.Or(err, json.Unmarshal(raw, into)); err != nil {
+		t.Fatal(err)
+	}
+}
 
 func readingOf(t *testing.T, context string, read func(builder) value) reading {
 	t.Helper()
 	b := newBuilder(ofRule, &effort{extra: new(int)}, release.Newest())
 	b.targets, b.operations, b.variables = b.resolve([]string{"Pod"}, nil), []string{match.Create}, &variables{}
 	b.setting = setting{job: policy.Mutates}
-	if err := yaml.Unmarshal([]byte("["+context+"]"), &b.context); err != nil {
-		t.Fatal(err)
-	}
+	decodeYAML(t, "["+context+"]", &b.context)
 	v := read(b).orNull()
 	whole := c.If(v.errorFree, loose(v.cel), loose(c.Text(anError)))
 	k := compiler{remarks: b.remarks, release: b.release}

@@ -91,7 +91,7 @@ func (q *query) flatten(of value) value {
 	case list.Item().Type == shape.List && list.Item().Item().Type != shape.Unknown:
 		return list.through(list.Item().Item(), flattened)
 	case list.Item().Type == shape.Unknown, list.Item().Type == shape.List:
-		return list.through(shape.Shape{Partial: list.Item().Partial}, mixed)
+		return list.through(shape.Shape{Partial: list.Item().Partial, Built: list.Item().Built || list.Item().Item().Built}, mixed)
 	}
 	return list
 }

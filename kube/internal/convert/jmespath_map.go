@@ -7,6 +7,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/internal/shape"
+	"github.com/kytop/kytop/kube/policy"
 )
 
 var mapFunctions = map[string]builtin{
@@ -115,7 +116,7 @@ func (q *query) reversed(args []value) value {
 	return args[0].through(args[0].Item(), func(list *c.Expr) *c.Expr { return c.Method(list, "reverse") })
 }
 
-// merge goes by way of JSON, in which the last of two equal keys counts. CEL has no other way to join maps.
+// merge lets the last of two equal keys count.
 func (q *query) merge(args []value) value {
 	if lists.All(args, func(v value) bool { return v.fields != nil && !v.Partial }) {
 		fields := map[string]value{}
@@ -124,6 +125,10 @@ func (q *query) merge(args []value) value {
 		}
 		return recordOf(fields)
 	}
+	if (q.job == policy.Validates || q.job == policy.Mutates) && !q.release.May(release.LacksJSONWriter) {
+		return q.mergedByEntries(args)
+	}
+	// The other kinds have no way to make a map but to read one from JSON.
 	texts := nonNull(shape.ListOf(textShape), c.List(lists.Map(args, func(v value) *c.Expr { return q.inJSON(v).cel })...))
 	texts.name = "texts"
 	q.within(texts, func(name string, text value) {
@@ -132,6 +137,22 @@ func (q *query) merge(args []value) value {
 	})
 	joined := c.Plus(c.Text("{"), c.Method(texts.cel, "join", c.Text(",")), c.Text("}"))
 	return nonNull(shape.Shape{Type: shape.Map}, q.namedOnce("merged", c.Call("json.unmarshal", joined)))
+}
+
+func (q *query) mergedByEntries(args []value) value {
+	merged, item := args[0].cel, args[0].Item()
+	key, entry := c.Name("mergedKey"), c.Name("merged")
+	for _, each := range args[1:] {
+		kept := c.Method(loose(merged), "transformMap", key, entry, c.Not(c.In(key, each.cel)), entry)
+		merged = c.Method(c.List(loose(kept), loose(each.cel)), "transformMapEntry", key, entry, entry)
+		item = commonOf(item, each.Item())
+	}
+	for _, each := range args {
+		q.mindWhole(each)
+	}
+	result := nonNull(shape.MapOf(item), q.namedOnce("merged", loose(merged)))
+	result.Built = true
+	return result
 }
 
 var typeNames = map[string]shape.Type{"array": shape.List, "boolean": shape.Bool, "number": shape.Number, "object": shape.Map, "string": shape.Text}

@@ -82,7 +82,12 @@ func (b builder) composed(json any) value {
 	object, isMap := json.(map[string]any)
 	if !isMap || slices.ContainsFunc(sortedKeys(object), hasVariable) {
 		whole := b.document(json)
-		whole.cel = loose(whole.cel)
+		if whole.cel = loose(whole.cel); isMap {
+			whole.Shape = shape.MapOf(shape.Shape{Built: true})
+		} else {
+			whole.Shape = shape.ListOf(shape.Shape{Built: true})
+		}
+		whole.Built = true
 		return whole
 	}
 	fields, errorFree := map[string]value{}, c.True

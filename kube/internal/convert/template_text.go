@@ -5,7 +5,6 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/shape"
-	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -73,23 +72,13 @@ func (b builder) asText(v value) value {
 	case v.Type == shape.List, v.Type == shape.Map, v.Fractional && !v.cel.Literal():
 		text = b.inJSON(v)
 	// Such a text is stored, where a rule that validates only compares it.
-	case v.Type == shape.Unknown && (b.job == policy.Mutates || b.job == policy.Generates) && b.writesJSON():
+	case v.Type == shape.Unknown && (b.job == policy.Mutates || b.job == policy.Generates || v.Built) && b.writesJSON():
 		text = nonNull(textShape, c.If(v.hasType(shape.Text), v.cel, b.inJSON(v).cel))
 	default:
 		text = nonNull(shape.Shape{Type: shape.Text, NoWildcards: !v.mayBeWild()}, v.printedWhole())
 	}
 	text.errorFree = v.errorFree
 	return text
-}
-
-func (b builder) inJSON(v value) value {
-	if v.written != nil {
-		return constant(string(plan.Value(v.written.json)))
-	}
-	if b.mindWhole(v); v.Unordered {
-		b.differs(randomOrder)
-	}
-	return nonNull(shape.Shape{Type: shape.Text, NoWildcards: v.Type == shape.Number, NeverEmpty: true}, c.Call("json.marshal", v.cel))
 }
 
 // mindWhole is for a value that is written or compared as a whole.

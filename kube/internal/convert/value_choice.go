@@ -59,7 +59,6 @@ func (v value) isEmpty() bool { return c.Same(v.cel, c.List()) || v.cel == c.Emp
 func commonShape(one, other value) shape.Shape {
 	switch {
 	case one.Type != other.Type:
-		return shape.Shape{Partial: one.Partial || other.Partial}
 	case one.Type == shape.List && other.isEmpty():
 		return one.Shape
 	case one.Type == shape.Map && other.isEmpty() && one.Item().Type != shape.Unknown:
@@ -79,8 +78,16 @@ func commonOf(one, other shape.Shape) (common shape.Shape) {
 	}
 	common.NoWildcards, common.NeverEmpty = one.NoWildcards && other.NoWildcards, one.NeverEmpty && other.NeverEmpty
 	common.Fractional, common.Unordered = one.Fractional || other.Fractional, one.Unordered || other.Unordered
-	common.Partial = one.Partial || other.Partial
+	common.Partial, common.Built = one.Partial || other.Partial, mayBeBuilt(one) || mayBeBuilt(other)
 	return common
+}
+
+func isScalar(of shape.Shape) bool {
+	return of.Type != shape.Unknown && of.Type != shape.List && of.Type != shape.Map
+}
+
+func mayBeBuilt(of shape.Shape) bool {
+	return of.Built || of.Type == shape.List && !isScalar(of.Item())
 }
 
 // commonItem keeps the fields that the items of two lists from an object have in common.
@@ -100,7 +107,7 @@ func ofCommonShape(values []value) (entries []*c.Expr, common shape.Shape) {
 		}
 	}
 	if slices.ContainsFunc(values, func(v value) bool { return v.present != c.True }) {
-		common = shape.Shape{Partial: common.Partial}
+		common = shape.Shape{Partial: common.Partial, Built: mayBeBuilt(common)}
 	}
 	common.Always, common.Required = false, false
 	return lists.Map(values, func(v value) *c.Expr {
@@ -131,7 +138,7 @@ func recordOf(fields map[string]value) value {
 		}
 		record.cel = c.MapOf(entries...)
 	}
-	record.fields = fields
+	record.fields, record.Built = fields, len(keys) > 0
 	return record
 }
 

@@ -21,7 +21,7 @@ const nowVariable = "@now"
 var celEnvironment = sync.OnceValue(func() *cel.Env {
 	options := []cel.EnvOption{
 		cel.HomogeneousAggregateLiterals(), cel.DefaultUTCTimeZone(true), cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(),
-		ext.Bindings(), ext.Encoders(), ext.Lists(ext.ListsVersion(3)), ext.Math(), ext.Sets(),
+		ext.Bindings(), ext.Encoders(), ext.Lists(ext.ListsVersion(3)), ext.Math(), ext.Sets(), ext.TwoVarComprehensions(),
 		ext.Strings(ext.StringsVersion(2)), ext.Regex(ext.RegexVersion(1)),
 		library.CIDR(), library.Format(), library.IP(), library.Lists(), library.Regex(), library.URLs(), library.Quantity(),
 		library.SemverLib(library.SemverVersion(1)),

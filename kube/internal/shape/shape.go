@@ -45,6 +45,8 @@ type Shape struct {
 	Fractional bool
 	// Absent marks a field that is never there.
 	Absent bool
+	// Built marks a map that CEL puts together, or a value that may be one. Kyverno cannot write all of those as JSON.
+	Built bool
 	// Partial marks a map that stands in for one of Kyverno's, and of which only single fields may be read.
 	Partial bool
 
