@@ -94,7 +94,8 @@ func (b builder) operate(operator string, key, other value) *c.Expr {
 	if key.holdsVastQuantity() || other.holdsVastQuantity() {
 		return b.unsupported(vastQuantity)
 	}
-	if other.written != nil {
+	isDeprecated := operator == "In" || operator == "NotIn" || strings.HasPrefix(operator, "Duration")
+	if other.written != nil && (!isDeprecated || key.choices != nil && other.Type == shape.List) {
 		settled := func(key any) *c.Expr {
 			holds, err := expr.Operate(operator, key, other.written.json)
 			if err != nil {

@@ -43,7 +43,7 @@ func TestVariablesKeepTheirValues(t *testing.T) {
 		"{{ lacking || 'behind a default' }}":                           failed,
 		"{{ [colour, twice, upper] }}":                                  `["black",2,"none"]`,
 		"{{ [mine[].metadata.name, mine[].kind, others] }}":             `[["settings"],[],["empty"]]`,
-		"{{ table.{{ $pod.metadata.labels.team }} }}-{{ table.own }}":   `"1-web"`,
+		`{{ table."{{ $pod.metadata.labels.team }}" }}-{{ table.own }}`: `"1-web"`,
 
 		"{{ mine[?label_match(~{{ $pod.metadata.labels }}~, metadata.labels)] | length(@) }}": "1",
 
@@ -66,17 +66,17 @@ func TestVariablesKeepTheirValues(t *testing.T) {
 		"{{ divide(to_number($pod.metadata.annotations.count), ~8~) }}":         "1.5",
 		"{{ divide($pod.spec.priority, ~0~) }}":                                 failed,
 		"x{{ multiply(to_number($pod.metadata.annotations.count), ~100000~) }}": `"x1200000"`,
-		"{{ time_add($pod.metadata.annotations.at, '1h') }}":                    `"2030-02-01T00:30:00Z"`,
+		"{{ time_utc(time_add($pod.metadata.annotations.at, '1h')) }}":          `"2030-02-01T00:30:00Z"`,
 		"{{ time_before($pod.metadata.name, $pod.metadata.annotations.at) }}":   failed,
 		"{{ $pod.spec.containers[-1:].name }}":                                  `["side"]`,
 		"{{ items($pod.metadata.labels, 'k', 'v') }}":                           `[{"k":"team","v":"red"}]`,
 		"{{ $pod.spec.priority && $pod.metadata.name }}":                        `"web"`,
 		`{{ $pod.metadata.labels.none || "" }}`:                                 "null",
 
-		"{{ merge($pod.metadata.labels, {team: ~null~, n: ~1~}) }}":         `{"n":1,"team":null}`,
-		"{{ to_string(merge($pod.metadata.labels, {none: ~null~})) }}":      `"{\"none\":null,\"team\":\"red\"}"`,
-		"{{ to_string($pod.spec.containers[?name == 'main'].ports[]) }}":    `"[{\"containerPort\":80},{\"containerPort\":443}]"`,
-		"{{ to_string($pod.spec.containers[1:].{n: name, ports: ports}) }}": `"[{\"n\":\"side\",\"ports\":null}]"`,
+		"{{ merge($pod.metadata.labels, {team: ~null~, n: ~1~}) }}":            `{"n":1,"team":null}`,
+		"{{ to_string(merge($pod.metadata.labels, {none: ~null~})) }}":         `"{\"none\":null,\"team\":\"red\"}"`,
+		"{{ to_string($pod.spec.containers[?name == 'main'].ports[]) }}":       `"[{\"containerPort\":80},{\"containerPort\":443}]"`,
+		"{{ to_string($pod.spec.containers[1:].{n: name, dir: workingDir}) }}": `"[{\"dir\":null,\"n\":\"side\"}]"`,
 
 		`\{{ kept }} \$(KEPT) $(cat it) {{- request.namespace }}`: `"{{ kept }} $(KEPT) $(cat it) shop"`,
 	} {
@@ -138,7 +138,7 @@ func TestCallsSayWhatTheyNeedAndHowTheyDiffer(t *testing.T) {
 		on("apiCall: {urlPath: /api/v1/namespaces, method: POST}"):                {"manual", "creates an object"},
 		on("apiCall: {service: {url: 'https://example.invalid', caBundle: x}}"):   {"differs", "http.Client('x').Get('https://example.invalid')"},
 		on("globalReference: {name: all.some}"):                                   {"differs", "globalContext.Get('all', 'some')"},
-		on("imageRegistry: {reference: example.invalid/a, jmesPath: configData}"): {"differs", "image.GetMetadata('example.invalid/a')", "?config"},
+		on("imageRegistry: {reference: example.invalid/a, jmesPath: configData}"): {"differs", "image.GetMetadata('example.invalid/a')", "variables.e.config.data"},
 		on("variable: {value: '$(./other)'}"):                                     {"manual", "reference"},
 		on("variable: {jmesPath: 'parse_json(request.object.spec.type)'}"):        {"differs", "not JSON"},
 		policyOf("Service", perPort, ""):                                          {"cel.bind(answer1, dyn(resource.Get("},
