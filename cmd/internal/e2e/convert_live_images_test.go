@@ -85,6 +85,11 @@ var imageCases = map[string]imageCase{
 		rule: `exclude: {any: [{resources: {namespaceSelector: {matchLabels: {tier: lab}}}}]}`},
 	"overlapping": {entries: `{` + allImages + signedByA + `}, {` + allImages + `attestors: [{entries: [KEY_B]}]}`, passes: "ab:v1",
 		requests: []string{"pod a:v1", "pod ab:v1", "pod b:v1"}, differ: map[string]string{"pod a:v1": "admitted refused"}},
+	"configured": {entries: `{` + allImages + `attestors: [{entries: [{keys: {publicKeys: "{{ keys.data.release }}", ` + withoutLogs + `}}]}]}`,
+		rule: `context: [{name: keys, configMap: {namespace: images-configured, name: keys}}],
+			preconditions: {all: [{key: "{{ request.object.metadata.labels.trusted || '' }}", operator: NotEquals, value: "{{ keys.data.spared }}"}]}`,
+		beside:   `{apiVersion: v1, kind: ConfigMap, metadata: {name: keys, namespace: images-configured}, data: {release: PEM_A, spared: "yes"}}`,
+		requests: append(bySigner, "trusted none:v1", "deployment b:v1")},
 	"bundle": {entries: `{type: SigstoreBundle, ` + allImages + scannedByA + `}]}`, passes: "clean:v1", requests: byScan},
 	"conditions": {passes: "clean:v1", requests: append(byScan, "pod twice:v1"), differ: map[string]string{"pod twice:v1": "admitted refused"},
 		entries: `{` + allImages + scannedByA + `, conditions: [{all: [{key: "{{ scanner.name }}", operator: Equals, value: "scan*"},
@@ -145,7 +150,7 @@ func (tr imageTrial) successors(c *cluster, old string, each imageCase) (manifes
 	if each.thenDeny {
 		old = strings.Replace(old, "Action: Enforce", "Action: Audit", 1)
 	}
-	if strings.Contains(old, "conditions: [") {
+	if strings.Contains(old, " conditions: [") {
 		old = strings.ReplaceAll(old, "ignoreTlog: true", "ignoreTlog: false")
 	}
 	item := c.json("policy convert -f " + c.write("old.yaml", "---\n"+old+"\n---\n"+tr.spelled.Replace(each.beside))).items[0]

@@ -38,18 +38,24 @@ func (r *ruleConversion) verifying() []part {
 	withAction.Validate.FailureAction = v.action()
 	enforced := r.enforcedByEngine(r.old, withAction)
 	v.mindDifferences(enforced)
+	return r.partsByMode("ImageValidatingPolicy", enforced, func(mode policy.Mode, place *c.Expr) json.RawMessage {
+		return plan.Value(v.specFor(mode, place))
+	})
+}
+
+// partsByMode has a policy for each mode that holds somewhere. The first has the mode that holds wherever no override does.
+func (r *ruleConversion) partsByMode(kind string, enforced *c.Expr, spec func(mode policy.Mode, place *c.Expr) json.RawMessage) (parts []part) {
 	places := map[policy.Mode]*c.Expr{policy.Enforce: enforced, policy.Audit: c.Not(enforced)}
 	modes := []policy.Mode{policy.Audit, policy.Enforce}
 	if r.old.RuleMode(r.reduced) == policy.Enforce {
 		slices.Reverse(modes)
 	}
-	var parts []part
 	for _, mode := range lists.Without(modes, func(mode policy.Mode) bool { return places[mode] == c.False }) {
 		name := r.successorName()
 		if len(parts) > 0 {
 			name = r.successorName(string(mode))
 		}
-		parts = append(parts, part{kind: "ImageValidatingPolicy", name: name, spec: plan.Value(v.specFor(mode, places[mode]))})
+		parts = append(parts, part{kind: kind, name: name, spec: spec(mode, places[mode])})
 	}
 	return parts
 }

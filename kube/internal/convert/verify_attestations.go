@@ -80,8 +80,7 @@ func (k imageChecks) attestedOnce(old oldAttestation) *c.Expr {
 		slices.ContainsFunc(set.Entries, func(entry oldAttestor) bool { return repositoryOf(entry) != repositoryOf(set.Entries[0]) }):
 		return k.unsupported("conditions on the attestations of several attestors, of which the new kind reads only one")
 	}
-	k.differs("The new kind reads only one attestation of a type, so the new policy refuses an image that has several. " +
-		"It also refuses a predicate without a top-level field that a condition reads, whatever default that has.")
+	k.differs("The new kind reads only one attestation of a type, so the new policy refuses an image that has several.")
 	metadataOf := func(image *c.Expr) *c.Expr { return c.Call("image.GetMetadata", image) }
 	return celBind("found", metadataOf(celReference), func(found *c.Expr) *c.Expr {
 		repository := c.Plus(c.Field(found, "registry"), c.Text("/"), c.Field(found, "repository"))
@@ -101,14 +100,13 @@ func (k imageChecks) predicateHolds(old oldAttestation, name *c.Expr) *c.Expr {
 	return celBind("predicate", c.Field(c.Call("extractPayload", celReference, name), "predicate"), func(predicate *c.Expr) *c.Expr {
 		b := k.builder
 		b.loops = &[]string{celReference.String(), predicate.String()}
-		b.elements = []value{nonNull(shape.Shape{Type: shape.Map}, predicate)}
 		var all []*c.Expr
 		for _, raw := range old.Conditions {
 			var conditions match.Comparisons
 			if err := json.Unmarshal(raw, &conditions); err != nil {
 				return k.unsupported("conditions that cannot be read: %v", err)
 			}
-			b.context = slices.Concat(k.context, k.predicateFields(string(raw)))
+			b.given = k.predicateFields(nonNull(shape.Shape{Type: shape.Map}, predicate), string(raw))
 			for _, each := range conditions.Any {
 				all = append(all, b.operand(each.Key).errorFree, b.operand(each.Value).errorFree)
 			}
@@ -124,18 +122,13 @@ var (
 	kyvernoVariable = regexp.MustCompile(`^(request|images?|serviceAccountName(space)?)$`)
 )
 
-// predicateFields stand in for the fields of the predicate, which Kyverno puts among its variables. Any word may be one.
-func (k imageChecks) predicateFields(conditions string) (fields []match.ContextEntry) {
-	words := identifierForm.FindAllString(conditions, -1)
-	slices.Sort(words)
-	for _, word := range slices.Compact(words) {
-		defined := slices.ContainsFunc(k.context, func(entry match.ContextEntry) bool { return entry.Name == word }) ||
-			slices.ContainsFunc(k.entry.Attestations, func(other oldAttestation) bool { return other.Name == word })
-		switch {
-		case strings.HasPrefix(word, "element"):
-			k.unsupported("a condition on an attestation that has the word %s", word)
-		case !defined && !kyvernoVariable.MatchString(word):
-			fields = append(fields, match.ContextEntry{Name: word, Variable: &match.Variable{JMESPath: "element." + word}})
+// predicateFields are those that some conditions may read, since Kyverno puts them among its variables. Any word may be one.
+func (k imageChecks) predicateFields(predicate value, conditions string) map[string]value {
+	fields := map[string]value{}
+	for _, word := range identifierForm.FindAllString(conditions, -1) {
+		namesAttestation := slices.ContainsFunc(k.entry.Attestations, func(other oldAttestation) bool { return other.Name == word })
+		if !namesAttestation && !kyvernoVariable.MatchString(word) && k.affords(0) {
+			fields[word] = predicate.field(word)
 		}
 	}
 	return fields

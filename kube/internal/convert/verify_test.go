@@ -72,6 +72,8 @@ func TestImageRulesAskForTheSameProof(t *testing.T) {
 		"{ALL, TAGS, " + scanned + "}]}":           "scan-high by-a=refused",
 		"{ALL, TAGS, BY_A, " + scanned + "}]}":     "scan-low=refused by-a-scan-low",
 		"{ALL, TAGS, " + scanned + ", NOT_HIGH}]}": "scan-low scan-high=refused scan-high-low=refused by-a=refused",
+		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent || worst }}", operator: Equals, value: low}]}]}]}`: "scan-low scan-high=refused",
+		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent }}", operator: NotEquals, value: high}]}]}]}`:      "scan-low=refused",
 		"{ALL, TAGS, " + scanned + `, conditions: [{any: [{key: "{{ worst }}", operator: Equals, value: low},
 			{key: "{{ absent }}", operator: Equals, value: 1}]}]}]}`: "scan-low=refused",
 	} {
@@ -150,7 +152,7 @@ func TestKeylessIdentitiesKeepTheirWildcards(t *testing.T) {
 }
 
 func TestImagesAreFoundWhereTheNewKindDoesNotLook(t *testing.T) {
-	const extractors = `imageExtractors: {Widget: [{path: /spec/steps/*/tools/*, value: image}, {path: /spec/base, jmesPath: "replace_all(@, 'oci://', '')"}]}, `
+	const extractors = `imageExtractors: {Widget: [{path: /spec/steps/*/tools/*, value: image}, {path: /spec/base, jmesPath: "trim_prefix(@, 'oci://')"}]}, `
 	for line, want := range map[string][]string{
 		"CREATE ReplicationController x {spec: {template: {spec: {initContainers: [{image: a}], containers: [{image: b}]}}}}":   {"a", "b"},
 		"CREATE Widget x {spec: {base: 'oci://c', steps: [{tools: {t: {image: a}}}, {}, {tools: [{image: b}, {image: ' '}]}]}}": {"a", "b", "c"},

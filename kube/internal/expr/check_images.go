@@ -19,7 +19,6 @@ var verifyingEnvironment = extendedOnce(
 	registryFunction("verifyImageSignatures", cel.IntType, cel.StringType, cel.ListType(cel.DynType)),
 	registryFunction("verifyAttestationSignatures", cel.IntType, cel.StringType, cel.StringType, cel.ListType(cel.DynType)),
 	registryFunction("extractPayload", cel.DynType, cel.StringType, cel.StringType),
-	registryFunction("image.GetMetadata", cel.DynType, cel.StringType),
 )
 
 var referenceEnvironment = extendedOnce(cel.Variable("ref", cel.StringType))
