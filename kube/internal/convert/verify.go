@@ -66,6 +66,9 @@ func (v imageConversion) mindEntries() {
 	if v.obstacle == "" && v.release.May(weaker) {
 		v.obstacle, v.tooOld = weaker.String(), v.release.Says(weaker)+", so a new policy would verify less there"
 	}
+	if v.cluster.OwnRegistry {
+		v.unsupported("image rules beside Kyverno's own defaultRegistry, since the new kind looks on docker.io for an image without a registry")
+	}
 	for _, entry := range v.VerifyImages {
 		switch {
 		case len(entry.ImageReferences) == 0:

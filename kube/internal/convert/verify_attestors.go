@@ -123,7 +123,10 @@ func (k imageChecks) log(old oldAttestor) cosignLog {
 		k.unsupported("a certificate log of your own, " + publicRootsOnly)
 	case ctlog.TSACertChain != "":
 		k.unsupported("tsaCertChain, beside which the new kind may trust the public Sigstore's timestamps")
-	case !rekor.IgnoreTlog || old.Keyless != nil:
+	case rekor.IgnoreTlog && old.Keyless == nil:
+	case k.cluster.OwnTUF:
+		k.unsupported("an attestor that rests on Kyverno's --enableTuf, " + publicRootsOnly)
+	case k.cluster.Kinds == nil:
 		k.note("It trusts the public Sigstore. If Kyverno runs with --tufMirror, add that to each attestor as cosign.tuf before you apply it.")
 	}
 	return made

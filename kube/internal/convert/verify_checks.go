@@ -9,7 +9,8 @@ import (
 // imageChecks writes the validations of one policy, with the attestors and attestations that they name.
 type imageChecks struct {
 	builder
-	spec *verifyingSpec
+	cluster Cluster
+	spec    *verifyingSpec
 	// references lists the images that the policy matches.
 	references *c.Expr
 	// entry is the one that is being written.
@@ -17,7 +18,7 @@ type imageChecks struct {
 }
 
 func (v imageConversion) addChecks(spec *verifyingSpec) {
-	k := imageChecks{builder: v.builder, spec: spec}
+	k := imageChecks{builder: v.builder, cluster: v.cluster, spec: spec}
 	k.variables = &variables{}
 	images := c.Name("images")
 	k.references = k.named("references", c.Method(c.Map(images, "place", c.Index(images, c.Name("place"))), "flatten"))

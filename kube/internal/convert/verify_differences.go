@@ -34,7 +34,7 @@ func (v imageConversion) mindDifferences(enforced *c.Expr) {
 	if v.old.Conditional {
 		v.differs("Beside webhookConfiguration.matchConditions, Kyverno never verifies the old rule's images. It does verify the new policy's.")
 	}
-	if !v.mutatesDigests() && !v.some(func(e imageEntry) bool { return slices.Contains(e.ImageReferences, everything) }) {
+	if !v.mutatesDigests() && (v.cluster.Kinds == nil || v.cluster.ConfigErr != nil) {
 		v.note("It takes an image without a registry for one of docker.io. If Kyverno's defaultRegistry is another, add patterns for those images.")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kytop/kytop/kube/backup"
 	"github.com/kytop/kytop/kube/internal/match"
 )
 
@@ -72,8 +73,8 @@ func TestImageRulesAskForTheSameProof(t *testing.T) {
 		"{ALL, TAGS, " + scanned + "}]}":           "scan-high by-a=refused",
 		"{ALL, TAGS, BY_A, " + scanned + "}]}":     "scan-low=refused by-a-scan-low",
 		"{ALL, TAGS, " + scanned + ", NOT_HIGH}]}": "scan-low scan-high=refused scan-high-low=refused by-a=refused",
-		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent || worst }}", operator: Equals, value: low}]}]}]}`: "scan-low scan-high=refused",
-		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent }}", operator: NotEquals, value: high}]}]}]}`:      "scan-low=refused",
+		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent || 'x' }}", operator: Equals, value: x}]}]}]}`: "scan-low",
+		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent }}", operator: NotEquals, value: high}]}]}]}`:  "scan-low=refused",
 		"{ALL, TAGS, " + scanned + `, conditions: [{any: [{key: "{{ worst }}", operator: Equals, value: low},
 			{key: "{{ absent }}", operator: Equals, value: 1}]}]}]}`: "scan-low=refused",
 	} {
@@ -120,8 +121,9 @@ func TestWhatWouldVerifyLessIsManual(t *testing.T) {
 		attested("", unlogged):                                           "ignoreTlog",
 		attested("", "attestors: [{entries: [KEY_A, KEY_B]}], NOT_HIGH"): "several attestors",
 
-		attested("type: Notary,", "attestors: [{entries: [{certificates: {cert: x}}]}], NOT_HIGH"): "another payload",
-		"imageExtractors: {Pod: [{path: /spec/x}]}, " + by("KEY_A"):                                "imageExtractors",
+		attested("", `BY_A, conditions: [{all: [{key: "{{ a || b }}", operator: NotEquals, value: x}]}]`): "bare name",
+		attested("type: Notary,", "attestors: [{entries: [{certificates: {cert: x}}]}], NOT_HIGH"):        "another payload",
+		"imageExtractors: {Pod: [{path: /spec/x}]}, " + by("KEY_A"):                                       "imageExtractors",
 
 		`preconditions: {all: [{key: "{{request.object.spec.containers[].image}}", operator: AnyIn, value: ["*:prod"]}]}, ` + by("KEY_A"): "pinned",
 	} {
@@ -132,6 +134,28 @@ func TestWhatWouldVerifyLessIsManual(t *testing.T) {
 	for tag, want := range map[string]Status{"v1.13.6": Manual, "v1.18.2": Manual, "latest": Manual, "v1.19.0": Differs} {
 		if item := convertedFor(t, tag, policyOf("Pod", by("KEY_A"), "")); item.Status != want {
 			t.Errorf("for %s it is %s: %s", tag, item.Status, item.Reason)
+		}
+	}
+}
+
+func TestOwnTrustRootsAndDefaultRegistriesAreManual(t *testing.T) {
+	const unlogged = "{ALL, attestors: [{entries: [{keys: {publicKeys: PEM_A, rekor: {ignoreTlog: true}}}]}]}"
+	for _, each := range []struct {
+		cluster Cluster
+		entry   string
+		want    Status
+	}{
+		{cluster: Cluster{OwnTUF: true}, entry: "{ALL, BY_A}", want: Manual},
+		{cluster: Cluster{OwnTUF: true}, entry: unlogged, want: Differs},
+		{cluster: Cluster{OwnRegistry: true}, entry: unlogged, want: Manual},
+	} {
+		entries, err := backup.Parse(strings.NewReader(policyOf("Pod", verifyImages(each.entry), "")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := All([]Object{{Ref: entries[0].Ref, Manifest: entries[0].Manifest}}, each.cluster)
+		if err != nil || got.Items[0].Status != each.want {
+			t.Errorf("%s on %+v: %+v, %v", each.entry, each.cluster, got.Items, err)
 		}
 	}
 }
