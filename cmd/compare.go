@@ -18,7 +18,7 @@ func (a *app) compareCommand() *cobra.Command {
 	l, all := &listing{format: "table"}, false
 	command := &cobra.Command{
 		Use: "compare [KIND/]NAME | --all", Short: "Compare an old policy and its shadow, object by object", Args: nameOrAll(&all),
-		Long: "List the objects that only one of them fails or, for a cleanup policy, deletes. " +
+		Long: "List the objects that only one of them fails, that they mutate differently or, for a cleanup policy, that only one deletes.\n" +
 			"It exits 2 if there are any, and 3 until both scans are whole.",
 		Example: examples("kytop policy compare require-owner", "kytop policy compare --all -o json"),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -14,6 +15,9 @@ var inertPolicy = check{
 	run: func(c *cluster) {
 		for _, p := range c.Policies {
 			// The bypassed check speaks for a missing webhook, and turning admission off is a choice.
+			if state.Dormant(p) && c.Shadowed(p) != nil {
+				continue
+			}
 			reason := c.Inert(p)
 			if reason == "" || !p.Admission || p.Ready == "" || c.Bypassed(p, c.now) != "" {
 				continue

@@ -45,6 +45,7 @@ func newRuleConversion(old *oldPolicy, index int, all conversion) *ruleConversio
 	r := &ruleConversion{builder: all.newBuilder(ofRule), cluster: all.Cluster, old: old, index: index, rule: old.Spec.Rules[index], reduced: old.Rules[index]}
 	r.context, r.ruleEntries, r.written = r.rule.Context, len(r.rule.Context), old.writtenRules[index]
 	r.fellows, r.exceptions, r.setting = all.fellowsOf(old, index), all.exceptions, settingOf(old, index)
+	r.ownRegistry = all.OwnRegistry
 	if strings.HasPrefix(r.rule.Name, "autogen-") && slices.ContainsFunc(old.Rules, hasControllers) {
 		r.unsupported("a rule whose name starts with autogen-, which Kyverno replaces")
 	}

@@ -72,6 +72,11 @@ func TestACutoverComparesWhatIsStored(t *testing.T) {
 	Run(t, "the same", then(labelsConfigMaps("gold", "gold"), afterwards("gold")), func(t *testing.T, c *Cluster) {
 		Says(t, c.Field(mutatingSuccessor, "/spec"), "kytop-shadow", `"failurePolicy":"Ignore"`)
 		Says(t, Describe(cutover(t.Context(), c.Read())), "put in force", "!twice")
+		snapshot := c.Read().Snapshot()
+		shadow, err := snapshot.FindPolicy("mpol/team", "")
+		if err != nil || snapshot.Inert(shadow) != "it does nothing until its cutover" {
+			t.Errorf("the shadow is not shown as one: %v", err)
+		}
 		Says(t, c.Carry(cutover), "delete ClusterPolicy team: done", "got the same answer")
 		Says(t, c.Field(mutatingSuccessor, "/spec"), "!kytop-shadow", `"failurePolicy":"Fail"`)
 	})

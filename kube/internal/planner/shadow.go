@@ -46,18 +46,24 @@ func (pl *Planner) Shadow(ctx context.Context, olds []*policy.Policy) (*plan.Pla
 		}
 	}
 	if len(result.Steps) > 0 {
-		result.Say("The new policies only report: they are in Audit with failurePolicy Ignore. The old ones go on as they are.")
-		if slices.ContainsFunc(olds, actsOnObjects) {
-			result.Say("Those that mutate or generate do nothing yet, as their match condition %s is false.", notation.ShadowCondition)
-		}
-		result.Say("Kyverno scans them within about a minute. Then run kytop policy compare, and kytop policy cutover when they agree.")
+		explainShadows(result, olds)
 		warnOfSuccession(result, snapshot, olds)
 	}
 	pl.addReloads(ctx, result)
 	return result, all, nil
 }
 
-func actsOnObjects(p *policy.Policy) bool { return !lists.All(p.Rules, policy.Rule.Judges) }
+func explainShadows(result *plan.Plan, olds []*policy.Policy) {
+	if slices.ContainsFunc(olds, func(p *policy.Policy) bool { return !lists.All(p.Rules, policy.Rule.Judges) }) {
+		result.Say("A new policy that mutates or generates does nothing yet, as its match condition %s is false.", notation.ShadowCondition)
+	}
+	if !slices.ContainsFunc(olds, func(p *policy.Policy) bool { return slices.ContainsFunc(p.Rules, policy.Rule.Judges) }) {
+		result.Say("The old ones go on as they are. Next, run kytop policy compare, and then kytop policy cutover.")
+		return
+	}
+	result.Say("The new policies only report: they are in Audit with failurePolicy Ignore. The old ones go on as they are.")
+	result.Say("Kyverno scans them within about a minute. Then run kytop policy compare, and kytop policy cutover when they agree.")
+}
 
 func (pl *Planner) shadow(ctx context.Context, result *plan.Plan, s *succession) error {
 	s.explain(result)

@@ -47,6 +47,9 @@ const noResult = "none"
 
 // Headline is the comparison in a few words.
 func (c Comparison) Headline() string {
+	if c.Incomparable {
+		return "not compared: " + c.Unknown
+	}
 	if c.Unknown != "" {
 		return "unknown: " + c.Unknown
 	}

@@ -27,6 +27,9 @@ func (s *Snapshot) Inert(p *policy.Policy) string {
 }
 
 func (s *Snapshot) inert(p *policy.Policy) string {
+	if Dormant(p) {
+		return "it does nothing until its cutover"
+	}
 	if inert := p.Inert(); inert != "" || p.Native || len(p.Rules) == 0 || !Known(s, Webhooks|Controllers) {
 		return inert
 	}
