@@ -137,8 +137,9 @@ func (b builder) configMap(variable, writtenNamespace, writtenName string) value
 	b.note("The new policy asks the API server for the ConfigMap each time, even for one that is labelled cache.kyverno.io/enabled.")
 	call := b.resourceCall("Get", c.Text("v1"), c.Text("configmaps"), namespace.cel, name.cel)
 	found := b.answer(variable, call, shape.Object([]shape.Kind{kindServedAs("v1", "configmaps")}), isNotNull)
-	object := found.assumingNoError()
-	entry := recordOf(map[string]value{"data": object.field("data").missingKeyAsNull(), "metadata": object.field("metadata")})
+	// Its data is the operator's own, and so is not taken to be long.
+	data := optionalField(found.cel, "data", shape.MapOf(textShape)).missingKeyAsNull()
+	entry := recordOf(map[string]value{"data": data, "metadata": found.assumingNoError().field("metadata")})
 	return entry.failingUnless(c.And(errorFree, b.isHome(namespace), found.errorFree))
 }
 
@@ -146,10 +147,14 @@ func (b builder) configMap(variable, writtenNamespace, writtenName string) value
 func (b builder) apiCall(variable string, call match.APICall) value {
 	var fetched value
 	var ready *c.Expr
+	answer := variable
+	if call.JMESPath != "" {
+		answer += "Answer"
+	}
 	if call.URLPath == "" && call.Service != nil {
-		fetched, ready = b.serviceCall(variable, call)
+		fetched, ready = b.serviceCall(answer, call)
 	} else {
-		fetched, ready = b.serverCall(variable, call)
+		fetched, ready = b.serverCall(answer, call)
 	}
 	result := b.applied(call.JMESPath, fetched.assumingNoError()).missingKeyAsError()
 	errorFree := c.And(fetched.errorFree, result.errorFree)
@@ -160,5 +165,19 @@ func (b builder) apiCall(variable string, call match.APICall) value {
 		result = either(fetched.errorFree, result, constant(decoded(call.Default)))
 	}
 	result.errorFree = c.And(ready, errorFree)
-	return result
+	return b.namedIfLong(variable, result)
+}
+
+// namedIfLong makes variables of what an entry comes to, and of whether it can be loaded.
+func (b builder) namedIfLong(name string, v value) value {
+	const longEnough = 100
+	if c.Length(v.errorFree) > longEnough && !b.onlyCallsFail(v.errorFree) {
+		v.errorFree = b.namedOnce(b.aboutObject(name+"Loads"), v.errorFree)
+	}
+	if c.Length(v.cel) > longEnough && v.fields == nil && v.members == nil {
+		if named := b.namedOnce(b.aboutObject(name), v.cel); named != v.cel {
+			v.cel, v.shortForms = named, shortForms{}
+		}
+	}
+	return v
 }

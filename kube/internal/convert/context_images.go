@@ -65,14 +65,18 @@ func (b builder) imagesVariable() value {
 	}
 	b.mindStaleImages()
 	spec := b.pod(b.requestObject(), b.aboutObject("pod")).field("spec")
-	fields, valid := map[string]value{}, c.True
+	fields := map[string]value{}
+	var all []*c.Expr
 	for _, name := range []string{"containers", "initContainers", "ephemeralContainers"} {
 		containers := spec.field(name)
 		fields[name] = b.imagesOf(containers)
-		valid = c.And(valid, b.all(containers, func(container value) *c.Expr {
-			return c.Implies(hasImage(container), hasForm(c.Field(container.cel, "image"), imageText))
-		}))
+		all = append(all, containers.orZero())
 	}
+	containers := nonNull(spec.field("containers").Shape, c.Plus(all...))
+	containers.name = "containers"
+	valid := b.all(containers, func(container value) *c.Expr {
+		return c.Implies(hasImage(container), hasForm(c.Field(container.cel, "image"), imageText))
+	})
 	images := recordOf(fields)
 	if images.Partial = true; !b.validObjectsOnly {
 		images.errorFree = b.named(b.aboutObject("imagesAreValid"), valid)

@@ -166,7 +166,8 @@ var ownVariables = regexp.MustCompile(`^(request|element|image|target|serviceAcc
 // isUndefined finds a default such as "" or false, which JMESPath takes for the name of a variable, and so for null.
 func (q *query) isUndefined(n node) bool {
 	name, _ := n.Value.(string)
-	isDefined := slices.ContainsFunc(q.context, func(entry match.ContextEntry) bool { return entry.Name == name })
+	_, isGiven := q.given[name]
+	isDefined := isGiven || slices.ContainsFunc(q.context, func(entry match.ContextEntry) bool { return entry.Name == name })
 	return n.NodeType == jmespath.ASTField && q.owner != ofException && !isDefined && !ownVariables.MatchString(name) && !holeForm.MatchString(name)
 }
 

@@ -28,6 +28,9 @@ func (b builder) mayHoldJSON(text value) bool {
 
 // inUnwrittenText is inText for a string that comes with the request or from a call.
 func (b builder) inUnwrittenText(m membership, key, text value) *c.Expr {
+	if c.Length(text.cel) > longEnoughToName {
+		text.cel = b.namedOnce(b.aboutObject("listed"), text.cel)
+	}
 	asPattern := b.overKeys(m, key, func(key value) *c.Expr { return m.of(matchedBy(text, key)) })
 	if !b.mayHoldJSON(text) {
 		b.differs("It looks for a key in a string from the request. Kyverno would also read that as a range or as a list in JSON.")

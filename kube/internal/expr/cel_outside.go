@@ -45,8 +45,11 @@ var declared = func() map[string]declaration {
 }()
 
 func init() {
-	for _, name := range strings.Fields("json.unmarshal yaml.parse x509.decode random md5 sha1 sha256 time.toCron") {
+	for _, name := range strings.Fields("json.unmarshal yaml.parse x509.decode random time.toCron") {
 		laterNames[name] = release.LacksDataLibraries
+	}
+	for _, name := range []string{"md5", "sha1", "sha256"} {
+		laterNames[name] = release.LacksHashes
 	}
 	laterNames["json.marshal"] = release.LacksJSONWriter
 }
