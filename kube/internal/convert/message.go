@@ -78,9 +78,12 @@ func (b builder) explained(q requirement, rule oldRule, count int) (holds, messa
 func (b builder) message(text string) *c.Expr {
 	// What goes wrong in a message does not change the answer.
 	defer func(said []string) { b.differences = said }(b.differences)
+	if strings.Count(text, "{{") > mostHoles {
+		return c.Text(text)
+	}
 	var parts []*c.Expr
 	end := 0
-	for _, place := range variableForm.FindAllStringIndex(text, -1) {
+	for _, place := range outermostVariables(text) {
 		parts = append(parts, c.Text(text[end:place[0]]), b.shown(strings.TrimSpace(text[place[0]+2:place[1]-2])))
 		end = place[1]
 	}
@@ -89,6 +92,20 @@ func (b builder) message(text string) *c.Expr {
 		return c.Text("")
 	}
 	return c.Plus(parts...)
+}
+
+// outermostVariables has the start and the end of each variable of a text that is not inside another.
+func outermostVariables(text string) (places [][]int) {
+	// Each pass blanks out the innermost ones.
+	for found := variableForm.FindAllStringIndex(text, -1); found != nil; found = variableForm.FindAllStringIndex(text, -1) {
+		for _, place := range found {
+			places = slices.DeleteFunc(places, func(inner []int) bool { return place[0] < inner[0] && inner[1] < place[1] })
+		}
+		places = append(places, found...)
+		text = variableForm.ReplaceAllStringFunc(text, func(variable string) string { return strings.Repeat("_", len(variable)) })
+	}
+	slices.SortFunc(places, func(a, b []int) int { return a[0] - b[0] })
+	return places
 }
 
 func (b builder) firstFailing(entry oldForeach) value {
@@ -107,14 +124,19 @@ func (b builder) shown(variable string) *c.Expr {
 	if strings.HasPrefix(variable, "request.object.metadata.name") {
 		b.controllers = nil
 	}
+	show := func(b builder) *c.Expr {
+		q := &query{builder: b}
+		text, errorFree := q.withHoles(variable)
+		v := q.read(text)
+		return c.If(c.And(errorFree, v.errorFree), b.readable(v), c.Text(""))
+	}
 	trial := b.scratch()
-	if trial.readable((&query{builder: trial}).read(variable)); trial.obstacle != "" {
+	if show(trial); trial.obstacle != "" {
 		b.note("The message shows <%s> in place of that variable's value.", variable)
 		return c.Text("<" + variable + ">")
 	}
 	b.remarks = &remarks{}
-	v := (&query{builder: b}).read(variable)
-	return c.If(v.errorFree, b.readable(v), c.Text(""))
+	return show(b)
 }
 
 func (b builder) readable(v value) *c.Expr {

@@ -15,6 +15,10 @@ func TestAMessageSaysWhereTheObjectFails(t *testing.T) {
 		{rule: images, spec: pinned},
 		{rule: images, spec: pinned + ", hostPID: true", want: "Pin it. (at spec.hostPID)"},
 		{rule: images, spec: pinned + ", initContainers: [{name: a, image: 'a:1'}, {name: b, image: b}]", want: "Pin it. (at containers[b].image)"},
+		{
+			rule: `validate: {message: 'Not {{ request.object.spec.nodeSelector."{{ request.namespace }}" }} in {{ request.namespace }}.', deny: {}}`,
+			spec: pinned + ", nodeSelector: {prod: a}", want: "Not a in prod.",
+		},
 		{rule: dropsAll, spec: pinned, want: "Drop ALL. (at containers[web].securityContext.capabilities.drop)"},
 		{rule: "validate: {message: Set spec.hostname., pattern: {spec: {hostname: '?*'}}}", spec: pinned, want: "Set spec.hostname."},
 		{
