@@ -105,7 +105,8 @@ func (b builder) foreach(entry oldForeach, entries int) (found, valid *c.Expr) {
 		return c.True, valid
 	}
 	if entries > 1 || !b.onlyCallsFail(list.errorFree) {
-		b.differs("Kyverno passes over a foreach list that ends in an error if a key was missing or another entry applied. The new policy fails there.")
+		b.differs("Kyverno passes over a foreach list that ends in an error if a key was missing or another entry applied. " +
+			"The new policy fails there.")
 	}
 	return list.errorFree, valid
 }

@@ -79,7 +79,8 @@ func (r *ruleConversion) matchedOld(e *oldException) *c.Expr {
 	b := newBuilder(ofException, r.effort, r.release).judgingOld()
 	block := match.Block{Any: e.Spec.Match.Any, All: e.Spec.Match.All}
 	byRequest := func(term match.Term) bool {
-		return term.ByUser() || slices.ContainsFunc(term.Resources.Kinds, func(kind string) bool { return match.ParseKind(kind).Subresource != "" })
+		isPart := func(kind string) bool { return match.ParseKind(kind).Subresource != "" }
+		return term.ByUser() || slices.ContainsFunc(term.Resources.Kinds, isPart)
 	}
 	matched := b.perTarget(r.reached, func(b builder) *c.Expr {
 		return c.And(c.Bool(e.names(r.old.Key(), r.rule.Name, b.targets[0])), b.block(block, true), b.conditions(e.Spec.Conditions).yes)

@@ -104,7 +104,8 @@ func (j podJudge) meets(container value, list string, rules ...restriction) *c.E
 	applies := func(e exclusion) *c.Expr { return c.And(e.inForce(), textListed(container.field("image"), e.Images)) }
 	return c.And(lists.Map(rules, func(rule restriction) *c.Expr {
 		field := "spec." + list + "[*]." + rule.field + rule.below
-		return j.excused(container, rule, lists.Filter(j.exclusions, func(e exclusion) bool { return len(e.Images) > 0 && e.names(field) }), applies)
+		excusing := lists.Filter(j.exclusions, func(e exclusion) bool { return len(e.Images) > 0 && e.names(field) })
+		return j.excused(container, rule, excusing, applies)
 	})...)
 }
 

@@ -84,7 +84,8 @@ func (j podJudge) sparing(rule restriction, bareFails *c.Expr, first func() *c.E
 	comeLast := lists.All(spares, func(e exclusion) bool {
 		return lists.All(byImage, func(other exclusion) bool { return other.precedes(e) })
 	})
-	comesFirst := len(spares) == 1 && lists.All(j.exclusions, func(other exclusion) bool { return other.place == spare.place || spare.precedes(other) })
+	isLater := func(other exclusion) bool { return other.place == spare.place || spare.precedes(other) }
+	comesFirst := len(spares) == 1 && lists.All(j.exclusions, isLater)
 	var ofOwn *c.Expr
 	if comesFirst && !comeLast {
 		spared := j.named(j.aboutObject("sparedContainer"), c.Field(first(), "name"))

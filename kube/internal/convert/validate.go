@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"encoding/json"
 	"reflect"
 	"regexp"
 	"slices"
@@ -29,23 +30,9 @@ func (r *ruleConversion) validating() []part {
 	if !r.ignoresErrors() && resolved.blocksOnlyErrors() && r.mayEndInAnError() {
 		r.differs("Kyverno refuses a request on which this rule ends in an error even where it only audits. The new policy admits it there.")
 	}
-	enforced := resolved.enforced()
-	places := map[policy.Mode]*c.Expr{policy.Enforce: enforced, policy.Audit: c.Not(enforced)}
-	modes := []policy.Mode{policy.Audit, policy.Enforce}
-	if r.old.RuleMode(r.reduced) == policy.Enforce {
-		slices.Reverse(modes)
-	}
-	var parts []part
-	for _, mode := range modes {
-		if places[mode] != c.False {
-			name := r.successorName()
-			if len(parts) > 0 {
-				name = r.successorName(string(mode))
-			}
-			parts = append(parts, part{kind: "ValidatingPolicy", name: name, spec: plan.Value(r.spec(mode, places[mode]))})
-		}
-	}
-	return parts
+	return r.partsByMode("ValidatingPolicy", resolved.enforced(), func(mode policy.Mode, place *c.Expr) json.RawMessage {
+		return plan.Value(r.spec(mode, place))
+	})
 }
 
 func (r *ruleConversion) mindValidate() {
@@ -61,7 +48,7 @@ func (r *ruleConversion) mindValidate() {
 	}
 }
 
-// mayFail spares the trials whose answer an earlier one has given: a controller's is that of a Pod, and an UPDATE's mostly that of a CREATE.
+// mayFail spares the trials that an earlier one has answered. A controller fails as a Pod does, and an UPDATE mostly as a CREATE.
 func (r *ruleConversion) mayFail() func(trial builder) bool {
 	tellsUpdates := strings.Contains(string(r.written), "request.operation") || strings.Contains(string(r.written), "oldObject")
 	type request struct{ kind, subresource, operation string }

@@ -23,7 +23,8 @@ func (r *ruleConversion) inCEL(b builder, inScope *c.Expr) []validation {
 	if written.ParamKind == nil {
 		return b.portedValidations(rule, inScope)
 	}
-	if json.Unmarshal(written.ParamKind, &kind) != nil || json.Unmarshal(plan.Lookup(r.written, "/validate/cel/paramRef"), &ref) != nil || ref.Name == "" {
+	writtenRef := plan.Lookup(r.written, "/validate/cel/paramRef")
+	if json.Unmarshal(written.ParamKind, &kind) != nil || json.Unmarshal(writtenRef, &ref) != nil || ref.Name == "" {
 		b.unsupported("a paramKind whose paramRef names no single object")
 		return nil
 	}

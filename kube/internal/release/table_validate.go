@@ -9,8 +9,8 @@ const (
 )
 
 func init() {
-	table[KnowsOlderPodSecurity] = row{in: before("1.16"), does: "admits a host in a probe under podSecurity, and refuses an image volume as not restricted"}
+	table[KnowsOlderPodSecurity] = row{in: before("1.16"), does: "has podSecurity admit a host in a probe, and restrict an image volume"}
 	table[LacksAllowedValues] = row{in: before("1.16"), does: "has no allowedValues in a PolicyException"}
-	table[AllowedValuesNarrowOthers] = row{in: between("1.16.0", "1.18.2"), does: "drops an exception from a whole policy beside one with allowedValues"}
+	table[AllowedValuesNarrowOthers] = row{in: between("1.16.0", "1.18.2"), does: "ignores a full exception beside one with allowedValues"}
 	table[CountsRoleBindingsAnywhere] = row{in: before("1.18"), does: "matches clusterRoles by a RoleBinding in any namespace"}
 }
