@@ -46,8 +46,9 @@ func (q *query) normalizedImage(args []value) value {
 	return nonNull(wildcardFreeText, q.imageFields(args[0].cel)["reference"]).failingUnless(hasForm(args[0].cel, imageText))
 }
 
-// imagesVariable mirrors api.ExtractImagesFromResource. It is missing on a DELETE, and for a kind that has no Pod template.
-func (b builder) imagesVariable() value {
+// imagesVariable mirrors api.ExtractImagesFromResource. It is missing where there is no image, as on a DELETE.
+// That shows only where it is read as a whole, since each of its lists is missing then too.
+func (b builder) imagesVariable(isWhole bool) value {
 	b = b.outsideLoops()
 	b.inBareQuery, b.controllers = true, nil
 	others := 0
@@ -78,6 +79,10 @@ func (b builder) imagesVariable() value {
 		return c.Implies(hasImage(container), hasForm(c.Field(container.cel, "image"), imageText))
 	})
 	images := recordOf(fields)
+	if isWhole {
+		images.present = b.exists(containers, hasImage)
+		images.keysFound = images.present
+	}
 	if images.Partial = true; !b.validObjectsOnly {
 		images.errorFree = b.named(b.aboutObject("imagesAreValid"), valid)
 	}

@@ -21,8 +21,10 @@ import (
 // objects is the answer to a list. CEL can select only by labels that are equal, so the rest of a selector becomes a filter.
 func (q *query) objects(variable string, kind shape.Kind, query string, list func(labels ...*c.Expr) *c.Expr) value {
 	options, err := url.ParseQuery(query)
+	limit, limitErr := strconv.Atoi(options.Get("limit"))
 	for _, option := range sortedKeys(options) {
-		if !slices.Contains([]string{"labelSelector", "fieldSelector", "resourceVersion"}, option) {
+		isPlainLimit := option == "limit" && limitErr == nil && !strings.Contains(q.source, "remainingItemCount")
+		if !isPlainLimit && !slices.Contains([]string{"labelSelector", "fieldSelector", "resourceVersion"}, option) {
 			return q.unknown("the option %s in the path of a call", strings.Map(showHole, option))
 		}
 	}
@@ -54,6 +56,10 @@ func (q *query) objects(variable string, kind shape.Kind, query string, list fun
 		tests = append(tests, lists.Map(byField.Requirements(), func(each fields.Requirement) *c.Expr { return q.hasField(item, each) })...)
 		items.cel = c.Filter(items.cel, name, c.And(tests...))
 	})
+	if limit > 0 {
+		q.differs("CEL cannot limit a list. The new policy fetches all of it and keeps the first %d items, with no token to continue.", limit)
+		items = q.slice(items, []*int{nil, &limit, nil})
+	}
 	whole := map[string]value{"items": items}
 	for _, name := range []string{"apiVersion", "kind", "metadata"} {
 		whole[name] = answer.assumingNoError().field(name)

@@ -98,6 +98,13 @@ func TestAnImageThatCannotBeReadFailsEveryReadingOfImages(t *testing.T) {
 	}
 }
 
+func TestWithoutAnImageThereIsNoImagesVariable(t *testing.T) {
+	r := readingOf(t, "", func(b builder) value { return b.template("{{ length(images.[containers][].*.name[]) }}") })
+	if got := r.on(t, "{spec: {containers: [{name: main}]}}"); got != failed {
+		t.Error(got)
+	}
+}
+
 func TestOperatorsReadAListFromAConfigMap(t *testing.T) {
 	for condition, want := range map[string]bool{
 		"a AnyIn": true, "bb AnyIn": false, "[bb] AnyIn": true, "c AnyNotIn": true, "[a,c] AllIn": false, "a In": true, "[bb] In": false, "c NotIn": true,
@@ -130,18 +137,20 @@ func TestCallsSayWhatTheyNeedAndHowTheyDiffer(t *testing.T) {
 		on(settingsEntry):         {"exact", "resource.Get('v1', 'configmaps', 'shop', 'settings')", "and for scans its reports controller, needs the right to get configmaps"},
 		inShop(on(settingsEntry)): {"exact", "resource.Get('v1', 'configmaps', 'settings')"},
 
-		inShop(on("configMap: {name: a, namespace: other}")):                      {"manual", "outside the policy's namespace"},
-		policyOf("Service", withEntry(settingsEntry, "e.data.a"), ignoring):       {"differs", "Ignore admits"},
-		on("apiCall: {urlPath: /api/v1/namespaces/a, default: {}}"):               {"differs", "forbidden"},
-		on("apiCall: {urlPath: /version}"):                                        {"manual", "only for resources"},
-		on("apiCall: {urlPath: '/api/v1/pods?limit=1'}"):                          {"manual", "the option limit"},
-		on("apiCall: {urlPath: /api/v1/namespaces, method: POST}"):                {"manual", "creates an object"},
-		on("apiCall: {service: {url: 'https://example.invalid', caBundle: x}}"):   {"differs", "http.Client('x').Get('https://example.invalid')"},
-		on("globalReference: {name: all.some}"):                                   {"differs", "globalContext.Get('all', 'some')"},
-		on("imageRegistry: {reference: example.invalid/a, jmesPath: configData}"): {"differs", "image.GetMetadata('example.invalid/a')", "variables.e.config.data"},
-		on("variable: {value: '$(./other)'}"):                                     {"manual", "reference"},
-		on("variable: {jmesPath: 'parse_json(request.object.spec.type)'}"):        {"differs", "not JSON"},
-		policyOf("Service", perPort, ""):                                          {"cel.bind(answer1, dyn(resource.Get("},
+		inShop(on("configMap: {name: a, namespace: other}")):                               {"manual", "outside the policy's namespace"},
+		policyOf("Service", withEntry(settingsEntry, "e.data.a"), ignoring):                {"differs", "Ignore admits"},
+		on("apiCall: {urlPath: /api/v1/namespaces/a, default: {}}"):                        {"differs", "forbidden"},
+		on("apiCall: {urlPath: /version}"):                                                 {"manual", "only for resources"},
+		on("apiCall: {urlPath: '/api/v1/pods?limit=2', jmesPath: 'items[-1]'}"):            {"differs", "keeps the first 2"},
+		on("variable: {jmesPath: \"object_from_lists(['data'], [request.object.spec])\"}"): {"differs", "transformMapEntry"},
+		on("apiCall: {urlPath: '/api/v1/pods?watch=1'}"):                                   {"manual", "the option watch"},
+		on("apiCall: {urlPath: /api/v1/namespaces, method: POST}"):                         {"manual", "creates an object"},
+		on("apiCall: {service: {url: 'https://example.invalid', caBundle: x}}"):            {"differs", "http.Client('x').Get('https://example.invalid')"},
+		on("globalReference: {name: all.some}"):                                            {"differs", "globalContext.Get('all', 'some')"},
+		on("imageRegistry: {reference: example.invalid/a, jmesPath: configData}"):          {"differs", "image.GetMetadata('example.invalid/a')", "variables.e.config.data"},
+		on("variable: {value: '$(./other)'}"):                                              {"manual", "reference"},
+		on("variable: {jmesPath: 'parse_json(request.object.spec.type)'}"):                 {"differs", "not JSON"},
+		policyOf("Service", perPort, ""):                                                   {"cel.bind(answer1, dyn(resource.Get("},
 	} {
 		item := converted(t, document).Items[0]
 		got := fmt.Sprint(item.Status, item.Reason, item.Notes, Conversion{Items: []Item{item}}.YAML())

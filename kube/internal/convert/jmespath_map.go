@@ -11,13 +11,14 @@ import (
 )
 
 var mapFunctions = map[string]builtin{
-	"label_match": {takes: taking(aMap, aMap), apply: (*query).labelMatch},
-	"lookup":      {takes: taking([]shape.Type{shape.Map, shape.List}, textOrNumber), apply: (*query).lookup},
-	"items":       {takes: taking([]shape.Type{shape.Map, shape.List}, aText, aText), apply: (*query).items},
-	"reverse":     {takes: taking([]shape.Type{shape.List, shape.Text}), apply: (*query).reversed},
-	"parse_json":  {takes: taking(aText), apply: parsing("json.unmarshal", "parse_json is given a text that is not JSON")},
-	"parse_yaml":  {takes: taking(aText), apply: parsing("yaml.parse", "parse_yaml is given a text that is not YAML")},
-	"x509_decode": {takes: taking(aText), apply: (*query).certificate},
+	"label_match":       {takes: taking(aMap, aMap), apply: (*query).labelMatch},
+	"lookup":            {takes: taking([]shape.Type{shape.Map, shape.List}, textOrNumber), apply: (*query).lookup},
+	"items":             {takes: taking([]shape.Type{shape.Map, shape.List}, aText, aText), apply: (*query).items},
+	"object_from_lists": {takes: taking(aList, aList), apply: (*query).zipped},
+	"reverse":           {takes: taking([]shape.Type{shape.List, shape.Text}), apply: (*query).reversed},
+	"parse_json":        {takes: taking(aText), apply: parsing("json.unmarshal", "parse_json is given a text that is not JSON")},
+	"parse_yaml":        {takes: taking(aText), apply: parsing("yaml.parse", "parse_yaml is given a text that is not YAML")},
+	"x509_decode":       {takes: taking(aText), apply: (*query).certificate},
 }
 
 // mayErr is for a function whose errors CEL cannot test for.
@@ -109,6 +110,25 @@ func (q *query) items(args []value) (result value) {
 	return result.failingUnless(of.hasType(shape.Map))
 }
 
+// zipped makes a map of a list of keys and one of values.
+func (q *query) zipped(args []value) value {
+	if !q.buildsMaps() {
+		return q.unknown("object_from_lists here, where CEL cannot build a map")
+	}
+	q.differs("Where object_from_lists is given the same key twice, Kyverno keeps the last value, and the new policy ends in an error.")
+	place, key := c.Name("zippedAt"), c.Name("zipped")
+	item := c.If(c.Compare(place, "<", c.Call("size", args[1].cel)), loose(c.Index(args[1].cel, place)), c.Null)
+	entries := c.Method(loose(args[0].cel), "transformMapEntry", place, key, c.MapOf(c.Entry{Key: c.Call("string", key), Value: item}))
+	zipped := nonNull(shape.MapOf(shape.Shape{Built: mayBeBuilt(args[1].Item())}), q.namedOnce("zipped", loose(entries)))
+	zipped.Built = true
+	return zipped
+}
+
+// buildsMaps reports whether the new kind has transformMapEntry.
+func (b builder) buildsMaps() bool {
+	return (b.job == policy.Validates || b.job == policy.Mutates) && b.writesJSON()
+}
+
 func (q *query) reversed(args []value) value {
 	if args[0].Type != shape.List {
 		return q.unknown("reverse of something other than a list")
@@ -125,7 +145,7 @@ func (q *query) merge(args []value) value {
 		}
 		return recordOf(fields)
 	}
-	if (q.job == policy.Validates || q.job == policy.Mutates) && !q.release.May(release.LacksJSONWriter) {
+	if q.buildsMaps() {
 		return q.mergedByEntries(args)
 	}
 	// The other kinds have no way to make a map but to read one from JSON.

@@ -146,7 +146,7 @@ func (q *query) root(path []string) value {
 	case err == nil && name == fmt.Sprint("element", depth) && depth >= 0 && depth < len(q.elements):
 		start = q.elements[depth]
 	case name == "images" && q.owner != ofCleaner:
-		start = q.imagesVariable()
+		start = q.imagesVariable(len(rest) == 0)
 		q.loads, start.errorFree = append(q.loads, start.errorFree), c.True
 	case name == "serviceAccountNamespace" && q.owner != ofCleaner:
 		start = serviceAccount(0)
