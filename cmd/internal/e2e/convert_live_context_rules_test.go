@@ -44,7 +44,7 @@ var contextGrammar = map[string][]string{
 		"sort(images.[containers, initContainers][].*.name[])", "neighbours[].metadata.name", "neighbours[].kind",
 		"neighbours[?label_match(`{{ request.object.metadata.labels }}`, metadata.labels)].metadata.name",
 		"split(TEXT, '-')", "sort(keys(MAP))", "[TEXT, TEXT]", "(TEXTS | [1:])", "(TEXTS | [:-1])", "(TEXTS | [-2:1])", "reverse(TEXTS)",
-		"items(MAP, 'k', 'v')[].k", "(TEXTS || TEXTS)", "(TEXTS | [?@ != 'red'])", "[TEXTS, TEXTS][]", "[TEXT, TEXTS][]",
+		"items(MAP, 'k', 'v')[].k", "(sort(keys(MAP)) | [])", "(TEXTS || TEXTS)", "(TEXTS | [?@ != 'red'])", "[TEXTS, TEXTS][]", "[TEXT, TEXTS][]",
 	},
 	"MAP": {
 		"request.object.metadata.labels", "settings.data", "local.data", "table", "space.metadata.labels", "own",

@@ -68,6 +68,7 @@ func TestVariablesKeepTheirValues(t *testing.T) {
 		"x{{ multiply(to_number($pod.metadata.annotations.count), ~100000~) }}": `"x1200000"`,
 		"{{ time_utc(time_add($pod.metadata.annotations.at, '1h')) }}":          `"2030-02-01T00:30:00Z"`,
 		"{{ time_before($pod.metadata.name, $pod.metadata.annotations.at) }}":   failed,
+		"{{ keys($pod.spec.nodeSelector) | [?@ != 'a'] }}":                      failed,
 		"{{ $pod.spec.containers[-1:].name }}":                                  `["side"]`,
 		"{{ items($pod.metadata.labels, 'k', 'v') }}":                           `[{"k":"team","v":"red"}]`,
 		"{{ $pod.spec.priority && $pod.metadata.name }}":                        `"web"`,

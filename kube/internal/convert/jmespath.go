@@ -42,7 +42,7 @@ func (q *query) evaluateNode(n node, current *value) value {
 	case jmespath.ASTSubexpression, jmespath.ASTIndexExpression:
 		return q.subexpression(q.evaluate(n.Children[0], current), n.Children[1])
 	case jmespath.ASTPipe:
-		return q.evaluate(n.Children[1], new(q.evaluateOrNull(n.Children[0], current))).missingKeyAsNull()
+		return q.after(q.evaluateOrNull(n.Children[0], current), n.Children[1]).missingKeyAsNull()
 	case jmespath.ASTOrExpression:
 		return q.or(n, current)
 	case jmespath.ASTAndExpression, jmespath.ASTNotExpression, jmespath.ASTComparator:
@@ -112,10 +112,20 @@ func (q *query) field(of value, name string) value {
 	return field
 }
 
+// after evaluates the right side of a pipe or a dot. No filter there hides an error of the left side.
+func (q *query) after(left value, right node) value {
+	result := q.evaluate(right, new(left.assumingNoError()))
+	result.errorFree = c.And(left.errorFree, result.errorFree)
+	return result
+}
+
 // subexpression does not reach its right side if a key on its left is missing.
 func (q *query) subexpression(left value, right node) value {
-	if left.keysFound == c.True || fieldPath(right) != nil {
+	if fieldPath(right) != nil {
 		return q.evaluate(right, &left)
+	}
+	if left.keysFound == c.True {
+		return q.after(left, right)
 	}
 	reached := left.assumingKeysFound().missingKeyAsNull()
 	reached.errorFree = c.True
@@ -163,39 +173,6 @@ func (q *query) branches(v value, apply func(value) value) value {
 // standsInWith reports whether the empty value of a list or a map gives the same result as its absence.
 func (v value) standsInWith(apply func(value) value, absent value) bool {
 	return (v.Type == shape.List || v.Type == shape.Map) && absent.present == c.True && c.Same(apply(nonNull(v.Shape, v.zero())).cel, absent.cel)
-}
-
-// truthy is JMESPath's test of a value that is there.
-func truthy(v value) *c.Expr {
-	if v.present == c.False {
-		return c.False
-	}
-	switch v.Type {
-	case shape.Number, shape.Timestamp, shape.Duration:
-		return c.True
-	case shape.Bool:
-		return asCondition(v.cel)
-	case shape.List, shape.Map:
-		return c.Compare(c.Call("size", v.cel), ">", c.Number(0))
-	case shape.Unknown:
-		var differs []*c.Expr
-		for _, empty := range []*c.Expr{c.Text(""), c.False, c.List(), c.EmptyMap} {
-			differs = append(differs, c.Compare(v.cel, "!=", empty))
-		}
-		return c.And(differs...)
-	}
-	if v.choices != nil {
-		return c.True
-	}
-	return c.Compare(v.cel, "!=", c.Text(""))
-}
-
-// asCondition compares a field with true, since the compiler does not know that it is a bool.
-func asCondition(truth *c.Expr) *c.Expr {
-	if truth.Boolean() {
-		return truth
-	}
-	return c.Equal(truth, c.True)
 }
 
 func (q *query) or(n node, current *value) value {

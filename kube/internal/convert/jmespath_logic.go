@@ -9,6 +9,39 @@ import (
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
+// truthy is JMESPath's test of a value that is there.
+func truthy(v value) *c.Expr {
+	if v.present == c.False {
+		return c.False
+	}
+	switch v.Type {
+	case shape.Number, shape.Timestamp, shape.Duration:
+		return c.True
+	case shape.Bool:
+		return asCondition(v.cel)
+	case shape.List, shape.Map:
+		return c.Compare(c.Call("size", v.cel), ">", c.Number(0))
+	case shape.Unknown:
+		var differs []*c.Expr
+		for _, empty := range []*c.Expr{c.Text(""), c.False, c.List(), c.EmptyMap} {
+			differs = append(differs, c.Compare(v.cel, "!=", empty))
+		}
+		return c.And(differs...)
+	}
+	if v.choices != nil {
+		return c.True
+	}
+	return c.Compare(v.cel, "!=", c.Text(""))
+}
+
+// asCondition compares a field with true, since the compiler does not know that it is a bool.
+func asCondition(truth *c.Expr) *c.Expr {
+	if truth.Boolean() {
+		return truth
+	}
+	return c.Equal(truth, c.True)
+}
+
 // truth is a condition, which says nothing unless it is errorFree.
 type truth struct{ yes, errorFree *c.Expr }
 
