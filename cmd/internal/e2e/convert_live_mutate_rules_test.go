@@ -9,12 +9,13 @@ import (
 // In these generators, the rules and the objects draw on the same few names, so that they often meet.
 
 func (g generator) mutableContainer(name string) string {
-	return fmt.Sprintf("{name: %s, image: %s, %s}", name, g.pick("example.com/web:1", "example.com/db:latest", "cache.invalid/kv:2"), g.some(0.45,
-		`env: [{name: A, value: one}] | env: [{name: C, value: "3"}, {name: B, value: two}, {name: A}] | env: [{name: D, value: four}]`,
-		"resources: {limits: {memory: 1Gi}} | resources: {requests: {cpu: 50m}} | resources: {requests: {memory: 64Mi, cpu: 1}}",
-		"securityContext: {runAsUser: 0} | securityContext: {runAsUser: 7, runAsNonRoot: true} | securityContext: {capabilities: {drop: [KILL]}}",
-		"ports: [{containerPort: 80}] | ports: [{containerPort: 53, protocol: UDP}, {containerPort: 80, name: http}, {containerPort: 53}]",
-		"args: [a, b] | args: [c]", "imagePullPolicy: Never", "workingDir: /app"))
+	return fmt.Sprintf("{name: %s, image: %s, %s}", name, g.pick("example.com/web:1", "example.com/db:latest", "cache.invalid/kv:2"),
+		g.some(0.45,
+			`env: [{name: A, value: one}] | env: [{name: C, value: "3"}, {name: B, value: two}, {name: A}] | env: [{name: D, value: four}]`,
+			"resources: {limits: {memory: 1Gi}} | resources: {requests: {cpu: 50m}} | resources: {requests: {memory: 64Mi, cpu: 1}}",
+			"securityContext: {runAsUser: 0} | securityContext: {runAsUser: 7, runAsNonRoot: true} | securityContext: {capabilities: {drop: [KILL]}}",
+			"ports: [{containerPort: 80}] | ports: [{containerPort: 53, protocol: UDP}, {containerPort: 80, name: http}, {containerPort: 53}]",
+			"args: [a, b] | args: [c]", "imagePullPolicy: Never", "workingDir: /app"))
 }
 
 func (g generator) mutableContainers(names ...string) string {
@@ -32,12 +33,13 @@ func (g generator) mutableMetadata() string {
 }
 
 func (g generator) mutablePodSpec() string {
-	return "containers: " + g.mutableContainers("web", "db", "proxy") + ", " + g.some(0.4, "initContainers: "+g.mutableContainers("setup", "wait"),
-		"volumes: [{name: tmp, emptyDir: {}}] | volumes: [{name: host, hostPath: {path: /var}}, {name: tmp, emptyDir: {medium: Memory}}, "+
-			"{name: dev, hostPath: {path: /dev}}]",
-		"imagePullSecrets: [{name: mine}] | imagePullSecrets: [{name: mine}, {name: shared}]", "nodeSelector: {disk: ssd}",
-		"tolerations: [{key: spot, operator: Exists}]", "securityContext: {runAsUser: 0} | securityContext: {fsGroup: 5}",
-		"dnsConfig: {options: [{name: ndots, value: '5'}, {name: edns0}]}")
+	return "containers: " + g.mutableContainers("web", "db", "proxy") + ", " +
+		g.some(0.4, "initContainers: "+g.mutableContainers("setup", "wait"),
+			"volumes: [{name: tmp, emptyDir: {}}] | volumes: [{name: host, hostPath: {path: /var}}, {name: tmp, emptyDir: {medium: Memory}}, "+
+				"{name: dev, hostPath: {path: /dev}}]",
+			"imagePullSecrets: [{name: mine}] | imagePullSecrets: [{name: mine}, {name: shared}]", "nodeSelector: {disk: ssd}",
+			"tolerations: [{key: spot, operator: Exists}]", "securityContext: {runAsUser: 0} | securityContext: {fsGroup: 5}",
+			"dnsConfig: {options: [{name: ndots, value: '5'}, {name: edns0}]}")
 }
 
 var mutableKinds = map[string]string{
@@ -60,7 +62,8 @@ func (g generator) mutableObject(kind, name string) string {
 	case "ConfigMap":
 		body = g.some(0.7, "data: {mode: fast} | data: {mode: slow, port: '80'}")
 	default:
-		body = fmt.Sprintf("spec: {%s}", g.some(0.6, "size: 3 | size: big", "tags: [a, b] | tags: []", "tls: {enabled: true} | tls: {} | tls: null",
+		body = fmt.Sprintf("spec: {%s}", g.some(0.6, "size: 3 | size: big", "tags: [a, b] | tags: []",
+			"tls: {enabled: true} | tls: {} | tls: null",
 			"routes: [{name: a, weight: 1}, {name: b, host: old.example.com}] | routes: [{host: example.com}, {name: a}] | routes: []"))
 	}
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {namespace: %s, %s, %s}, %s}", mutableKinds[kind], kind, mutateNamespace, name,
@@ -77,8 +80,9 @@ func (g generator) few(share float64, choices ...string) (fields string) {
 
 func (g generator) metadataMerge() string {
 	return "metadata: {" + g.few(0.4,
-		"labels: {"+g.few(0.3, "team: green | +(team): green | team: null | (team): red | <(team): 'r*'", "+(tier): db | tier: '{{ request.operation }}'",
-			"size: 4 | size: '4'", `copy: "{{ request.object.metadata.labels.team }}" | copy: "{{ request.object.metadata.labels.team || 'none' }}"`,
+		"labels: {"+g.few(0.3, "team: green | +(team): green | team: null | (team): red | <(team): 'r*'",
+			"+(tier): db | tier: '{{ request.operation }}'",
+			"size: '4'", `copy: "{{ request.object.metadata.labels.team }}" | copy: "{{ request.object.metadata.labels.team || 'none' }}"`,
 			`named: "{{ request.object.metadata.name || 'unnamed' }}"`, `"of-{{ request.namespace }}": "yes"`)+"} | +(labels): {fresh: 'yes'}",
 		"annotations: {"+g.few(0.4, "example.com/note: 'it''s ~ new' | +(example.com/note): new | example.com/note: '{{ @ }} again'",
 			"owner: null | (owner): '?*'")+`} | annotations: "{{ request.object.metadata.labels }}" | annotations: {$patch: replace, only: this}`,
@@ -105,19 +109,21 @@ func (g generator) containerItem() string {
 
 func (g generator) podMerge() string {
 	containers := "containers: [" + g.containerItem() + g.pick("", "", ", {name: last, image: 'example.com/last:1'}") + "], "
-	return "spec: {" + g.pick("", containers, containers) + g.few(0.15, `initContainers: [{(name): "*", `+g.containerMerge()+"}] | initContainers: [{name: wait, image: 'example.com/wait:1'}]",
-		"volumes: [{name: tmp, emptyDir: {sizeLimit: 1Gi}}] | volumes: [{<(emptyDir): {}}] | volumes: [{hostPath: {<(path): /dev}}] | "+
-			`volumes: [{(emptyDir): {}, $patch: delete}] | volumes: [{name: more, emptyDir: {}}] | volumes: [{(hostPath): {path: "/d*"}}]`,
-		"imagePullSecrets: [{name: shared}] | +(imagePullSecrets): [{name: shared}]", "nodeSelector: {zone: a} | (nodeSelector): {(disk): ssd}",
-		"+(tolerations): [{key: gpu, operator: Exists}] | tolerations: [{(key): spot, effect: NoSchedule}]",
-		"securityContext: {+(runAsUser): 5, fsGroup: 6} | securityContext: {(runAsUser): 0, runAsUser: 5} | =(securityContext): {fsGroup: 1}",
-		"dnsConfig: {options: [{name: ndots, value: '1'}]} | dnsConfig: {options: [{(name): ndots, value: '2'}]}") + "}"
+	return "spec: {" + g.pick("", containers, containers) +
+		g.few(0.15, `initContainers: [{(name): "*", `+g.containerMerge()+"}] | initContainers: [{name: wait, image: 'example.com/wait:1'}]",
+			"volumes: [{name: tmp, emptyDir: {sizeLimit: 1Gi}}] | volumes: [{<(emptyDir): {}}] | volumes: [{hostPath: {<(path): /dev}}] | "+
+				`volumes: [{(emptyDir): {}, $patch: delete}] | volumes: [{name: more, emptyDir: {}}] | volumes: [{(hostPath): {path: "/d*"}}]`,
+			"imagePullSecrets: [{name: shared}] | +(imagePullSecrets): [{name: shared}]", "nodeSelector: {zone: a} | (nodeSelector): {(disk): ssd}",
+			"+(tolerations): [{key: gpu, operator: Exists}] | tolerations: [{(key): spot, effect: NoSchedule}]",
+			"securityContext: {+(runAsUser): 5, fsGroup: 6} | securityContext: {(runAsUser): 0, runAsUser: 5} | =(securityContext): {fsGroup: 1}",
+			"dnsConfig: {options: [{name: ndots, value: '1'}]} | dnsConfig: {options: [{(name): ndots, value: '2'}]}") + "}"
 }
 
 func (g generator) elementTest() string {
 	return g.some(0.45, `preconditions: {all: [{key: "{{ element.name }}", operator: NotEquals, value: web}]} | `+
 		`preconditions: {any: [{key: "{{ element.workingDir || '' }}", operator: Equals, value: ""}]} | `+
-		`preconditions: {all: [{key: "{{ element.securityContext.runAsUser }}", operator: Equals, value: 0}]}`, "order: Ascending | order: Descending")
+		`preconditions: {all: [{key: "{{ element.securityContext.runAsUser }}", operator: Equals, value: 0}]}`,
+		"order: Ascending | order: Descending")
 }
 
 func (g generator) podLoop(json bool) string {
@@ -130,16 +136,19 @@ func (g generator) podLoop(json bool) string {
 		patch = "patchStrategicMerge: {" + g.few(0.6,
 			`metadata: {annotations: {"of/{{ element.name }}": "{{ element.image }}"}} | metadata: {labels: {last: "{{ element.name }}"}} | `+
 				`metadata: {labels: {+(first): "{{ element.name }}", fixed: "yes"}} | metadata: {labels: {(team): red}}`,
-			"spec: {"+g.few(0.6, "containers: [{"+own+", "+g.containerMerge()+"}] | containers: [{"+own+`, image: "mirror.invalid/{{ element.image }}"}]`,
+			"spec: {"+g.few(0.6, "containers: [{"+own+", "+g.containerMerge()+"}] | containers: [{"+own+`, `+
+				`image: "mirror.invalid/{{ element.image }}"}]`,
 				`volumes: [{name: "{{ element.name }}-tmp", emptyDir: {medium: Memory}}] | imagePullSecrets: [{name: shared}]`)+"}") + "}"
 	case g.IntN(5) == 0:
-		list, patch = "request.object.spec.containers", fmt.Sprintf(`foreach: [{list: %q, order: Descending, %s patchesJson6902: %q}]`,
+		return fmt.Sprintf(`{list: request.object.spec.containers, foreach: [{list: %q, order: Descending, %s patchesJson6902: %q}]}`,
 			g.pick("element.env[]", "element.env", "element.env || `[]`"),
 			g.pick("", `preconditions: {all: [{key: "{{ element.name }}", operator: AnyIn, value: [A, C]}]},`),
-			g.operations("/spec/containers/{{elementIndex0}}/", "env/{{elementIndex1}}: remove", `env/{{elementIndex1}}/value: add "{{ element0.name }}"`,
+			g.operations("/spec/containers/{{elementIndex0}}/", "env/{{elementIndex1}}: remove",
+				`env/{{elementIndex1}}/value: add "{{ element0.name }}"`,
 				`args/-: add "{{ element.name }}"`))
 	default:
-		patch = fmt.Sprintf("patchesJson6902: %q", g.operations(g.pick("/spec/containers/{{elementIndex}}/", "/spec/containers/{{ elementIndex }}/"),
+		patch = fmt.Sprintf("patchesJson6902: %q", g.operations(g.pick("/spec/containers/{{elementIndex}}/",
+			"/spec/containers/{{ elementIndex }}/"),
 			append(slices.Clone(containerOperations), `env/-: add {name: SELF, value: "{{ element.image }}"}`,
 				`/metadata/annotations/of-{{ element.name }}: add "at {{ elementIndex }}"`, "/metadata/labels/team: remove",
 				`/spec/imagePullSecrets/-: add {name: "for-{{ element.name }}"}`)...))
@@ -193,11 +202,13 @@ func (g generator) mutationOf(kind string) string {
 	merge := func(fields ...string) string { return "patchStrategicMerge: {" + g.few(0.6, fields...) + "}" }
 	switch kind {
 	case "ConfigMap":
-		return g.pick(json("", metadataOperations), merge(g.metadataMerge(), "data: {+(mode): safe, port: 81} | data: {(mode): fast, port: null}"))
+		return g.pick(json("", metadataOperations), merge(g.metadataMerge(),
+			"data: {+(mode): safe, port: 81} | data: {(mode): fast, port: null}"))
 	case "Gadget":
-		return g.pick(json("", gadgetOperations), merge(g.metadataMerge(), "spec: {"+g.few(0.3, "size: 4 | +(size): 1 | (size): '>2'", "tags: [c] | tags: null",
-			"tls: {+(enabled): false} | tls: {(enabled): true, port: 443} | +(tls): {mode: own}",
-			"routes: [{name: c}] | routes: [{(name): a, weight: 2}] | routes: [{<(host): 'old.*'}]")+"}"),
+		return g.pick(json("", gadgetOperations), merge(g.metadataMerge(),
+			"spec: {"+g.few(0.3, "size: 4 | +(size): 1 | (size): '>2'", "tags: [c] | tags: null",
+				"tls: {+(enabled): false} | tls: {(enabled): true, port: 443} | +(tls): {mode: own}",
+				"routes: [{name: c}] | routes: [{(name): a, weight: 2}] | routes: [{<(host): 'old.*'}]")+"}"),
 			fmt.Sprintf("foreach: [{list: %q, %s}]", g.pick("request.object.spec.routes", "request.object.spec.routes[]"),
 				json("/spec/routes/{{elementIndex}}/", []string{"weight: add 5", "host: remove", `tls/name: add "{{ element.name || 'none' }}"`})))
 	}
@@ -214,16 +225,17 @@ func (g generator) mutationOf(kind string) string {
 
 // mutatePolicy is about one kind, and for the user whose name it has. NAME stands for that.
 func (g generator) mutatePolicy(kind string) (manifest string) {
+	of, namespace, key, where := "ClusterPolicy", "", "NAME", "namespaces: ["+mutateNamespace+"], "
+	if g.IntN(6) == 0 {
+		of, namespace, key, where = "Policy", "namespace: "+mutateNamespace, mutateNamespace+"/NAME", ""
+	}
 	var rules []string
 	for i := range []int{1, 1, 1, 2, 3}[g.IntN(5)] {
 		rules = append(rules, fmt.Sprintf(`{name: r%c, match: {any: [{subjects: [{kind: User, name: NAME}],
-  resources: {kinds: [%s], namespaces: [%s], %s}}]}, mutate: {%s}, %s}`, 'z'-i, kind, mutateNamespace, g.some(0.15, "operations: [CREATE]"),
-			g.mutationOf(kind), g.some(0.2, `preconditions: {all: [{key: "{{ request.object.metadata.labels.team }}", operator: NotEquals, value: blue}]} | `+
+  resources: {kinds: [%s], %s %s}}]}, mutate: {%s}, %s}`, 'z'-i, kind, where, g.some(0.15, "operations: [CREATE]"),
+			g.mutationOf(kind), g.some(0.2, `preconditions: {all: [{key: "{{ request.object.metadata.labels.team }}", operator: NotEquals, `+
+				`value: blue}]} | `+
 				`preconditions: {any: [{key: "{{ request.object.metadata.labels.team || '' }}", operator: AnyIn, value: [red, green]}]}`)))
-	}
-	of, namespace, key := "ClusterPolicy", "", "NAME"
-	if g.IntN(6) == 0 {
-		of, namespace, key = "Policy", "namespace: "+mutateNamespace, mutateNamespace+"/NAME"
 	}
 	manifest = fmt.Sprintf("{apiVersion: kyverno.io/v1, kind: %s, metadata: {name: NAME, %s}, spec: {background: false, rules: [%s], %s}}",
 		of, namespace, strings.Join(rules, ",\n "), g.some(0.15, "failurePolicy: Ignore"))

@@ -97,7 +97,8 @@ func (c *cluster) wouldStore(user, manifest string) (map[string]any, error) {
 	var err error
 	if strings.HasPrefix(object.GetName(), "stored") {
 		const touch = `{"metadata": {"annotations": {"touched": "yes"}}}`
-		object, err = client.Patch(c.t.Context(), object.GetName(), types.MergePatchType, json.RawMessage(touch), metav1.PatchOptions{DryRun: dry})
+		object, err = client.Patch(c.t.Context(), object.GetName(), types.MergePatchType, json.RawMessage(touch),
+			metav1.PatchOptions{DryRun: dry})
 	} else {
 		object, err = client.Create(c.t.Context(), object, metav1.CreateOptions{DryRun: dry})
 	}

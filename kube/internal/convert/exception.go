@@ -61,7 +61,8 @@ func (e *oldException) names(policy, rule string, on target) bool {
 func (e *oldException) forOneRule(old *oldPolicy) bool {
 	named := 0
 	for _, rule := range old.Rules {
-		if slices.ContainsFunc(withControllers([]target{{}}, rule.Scope.Controllers), func(t target) bool { return e.names(old.Key(), rule.Name, t) }) {
+		if slices.ContainsFunc(withControllers([]target{{}}, rule.Scope.Controllers),
+			func(t target) bool { return e.names(old.Key(), rule.Name, t) }) {
 			named++
 		}
 	}
@@ -73,7 +74,8 @@ func (e *oldException) forOneRule(old *oldPolicy) bool {
 	return named == 1
 }
 
-// exempted mirrors utils.MatchesException. It holds for the requests that an exception lets past a rule. It is False if the exception has nothing to do with the rule.
+// exempted mirrors utils.MatchesException. It holds for the requests that an exception lets past a rule.
+// It is False if the exception has nothing to do with the rule.
 func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
 	b := newBuilder(ofException, &effort{extra: r.effort.extra}, r.release)
 	b.expectsDelete, b.afterEarlierRule = true, r.afterEarlierRule
@@ -102,7 +104,9 @@ func (r *ruleConversion) exempted(e *oldException) (*c.Expr, *remarks) {
 	if r.old.Namespace != "" {
 		covered = c.And(c.Equal(c.Field(celRequest, "namespace"), c.Text(r.old.Namespace)), covered)
 	}
-	if background := e.Spec.Background; background != nil && !*background && r.old.Background && r.reduced.Job != policy.Mutates && !slices.ContainsFunc(block.Terms(), match.Term.ByUser) {
+	scanned := r.old.Background && r.reduced.Job != policy.Mutates
+	if background := e.Spec.Background; background != nil && !*background && scanned &&
+		!slices.ContainsFunc(block.Terms(), match.Term.ByUser) {
 		b.differs("%s has background: false. Its successor applies in scans too.", e.ref)
 	}
 	if r.hasTargets() && covered != c.True {

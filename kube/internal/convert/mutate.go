@@ -8,11 +8,8 @@ import (
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/expr"
-	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
-	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/release"
-	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -44,6 +41,9 @@ type jsonPatching struct {
 	} `json:"jsonPatch"`
 }
 
+// These bound the work of comparing each patch, or each field, with those before it.
+const mostPatches, mostFields = 100, 400
+
 // mutateConversion is that of a mutate rule.
 type mutateConversion struct {
 	*ruleConversion
@@ -59,6 +59,10 @@ func (r *ruleConversion) mutating() []part {
 		r.unsupported("a mutate rule whose fields have the wrong types")
 	case r.old.mutatePosition(r.index) > lastPosition:
 		r.unsupported("more than %d mutate rules in one policy", lastPosition)
+	case len(rule.Mutate.Targets)+len(rule.Mutate.leaves()) > mostPatches:
+		r.unsupported("a rule with more than %d targets and entries of a foreach", mostPatches)
+	case len(rule.Mutate.writes()) > mostFields:
+		r.unsupported("a rule that writes more than %d fields", mostFields)
 	case len(rule.Mutate.Targets) > 0:
 		return m.mutatingExisting()
 	case !r.old.Admission:
@@ -87,7 +91,9 @@ func (m mutateConversion) name(more ...string) string {
 }
 
 func (m mutateConversion) namesOperation(operation string) bool {
-	return slices.ContainsFunc(m.rule.Match.Terms(), func(term match.Term) bool { return slices.Contains(term.Resources.Operations, operation) })
+	return slices.ContainsFunc(m.rule.Match.Terms(), func(term match.Term) bool {
+		return slices.Contains(term.Resources.Operations, operation)
+	})
 }
 
 // patches follows the old webhook, which has CREATE and UPDATE unless the match names others.
@@ -118,28 +124,6 @@ func (m mutateConversion) mayPatchDebug(debugged target) bool {
 		return errorFree != c.True || s.PatchStrategicMerge == nil
 	}
 	return !trial.conditions(m.rule.Preconditions).total() || slices.ContainsFunc(mutator.stagesOf(m.patch("request.object")), mayFail)
-}
-
-// mutatorOfRequest patches the request's own object, or the template in it.
-func (b builder) mutatorOfRequest() mutator {
-	pointerIn := func(kind string) *c.Expr { return c.Text("/" + strings.Join(notation.TemplatePath(kind), "/")) }
-	pointer := c.Text("")
-	if len(b.controllers) > 0 {
-		pointer = pointerIn(b.controllers[0])
-		if other := lists.Find(b.controllers, func(kind string) bool { return kind != "CronJob" }); other != "" && slices.Contains(b.controllers, "CronJob") {
-			pointer = c.If(c.Equal(b.kind(), c.Text("CronJob")), pointerIn("CronJob"), pointerIn(other))
-		}
-		pointer = b.named("podPath", c.If(c.Equal(b.kind(), c.Text("Pod")), c.Text(""), pointer))
-	}
-	return mutator{builder: b, root: place{value: b.subject(), pointer: pointer}, merging: mergingOf(b.targets)}
-}
-
-func mergingOf(targets []target) shape.Merging {
-	first := targets[0].objectKind().Merging()
-	if slices.ContainsFunc(targets, func(t target) bool { return t.objectKind().Merging() != first }) {
-		return shape.MergesSome
-	}
-	return first
 }
 
 // specFor has all but what the policy does.
@@ -187,7 +171,8 @@ func (m mutateConversion) asMatchCondition(preconditions match.Comparisons) *c.E
 	trial.variables = nil
 	applies := trial.conditions(preconditions)
 	repeatsTemplate := len(m.controllers) > 0 && applies.yes.Count(celObject)+applies.yes.Count(celOldObject) > 0
-	if !applies.total() || callsOut(applies.yes) || overCostLimit(applies.yes) || repeatsTemplate || m.release.May(release.OwnWebhookLacksSelectors) {
+	if !applies.total() || callsOut(applies.yes) || overCostLimit(applies.yes) || repeatsTemplate ||
+		m.release.May(release.OwnWebhookLacksSelectors) {
 		return nil
 	}
 	return asCondition(m.conditions(preconditions).yes)

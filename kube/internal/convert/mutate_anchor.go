@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -74,4 +75,22 @@ func withoutAnchors(patch any) (_ any, stays bool) {
 		return kept, len(kept) > 0 || len(patch) == 0
 	}
 	return patch, true
+}
+
+// spellsCondition reports whether a patch has a string that looks like the key of a condition.
+func spellsCondition(patch any) bool {
+	switch patch := patch.(type) {
+	case string:
+		return isCondition(patch)
+	case []any:
+		return slices.ContainsFunc(patch, spellsCondition)
+	case map[string]any:
+		return spellsCondition(slices.Collect(maps.Values(patch)))
+	}
+	return false
+}
+
+func isCondition(key string) bool {
+	kind, _ := parsePatchKey(key)
+	return kind.tests()
 }

@@ -83,7 +83,8 @@ func (m mutateConversion) ofTargets(entry oldTarget) mutatingSpec {
 		spec.Evaluation.SkipBackgroundRequests = skips
 	}
 	spec.MatchConstraints.ResourceRules = unfitForAutogen(spec.MatchConstraints.ResourceRules)
-	spec.TargetMatchConstraints = &targetConstraints{ResourceRules: resourceRules([]reach{{target: kind, operations: []string{everything}}}, ofRule)}
+	spec.TargetMatchConstraints = &targetConstraints{ResourceRules: resourceRules([]reach{{target: kind, operations: []string{everything}}},
+		ofRule)}
 
 	b, finder := m.builder, m.builder
 	finder.variables = nil

@@ -40,7 +40,7 @@ func (m merger) gateUntil(patch map[string]any, v value, until []string) gate {
 	result, at := gate{passes: c.True, failsGlobally: c.False}, place{value: v, pointer: c.Text("")}
 	for _, wanted := range []anchor{global, conditional} {
 		for _, key := range sortedKeys(patch) {
-			if kind, name := parsePatchKey(key); kind == wanted {
+			if kind, name := parsePatchKey(key); kind == wanted && m.affords(c.Length(result.passes, result.failsGlobally)) {
 				_, isWritten := patch[name]
 				holds := m.condition(patch[key], at, name, isWritten)
 				result = result.then(gate{passes: holds, failsGlobally: c.And(c.Bool(kind == global), c.Not(holds))})

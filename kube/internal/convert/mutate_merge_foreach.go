@@ -144,7 +144,8 @@ func (r repeatedMerge) goesThrough(list value, existingOnly bool) bool {
 	}
 	members := strings.Split(strings.ReplaceAll(parts[2], " ", ""), ",")
 	isOther := func(member string) bool { return singular(member) != "container" }
-	return !slices.ContainsFunc(members, isOther) && slices.Contains(members, list.name) && c.Same(r.listOf(parts[1]+"."+list.name).cel, list.cel)
+	return !slices.ContainsFunc(members, isOther) && slices.Contains(members, list.name) &&
+		c.Same(r.listOf(parts[1]+"."+list.name).cel, list.cel)
 }
 
 // ownItems is for a foreach in which each element is the very item that it patches.
@@ -178,7 +179,8 @@ func (r repeatedMerge) ownItems(patch map[string]any, at place, key string, anch
 func (r repeatedMerge) otherItems(patch map[string]any, name string, at place, key string, anchored bool) (edits []change) {
 	if texts := variableForm.FindAllString(name, -1); len(texts) != 1 || strings.Trim(texts[0], "{ }") != "element.name" ||
 		!r.list.Item().Field("name").NoWildcards {
-		r.differs("Where two elements of its foreach name the same item of %s, Kyverno merges them, and the new policy has the item twice.", at.name)
+		r.differs("Where two elements of its foreach name the same item of %s, Kyverno merges them, and the new policy has the item twice.",
+			at.name)
 	}
 	rest := withoutKeys(patch, key, "(name)")
 	inside := func(element value) (m merger, wanted *c.Expr, item value) {

@@ -57,7 +57,9 @@ func (m merger) mergeToFront(items patchItems, at place, key string) []change {
 	front, edits := m.frontItems(kept, at, key)
 	others := at.value
 	if len(named) > 0 {
-		others = nonNull(at.Shape, m.filtered(at.value, func(item value) *c.Expr { return c.Not(c.In(keyOf(item, key), c.List(ofOneType(keys)...))) }))
+		others = nonNull(at.Shape, m.filtered(at.value, func(item value) *c.Expr {
+			return c.Not(c.In(keyOf(item, key), c.List(ofOneType(keys)...)))
+		}))
 		others.name = at.name
 	}
 	if items.anchored == nil {
@@ -177,7 +179,8 @@ func (m merger) itemsInto(added value, at place, keys []string) []change {
 	items.name = "additions"
 	isNew := func(item value) *c.Expr { return c.Not(c.In(item.cel, items.cel)) }
 	if len(keys) > 0 {
-		m.differs("Where the variable for %s has an item that is there already, Kyverno merges the two. The new policy replaces the item.", at.name)
+		m.differs("Where the variable for %s has an item that is there already, Kyverno merges the two. The new policy replaces the item.",
+			at.name)
 		isNew = func(item value) *c.Expr {
 			return m.all(items, func(other value) *c.Expr { return c.Compare(keyOf(other, keys[0]), "!=", keyOf(item, keys[0])) })
 		}

@@ -37,6 +37,8 @@ func (m merger) itemsOf(patch []any) (items patchItems) {
 	for _, item := range patch {
 		fields, isMap := item.(map[string]any)
 		switch plain, stays := withoutAnchors(item); {
+		case spellsCondition(item) && !isAnchored(item):
+			m.unsupported("a text in parentheses inside a list of a strategic merge, which Kyverno takes for an anchor")
 		case patchHas(item, global):
 		case isMap && isAnchored(item):
 			items.anchored = fields
@@ -125,7 +127,8 @@ func (m merger) insideItem(patch map[string]any, list value) merger {
 				"The new policy decides it for each item, as the rule means.", list.name)
 			return value{}, false
 		}
-		m.note("Kyverno decides a +() anchor in %s by the first item that gets to it, and applies that to all. So does the new policy.", list.name)
+		m.note("Kyverno decides a +() anchor in %s by the first item that gets to it, and applies that to all. So does the new policy.",
+			list.name)
 		reached := outer.filtered(list, func(item value) *c.Expr {
 			if len(path) == 0 {
 				return c.True
@@ -167,7 +170,9 @@ func (m merger) replaceList(items patchItems, at place) []change {
 	m.note("Kyverno replaces the list %s with the items that the rule names, and so does the new policy.", at.name)
 	list := at.otherTypesAsNull(shape.List)
 	inner := m.insideItem(items.anchored, list)
-	taken := nonNull(list.Shape, m.shortened("matching", m.filtered(list, func(item value) *c.Expr { return inner.takes(items.anchored, item) })))
+	taken := nonNull(list.Shape, m.shortened("matching", m.filtered(list, func(item value) *c.Expr {
+		return inner.takes(items.anchored, item)
+	})))
 	taken.name = list.name
 	if patchHas(withoutKeys(items.anchored, lists.Filter(sortedKeys(items.anchored), isCondition)...), conditional, ifAbsent) {
 		m.unsupported("anchors below the conditions of an item in the list %s, which Kyverno replaces", at.name)
@@ -181,11 +186,6 @@ func (m merger) replaceList(items patchItems, at place) []change {
 		edits = at.set(joinedLists(plain, c.Map(taken.cel, name, c.Dyn(m.document(fields).cel))))
 	})
 	return onlyIf(c.Or(c.Bool(len(items.plain) > 0), isFilled(taken.cel)), edits)
-}
-
-func isCondition(key string) bool {
-	kind, _ := parsePatchKey(key)
-	return kind.tests()
 }
 
 func isFilled(list *c.Expr) *c.Expr { return c.Compare(c.Call("size", list), ">", c.Number(0)) }

@@ -33,9 +33,11 @@ func readPatchText(text string) (patchText, error) {
 	if standIn.MatchString(text) {
 		return read, errors.New("it holds a word that kytop keeps for itself")
 	}
-	escaped := strings.NewReplacer(`\{{`, "kytopEscapedBraces")
-	text = escaped.Replace(text)
-	for variableForm.MatchString(text) && len(read.variables) <= mostHoles {
+	text = strings.ReplaceAll(text, `\{{`, "kytopEscapedBraces")
+	for variableForm.MatchString(text) {
+		if len(read.variables) > mostHoles {
+			return read, errors.New("it has too many variables")
+		}
 		text = variableForm.ReplaceAllStringFunc(text, func(variable string) string {
 			read.variables = append(read.variables, read.restored(variable))
 			return fmt.Sprintf("kytopVariable%dx", len(read.variables)-1)

@@ -139,7 +139,8 @@ func (p *patcher) intoList(parent spot, at *spot, inserts bool) {
 	}
 }
 
-const padsList = "Where the list %s is too short for the index in its JSON patch, Kyverno fills it with empty items. The new policy ends in an error."
+const padsList = "Where the list %s is too short for the index in its JSON patch, Kyverno fills it with empty items. " +
+	"The new policy ends in an error."
 
 func isPlace(step string) bool {
 	number, err := strconv.Atoi(step)

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,11 @@ func (m mutateConversion) mindOtherMutations() {
 			m.differs("Under failurePolicy Ignore, Kyverno drops this rule's changes too if the rule %s ends in an error. "+
 				"The new policy stands by itself.", sibling.Name)
 		}
+		if i > m.index && hasControllers(m.reduced) && !hasControllers(sibling) && len(theirs) > 0 &&
+			bytes.Contains(m.old.writtenRules[i], []byte("template")) {
+			m.differs("In a controller, Kyverno applies this rule after the rule %s, as autogen's rules come last. "+
+				"The new policy comes before that one.", sibling.Name)
+		}
 		if i < m.index {
 			m.mindEarlier(sibling.Name, theirs, own)
 		}
@@ -46,7 +52,7 @@ func (m mutateConversion) mindEarlier(rule string, theirs, own []fieldWrite) {
 	var settled []string
 	for _, w := range theirs {
 		last := lists.First(backward(w.path))
-		isEmpty := slices.Contains([]string{"false", "0", `""`, "[]", `"false"`, `"0"`}, string(plan.Value(w.value)))
+		isEmpty := slices.Contains([]string{"false", "0", "", `""`, "[]"}, fmt.Sprint(w.value))
 		inMap := slices.Contains(w.path, "labels") || slices.Contains(w.path, "annotations")
 		if !inMap && (w.removes || isEmpty) || slices.Contains(w.path, "limits") || slices.Contains(w.path, "requests") {
 			settled = append(settled, last)
@@ -58,15 +64,22 @@ func (m mutateConversion) mindEarlier(rule string, theirs, own []fieldWrite) {
 			m.differs("The API server now chooses the imagePullPolicy of a container that the rule %s adds before this one changes its image.", rule)
 		}
 	}
-	if name := lists.Find(settled, m.reads); name != "" && mergingOf(m.targets) != shape.MergesNone {
-		m.differs("It reads %s, which the API server now fills in or tidies after the rule %s has run. Kyverno ran both without that.", name, rule)
+	slices.Sort(settled)
+	if name := lists.Find(slices.Compact(settled), m.reads); name != "" && mergingOf(m.targets) != shape.MergesNone {
+		m.differs("It reads %s, which the API server now fills in or tidies after the rule %s has run. Kyverno ran both without that.", name,
+			rule)
 	}
 }
 
+var needsItsPath = regexp.MustCompile(`\b(replace|test|copy|move)\b`)
+
 // reads reports whether an anchor, a variable or a JSON patch of the rule looks at a field of some name.
 func (m mutateConversion) reads(name string) bool {
+	if !bytes.Contains(m.written, []byte(name)) {
+		return false
+	}
 	text, word := string(m.written), regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`)
-	tests := regexp.MustCompile(`\b(replace|test|copy|move)\b`).MatchString(text) && strings.Contains(text, "/"+name)
+	tests := needsItsPath.MatchString(text) && strings.Contains(text, "/"+name)
 	return name != everything &&
 		(tests || strings.Contains(text, "("+name+")") || slices.ContainsFunc(variableForm.FindAllString(text, -1), word.MatchString))
 }
@@ -80,11 +93,13 @@ func changesImagesIn(reader []byte, w fieldWrite) bool {
 }
 
 func (m mutateConversion) mindImages(entries []oldPatchLoop) {
-	for i, entry := range entries {
-		before := oldPatch{Foreach: entries[:i]}
-		if i > 0 && slices.ContainsFunc(before.writes(), func(w fieldWrite) bool { return changesImagesIn(plan.Value(entry), w) }) {
+	var before []fieldWrite
+	for _, entry := range entries {
+		text := plan.Value(entry)
+		if slices.ContainsFunc(before, func(w fieldWrite) bool { return changesImagesIn(text, w) }) {
 			m.differs("It reads images, which Kyverno keeps as they were before its foreach. The new policy reads what that has made of them.")
 		}
+		before = append(before, entry.writes()...)
 	}
 }
 
@@ -119,7 +134,8 @@ func (m mutateConversion) mindReinvocation(own, all []fieldWrite) {
 	case repeats(own):
 		m.note("Where a later webhook changes the object, the API server applies the old rule twice. It applies the new policy once.")
 	case slices.ContainsFunc(own, func(w fieldWrite) bool { return slices.Contains(w.path, everything) }):
-		m.note("The API server calls the new policy once, so it misses what a later webhook adds, such as a sidecar. The old rule was called again.")
+		m.note("The API server calls the new policy once, so it misses what a later webhook adds, such as a sidecar. " +
+			"The old rule was called again.")
 	}
 }
 

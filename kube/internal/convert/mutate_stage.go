@@ -3,9 +3,11 @@ package convert
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -24,6 +26,29 @@ type mutator struct {
 	merging shape.Merging
 }
 
+// mutatorOfRequest patches the request's own object, or the template in it.
+func (b builder) mutatorOfRequest() mutator {
+	pointerIn := func(kind string) *c.Expr { return c.Text("/" + strings.Join(notation.TemplatePath(kind), "/")) }
+	pointer := c.Text("")
+	if len(b.controllers) > 0 {
+		pointer = pointerIn(b.controllers[0])
+		other := lists.Find(b.controllers, func(kind string) bool { return kind != "CronJob" })
+		if other != "" && slices.Contains(b.controllers, "CronJob") {
+			pointer = c.If(c.Equal(b.kind(), c.Text("CronJob")), pointerIn("CronJob"), pointerIn(other))
+		}
+		pointer = b.named("podPath", c.If(c.Equal(b.kind(), c.Text("Pod")), c.Text(""), pointer))
+	}
+	return mutator{builder: b, root: place{value: b.subject(), pointer: pointer}, merging: mergingOf(b.targets)}
+}
+
+func mergingOf(targets []target) shape.Merging {
+	first := targets[0].objectKind().Merging()
+	if slices.ContainsFunc(targets, func(t target) bool { return t.objectKind().Merging() != first }) {
+		return shape.MergesSome
+	}
+	return first
+}
+
 // stagesOf takes a JSON patch apart only if it has to.
 func (m mutator) stagesOf(patch oldPatch) (stages []stage) {
 	for i := range patch.Foreach {
@@ -33,7 +58,8 @@ func (m mutator) stagesOf(patch oldPatch) (stages []stage) {
 		return stages
 	}
 	text, err := readPatchText(patch.PatchesJSON6902)
-	if patch.PatchStrategicMerge != nil || err != nil || !m.scratch().patched(text, m.root, nil).entangled {
+	if patch.PatchStrategicMerge != nil || err != nil || len(text.operations) > mostPatches ||
+		!m.scratch().patched(text, m.root, nil).entangled {
 		return []stage{{oldPatch: patch}}
 	}
 	for i := range text.operations {
@@ -87,7 +113,8 @@ func (m mutator) mergeForEach(entry oldPatchLoop) ([]change, *c.Expr) {
 		m.differs("Autogen drops the order of its foreach, so in a controller Kyverno goes backwards. The new policy keeps the order.")
 	}
 	errorFree := m.eachElement(entry, list, func(inner builder, _ editLoop) *c.Expr { return inner.resolves(patch) })
-	repeated := repeatedMerge{merger: merger{builder: m.builder, merging: m.merging, inForeach: true}, entry: entry, patch: patch, root: m.root, list: list}
+	merge := merger{builder: m.builder, merging: m.merging, inForeach: true}
+	repeated := repeatedMerge{merger: merge, entry: entry, patch: patch, root: m.root, list: list}
 	return repeated.edits(m.withoutRootConditions(patch)), errorFree
 }
 
@@ -112,7 +139,7 @@ func (m mutator) jsonPatch(written string, only *int, around []enclosingLoop) pa
 	}
 	p := m.patched(text, m.root, around)
 	if p.entangled {
-		m.unsupported("a JSON patch in a foreach whose operations move or overwrite what others of them point at")
+		m.unsupported("a JSON patch, in a foreach or very long, whose operations move or overwrite what others of them point at")
 	}
 	return p.patching
 }

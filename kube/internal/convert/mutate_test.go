@@ -33,7 +33,8 @@ const refusedByMutation = "refused"
 func storedAs(t *testing.T, conversion Conversion, object string) json.RawMessage {
 	t.Helper()
 	kind, fields, _ := strings.Cut(object, " ")
-	request := mutation.Request{Ref: plan.Ref{APIVersion: "v1", Kind: kind, Namespace: "shop"}, Operation: "CREATE", User: &expr.User{Name: "ana"}}
+	request := mutation.Request{Ref: plan.Ref{APIVersion: "v1", Kind: kind, Namespace: "shop"}, Operation: "CREATE",
+		User: &expr.User{Name: "ana"}}
 	request.Object = yamlAsJSON(t, fields)
 	var successors []Object
 	for _, item := range conversion.Items {
@@ -79,10 +80,11 @@ func TestConvertedMutationsStoreTheSameObject(t *testing.T) {
 			"ConfigMap", merging("{data: {+(a): new, b: null, c: 4}}"), map[string]string{
 				"ConfigMap {data: {a: old, b: old, c: old}}": "{data: {a: old, c: '4'}}",
 			}},
-		"a condition anywhere holds back the whole patch": {"ConfigMap", merging("{metadata: {labels: {(a): 'x*'}}, data: {b: c}}"), map[string]string{
-			"ConfigMap {metadata: {labels: {a: xy}}}": "{metadata: {labels: {a: xy}}, data: {b: c}}",
-			"ConfigMap {metadata: {}}":                "{metadata: {}}",
-		}},
+		"a condition anywhere holds back the whole patch": {"ConfigMap", merging("{metadata: {labels: {(a): 'x*'}}, data: {b: c}}"),
+			map[string]string{
+				"ConfigMap {metadata: {labels: {a: xy}}}": "{metadata: {labels: {a: xy}}, data: {b: c}}",
+				"ConfigMap {metadata: {}}":                "{metadata: {}}",
+			}},
 		"a global anchor wants one item": {"Pod", merging("{spec: {hostname: h, volumes: [{<(emptyDir): {}}]}}"), map[string]string{
 			"Pod {spec: {volumes: [{name: a}, {name: b, emptyDir: {}}]}}": "{spec: {hostname: h, volumes: [{name: a}, {name: b, emptyDir: {}}]}}",
 			"Pod {spec: {}}": "{spec: {}}",
@@ -97,13 +99,16 @@ func TestConvertedMutationsStoreTheSameObject(t *testing.T) {
 			"Pod " + inContainers("{name: a}, {name: b, workingDir: /b}"): inContainers("{name: a, workingDir: /w}, {name: b, workingDir: /w}"),
 			"Pod " + inContainers("{name: a, workingDir: /a}, {name: b}"): inContainers("{name: a, workingDir: /a}, {name: b}"),
 		}},
-		"ports stay in place": {"Service", merging("{spec: {ports: [{port: 2, protocol: TCP, name: b}, {port: 3, protocol: TCP}]}}"), map[string]string{
-			"Service {spec: {ports: [{port: 1, protocol: TCP}, {port: 2, protocol: TCP}]}}": "{spec: {ports: [{port: 3, protocol: TCP}, " +
-				"{port: 1, protocol: TCP}, {port: 2, protocol: TCP, name: b}]}}",
-		}},
-		"a custom kind's list is replaced": {"Widget", merging("{spec: {containers: [{name: z}]}, metadata: {finalizers: [z]}}"), map[string]string{
-			"Widget {metadata: {finalizers: [a]}, spec: {containers: [{name: a}]}}": "{metadata: {finalizers: [z]}, spec: {containers: [{name: z}]}}",
-		}},
+		"ports stay in place": {"Service", merging("{spec: {ports: [{port: 2, protocol: TCP, name: b}, {port: 3, protocol: TCP}]}}"),
+			map[string]string{
+				"Service {spec: {ports: [{port: 1, protocol: TCP}, {port: 2, protocol: TCP}]}}": "{spec: {ports: [{port: 3, protocol: TCP}, " +
+					"{port: 1, protocol: TCP}, {port: 2, protocol: TCP, name: b}]}}",
+			}},
+		"a custom kind's list is replaced": {"Widget", merging("{spec: {containers: [{name: z}]}, metadata: {finalizers: [z]}}"),
+			map[string]string{
+				"Widget {metadata: {finalizers: [a]}, spec: {containers: [{name: a}]}}": "{metadata: {finalizers: [z]}, " +
+					"spec: {containers: [{name: z}]}}",
+			}},
 		"a missing variable is an error even where no anchor lets it be written": {
 			"ConfigMap", merging("{data: {+(a): '{{ request.object.data.b }}'}}"), map[string]string{
 				"ConfigMap {data: {a: x}}": refusedByMutation, "ConfigMap {data: {b: x}}": "{data: {a: x, b: x}}",
@@ -112,7 +117,8 @@ func TestConvertedMutationsStoreTheSameObject(t *testing.T) {
 			"ConfigMap {metadata: {generateName: a}}": "{metadata: {generateName: a}, data: {a: none}}",
 		}},
 		"add makes parents, remove passes over a missing path, and replace needs its own": {
-			"Widget", "mutate: {" + patchOf("[{op: add, path: /a/b/-, value: 1}, {op: remove, path: /x/y}, {op: replace, path: /c, value: 2}]") + "}",
+			"Widget", "mutate: {" + patchOf("[{op: add, path: /a/b/-, value: 1}, {op: remove, path: /x/y}, {op: replace, path: /c, value: 2}]") +
+				"}",
 			map[string]string{"Widget {c: 0}": "{a: {b: [1]}, c: 2}", "Widget {}": refusedByMutation},
 		},
 		"an operation sees those before it": {
@@ -125,7 +131,8 @@ func TestConvertedMutationsStoreTheSameObject(t *testing.T) {
 		},
 		"a foreach merges backwards": {
 			"Pod", forContainers("patchStrategicMerge: {metadata: {labels: {last: '{{ element.name }}', +(first): '{{ element.name }}'}}}"),
-			map[string]string{"Pod " + inContainers("{name: a}, {name: b}"): "{metadata: {labels: {last: a, first: b}}, spec: {containers: [{name: a}, {name: b}]}}"},
+			map[string]string{"Pod " + inContainers("{name: a}, {name: b}"): "{metadata: {labels: {last: a, first: b}}, " +
+				"spec: {containers: [{name: a}, {name: b}]}}"},
 		},
 		"and moves the items that pass to the front": {"Pod", forContainers(
 			"preconditions: {all: [{key: '{{ element.name }}', operator: NotEquals, value: a}]}, patchStrategicMerge: " +
@@ -137,11 +144,12 @@ func TestConvertedMutationsStoreTheSameObject(t *testing.T) {
 			map[string]string{"Pod {metadata: {}, spec: {containers: [{name: a}, {name: b}]}}": "{metadata: {labels: {a: '0', b: '1'}}, " +
 				"spec: {containers: [{name: a}, {name: b}]}}"},
 		},
-		"a later entry keeps the rule's variables": {"ConfigMap", "context: [{name: was, variable: {jmesPath: request.object.data.a}}], mutate: {foreach: [" +
-			"{list: request.operation, patchStrategicMerge: {data: {a: '{{ was }}!'}}}, " +
-			"{list: request.operation, patchStrategicMerge: {data: {b: '{{ was }} {{ request.object.data.a }}'}}}]}", map[string]string{
-			"ConfigMap {data: {a: x}}": "{data: {a: x!, b: x x!}}",
-		}},
+		"a later entry keeps the rule's variables": {"ConfigMap",
+			"context: [{name: was, variable: {jmesPath: request.object.data.a}}], mutate: {foreach: [" +
+				"{list: request.operation, patchStrategicMerge: {data: {a: '{{ was }}!'}}}, " +
+				"{list: request.operation, patchStrategicMerge: {data: {b: '{{ was }} {{ request.object.data.a }}'}}}]}", map[string]string{
+				"ConfigMap {data: {a: x}}": "{data: {a: x!, b: x x!}}",
+			}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			conversion := converted(t, policyOf(each.kind, each.rule, ""))
@@ -158,7 +166,8 @@ func mutateRules(kind, name, spec string, rules ...string) string {
 	for i, rule := range rules {
 		rules[i] = fmt.Sprintf("{name: r%c, match: {any: [{resources: {kinds: [%s]}}]}, %s}", 'z'-i, kind, rule)
 	}
-	return fmt.Sprintf("apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: %s}\nspec: {rules: [%s], %s}", name, strings.Join(rules, ", "), spec)
+	return fmt.Sprintf("apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: %s}\nspec: {rules: [%s], %s}", name,
+		strings.Join(rules, ", "), spec)
 }
 
 func TestMutateRulesKeepTheirOrderHoweverLongTheName(t *testing.T) {
@@ -168,7 +177,8 @@ func TestMutateRulesKeepTheirOrderHoweverLongTheName(t *testing.T) {
 			t.Errorf("%s: got %s", name, got)
 		}
 		for _, item := range conversion.Items {
-			if made := item.Objects[0]; len(made.Name) > longestName || plan.Lookup(made.Manifest, "/spec/webhookConfiguration/timeoutSeconds") == nil {
+			if made := item.Objects[0]; len(made.Name) > longestName ||
+				plan.Lookup(made.Manifest, "/spec/webhookConfiguration/timeoutSeconds") == nil {
 				t.Errorf("%s is too long, or shares a webhook", made.Name)
 			}
 		}
@@ -186,7 +196,10 @@ func TestMutationsThatAreNotExactSayWhy(t *testing.T) {
 		{policyOf("Pod", forContainers(patchOf("[{op: remove, path: '/spec/containers/{{elementIndex}}'}]")), ""), "ascending order", Differs},
 		{policyOf("Pod", forContainers(patchOf("- {op: add, path: /spec/hostname, value: {{ element.name }} }")), ""), "no quotes", Differs},
 		{mutateRules("Pod", "p", "", sidecar, merging(inContainers("{(name): side, +(imagePullPolicy): Never}"))), "now fills in", Differs},
-		{mutateRules("Pod", "p", "failurePolicy: Ignore", merging("{spec: {hostname: '{{ request.name }}'}}"), sidecar), "drops this rule's", Differs},
+		{mutateRules("Pod", "p", "failurePolicy: Ignore", merging("{spec: {hostname: '{{ request.name }}'}}"), sidecar), "drops this rule's",
+			Differs},
+		{policyOf("Pod", merging(inContainers("{name: a, args: ['(b|c)']}")), ""), "in parentheses", Manual},
+		{policyOf("Pod", merging(inContainers(strings.Repeat("{name: a}, ", mostFields+1))), ""), "more than 400 fields", Manual},
 		{mutateRules("Pod", "p", "applyRules: One", sidecar, sidecar), "applyRules", Manual},
 		{policyOf("Pod", merging(inContainers("{(name): a, tty: true}, {(name): b, tty: true}")), ""), "several items with anchors", Manual},
 		{policyOf("Pod", "mutate: {"+patchOf("{{ request.object.patch }}")+"}", ""), "no list of operations", Manual},
@@ -260,5 +273,12 @@ func TestWhatARuleWritesAndWhetherItRepeats(t *testing.T) {
 		if len(paths)+len(want.paths) > 0 && !reflect.DeepEqual(paths, want.paths) || Repeats(old, "r") != want.repeats {
 			t.Errorf("%s writes %q, and repeats: %t", rule, paths, Repeats(old, "r"))
 		}
+	}
+}
+
+func TestAutogenComesAfterARuleAboutControllers(t *testing.T) {
+	second := "}, {name: s, match: {any: [{resources: {kinds: [Job]}}]}, " + merging("{spec: {template: {spec: {hostname: b}}}}")
+	if first := converted(t, policyOf("Pod", merging("{spec: {hostname: a}}")+second, "")).Items[0]; first.Status != Differs {
+		t.Errorf("%+v", first)
 	}
 }

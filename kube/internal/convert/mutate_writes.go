@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/lru"
+
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -107,7 +109,19 @@ func (w fieldWrite) merged() (all []fieldWrite) {
 	return []fieldWrite{w}
 }
 
-func operationWrites(text string) (all []fieldWrite) {
+// recentWrites spares each rule of a policy the parsing of all the others.
+var recentWrites = lru.New(2 * lastPosition)
+
+func operationWrites(text string) []fieldWrite {
+	if known, is := recentWrites.Get(text); is {
+		return known.([]fieldWrite)
+	}
+	all := readOperationWrites(text)
+	recentWrites.Add(text, all)
+	return all
+}
+
+func readOperationWrites(text string) (all []fieldWrite) {
 	read, err := readPatchText(text)
 	if err != nil {
 		return []fieldWrite{{inserts: true}}

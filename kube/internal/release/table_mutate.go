@@ -10,7 +10,8 @@ const (
 )
 
 func init() {
-	table[MutationsSkipBackground] = row{in: between("1.15", "1.18"), does: "applies no MutatingPolicy to what its background controller writes"}
+	table[MutationsSkipBackground] = row{in: between("1.15", "1.18"),
+		does: "applies no MutatingPolicy to what its background controller writes"}
 	table[MutationsLackTargetConditions] = row{in: before("1.19"), does: "has no targetMatchConditions"}
 	table[MutationsForgetVariables] = row{in: before("1.18"), does: "gives a later mutation no way to read the object as it was sent"}
 	table[MutationsLackUser] = row{in: upTo("1.17.1"), does: "does not tell a MutatingPolicy who sent the request"}
