@@ -76,6 +76,7 @@ func (r *ruleConversion) mutating() []part {
 	}
 	m.mindOtherMutations()
 	m.mindAutogen()
+	m.mindDuplicates()
 	return []part{{kind: "MutatingPolicy", name: m.name(), spec: plan.Value(m.atAdmission())}}
 }
 

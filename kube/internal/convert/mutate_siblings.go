@@ -174,3 +174,11 @@ func (m mutateConversion) mindAutogen() {
 			"The new policy is for Pods only.")
 	}
 }
+
+// mindDuplicates is for kyaml, which goes through every list with a merge key, whether or not the patch names it.
+func (m mutateConversion) mindDuplicates() {
+	merges := slices.ContainsFunc(m.Mutate.leaves(), func(patch oldPatch) bool { return patch.PatchStrategicMerge != nil })
+	if merges && slices.ContainsFunc(m.targets, func(t target) bool { return t.isPod() || slices.Contains(podControllers, t.Name) }) {
+		m.note("Of two env entries with one name, any strategic merge kept only the last. The new policy keeps both, and the last still counts.")
+	}
+}
