@@ -167,7 +167,8 @@ func (r *imageRegistry) attest(repository string, signer imageSigner, predicates
 			inTotoPayload, base64.StdEncoding.EncodeToString([]byte(statement)), signer.sign(r.t, signed))
 		layer := r.put(repository+"/blobs", "application/vnd.dsse.envelope.v1+json", envelope)
 		layer.Annotations = map[string]string{"dev.cosignproject.cosign/signature": "", "predicateType": scanType}
-		bundle := fmt.Sprintf(`{"mediaType": %q, "verificationMaterial": {"publicKey": {"hint": "key"}}, "dsseEnvelope": %s}`, sigstoreBundle, envelope)
+		bundle := fmt.Sprintf(`{"mediaType": %q, "verificationMaterial": {"publicKey": {"hint": "key"}}, "dsseEnvelope": %s}`,
+			sigstoreBundle, envelope)
 		referrer := r.putManifest(repository, []ociDescriptor{r.put(repository+"/blobs", sigstoreBundle, bundle)})
 		referrer.ArtifactType = sigstoreBundle
 		layers, referrers = append(layers, layer), append(referrers, referrer)

@@ -42,7 +42,8 @@ var imageObjects = func() map[string]string {
 var imagePatches = map[string]struct{ object, subresource, patch string }{
 	"label":   {object: "pods kept", patch: `{"metadata": {"labels": {"changed": "yes"}}}`},
 	"replace": {object: "pods kept", patch: `{"spec": {"containers": [{"name": "app", "image": "IMAGE"}]}}`},
-	"debug":   {object: "pods kept", subresource: "ephemeralcontainers", patch: `{"spec": {"ephemeralContainers": [{"name": "debug", "image": "IMAGE"}]}}`},
+	"debug": {object: "pods kept", subresource: "ephemeralcontainers",
+		patch: `{"spec": {"ephemeralContainers": [{"name": "debug", "image": "IMAGE"}]}}`},
 	"earlier": {object: "deployments earlier", patch: `{"metadata": {"labels": {"changed": "yes"}}}`},
 }
 

@@ -16,7 +16,8 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-// imageConversion is a verifyImages rule on its way. Whatever would let an image through with less proof is an obstacle, never a difference.
+// imageConversion is a verifyImages rule on its way.
+// Whatever would let an image through with less proof is an obstacle, never a difference.
 type imageConversion struct {
 	*ruleConversion
 	imageRule
@@ -44,7 +45,7 @@ func (r *ruleConversion) verifying() []part {
 }
 
 // partsByMode has a policy for each mode that holds somewhere. The first has the mode that holds wherever no override does.
-func (r *ruleConversion) partsByMode(kind string, enforced *c.Expr, spec func(mode policy.Mode, place *c.Expr) json.RawMessage) (parts []part) {
+func (r *ruleConversion) partsByMode(kind string, enforced *c.Expr, spec func(policy.Mode, *c.Expr) json.RawMessage) (parts []part) {
 	places := map[policy.Mode]*c.Expr{policy.Enforce: enforced, policy.Audit: c.Not(enforced)}
 	modes := []policy.Mode{policy.Audit, policy.Enforce}
 	if r.old.RuleMode(r.reduced) == policy.Enforce {
@@ -75,6 +76,8 @@ func (v imageConversion) mindEntries() {
 			v.unsupported("a verifyImages entry without imageReferences")
 		case slices.ContainsFunc(slices.Concat(entry.ImageReferences, entry.SkipImageReferences), hasVariable):
 			v.unsupported("a variable in the pattern of an image")
+		case len(entry.Annotations) > 0:
+			v.unsupported(unsignedAnnotations)
 		case entry.Required && !v.some(imageEntry.verifies):
 			v.unsupported("required without attestors, which the new kind takes as met by another policy's verification")
 		case !entry.UseCache && entry.verifies():
@@ -89,7 +92,8 @@ func (v imageConversion) mindEntries() {
 			v.unsupported("a variable in imageRegistryCredentials")
 		}
 	}
-	if slices.ContainsFunc(v.rule.Match.Terms(), func(term match.Term) bool { return slices.Contains(term.Resources.Operations, match.Delete) }) {
+	namesDelete := func(term match.Term) bool { return slices.Contains(term.Resources.Operations, match.Delete) }
+	if slices.ContainsFunc(v.rule.Match.Terms(), namesDelete) {
 		v.unsupported("a verifyImages rule that names the operation DELETE")
 	}
 }

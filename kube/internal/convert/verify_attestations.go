@@ -75,7 +75,7 @@ func (k imageChecks) attestedOnce(old oldAttestation) *c.Expr {
 	repositoryOf := func(entry oldAttestor) string { return cmp.Or(entry.Repository, k.entry.Repository) }
 	switch {
 	case k.entry.Type != cosignFormat:
-		return k.unsupported("conditions on an attestation of the type %s, since the new kind may judge another payload than the old one", k.entry.Type)
+		return k.unsupported("conditions on a %s attestation, since the new kind may judge another payload", k.entry.Type)
 	case len(old.Attestors) > 1, cmp.Or(set.Count, len(set.Entries)) != 1,
 		slices.ContainsFunc(set.Entries, func(entry oldAttestor) bool { return repositoryOf(entry) != repositoryOf(set.Entries[0]) }):
 		return k.unsupported("conditions on the attestations of several attestors, of which the new kind reads only one")

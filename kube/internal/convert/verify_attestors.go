@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
-	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -18,7 +17,8 @@ const (
 	publicRekor = "https://rekor.sigstore.dev"
 	defaultHash = "sha256"
 	// mostAttestors bounds the work of giving each a name.
-	mostAttestors = 256
+	mostAttestors       = 256
+	unsignedAnnotations = "annotations, which the new kind looks for outside the signed payload"
 	// publicRootsOnly is why a private Sigstore cannot be carried over: cosign passes over other roots once it has a trusted root.
 	publicRootsOnly = "since the new kind would trust the public Sigstore instead"
 )
@@ -68,8 +68,8 @@ func (k imageChecks) attestor(old oldAttestor) *c.Expr {
 
 // cosign mirrors imageVerifier.buildCosignVerifier.
 func (k imageChecks) cosign(old oldAttestor) (name string, made cosignAttestor) {
-	if len(old.Annotations)+len(k.entry.Annotations) > 0 {
-		k.unsupported("annotations, which the new kind looks for outside the signed payload")
+	if len(old.Annotations) > 0 {
+		k.unsupported(unsignedAnnotations)
 	}
 	switch {
 	case old.Keys != nil:
@@ -204,38 +204,4 @@ func (k imageChecks) spelledOut(text string) string {
 		k.unsupported("the variable in %s, where the new kind takes no expression", text)
 	}
 	return text
-}
-
-// identity mirrors cosign.matchCertificateData, which wants both forms of the issuer and either of the subject.
-func (k imageChecks) identity(old oldKeyless) (made cosignIdentity) {
-	switch {
-	case len(old.AdditionalExtensions) > 0:
-		k.unsupported("additionalExtensions, which the new kind accepts and never checks")
-	case old.Roots != "":
-		k.unsupported("keyless roots, " + publicRootsOnly)
-	case old.Issuer != "" && old.IssuerRegExp != "":
-		k.unsupported("an issuer beside an issuerRegExp, of which the new kind checks only one")
-	}
-	made.Issuer, made.IssuerRegExp = k.identityPart(old.Issuer, old.IssuerRegExp)
-	made.Subject, made.SubjectRegExp = k.identityPart(old.Subject, old.SubjectRegExp)
-	return made
-}
-
-// identityPart turns wildcards into a regular expression, since the new kind takes a subject or an issuer letter for letter.
-func (k imageChecks) identityPart(pattern, expression string) (string, string) {
-	if _, err := regexp.Compile(k.spelledOut(expression)); err != nil {
-		k.unsupported("the regular expression %s, which does not compile", expression)
-	}
-	isWild := match.IsPattern(k.spelledOut(pattern))
-	switch {
-	case pattern == "", !isWild && expression == "":
-		return pattern, expression
-	case k.entry.Type == bundleFormat:
-		k.unsupported("a wildcard, or a subject beside a subjectRegExp, for a SigstoreBundle")
-	}
-	whole := "^" + wildcardsIn.Replace(regexp.QuoteMeta(pattern)) + "$"
-	if expression != "" {
-		whole += "|" + expression
-	}
-	return "", whole
 }

@@ -19,7 +19,8 @@ func (v imageConversion) mindDifferences(enforced *c.Expr) {
 		v.differs("It lets kubectl debug add an image that passes, which the old rule took for unverified.")
 	}
 	if v.settings().MutateDigest && v.release.May(release.PinningHangsOnRepeats) {
-		v.differs("A request may time out unless its images come with digests: for the new kind, %s.", v.release.Says(release.PinningHangsOnRepeats))
+		v.differs("A request may time out unless its images come with digests: for the new kind, %s.",
+			v.release.Says(release.PinningHangsOnRepeats))
 	}
 	v.mindErrors(enforced)
 	if v.cannotPinSome() {
@@ -35,7 +36,7 @@ func (v imageConversion) mindDifferences(enforced *c.Expr) {
 		v.differs("Beside webhookConfiguration.matchConditions, Kyverno never verifies the old rule's images. It does verify the new policy's.")
 	}
 	if !v.mutatesDigests() && (v.cluster.Kinds == nil || v.cluster.ConfigErr != nil) {
-		v.note("It takes an image without a registry for one of docker.io. If Kyverno's defaultRegistry is another, add patterns for those images.")
+		v.note("If Kyverno's defaultRegistry is not docker.io, add patterns for the images that name no registry.")
 	}
 }
 

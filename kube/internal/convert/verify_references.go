@@ -96,7 +96,8 @@ func skipsReference(patterns []string) *c.Expr {
 		if lists.All(patterns, anyTag.MatchString) {
 			return fitsSome(patterns, image)
 		}
-		return celBind("form", withDefaultTag(image, withoutTagBeforeDigest(image)), func(form *c.Expr) *c.Expr { return fitsSome(patterns, form) })
+		normal := withDefaultTag(image, withoutTagBeforeDigest(image))
+		return celBind("form", normal, func(form *c.Expr) *c.Expr { return fitsSome(patterns, form) })
 	})
 }
 

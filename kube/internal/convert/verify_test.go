@@ -26,11 +26,13 @@ func verifyImages(entries string) string {
 
 func TestImagePatternsSeeTheNormalForm(t *testing.T) {
 	var images []string
-	for _, name := range strings.Fields("app team/app docker.io/app example.com/app example.com/app2 example.com/team/app localhost/app localhost:5000/app") {
+	for _, name := range strings.Fields("app team/app docker.io/app example.com/app example.com/app2 " +
+		"example.com/team/app localhost/app localhost:5000/app") {
 		images = append(images, name, name+":v1", name+":app", name+"@sha256:0", name+":v1@sha256:0")
 	}
-	for _, pattern := range strings.Fields(`* app* *app* docker.io/* docker.io/app:* docker.io/library/* example.com* example.com/app example.com/app*
-		example.com/app:* example.com/app:v? example.com/*/app* */app:latest */team/* *@sha256:* *:* localhost:5000/* localhost/app:* example.com/{app}*`) {
+	for _, pattern := range strings.Fields(`* app* *app* docker.io/* docker.io/app:* docker.io/library/* example.com*
+		example.com/app example.com/app* example.com/app:* example.com/app:v? example.com/*/app*
+		*/app:latest */team/* *@sha256:* *:* localhost:5000/* localhost/app:* example.com/{app}*`) {
 		matching := imagePolicyOf(t, "Pod", verifyImages(fmt.Sprintf("{imageReferences: [%q], TAGS, BY_A}", pattern)))
 		pinning := imagePolicyOf(t, "Pod", verifyImages(fmt.Sprintf("{imageReferences: [%q], BY_A}", pattern)))
 		skipping := imagePolicyOf(t, "Pod", verifyImages(fmt.Sprintf("{ALL, skipImageReferences: [%q], TAGS, BY_A}", pattern)))
@@ -95,24 +97,25 @@ func TestWhatWouldVerifyLessIsManual(t *testing.T) {
 	}
 	const unlogged = "attestors: [{entries: [{keys: {publicKeys: PEM_A, rekor: {ignoreTlog: true}}}]}]"
 	for rule, want := range map[string]string{
-		verifyImages("{ALL}"):                                        "required without attestors",
-		verifyImages("{ALL, useCache: false, BY_A}"):                 "useCache",
-		verifyImages("{ALL, cosignOCI11: true, BY_A}"):               "cosignOCI11",
-		verifyImages("{ALL, validate: {deny: {}}, BY_A}"):            "validate",
-		verifyImages("{ALL, key: PEM_A, annotations: {a: b}}"):       "annotations",
-		verifyImages("{ALL, skipImageReferences: ['*:dev'], BY_A}"):  "skipImageReferences",
-		verifyImages("{ALL, attestors: [{entries: []}]}"):            "count",
-		verifyImages("{ALL, type: SigstoreBundle, BY_A}"):            "timestamp",
-		verifyImages("{ALL, attestations: [{type: vuln, BY_A}]}"):    "vuln",
-		by("{keys: {publicKeys: PEM_A}, annotations: {a: b}}"):       "annotations",
-		by("{keyless: {additionalExtensions: {a: b}}}"):              "additionalExtensions",
-		by("{keyless: {roots: x}}"):                                  "roots",
-		by("{keyless: {issuer: a, issuerRegExp: b}}"):                "issuerRegExp",
-		by("{keyless: {subject: '{{request.namespace}}'}}"):          "variable",
-		by("{keyless: {rekor: {url: 'https://rekor.example.com'}}}"): "Rekor",
-		by("{keyless: {rekor: {pubkey: x}}}"):                        "Rekor",
-		by("{keyless: {ctlog: {pubkey: x}}}"):                        "certificate log",
-		by("{keys: {publicKeys: PEM_A, ctlog: {tsaCertChain: x}}}"):  "tsaCertChain",
+		verifyImages("{ALL}"): "required without attestors",
+		verifyImages("{image: '*', required: false, annotations: {a: b}}"): "annotations",
+		verifyImages("{ALL, useCache: false, BY_A}"):                       "useCache",
+		verifyImages("{ALL, cosignOCI11: true, BY_A}"):                     "cosignOCI11",
+		verifyImages("{ALL, validate: {deny: {}}, BY_A}"):                  "validate",
+		verifyImages("{ALL, key: PEM_A, annotations: {a: b}}"):             "annotations",
+		verifyImages("{ALL, skipImageReferences: ['*:dev'], BY_A}"):        "skipImageReferences",
+		verifyImages("{ALL, attestors: [{entries: []}]}"):                  "count",
+		verifyImages("{ALL, type: SigstoreBundle, BY_A}"):                  "timestamp",
+		verifyImages("{ALL, attestations: [{type: vuln, BY_A}]}"):          "vuln",
+		by("{keys: {publicKeys: PEM_A}, annotations: {a: b}}"):             "annotations",
+		by("{keyless: {additionalExtensions: {a: b}}}"):                    "additionalExtensions",
+		by("{keyless: {roots: x}}"):                                        "roots",
+		by("{keyless: {issuer: a, issuerRegExp: b}}"):                      "issuerRegExp",
+		by("{keyless: {subject: '{{request.namespace}}'}}"):                "variable",
+		by("{keyless: {rekor: {url: 'https://rekor.example.com'}}}"):       "Rekor",
+		by("{keyless: {rekor: {pubkey: x}}}"):                              "Rekor",
+		by("{keyless: {ctlog: {pubkey: x}}}"):                              "certificate log",
+		by("{keys: {publicKeys: PEM_A, ctlog: {tsaCertChain: x}}}"):        "tsaCertChain",
 		by("{keys: {}}"):                                                 "neither",
 		by("{certificates: {}}"):                                         "without a cert",
 		by("{certificates: {certChain: x}}"):                             "public Sigstore",
@@ -125,7 +128,8 @@ func TestWhatWouldVerifyLessIsManual(t *testing.T) {
 		attested("type: Notary,", "attestors: [{entries: [{certificates: {cert: x}}]}], NOT_HIGH"):        "another payload",
 		"imageExtractors: {Pod: [{path: /spec/x}]}, " + by("KEY_A"):                                       "imageExtractors",
 
-		`preconditions: {all: [{key: "{{request.object.spec.containers[].image}}", operator: AnyIn, value: ["*:prod"]}]}, ` + by("KEY_A"): "pinned",
+		`preconditions: {all: [{key: "{{request.object.spec.containers[].image}}", operator: AnyIn, value: ["*:prod"]}]}, ` +
+			by("KEY_A"): "pinned",
 	} {
 		if item := converted(t, policyOf("Pod", rule, "")).Items[0]; item.Status != Manual || !strings.Contains(item.Reason, want) {
 			t.Errorf("%s is %s: %s", rule, item.Status, item.Reason)
@@ -169,14 +173,16 @@ func TestKeylessIdentitiesKeepTheirWildcards(t *testing.T) {
 	}
 	for _, signer := range strings.Fields(`https://example.com/a.b/x/y@refs/tags/v1 https://example.com/a-b/x@refs/tags/v1 bot@example.com
 		https://example.com/a.b/x@refs/tags/v12 https://other.invalid/https://example.com/a.b/x@refs/tags/v1 robot@example.com`) {
-		if want := match.Name(subject, signer) || strings.HasPrefix(signer, "bot@"); regexp.MustCompile(got.SubjectRegExp).MatchString(signer) != want {
+		want := match.Name(subject, signer) || strings.HasPrefix(signer, "bot@")
+		if regexp.MustCompile(got.SubjectRegExp).MatchString(signer) != want {
 			t.Errorf("%s should take %s: %t", got.SubjectRegExp, signer, want)
 		}
 	}
 }
 
 func TestImagesAreFoundWhereTheNewKindDoesNotLook(t *testing.T) {
-	const extractors = `imageExtractors: {Widget: [{path: /spec/steps/*/tools/*, value: image}, {path: /spec/base, jmesPath: "trim_prefix(@, 'oci://')"}]}, `
+	const extractors = `imageExtractors: {Widget: [{path: /spec/steps/*/tools/*, value: image},
+		{path: /spec/base, jmesPath: "trim_prefix(@, 'oci://')"}]}, `
 	for line, want := range map[string][]string{
 		"CREATE ReplicationController x {spec: {template: {spec: {initContainers: [{image: a}], containers: [{image: b}]}}}}":   {"a", "b"},
 		"CREATE Widget x {spec: {base: 'oci://c', steps: [{tools: {t: {image: a}}}, {}, {tools: [{image: b}, {image: ' '}]}]}}": {"a", "b", "c"},
@@ -189,7 +195,8 @@ func TestImagesAreFoundWhereTheNewKindDoesNotLook(t *testing.T) {
 			t.Errorf("%s has %v: %v", line, got, err)
 		}
 		// What cannot be pinned has to come with its digest.
-		if settings := converted.ValidationConfigurations; settings.MutateDigest != (kind == "Pod") || settings.VerifyDigest != (kind == "Widget") {
+		settings := converted.ValidationConfigurations
+		if settings.MutateDigest != (kind == "Pod") || settings.VerifyDigest != (kind == "Widget") {
 			t.Errorf("%s: %+v", kind, settings)
 		}
 	}
@@ -200,7 +207,8 @@ func TestOneEnforcingEntryEnforcesForAll(t *testing.T) {
 		"{ALL, TAGS, BY_A}": "[Audit Warn]",
 		"{ALL, TAGS, failureAction: Audit, BY_A}, {ALL, failureAction: Enforce, BY_A}": "[Deny]",
 	} {
-		if got := ModeOf(converted(t, policyOf("Pod", verifyImages(entries), "")).Items[0].Objects[0]); fmt.Sprint(got.ValidationActions) != want {
+		got := ModeOf(converted(t, policyOf("Pod", verifyImages(entries), "")).Items[0].Objects[0])
+		if fmt.Sprint(got.ValidationActions) != want {
 			t.Errorf("%s has %v", entries, got)
 		}
 	}
