@@ -60,7 +60,8 @@ var weaknesses = []weakness{
 	},
 	{
 		control:         "AppArmor",
-		inMetadata:      "annotations: {" + appArmorKey + "c1: unconfined} | annotations: {" + appArmorKey + "c1: runtime/default}",
+		inMetadata:      "annotations: {" + appArmorKey + "c1: unconfined} | annotations: {other: unconfined}",
+		inContainer:     inContext("appArmorProfile: {type: Unconfined}"),
 		inSpec:          inContext("appArmorProfile: {type: Unconfined}"),
 		values:          "unconfined | Unconfined | ?nconfined",
 		podFields:       "spec.securityContext.appArmorProfile.type | metadata.annotations[" + appArmorKey + "c*] | metadata.annotations[" + appArmorKey + "c1]",
