@@ -106,9 +106,6 @@ func (k imageChecks) predicateHolds(old oldAttestation, name *c.Expr) *c.Expr {
 			if err := json.Unmarshal(raw, &conditions); err != nil {
 				return k.unsupported("conditions that cannot be read: %v", err)
 			}
-			if fieldAsDefault.Match(raw) {
-				return k.unsupported("a condition on an attestation with a bare name after ||")
-			}
 			b.given = k.predicateFields(nonNull(shape.Shape{Type: shape.Map}, predicate), string(raw))
 			for _, each := range conditions.Any {
 				all = append(all, b.operand(each.Key).errorFree, b.operand(each.Value).errorFree)
@@ -121,8 +118,6 @@ func (k imageChecks) predicateHolds(old oldAttestation, name *c.Expr) *c.Expr {
 
 var (
 	identifierForm = regexp.MustCompile(`[A-Za-z_]\w*`)
-	// fieldAsDefault finds a name that query.isUndefined would take for null.
-	fieldAsDefault = regexp.MustCompile(`\|\|\s*[A-Za-z_]\w*\s*[^\w\s.[(]`)
 	// kyvernoVariable finds the names that a condition does not look for in the predicate.
 	kyvernoVariable = regexp.MustCompile(`^(request|images?|serviceAccountName(space)?)$`)
 )

@@ -75,8 +75,8 @@ func TestImageRulesAskForTheSameProof(t *testing.T) {
 		"{ALL, TAGS, " + scanned + "}]}":           "scan-high by-a=refused",
 		"{ALL, TAGS, BY_A, " + scanned + "}]}":     "scan-low=refused by-a-scan-low",
 		"{ALL, TAGS, " + scanned + ", NOT_HIGH}]}": "scan-low scan-high=refused scan-high-low=refused by-a=refused",
-		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent || 'x' }}", operator: Equals, value: x}]}]}]}`: "scan-low",
-		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent }}", operator: NotEquals, value: high}]}]}]}`:  "scan-low=refused",
+		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent || worst }}", operator: Equals, value: low}]}]}]}`: "scan-low scan-high=refused",
+		"{ALL, TAGS, " + scanned + `, conditions: [{all: [{key: "{{ absent }}", operator: NotEquals, value: high}]}]}]}`:      "scan-low=refused",
 		"{ALL, TAGS, " + scanned + `, conditions: [{any: [{key: "{{ worst }}", operator: Equals, value: low},
 			{key: "{{ absent }}", operator: Equals, value: 1}]}]}]}`: "scan-low=refused",
 	} {
@@ -124,9 +124,8 @@ func TestWhatWouldVerifyLessIsManual(t *testing.T) {
 		attested("", unlogged):                                           "ignoreTlog",
 		attested("", "attestors: [{entries: [KEY_A, KEY_B]}], NOT_HIGH"): "several attestors",
 
-		attested("", `BY_A, conditions: [{all: [{key: "{{ a || b }}", operator: NotEquals, value: x}]}]`): "bare name",
-		attested("type: Notary,", "attestors: [{entries: [{certificates: {cert: x}}]}], NOT_HIGH"):        "another payload",
-		"imageExtractors: {Pod: [{path: /spec/x}]}, " + by("KEY_A"):                                       "imageExtractors",
+		attested("type: Notary,", "attestors: [{entries: [{certificates: {cert: x}}]}], NOT_HIGH"): "another payload",
+		"imageExtractors: {Pod: [{path: /spec/x}]}, " + by("KEY_A"):                                "imageExtractors",
 
 		`preconditions: {all: [{key: "{{request.object.spec.containers[].image}}", operator: AnyIn, value: ["*:prod"]}]}, ` +
 			by("KEY_A"): "pinned",
