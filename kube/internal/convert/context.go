@@ -18,7 +18,8 @@ func (b builder) contextEntry(index int) value {
 		b = b.outsideLoops()
 	}
 	if b.owner == ofCleaner && entry.Variable == nil && mentions(text, "target") {
-		b.differs("Kyverno works out the context entry %s for the first object of a run, and keeps it. The new policy does so for each.", entry.Name)
+		b.differs("Kyverno works out the context entry %s for the first object of a run, and keeps it. "+
+			"The new policy does so for each.", entry.Name)
 	}
 	if entry.Variable == nil && slices.ContainsFunc(b.context, func(earlier match.ContextEntry) bool { return earlier.Name == entry.Name }) {
 		b.differs("Kyverno merges the two context entries named %s if both are maps. The new policy has only the later one.", entry.Name)

@@ -14,7 +14,8 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-var outsideCalls = strings.Fields("resource.Get resource.List resource.Post globalContext.Get image.GetMetadata http.Get http.Post http.Client")
+var outsideCalls = strings.Fields("resource.Get resource.List resource.Post globalContext.Get " +
+	"image.GetMetadata http.Get http.Post http.Client")
 
 // callsOut reports whether an expression makes a request, which no match condition may do. It does not look into variables.
 func callsOut(expression *c.Expr) bool { return expression.Calls(outsideCalls...) != nil }
@@ -110,7 +111,8 @@ func (b builder) noteRight(verb string, resource value) {
 		who = "admission controller, and for scans its reports controller,"
 	}
 	written, _ := resource.text()
-	b.note("Kyverno's %s needs the right to %s %s, as for the old rule. kytop rbac shows what it lacks.", who, verb, cmp.Or(written, "what it reads"))
+	b.note("Kyverno's %s needs the right to %s %s, as for the old rule. kytop rbac shows what it lacks.",
+		who, verb, cmp.Or(written, "what it reads"))
 }
 
 // requiredText is a field of an entry, which is an error unless its variables give a string.

@@ -23,7 +23,8 @@ const (
 // imageFields mirrors image.GetImageInfo. The tag and the digest are empty where Kyverno leaves them out.
 func (b builder) imageFields(image *c.Expr) map[string]*c.Expr {
 	if b.ownRegistry {
-		b.differs("The new policy takes an image without a registry to be from docker.io, and Kyverno's ConfigMap does not. Change that name in it.")
+		b.differs("The new policy takes an image without a registry to be from docker.io, and Kyverno's ConfigMap does not. " +
+			"Change that name in it.")
 	}
 	b.note("An image without a registry is taken to be from docker.io. Change that if Kyverno's ConfigMap has another defaultRegistry.")
 	find := func(text *c.Expr, pattern string) *c.Expr { return c.Method(text, "find", c.Text(pattern)) }

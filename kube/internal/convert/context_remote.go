@@ -11,7 +11,8 @@ import (
 
 // serviceCall is serverCall for any other server. CEL gives the status beside the fields of the body, or beside a body that is no map.
 func (b builder) serviceCall(variable string, call match.APICall) (fetched value, ready *c.Expr) {
-	b.differs("It calls a service. CEL sends no token of Kyverno's, adds a statusCode to the answer, and obeys --httpBlocklist and --httpAllowlist.")
+	b.differs("It calls a service. CEL sends no token of Kyverno's, adds a statusCode to the answer, " +
+		"and obeys --httpBlocklist and --httpAllowlist.")
 	if b.confined {
 		b.differs("A namespaced policy may call a service only if Kyverno runs with --allowHTTPInNamespacedPolicies.")
 	}
@@ -45,7 +46,8 @@ func (b builder) serviceCall(variable string, call match.APICall) (fetched value
 
 // globalEntry reads a GlobalContextEntry, or after a dot one of its projections.
 func (b builder) globalEntry(variable, written string) value {
-	b.differs("It reads a GlobalContextEntry, whose data kytop does not know. CEL may see other types in it than JMESPath did, so compare the two.")
+	b.differs("It reads a GlobalContextEntry, whose data kytop does not know. " +
+		"CEL may see other types in it than JMESPath did, so compare the two.")
 	q := &query{builder: b}
 	name, errorFree := q.withHoles(written)
 	parts := append(strings.Split(q.withWrittenHoles(name), "."), "")

@@ -23,7 +23,8 @@ func addressOf(path string) (to address, known bool) {
 	path, to.query, _ = strings.Cut(path, "?")
 	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
 	switch {
-	case len(parts) > 3 && parts[0] == "apis" && (versionForm.MatchString(parts[2]) || holeForm.MatchString(parts[2]) || !holeForm.MatchString(parts[1])):
+	case len(parts) > 3 && parts[0] == "apis" &&
+		(versionForm.MatchString(parts[2]) || holeForm.MatchString(parts[2]) || !holeForm.MatchString(parts[1])):
 		to.apiVersion, parts = parts[1]+"/"+parts[2], parts[3:]
 	// A variable may hold both the group and the version.
 	case len(parts) > 2 && (parts[0] == "api" || parts[0] == "apis" && holeForm.MatchString(parts[1])):

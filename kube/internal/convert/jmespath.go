@@ -131,7 +131,8 @@ func (q *query) subexpression(left value, right node) value {
 	reached.errorFree = c.True
 	result := q.evaluate(right, &reached).collapsed()
 	result.shortForms, result.written = shortForms{}, nil
-	if result.Type == shape.List && result.present == c.True && result.members == nil && left.keyField == "" && left.optional != nil && left.Type == shape.Map {
+	if result.Type == shape.List && result.present == c.True && result.members == nil &&
+		left.keyField == "" && left.optional != nil && left.Type == shape.Map {
 		// Where an empty map gives an empty list, no guard is needed.
 		if empty := q.evaluate(right, new(constant(map[string]any{}))); c.Same(empty.cel, c.List()) {
 			result.orEmpty = q.evaluate(right, new(nonNull(left.Shape, left.orZero()))).cel

@@ -63,7 +63,8 @@ func (q *query) amountOf(v value) amount {
 		return amount{double: double, fits: c.Call("isQuantity", v.printed()), isQuantity: true}
 	}
 	if v.Type != shape.Number {
-		q.differs("Its arithmetic takes a value of unknown type for a number. Kyverno also takes a quantity or a duration, on which the new policy fails.")
+		q.differs("Its arithmetic takes a value of unknown type for a number. " +
+			"Kyverno also takes a quantity or a duration, on which the new policy fails.")
 	}
 	return amount{double: c.Call("double", v.cel), fits: v.hasType(shape.Number)}
 }

@@ -168,7 +168,8 @@ func (q *query) isUndefined(n node) bool {
 	name, _ := n.Value.(string)
 	_, isGiven := q.given[name]
 	isDefined := isGiven || slices.ContainsFunc(q.context, func(entry match.ContextEntry) bool { return entry.Name == name })
-	return n.NodeType == jmespath.ASTField && q.owner != ofException && !isDefined && !ownVariables.MatchString(name) && !holeForm.MatchString(name)
+	return n.NodeType == jmespath.ASTField && q.owner != ofException && !isDefined &&
+		!ownVariables.MatchString(name) && !holeForm.MatchString(name)
 }
 
 func dotted(first string, rest []string) string {

@@ -10,8 +10,8 @@ var timeFunctions = map[string]builtin{
 	"time_now_utc":  {apply: currentTime},
 	"time_since":    {takes: taking(aText, aText, aText), apply: (*query).since},
 	"time_diff":     {takes: taking(aText, aText), apply: between},
-	"time_add":      {takes: taking(aText, aText), apply: shifting(func(moment, span *c.Expr) *c.Expr { return c.Arithmetic(moment, "+", span) })},
-	"time_truncate": {takes: taking(aText, aText), apply: shifting(func(moment, span *c.Expr) *c.Expr { return c.Call("time.truncate", moment, span) })},
+	"time_add":      {takes: taking(aText, aText), apply: shifting(advanced)},
+	"time_truncate": {takes: taking(aText, aText), apply: shifting(roundedDown)},
 	"time_utc":      {takes: taking(aText), apply: inUTC},
 	"time_to_cron":  {takes: taking(aText), apply: toCron},
 	"time_before":   {takes: taking(aText, aText), apply: inOrder(0, 1)},
@@ -62,6 +62,10 @@ func (q *query) since(args []value) value {
 	}
 	return between(q, []value{args[1], end})
 }
+
+func advanced(moment, span *c.Expr) *c.Expr { return c.Arithmetic(moment, "+", span) }
+
+func roundedDown(moment, span *c.Expr) *c.Expr { return c.Call("time.truncate", moment, span) }
 
 func shifting(shift func(moment, span *c.Expr) *c.Expr) func(*query, []value) value {
 	return func(_ *query, args []value) value {
