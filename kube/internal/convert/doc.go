@@ -1,7 +1,7 @@
 // Package convert rewrites Kyverno's old kinds as the CEL kinds. It does no I/O.
 //
-// A conversion is exact if every request gets the same answer afterwards, whatever its operation, subresource and user, and whether or not
-// the rule is about it. What cannot be shown to be exact is marked as differing, and what has no counterpart is left to a person.
+// A conversion is exact if every request gets the same answer and stores the same objects, whatever its operation, subresource and user,
+// and whether or not the rule is about it. What cannot be shown to be exact is marked as differing, and what has no counterpart is left to a person.
 //
 // # One rule going through
 //
@@ -23,11 +23,11 @@
 //
 //	object.metadata.?labels.?owner.orValue('') != ''
 //
-// allowingExisting has a copy of the builder walk it again for the old object:
+// alreadyInvalid has a copy of the builder walk it again for the old object:
 //
 //	request.operation == 'UPDATE' && oldObject.metadata.?labels.?owner.orValue('') == ''
 //
-// The two become variables, and the validation is variables.valid || variables.alreadyInvalid. Last, compile checks each expression.
+// That becomes a variable, and the validation is the check || variables.alreadyInvalid. Last, compile checks each expression.
 // Any step may call differs or unsupported on the builder's remarks, and those give the Item its status.
 //
 // # What each part mirrors
@@ -43,7 +43,14 @@
 //	pattern*.go               engine/validate MatchPattern, the handlers of engine/anchor, engine/pattern Validate
 //	conditions.go             engine/variables EvaluateConditions
 //	operator_*.go             the handlers of engine/variables/operator
-//	template.go, context.go   engine/variables substituteVariablesIfAny, engine/context/loaders variableLoader
+//	template*.go              engine/variables substituteVariablesIfAny
+//	context*.go               engine/context/loaders, engine/apicall, utils/api ExtractImagesFromResource
+//	podsecurity*.go           pss EvaluatePod
+//	mutate_merge*.go          engine/mutate/patch PreProcessPattern, and kyaml's merge2
+//	mutate_patch.go           engine/mutate/patch ProcessPatchJSON6902
+//	mutate_foreach.go         engine/handlers/mutation forEachMutator
+//	generate*.go              background/generate generator, webhooks/resource/generation
+//	verify*.go                engine/internal imageVerifier, image/verifiers/cpol
 //	jmespath*.go              treeInterpreter.Execute in Kyverno's fork of go-jmespath, engine/jmespath GetFunctions
 //	written_*.go              engine/handlers/validation validateCELHandler.Process, autogen/v1 updateFields
 //	exception.go              engine/utils MatchesException

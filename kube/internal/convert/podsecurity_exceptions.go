@@ -31,9 +31,9 @@ func (r *ruleConversion) mindControlExceptions() {
 		r.allowedValues[e.ref] = []string{e.ref.Key()}
 		r.note("The policy has the controls of %s, whose successor switches them on with allowedValues.", e.ref)
 	}
-	if partial := len(r.allowedValues); partial > 0 && partial < len(named) && r.release.May(release.AllowedValuesNarrowOthers) {
+	if partial := len(r.allowedValues); partial > 0 && partial < len(named) && r.release.May(release.PartialExceptionCancelsWhole) {
 		r.differs("Where an exception from the whole rule matches beside one from some controls, only the second holds: %s.",
-			r.release.Says(release.AllowedValuesNarrowOthers))
+			r.release.Says(release.PartialExceptionCancelsWhole))
 	}
 }
 

@@ -38,7 +38,7 @@ func (b builder) boundTo(term match.Term, isMatch bool) *c.Expr {
 	if len(term.ClusterRoles) > 0 {
 		// A RoleBinding counts in the request's namespace alone, or on some releases in any.
 		here, counts := b.namespace().orZero(), b.namespace().present
-		if b.release.Does(release.CountsRoleBindingsAnywhere) {
+		if b.release.Does(release.CountsRolesOfAnyNamespace) {
 			here, counts = c.Text(""), c.True
 		}
 		hasClusterRole = c.Or(b.isBound("ClusterRoleBinding", c.Text(""), "ClusterRole", term.ClusterRoles),

@@ -87,6 +87,24 @@ const (
 	LacksClock
 	LacksRegexLibrary
 
+	KnowsOlderPodSecurity
+	LacksAllowedValues
+
+	LacksHashes
+	ListsLackLabels
+	LacksDataLibraries
+	LacksJSONWriter
+	MissingObjectFailsGet
+
+	MutationsSkipBackground
+	MutationsLackTargetConditions
+	MutationsForgetVariables
+	MutationsLackUser
+	MutationsLackFlatten
+
+	ImagePolicyIgnoresDigests
+	PinningHangsOnRepeats
+
 	LacksCELMetrics
 	MetricsLackPolicyNamespace
 	LimitsSeries
@@ -104,7 +122,7 @@ type row struct {
 }
 
 // table was drawn from the source of every release from oldest to newest. Fixes are often ported back, so a span may end within a minor.
-var table = [300]row{
+var table = [behaviours]row{
 	ActsOnDryRuns: {in: between("1.15.0", "1.17.0"), does: "generates and mutates existing objects even for a dry run"},
 
 	SharesSelectors:              {in: between("1.16.0", "1.18.2"), does: "gives a shared webhook the selectors of just one of its policies"},
@@ -184,6 +202,24 @@ var table = [300]row{
 	LacksQuantities:            {in: before("1.16"), does: "has no quantity() or semver() in CEL"},
 	LacksClock:                 {in: before("1.17"), does: "has no time.now() or time.truncate() in CEL"},
 	LacksRegexLibrary:          {in: before("1.19"), does: "has no regex.replace() or regex.extract() in CEL"},
+
+	KnowsOlderPodSecurity: {in: before("1.16"), does: "has podSecurity admit a host in a probe, and restrict an image volume"},
+	LacksAllowedValues:    {in: before("1.16"), does: "has no allowedValues in a PolicyException"},
+
+	LacksHashes:           {in: before("1.18"), does: "lacks md5(), sha1() and sha256() in some CEL kinds"},
+	ListsLackLabels:       {in: before("1.16"), does: "cannot select by labels in resource.List"},
+	LacksDataLibraries:    {in: before("1.17"), does: "has no functions for JSON, YAML, certificates or random text in CEL"},
+	LacksJSONWriter:       {in: before("1.18"), does: "has no json.marshal() in CEL"},
+	MissingObjectFailsGet: {in: before("1.18"), does: "ends resource.Get in an error where the object is missing"},
+
+	MutationsSkipBackground:       {in: between("1.15", "1.18"), does: "applies no MutatingPolicy to what its background controller writes"},
+	MutationsLackTargetConditions: {in: before("1.19"), does: "has no targetMatchConditions"},
+	MutationsForgetVariables:      {in: before("1.18"), does: "gives a later mutation no way to read the object as it was sent"},
+	MutationsLackUser:             {in: upTo("1.17.1"), does: "does not tell a MutatingPolicy who sent the request"},
+	MutationsLackFlatten:          {in: before("1.16"), does: "has no flatten or reverse in a MutatingPolicy"},
+
+	ImagePolicyIgnoresDigests: {in: between("1.14.0", "1.18.2"), does: "neither pins nor requires digests for an ImageValidatingPolicy, and takes its outcome from an annotation"},
+	PinningHangsOnRepeats:     {in: from("1.19.0"), does: "often hangs while it pins the digests of a workload that has one image twice and another beside it"},
 
 	LacksCELMetrics:            {in: before("1.16"), does: "keeps no metrics of the CEL kinds"},
 	MetricsLackPolicyNamespace: {in: between("1.16.0", "1.18.2"), does: "counts CEL policies by name alone, without their namespace"},
