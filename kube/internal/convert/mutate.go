@@ -52,6 +52,9 @@ type mutateConversion struct {
 
 func (r *ruleConversion) mutating() []part {
 	r.needsKind(release.LacksMutatingPolicy, r.old.Ref)
+	if r.confined {
+		r.needs(release.LacksNamespacedMutating, r.release)
+	}
 	rule, err := r.old.mutateRule(r.index)
 	m := mutateConversion{ruleConversion: r, oldMutateRule: rule}
 	switch {

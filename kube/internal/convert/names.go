@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 )
@@ -59,9 +60,16 @@ func MayHaveWritten(successor *policy.Policy) bool {
 
 var hashed = regexp.MustCompile(`[0-9a-f]{6}$`)
 
+func (all conversion) versionOf(kind string) string {
+	if kind == "MutatingPolicy" && all.Version == "v1beta1" && all.Release.May(release.BetaLosesMutations) {
+		return "v1alpha1"
+	}
+	return cmp.Or(all.Version, "v1")
+}
+
 // write gives an object a name that no other of this conversion has, and that is not kept for another policy.
 func write[S any](all conversion, kind string, meta metadata, spec S) Object {
-	ref := plan.Ref{APIVersion: newGroup + "/" + cmp.Or(all.Version, "v1"), Kind: kind, Resource: pluralOf(strings.ToLower(kind))}
+	ref := plan.Ref{APIVersion: newGroup + "/" + all.versionOf(kind), Kind: kind, Resource: pluralOf(strings.ToLower(kind))}
 	if strings.HasPrefix(kind, "Namespaced") || kind == "PolicyException" {
 		ref.Namespace = meta.Namespace
 	}

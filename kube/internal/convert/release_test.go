@@ -98,3 +98,18 @@ func TestAnExceptionByOperationsAloneKeepsItsMeaningOnTheRelease(t *testing.T) {
 		t.Run(tag, each.test)
 	}
 }
+
+func TestAMutatingPolicyIsWrittenInAFormThatItsReleaseServes(t *testing.T) {
+	labels := policyOf("ConfigMap", "mutate: {patchStrategicMerge: {metadata: {labels: {a: b}}}}", "")
+	for tag, want := range map[string]string{"v1.15.3": "v1alpha1", "v1.16.4": "v1alpha1", "v1.17.0": "v1"} {
+		running := release.Parse(tag)
+		all := conversion{Cluster: Cluster{Release: &running, Version: running.CELVersion()}}
+		if got := all.versionOf("MutatingPolicy"); got != want || all.versionOf("GeneratingPolicy") != running.CELVersion() {
+			t.Errorf("%s gets %s", tag, got)
+		}
+	}
+	namespaced := strings.NewReplacer("ClusterPolicy", "Policy", "name: p}", "name: p, namespace: shop}").Replace(labels)
+	if item := convertedFor(t, "v1.16.4", namespaced); item.Status != Manual || !strings.Contains(item.Reason, "no NamespacedMutatingPolicy") {
+		t.Error(item.Status, item.Reason)
+	}
+}

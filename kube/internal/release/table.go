@@ -83,6 +83,8 @@ const (
 	LacksGeneratingPolicy
 	LacksDeletingPolicy
 	LacksNamespacedCEL
+	LacksNamespacedMutating
+	BetaLosesMutations
 	LacksQuantities
 	LacksClock
 	LacksRegexLibrary
@@ -199,6 +201,8 @@ var table = [behaviours]row{
 	LacksGeneratingPolicy:      {in: before("1.15"), does: "has no GeneratingPolicy"},
 	LacksDeletingPolicy:        {in: before("1.15"), does: "has no DeletingPolicy"},
 	LacksNamespacedCEL:         {in: before("1.16"), does: "has no namespaced CEL kinds"},
+	LacksNamespacedMutating:    {in: before("1.17"), does: "has no NamespacedMutatingPolicy"},
+	BetaLosesMutations:         {in: between("1.16", "1.16"), does: "drops the mutations of a MutatingPolicy that is written as v1beta1"},
 	LacksQuantities:            {in: before("1.16"), does: "has no quantity() or semver() in CEL"},
 	LacksClock:                 {in: before("1.17"), does: "has no time.now() or time.truncate() in CEL"},
 	LacksRegexLibrary:          {in: before("1.19"), does: "has no regex.replace() or regex.extract() in CEL"},
