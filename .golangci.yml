@@ -96,7 +96,8 @@ linters:
           files: ["**/kube/internal/convert/*.go", "!$test"]
           deny:
             - {pkg: context, desc: convert does no I/O}
-            - {pkg: net, desc: convert does no I/O}
+            - {pkg: net$, desc: convert does no I/O}
+            - {pkg: net/http, desc: convert does no I/O}
             - {pkg: os$, desc: convert does no I/O}
             - {pkg: github.com/kytop/kytop/kube/internal/feed, desc: convert does no I/O}
         rewrite:

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"net/http"
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
@@ -18,7 +17,7 @@ func (b builder) serviceCall(variable string, call match.APICall) (fetched value
 	}
 	url, authority := b.requiredText(call.Service.URL), b.requiredText(call.Service.CABundle)
 	method, args, ready := "Get", []*c.Expr{url.cel}, c.And(url.errorFree, authority.errorFree)
-	if call.Method == http.MethodPost {
+	if call.Method == "POST" {
 		body := b.requestBody(call)
 		method, args, ready = "Post", append(args, body.cel), c.And(ready, body.errorFree)
 	}
@@ -37,7 +36,7 @@ func (b builder) serviceCall(variable string, call match.APICall) (fetched value
 	}
 	answer := b.answer(variable, request, shape.Shape{}, func(answer *c.Expr) *c.Expr {
 		status := c.Field(answer, "statusCode")
-		return c.And(c.Compare(status, ">=", c.Number(http.StatusOK)), c.Compare(status, "<", c.Number(http.StatusMultipleChoices)))
+		return c.And(c.Compare(status, ">=", c.Number(200)), c.Compare(status, "<", c.Number(300)))
 	})
 	isWrapped := c.And(c.Has(answer.cel, "body"), c.Equal(c.Call("size", answer.cel), c.Number(2)))
 	body := anything(b.namedOnce(variable+"Body", c.If(isWrapped, c.Field(answer.cel, "body"), answer.cel)))

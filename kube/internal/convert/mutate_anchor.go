@@ -6,10 +6,9 @@ import (
 	"strings"
 )
 
-const (
-	ifAbsent       anchor = "+"
-	patchDirective        = "$patch"
-)
+const ifAbsent anchor = "+"
+
+const patchDirective = "$patch"
 
 // parsePatchKey knows the anchors of a strategic merge. Kyverno takes those of a pattern, such as =(), for a part of the key.
 func parsePatchKey(key string) (anchor, string) {

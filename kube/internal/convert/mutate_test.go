@@ -270,8 +270,9 @@ func TestWhatARuleWritesAndWhetherItRepeats(t *testing.T) {
 	} {
 		old := oldObjectOf(t, policyOf("Pod", rule, ""))
 		paths := lists.Map(Writes(old, "r"), func(path []string) string { return strings.Join(path, " ") })
-		if len(paths)+len(want.paths) > 0 && !reflect.DeepEqual(paths, want.paths) || Repeats(old, "r") != want.repeats {
-			t.Errorf("%s writes %q, and repeats: %t", rule, paths, Repeats(old, "r"))
+		again := repeats(writesOfRule(old, "r"))
+		if len(paths)+len(want.paths) > 0 && !reflect.DeepEqual(paths, want.paths) || again != want.repeats {
+			t.Errorf("%s writes %q, and repeats: %t", rule, paths, again)
 		}
 	}
 }

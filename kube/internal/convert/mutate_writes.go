@@ -34,9 +34,6 @@ func Writes(oldPolicy Object, rule string) (paths [][]string) {
 	return paths
 }
 
-// Repeats reports whether a mutate rule may change its own result again, as one does that appends an item or adds a prefix.
-func Repeats(oldPolicy Object, rule string) bool { return repeats(writesOfRule(oldPolicy, rule)) }
-
 func writesOfRule(object Object, name string) []fieldWrite {
 	old, err := decodePolicy(object.Ref, object.Manifest)
 	if err != nil {

@@ -93,8 +93,8 @@ func convertAll(olds []*old, target release.Release) error {
 func repeated(olds []*old) (names []string) {
 	copies := map[string]int{}
 	for _, o := range olds {
-		if copies[o.Ref.String()]++; copies[o.Ref.String()] == 2 {
-			names = append(names, o.Ref.String())
+		if copies[o.String()]++; copies[o.Ref.String()] == 2 {
+			names = append(names, o.String())
 		}
 	}
 	return names

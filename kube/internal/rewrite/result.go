@@ -72,7 +72,7 @@ func (w *rewriting) result(converted Converted, after *repository) Result {
 		result.Tasks = append(result.Tasks, Task{File: at.file.Path, Line: at.line, Reason: at.why})
 	}
 	for _, because := range w.causes {
-		names := slices.Compact(slices.Sorted(slices.Values(lists.Map(w.held[because], func(o *old) string { return o.Ref.String() }))))
+		names := slices.Compact(slices.Sorted(slices.Values(lists.Map(w.held[because], func(o *old) string { return o.String() }))))
 		because.why += ", so kytop has not converted " + words.List(names, mostNamed) + "."
 		add(because)
 	}
