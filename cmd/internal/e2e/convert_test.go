@@ -13,7 +13,10 @@ import (
 
 func TestConvertShadowCompareAndCutover(t *testing.T) {
 	c := sandbox(t)
-	c.json("policy convert --all").has("policy=default-labels", "status=manual", "objects=[]").has("policy=completed-pods", "status=exact").exits(2)
+	c.json("policy convert --all").
+		has("policy=signed-images", "status=manual", "objects=[]").
+		has("policy=default-labels", "status=exact").
+		has("policy=completed-pods", "status=exact").exits(2)
 	c.write("old.yaml", "\ufeff"+strings.ReplaceAll(c.run("policy convert require-owner").exits(0).stdout, "\n", "\r\n"))
 	c.run("policy convert -f old.yaml").exits(1, "there is no ClusterPolicy")
 	c.write("old.yaml", "{apiVersion: kyverno.io/v1, kind: clusterpolicy, metadata: {name: a}}")
@@ -52,6 +55,10 @@ func labConvertedCleanupPoliciesDeleteWhatTheOldOnesDid(t *testing.T, c *cluster
 	for _, each := range observed {
 		key := strings.TrimPrefix(each.Policy.GetNamespace()+"/"+each.Policy.GetName(), "/")
 		for _, item := range preview.matching("policy=" + key) {
+			// The preview makes no call that a policy names, for the old kind or the new.
+			if item["outcome"] == "unknown" && strings.Contains(asJSON(each.Policy.Object), `"apiCall"`) {
+				continue
+			}
 			name := item["name"].(string)
 			wrong := (item["outcome"] == "deleted") != slices.Contains(each.Deleted, name) ||
 				item["outcome"] == "error" && !slices.Contains(each.Errors, name)

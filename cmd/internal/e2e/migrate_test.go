@@ -32,8 +32,11 @@ func TestAWholeClusterInThreeCommands(t *testing.T) {
 
 	c.json("policy compare --all").
 		has("name=require-owner", "result=unknown", "agree=<nil>").
-		has("name=default-labels", "result=not compared", "reason~Write one by hand").
+		has("name=signed-images", "result=not compared", "reason~Write one by hand").
+		// No Kyverno runs here, so the old rule adds nothing.
+		has("name=default-labels", "result=differ").
 		has("name=completed-pods", "result=agree", "differ=0").exits(3)
+	c.remove("clusterpolicies.kyverno.io default-labels", "mutatingpolicies.policies.kyverno.io default-labels")
 	c.run("policy cutover --all --yes").exits(0, "ClusterCleanupPolicy completed-pods deleted", "require-owner: It is unknown whether they agree")
 	c.alive(true, oldOwner, "deletingpolicies.policies.kyverno.io completed-pods")
 

@@ -156,6 +156,7 @@ func readOperationWrites(text string) (all []fieldWrite) {
 // changesEachTime finds the functions that never give the same twice.
 var changesEachTime = regexp.MustCompile(`\b(random|time_now|time_now_utc|time_since)\(`)
 
+// repeats reports whether a rule may change its own result again, as one does that appends an item or adds a prefix.
 func repeats(writes []fieldWrite) bool {
 	return slices.ContainsFunc(writes, func(w fieldWrite) bool { return w.inserts || !w.onlyIfAbsent && w.readsItself() })
 }

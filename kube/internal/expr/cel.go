@@ -43,13 +43,13 @@ func (b *budget) compileCEL(expression string) program {
 	if known, is := programs.Get(expression); is {
 		return known.(program)
 	}
-	compiled := b.newProgram(expression)
+	compiled := b.newProgram(celEnvironment(), expression)
 	programs.Add(expression, compiled)
 	return compiled
 }
 
-func (b *budget) newProgram(expression string) program {
-	checked, issues := b.check(celEnvironment(), expression)
+func (b *budget) newProgram(environment *cel.Env, expression string) program {
+	checked, issues := b.check(environment, expression)
 	if issues.Err() != nil {
 		return program{err: whyUncompiled(issues.Err().Error())}
 	}
@@ -57,7 +57,7 @@ func (b *budget) newProgram(expression string) program {
 		return program{err: err}
 	}
 	addMeters(checked.NativeRep())
-	compiled, err := celEnvironment().Program(checked, cel.EvalOptions(cel.OptPartialEval))
+	compiled, err := environment.Program(checked, cel.EvalOptions(cel.OptPartialEval))
 	if err != nil {
 		return program{err: whyUncompiled(err.Error())}
 	}

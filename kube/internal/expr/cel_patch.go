@@ -42,16 +42,7 @@ func (b *budget) compilePatching(expression string) program {
 	if known, is := patchPrograms.Get(expression); is {
 		return known.(program)
 	}
-	var compiled program
-	checked, issues := b.check(patchEnvironment(), expression)
-	err := issues.Err()
-	if err == nil {
-		addMeters(checked.NativeRep())
-		compiled.Program, err = patchEnvironment().Program(checked, cel.EvalOptions(cel.OptPartialEval))
-	}
-	if err != nil {
-		compiled.err = whyUncompiled(err.Error())
-	}
+	compiled := b.newProgram(patchEnvironment(), expression)
 	patchPrograms.Add(expression, compiled)
 	return compiled
 }

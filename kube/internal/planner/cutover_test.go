@@ -94,7 +94,8 @@ func TestACutoverNamesItsRisks(t *testing.T) {
 			Says(t, Describe(cutover(t.Context(), c.Read())), each.says...)
 		})
 	}
-	Run(t, "a rule cannot be converted", Given{Enforces, Set(Team, "/spec/rules/-", another), Do(shadow)}, func(t *testing.T, c *Cluster) {
+	const manual = `{name: more, match: {any: [{resources: {kinds: [Pod]}}]}, validate: {manifests: {attestors: []}}}`
+	Run(t, "a rule cannot be converted", Given{Enforces, Set(Team, "/spec/rules/-", manual), Do(shadow)}, func(t *testing.T, c *Cluster) {
 		Says(t, Describe(cutover(t.Context(), c.Read())), "risk: Rule more is left behind")
 	})
 }
