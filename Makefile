@@ -11,7 +11,7 @@ build: ## Build ./kytop
 	go build -o kytop .
 
 # The race detector takes ten times the CPU, so it is kept for what runs at once: the dashboard and the feeds.
-# The end-to-end tests of faults use it too.
+# The end-to-end tests of faults use it too. It is compiled first, or they and the others would each do that.
 raced = ./tui ./kube ./kube/internal/api ./kube/internal/collect ./kube/internal/feed ./kube/internal/journal
 # These only draw frames or try each key in turn.
 unraced = TestGoldenFrames|TestNoKeyWritesOrIsLeftWaitingWhenReadOnly
@@ -19,6 +19,7 @@ test: ## Run every test, many against a real API server
 	@$(servers); \
 	if [[ -z $${KYVERNO_CLI:-} ]] && command -v micromamba >/dev/null; then KYVERNO_CLI=$$(.ci/tool kyverno-cli=1.17.1)/kyverno; fi; \
 	export KYVERNO_CLI KYTOP_RACE=1 GOGC=$${GOGC:-300}; \
+	go build -race ./cmd; \
 	test="go test -vet=off -timeout 30m -parallel 8 $(TESTFLAGS)"; \
 	{ $$test -race -skip '$(unraced)' $(raced) && $$test -run '$(unraced)' ./tui; } & racing=$$!; \
 	$$test $$(go list ./... | grep -vxFf <(go list $(raced))) || failed=1; \

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -22,8 +19,6 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Server is an API server, and an administrator's client for it.
@@ -34,61 +29,29 @@ type Server struct {
 	Raw       rest.Interface
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.ResettableRESTMapper
-	env       *envtest.Environment
+	plane     *controlPlane
 	// ownKeys are those that etcd had when the server had started.
 	ownKeys []string
 }
 
-var silenceLog = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
-
-// Options chooses a server.
-type Options struct {
-	// Stock keeps what costs CPU and matters only to a measurement: flow control and compression.
-	Stock bool
-	// CallWebhooks makes the server call webhooks. Without it their configurations are only stored.
-	CallWebhooks bool
-	// Etcd is a program to run in place of the one in KUBEBUILDER_ASSETS.
-	Etcd string
-}
-
 // Start needs KUBEBUILDER_ASSETS.
-func Start(options Options) (*Server, error) {
-	silenceLog()
-	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
-	disabled := "ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
-	if options.CallWebhooks {
-		disabled = "ServiceAccount"
+func Start(options Options) (_ *Server, err error) {
+	plane := &controlPlane{}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, plane.stop())
+		}
+	}()
+	if err := plane.start(options); err != nil {
+		return nil, err
 	}
-	// With loopback Service addresses, a webhook that points nowhere never dials another host.
-	env.ControlPlane.GetAPIServer().Configure().
-		Set("disable-admission-plugins", disabled).Set("service-cluster-ip-range", "127.96.0.0/24").
-		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
-		Set("shutdown-watch-termination-grace-period", "1s")
-	if !options.Stock {
-		env.ControlPlane.GetAPIServer().Configure().
-			Set("enable-priority-and-fairness", "false").Set("feature-gates", "APIResponseCompression=false")
-	}
-	env.ControlPlane.Etcd = &envtest.Etcd{Path: options.Etcd}
-	env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", "4294967296")
-	// With a folder of its own, the server keeps its certificates over a restart.
-	certificates, err := os.MkdirTemp("", "kytop-certificates")
+	server, err := Attach(plane.admin)
 	if err != nil {
 		return nil, err
 	}
-	env.ControlPlane.APIServer.CertDir = certificates
-	config, err := env.Start()
-	if err != nil {
-		return nil, err
-	}
-	server, err := Attach(config)
-	if err != nil {
-		return nil, errors.Join(err, env.Stop())
-	}
-	server.env = env
-	if server.ownKeys, err = server.keys(); err != nil {
-		return nil, errors.Join(err, env.Stop())
-	}
-	return server, nil
+	server.plane = plane
+	server.ownKeys, err = server.keys()
+	return server, err
 }
 
 // Attach makes the clients for a server that runs already.
@@ -110,27 +73,19 @@ func Attach(config *rest.Config) (*Server, error) {
 }
 
 // Stop ends both processes.
-func (s *Server) Stop() error {
-	return errors.Join(s.env.Stop(), os.RemoveAll(s.env.ControlPlane.APIServer.CertDir))
-}
+func (s *Server) Stop() error { return s.plane.stop() }
 
-// Restart stops the API server, calls meanwhile, and starts it again on the same port and data.
+// Restart kills the API server, calls meanwhile, and starts it again on the same port and data.
 func (s *Server) Restart(meanwhile func()) error {
-	server := s.env.ControlPlane.GetAPIServer()
-	if err := server.Stop(); err != nil {
-		return err
-	}
+	s.plane.apiServer.stop()
 	meanwhile()
-	return server.Start()
+	return s.plane.apiServer.start()
 }
 
 // User makes a user with no rights.
 func (s *Server) User(name string) (*rest.Config, error) {
-	user, err := s.env.AddUser(envtest.User{Name: name}, nil)
-	if err != nil {
-		return nil, err
-	}
-	return user.Config(), nil
+	certificate, err := s.plane.authority.issue(name)
+	return &rest.Config{Host: s.plane.admin.Host, TLSClientConfig: certificate}, err
 }
 
 // Resource finds a type by a name such as "cronjobs.batch" or "Pod", and waits for a new CRD to be served.

@@ -23,7 +23,7 @@ var keptKeys = regexp.MustCompile(`^/registry/(apiextensions|apiregistration|flo
 
 func (s *Server) askEtcd(verb string, request keyRange) (keys []string, err error) {
 	body, _ := json.Marshal(request)
-	response, err := http.Post(s.env.ControlPlane.Etcd.URL.JoinPath("v3/kv", verb).String(), "application/json", bytes.NewReader(body))
+	response, err := http.Post(s.plane.etcdURL+"/v3/kv/"+verb, "application/json", bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
