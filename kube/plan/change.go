@@ -33,7 +33,10 @@ func Value[T any](value T) json.RawMessage {
 	return raw
 }
 
-var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
+var (
+	escapePointer   = strings.NewReplacer("~", "~0", "/", "~1")
+	unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
+)
 
 // Lookup returns the value at a JSON pointer, or nil.
 func Lookup(document json.RawMessage, path string) json.RawMessage {

@@ -3,6 +3,8 @@ package plan
 import (
 	"encoding/json"
 	"regexp"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,9 +15,13 @@ func (s Step) Diff() []string {
 	if s.Verb == Create {
 		return yamlLines("+ ", s.Manifest)
 	}
+	var changes []Change
+	for _, change := range s.Changes {
+		changes = append(changes, change.narrowed()...)
+	}
 	var lines []string
 	var shown string
-	for _, change := range s.Changes {
+	for _, change := range changes {
 		cut := strings.LastIndex(change.Path, "/")
 		if parent := s.readable(change.Path[:cut]); parent != shown {
 			lines, shown = append(lines, "  "+parent+":"), parent
@@ -29,6 +35,23 @@ func (s Step) Diff() []string {
 		}
 	}
 	return lines
+}
+
+// narrowed leaves out the fields that a map has in common with the one that replaces it.
+func (c Change) narrowed() (changes []Change) {
+	var before, after map[string]json.RawMessage
+	if json.Unmarshal(c.Before, &before) != nil || json.Unmarshal(c.After, &after) != nil || len(before) == 0 || len(after) == 0 {
+		return []Change{c}
+	}
+	either := maps.Clone(before)
+	maps.Copy(either, after)
+	for _, name := range slices.Sorted(maps.Keys(either)) {
+		if !Same(before[name], after[name]) {
+			field := Change{Path: c.Path + "/" + escapePointer.Replace(name), Before: before[name], After: after[name]}
+			changes = append(changes, field.narrowed()...)
+		}
+	}
+	return changes
 }
 
 // readable turns /spec/rules/0/validate into spec.rules[has-tag].validate.

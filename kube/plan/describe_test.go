@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -36,5 +37,17 @@ func TestAStepAsADiffAndAsKubectl(t *testing.T) {
 		if command := each.step.Kubectl("prod"); !strings.HasSuffix(command, "kubectl --context=prod "+each.kubectl) {
 			t.Errorf("the command is %s, want %s", command, each.kubectl)
 		}
+	}
+}
+
+func TestADiffOfTwoMapsShowsOnlyWhatDiffers(t *testing.T) {
+	step := Step{Verb: Patch, Changes: []Change{{
+		Path:   "/spec",
+		Before: json.RawMessage(`{"gone":1,"same":[1],"within":{"a/b":1,"same":2}}`),
+		After:  json.RawMessage(`{"new":2,"same":[1],"within":{"a/b":3,"same":2}}`),
+	}}}
+	want := "  spec:\n-   gone: 1\n+   new: 2\n  spec.within:\n-   a/b: 1\n+   a/b: 3"
+	if got := strings.Join(step.Diff(), "\n"); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,15 +1,12 @@
 package plan
 
-import (
-	"encoding/json"
-	"strings"
-)
+import "encoding/json"
 
 const annotationsPath = "/metadata/annotations/"
 
 // Touch sets one annotation, or removes it if the value is empty. Only the object's UID guards it.
 func Touch(object Ref, annotation, value string) Step {
-	change := Change{Path: annotationsPath + strings.NewReplacer("~", "~0", "/", "~1").Replace(annotation)}
+	change := Change{Path: annotationsPath + escapePointer.Replace(annotation)}
 	if value != "" {
 		change.After = Value(value)
 	}
