@@ -142,7 +142,7 @@ func deniedBy(webhook, message string) *http.Response {
 // mutated applies the policy default-labels.
 func (c *Cluster) mutated(o *object) *object {
 	pod, _ := podSpecOf(o)
-	if c.objects[named("ClusterPolicy", "", "default-labels")] == nil || pod.Labels["cluster"] != "" {
+	if !c.labelsPods() || pod.Labels["cluster"] != "" {
 		return o
 	}
 	patch := `{"metadata":{"labels":{"cluster":"demo"}}}`

@@ -1,6 +1,12 @@
 package demo
 
-import "slices"
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+)
 
 // The annotations that tie a converted policy to its original.
 const (
@@ -54,15 +60,46 @@ func (c *Cluster) convertedActions(original check, namespace string) []string {
 	return actionsOf(c.originals[original.Policy], original.Rule, namespace)
 }
 
+// labelsPods reports whether default-labels is in force, as the old policy or as a successor that is no shadow.
+func (c *Cluster) labelsPods() bool {
+	successor := c.objects[named("MutatingPolicy", "", "default-labels")]
+	return c.objects[named("ClusterPolicy", "", "default-labels")] != nil ||
+		successor != nil && !bytes.Contains(successor.fields["spec"], []byte(`"kytop-shadow"`))
+}
+
+const readyStatus = `{"status":{"conditionStatus":{"ready":true}}}`
+
 // register does what Kyverno does on loading a new policy.
 func (c *Cluster) register() {
 	for _, o := range c.all(func(o *object) bool { return o.fields["status"] == nil }) {
 		switch {
 		case c.down:
 		case o.resource.Kind == "ValidatingPolicy":
-			c.merge(o.key, `{"status":{"conditionStatus":{"ready":true}}}`)
+			c.merge(o.key, readyStatus)
+		case o.resource.Kind == "MutatingPolicy":
+			c.addWebhook("mpol.validate.kyverno.svc-fail", admissionv1.Fail)
+			c.addWebhook("mpol.validate.kyverno.svc-ignore", admissionv1.Ignore)
+			c.merge(o.key, readyStatus)
+		case o.resource.Kind == "GeneratingPolicy":
+			c.addWebhook("gpol.validate.kyverno.svc-ignore", admissionv1.Ignore)
+			c.merge(o.key, readyStatus)
 		case o.resource.Kind == "ClusterPolicy":
 			c.merge(o.key, `{"status":{"conditions":[{"type":"Ready","status":"True","reason":"Succeeded"}]}}`)
 		}
 	}
+}
+
+// addWebhook gives a kind of policy a webhook like that of the old mutate rules.
+func (c *Cluster) addWebhook(name string, onFailure admissionv1.FailurePolicyType) {
+	configuration := c.objects[named("MutatingWebhookConfiguration", "", "kyverno-resource-mutating-webhook-cfg")]
+	var hooks []admissionv1.MutatingWebhook
+	if configuration == nil || json.Unmarshal(configuration.fields["webhooks"], &hooks) != nil || len(hooks) == 0 {
+		return
+	}
+	if slices.ContainsFunc(hooks, func(hook admissionv1.MutatingWebhook) bool { return hook.Name == name }) {
+		return
+	}
+	added := hooks[0]
+	added.Name, added.FailurePolicy = name, &onFailure
+	c.merge(configuration.key, `{"webhooks":%s}`, must(json.Marshal(append(hooks, added))))
 }

@@ -47,17 +47,10 @@ func needsShadow(m *model, row views.Target) string {
 	return needsOriginal(m, row)
 }
 
-func needsValidation(m *model, row views.Target) string {
-	if old := oldPolicyOf(m, row); old != nil && old.Mode() == policy.None {
-		return old.Key() + " validates nothing"
-	}
-	return needsOriginal(m, row)
-}
-
 var shadowKey = binding{
 	name: "shadow", keys: []string{"S"}, hint: "shadow", yields: true, panes: []string{"policies"},
 	help:    "install an old policy's conversion to CEL beside it, unable to block a request",
-	unfit:   needsValidation,
+	unfit:   needsOriginal,
 	blocked: func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Create, plan.Ref{}) },
 	run: func(m *model, row views.Target) tea.Cmd {
 		all := slices.DeleteFunc(slices.Clone(m.snapshot.Policies), func(p *policy.Policy) bool { return !p.Legacy() })

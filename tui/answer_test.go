@@ -85,3 +85,12 @@ func TestACleanupPolicyListsItsObjectsAndCanBePaused(t *testing.T) {
 		d.expect(t, "Type sandbox-red to confirm")
 	})
 }
+
+func TestPoliciesThatMutateOrGenerateGetAShadow(t *testing.T) {
+	for name, kind := range map[string]string{"default-labels": "MutatingPolicy", "pull-secret": "GeneratingPolicy"} {
+		drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+			d.keys("5 /" + name + " enter S")
+			d.expect(t, kind+" "+name+"  created")
+		})
+	}
+}

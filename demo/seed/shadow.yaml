@@ -53,7 +53,16 @@ spec:
       request.kind.kind == 'Pod'
         ? object
         : (request.kind.kind == 'CronJob' ? object.spec.jobTemplate.spec.template : object.spec.template)
+  - name: oldPod
+    expression: |-
+      request.kind.kind == 'Pod'
+        ? oldObject
+        : (request.kind.kind == 'CronJob'
+             ? oldObject.spec.jobTemplate.spec.template
+             : oldObject.spec.template)
+  - name: alreadyInvalid
+    expression: request.operation == 'UPDATE' && variables.oldPod.?metadata.?labels.?owner.orValue('') == ''
   validations:
-  - expression: variables.pod.?metadata.?labels.?owner.orValue('') != ''
-    message: Say who owns this with an owner label.
+  - expression: variables.pod.?metadata.?labels.?owner.orValue('') != '' || variables.alreadyInvalid
+    message: Say who owns this with an owner label. (at metadata.labels.owner)
 status: {conditionStatus: {ready: true}}

@@ -36,7 +36,8 @@ func TestAWholeClusterInThreeCommands(t *testing.T) {
 		// No Kyverno runs here, so the old rule adds nothing.
 		has("name=default-labels", "result=differ").
 		has("name=completed-pods", "result=agree", "differ=0").exits(3)
-	c.remove("clusterpolicies.kyverno.io default-labels", "mutatingpolicies.policies.kyverno.io default-labels")
+	c.remove("clusterpolicies.kyverno.io default-labels", "mutatingpolicies.policies.kyverno.io default-labels",
+		"clusterpolicies.kyverno.io pull-secret", "generatingpolicies.policies.kyverno.io pull-secret")
 	c.run("policy cutover --all --yes").exits(0, "ClusterCleanupPolicy completed-pods deleted", "require-owner: It is unknown whether they agree")
 	c.alive(true, oldOwner, "deletingpolicies.policies.kyverno.io completed-pods")
 
@@ -103,6 +104,7 @@ func TestAShadowsResultsAreNoViolations(t *testing.T) {
 	before := len(c.json("--demo get violations").items)
 	c.json("--demo=migration get violations").count(before).count(0, "policy=require-owner", "source=KyvernoValidatingPolicy")
 	c.run("--demo=migration get violations").exits(0, "The results of 1 shadow are left out")
+	c.run("--demo=migration policy convert require-owner --shadow --dry-run").exits(0, "Nothing to do")
 	c.json("--demo=migration policy impact require-owner").says("coverage=known")
 }
 
