@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
@@ -45,12 +46,35 @@ func (pl *Planner) Shadow(ctx context.Context, olds []*policy.Policy) (*plan.Pla
 			result.Fail(old.Ref, err.Error())
 		}
 	}
+	for _, note := range notesOf(all.Items) {
+		result.Say("%s", note)
+	}
 	if len(result.Steps) > 0 {
 		explainShadows(result, olds)
 		warnOfSuccession(result, snapshot, olds)
 	}
 	pl.addReloads(ctx, result)
 	return result, all, nil
+}
+
+// notesOf says each note once, with the rules that have it.
+func notesOf(items []convert.Item) []string {
+	var notes []string
+	rules := map[string][]string{}
+	for _, item := range items {
+		for _, note := range item.Notes {
+			if rules[note] == nil {
+				notes = append(notes, note)
+			}
+			rules[note] = append(rules[note], item.Rule)
+		}
+	}
+	return lists.Map(notes, func(note string) string {
+		if len(rules[note]) == 1 {
+			return "Rule " + rules[note][0] + ": " + note
+		}
+		return "Rules " + strings.Join(rules[note], ", ") + ": " + note
+	})
 }
 
 func explainShadows(result *plan.Plan, olds []*policy.Policy) {
@@ -110,9 +134,6 @@ func (s *succession) explain(result *plan.Plan) {
 	for _, item := range s.conversion.Items {
 		if item.Status != convert.Exact && !s.byHand(item.Rule) {
 			result.Warn("Rule %s of %s is marked %s. %s", item.Rule, item.Source, item.Status, item.Reason)
-		}
-		for _, note := range item.Notes {
-			result.Say("Rule %s: %s", item.Rule, note)
 		}
 	}
 	for _, passedOver := range s.conversion.LeftOut {
