@@ -12,21 +12,26 @@ import (
 )
 
 // generateRule makes ConfigMaps in gen-made for the ServiceAccounts of gen-triggers. Their names start with the policy's.
-func (g generator) generateRule(policy, rule string, synchronize bool, trigger string) string {
+func (g generator) generateRule(policy, rule string, synchronize, mayFail bool, trigger string) string {
 	target := fmt.Sprintf(`apiVersion: v1, kind: ConfigMap, namespace: gen-made, name: "%s-%s-{{request.object.metadata.name}}"`, policy, rule)
 	// Kyverno may undo its own update of a synchronized object, so those hold nothing that changes with the trigger.
 	read := map[bool]string{false: "labels", true: "annotations"}[synchronize]
-	what := g.pick(
-		target+`, data: {data: {team: "{{request.object.metadata.`+read+`.team}}"}}`,
-		target+`, data: {metadata: {labels: {tier: "{{request.object.metadata.`+read+`.tier || 'none'}}"}}, immutable: false, data: {a: b}}`,
-		target+`, data: {data: {"{{request.object.metadata.name}}": "in {{request.namespace}}"}}`,
-		target+`, clone: {namespace: gen-sources, name: plain}`,
-		target+`, clone: {namespace: gen-sources, name: missing}`,
+	forms := []string{
+		target + `, data: {metadata: {labels: {tier: "{{request.object.metadata.` + read + `.tier || 'none'}}"}}, immutable: false, data: {a: b}}`,
+		target + `, data: {data: {"{{request.object.metadata.name}}": "in {{request.namespace}}"}}`,
+		target + `, clone: {namespace: gen-sources, name: plain}`,
+	}
+	failing := []string{
+		target + `, data: {data: {team: "{{request.object.metadata.` + read + `.team}}"}}`,
+		target + `, clone: {namespace: gen-sources, name: missing}`,
 		fmt.Sprintf(`foreach: [{list: "request.object.secrets", preconditions: {all: [{key: "{{element.name}}", operator: NotEquals, value: x}]},
       apiVersion: v1, kind: ConfigMap, namespace: gen-made, name: "%s-%s-{{request.object.metadata.name}}-{{element.name}}", data: {data: {a: b}}}]`,
 			policy, rule),
-	)
-	return fmt.Sprintf("{name: %s, %s, generate: {synchronize: %t, %s}}", rule, trigger, synchronize, what)
+	}
+	if mayFail {
+		forms = append(forms, failing...)
+	}
+	return fmt.Sprintf("{name: %s, %s, generate: {synchronize: %t, %s}}", rule, trigger, synchronize, g.pick(forms...))
 }
 
 func (g generator) generatePolicy(name string) string {
@@ -35,9 +40,12 @@ func (g generator) generatePolicy(name string) string {
 		g.pick("", "", `, preconditions: {all: [{key: "{{request.object.metadata.labels.team || ''}}", operator: NotEquals, value: red}]}`,
 			", exclude: {any: [{resources: {names: [t-b]}}]}"))
 	synchronize := g.pick("on", "off") == "on"
-	rules := []string{g.generateRule(name, "a", synchronize, trigger)}
-	if g.pick("one", "one", "two") == "two" {
-		rules = append(rules, g.generateRule(name, "b", synchronize, trigger))
+	names := strings.Fields(g.pick("a", "a", "a b"))
+	// Synchronized rules share a policy, and the conversion says that it differs where one of them fails.
+	mayFail := !synchronize || len(names) == 1
+	var rules []string
+	for _, rule := range names {
+		rules = append(rules, g.generateRule(name, rule, synchronize, mayFail, trigger))
 	}
 	return fmt.Sprintf("{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: %s}, spec: {rules: [%s]}}", name, strings.Join(rules, ", "))
 }

@@ -21,6 +21,10 @@ func (g generator) maySynchronize() bool {
 	g.differs("A synchronized GeneratingPolicy deletes and recreates its objects every hour by default, and whenever its spec changes. " +
 		"They are missing for a moment, and get new UIDs. A change of a trigger may reach them only then. " +
 		"An object that somebody else has made is left alone, where the old rule overwrote it.")
+	if len(g.rules) > 1 {
+		g.differs("These rules share one policy. If one ends in an error, as on a missing source, the later ones make nothing for that trigger, " +
+			"and the objects of the earlier ones are not synchronized.")
+	}
 	if g.release.May(release.GeneratesOnlyAnew) {
 		g.differs("The objects that exist will not be kept synchronized: %s.", g.release.Says(release.GeneratesOnlyAnew))
 	}

@@ -87,6 +87,11 @@ func TestSynchronizedRulesShareThePolicyThatAdoptsTheirObjects(t *testing.T) {
 	if strings.Join(names, " ") != "p-once p p p-c" || strings.Count(conversion.YAML(), "kind: GeneratingPolicy") != 3 {
 		t.Errorf("%v\n%s", names, conversion.YAML())
 	}
+	for i, shares := range []bool{false, true, true, false} {
+		if reason := conversion.Items[i].Reason; strings.Contains(reason, "If one ends in an error") != shares {
+			t.Errorf("rule %s: %s", conversion.Items[i].Rule, reason)
+		}
+	}
 	if last := conversion.Items[3].Reason; !strings.Contains(last, "only a GeneratingPolicy named p adopts them") {
 		t.Error(last)
 	}
