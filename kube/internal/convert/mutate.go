@@ -15,7 +15,7 @@ import (
 
 type mutatingSpec struct {
 	FailurePolicy          string             `json:"failurePolicy"`
-	Evaluation             mutatingEvaluation `json:"evaluation"`
+	Evaluation             mutatingEvaluation `json:"evaluation,omitzero"`
 	WebhookConfiguration   webhookSettings    `json:"webhookConfiguration,omitzero"`
 	Autogen                *autogen           `json:"autogen,omitempty"`
 	MatchConstraints       constraints        `json:"matchConstraints"`
@@ -29,7 +29,7 @@ type mutatingSpec struct {
 type mutatingEvaluation struct {
 	Admission *toggle `json:"admission,omitempty"`
 	// Background is off, as no scan reports on an old mutate rule.
-	Background             toggle  `json:"background"`
+	Background             *toggle `json:"background,omitempty"`
 	MutateExisting         *toggle `json:"mutateExisting,omitempty"`
 	SkipBackgroundRequests *bool   `json:"skipBackgroundRequests,omitempty"`
 }
@@ -140,6 +140,11 @@ func (m mutateConversion) specFor(s scope) mutatingSpec {
 	if slices.ContainsFunc(m.targets, target.isPod) {
 		spec.Autogen = &autogen{}
 		spec.Autogen.PodControllers.Controllers = []string{}
+	}
+	if m.release.May(release.AlwaysScansMutations) {
+		m.note("Reports may list objects that the new policy would change: %s.", m.release.Says(release.AlwaysScansMutations))
+	} else {
+		spec.Evaluation.Background = &toggle{}
 	}
 	spec.WebhookConfiguration = m.chooseWebhook(spec.MatchConditions)
 	// Policies that share a webhook run in random order.

@@ -107,6 +107,10 @@ func TestAMutatingPolicyIsWrittenInAFormThatItsReleaseServes(t *testing.T) {
 		if got := all.versionOf("MutatingPolicy"); got != want || all.versionOf("GeneratingPolicy") != running.CELVersion() {
 			t.Errorf("%s gets %s", tag, got)
 		}
+		// The CRD of v1alpha1 refuses the field.
+		if manifest := string(convertedFor(t, tag, labels).Objects[0].Manifest); strings.Contains(manifest, `"background"`) != (want == "v1") {
+			t.Errorf("%s gets %s", tag, manifest)
+		}
 	}
 	namespaced := strings.NewReplacer("ClusterPolicy", "Policy", "name: p}", "name: p, namespace: shop}").Replace(labels)
 	if item := convertedFor(t, "v1.16.4", namespaced); item.Status != Manual || !strings.Contains(item.Reason, "no NamespacedMutatingPolicy") {

@@ -85,6 +85,7 @@ const (
 	LacksNamespacedCEL
 	LacksNamespacedMutating
 	BetaLosesMutations
+	AlwaysScansMutations
 	LacksQuantities
 	LacksClock
 	LacksRegexLibrary
@@ -203,6 +204,7 @@ var table = [behaviours]row{
 	LacksNamespacedCEL:         {in: before("1.16"), does: "has no namespaced CEL kinds"},
 	LacksNamespacedMutating:    {in: before("1.17"), does: "has no NamespacedMutatingPolicy"},
 	BetaLosesMutations:         {in: between("1.16", "1.16"), does: "drops the mutations of a MutatingPolicy that is written as v1beta1"},
+	AlwaysScansMutations:       {in: between("1.15", "1.16"), does: "has no evaluation.background to keep scans from reporting on a MutatingPolicy"},
 	LacksQuantities:            {in: before("1.16"), does: "has no quantity() or semver() in CEL"},
 	LacksClock:                 {in: before("1.17"), does: "has no time.now() or time.truncate() in CEL"},
 	LacksRegexLibrary:          {in: before("1.19"), does: "has no regex.replace() or regex.extract() in CEL"},
