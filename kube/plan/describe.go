@@ -2,8 +2,8 @@ package plan
 
 import (
 	"encoding/json"
-	"regexp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"

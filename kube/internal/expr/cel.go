@@ -17,7 +17,9 @@ import (
 // program is a compiled expression, or why it cannot be run here.
 type program struct {
 	cel.Program
-	err              error
+	err error
+	// notRun is what one of its calls needs. Such a call gives an unknown.
+	notRun           error
 	readsServerField bool
 }
 
@@ -53,15 +55,13 @@ func (b *budget) newProgram(environment *cel.Env, expression string) program {
 	if issues.Err() != nil {
 		return program{err: whyUncompiled(issues.Err().Error())}
 	}
-	if err := whyNotRun(checked.NativeRep()); err != nil {
-		return program{err: err}
-	}
+	notRun := whyNotRun(checked.NativeRep())
 	addMeters(checked.NativeRep())
 	compiled, err := environment.Program(checked, cel.EvalOptions(cel.OptPartialEval))
 	if err != nil {
 		return program{err: whyUncompiled(err.Error())}
 	}
-	return program{Program: compiled, readsServerField: serverField.MatchString(expression)}
+	return program{Program: compiled, notRun: notRun, readsServerField: serverField.MatchString(expression)}
 }
 
 // whyUncompiled reads cel-go's issues, which name what is undeclared only in their text.
@@ -176,6 +176,8 @@ func (r *celRun) evaluate(expression string) (_ ref.Val, err error) {
 	switch {
 	case compiled.err != nil:
 		return nil, compiled.err
+	case compiled.notRun != nil:
+		return nil, compiled.notRun
 	case compiled.readsServerField && r.creates:
 		return nil, unknownError{needs: needsServerField}
 	}

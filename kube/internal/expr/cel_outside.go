@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/kytop/kytop/kube/internal/release"
 )
@@ -55,12 +57,14 @@ func init() {
 }
 
 func outsideFunctions() (options []cel.EnvOption) {
+	unknown := cel.FunctionBinding(func(...ref.Val) ref.Val { return types.NewUnknown(0, nil) })
 	for name, function := range declared {
 		for i, takes := range function.takes {
-			options = append(options, cel.Function(name, cel.Overload(fmt.Sprint(name, i), takes, function.gives)))
+			options = append(options, cel.Function(name, cel.Overload(fmt.Sprint(name, i), takes, function.gives, unknown)))
 			if method, ofClient := strings.CutPrefix(name, "http."); ofClient && function.gives != httpClient {
 				takes = append([]*cel.Type{httpClient}, takes...)
-				options = append(options, cel.Function(method, cel.MemberOverload(fmt.Sprint("client.", method, i), takes, function.gives)))
+				overload := cel.MemberOverload(fmt.Sprint("client.", method, i), takes, function.gives, unknown)
+				options = append(options, cel.Function(method, overload))
 			}
 		}
 	}

@@ -148,6 +148,8 @@ func (r *patchRun) valueOf(expression string) (_ ref.Val, err error) {
 	switch {
 	case r.budget.overdrawn():
 		return nil, errTooCostly
+	case types.IsUnknown(value) && compiled.notRun != nil:
+		return nil, compiled.notRun
 	case types.IsUnknown(value):
 		return nil, unknownError{needs: r.neededBy(expression)}
 	}

@@ -74,6 +74,8 @@ func TestAnErrorOfKyvernoIsToldFromWhatCannotBeKnown(t *testing.T) {
 
 		"mutations: [{patchType: ApplyConfiguration}]":                                                  true,
 		patching(adding("b", "resource.Get('v1', 'configmaps', 'a', 'b').data.c")):                      true,
+		patching(adding("b", "json.marshal(object.data)")):                                              true,
+		patching(adding("b", "http.Client('').Get('a').b")):                                             true,
 		patching(adding("b", "namespaceObject.metadata.name")):                                          true,
 		patching(adding("b", "lists.range(9000).map(i, lists.range(9000))")):                            true,
 		"variables: [{name: v, expression: request.userInfo}], " + patching(adding("b", "variables.v")): true,
