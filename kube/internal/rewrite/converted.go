@@ -93,7 +93,7 @@ func convertAll(olds []*old, target release.Release) error {
 func repeated(olds []*old) (names []string) {
 	copies := map[string]int{}
 	for _, o := range olds {
-		if copies[o.String()]++; copies[o.Ref.String()] == 2 {
+		if copies[o.String()]++; copies[o.String()] == 2 {
 			names = append(names, o.String())
 		}
 	}
