@@ -24,20 +24,20 @@ func (b builder) contextEntry(index int) value {
 	if entry.Variable == nil && slices.ContainsFunc(b.context, func(earlier match.ContextEntry) bool { return earlier.Name == entry.Name }) {
 		b.differs("Kyverno merges the two context entries named %s if both are maps. The new policy has only the later one.", entry.Name)
 	}
-	name := identifierFor(entry.Name, "entry")
+	name, fetch := identifierFor(entry.Name, "entry"), match.FetchOf(entry)
 	switch {
 	case entry.Variable != nil:
 		return b.keepingRandom(name, b.variableEntry(*entry.Variable))
 	case b.owner == ofException:
-	case entry.ConfigMap != nil:
-		return b.configMap(name, entry.ConfigMap.Namespace, entry.ConfigMap.Name)
-	case entry.APICall != nil:
-		return b.apiCall(name, *entry.APICall)
-	case entry.GlobalReference != nil:
-		return b.applied(entry.GlobalReference.JMESPath, b.globalEntry(name, entry.GlobalReference.Name)).missingKeyAsError()
-	case entry.ImageRegistry != nil:
-		data := b.imageData(name, entry.ImageRegistry.Reference, entry.ImageRegistry.ImageRegistryCredentials != nil)
-		return b.applied(entry.ImageRegistry.JMESPath, data).missingKeyAsError()
+	case fetch.ConfigMap != nil:
+		return b.configMap(name, fetch.ConfigMap.Namespace, fetch.ConfigMap.Name)
+	case fetch.APICall != nil:
+		return b.apiCall(name, *fetch.APICall)
+	case fetch.GlobalReference != nil:
+		return b.applied(fetch.GlobalReference.JMESPath, b.globalEntry(name, fetch.GlobalReference.Name)).missingKeyAsError()
+	case fetch.ImageRegistry != nil:
+		data := b.imageData(name, fetch.ImageRegistry.Reference, fetch.ImageRegistry.ImageRegistryCredentials != nil)
+		return b.applied(fetch.ImageRegistry.JMESPath, data).missingKeyAsError()
 	}
 	return b.unknown("the context entry %s, which comes from %s", entry.Name, entry.Source())
 }

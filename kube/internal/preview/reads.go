@@ -49,7 +49,7 @@ func comparisonsOf(scope match.Scope) []match.Comparison {
 }
 
 func textOf(entry match.ContextEntry) string {
-	return string(plan.Value(entry.Variable)) + string(plan.Value(entry.APICall))
+	return string(plan.Value(entry.Variable)) + string(plan.Value(match.FetchOf(entry).APICall))
 }
 
 // contextOf marks the entries that depend on the object. The controller loads each entry once for a whole run.
