@@ -146,7 +146,7 @@ func CarriedOver(converted Object, installed json.RawMessage) (changes []plan.Fi
 		// This package wrote the manifest.
 		_ = json.Unmarshal(plan.Lookup(converted.Manifest, path), &wanted)
 		for _, key := range slices.Sorted(maps.Keys(wanted)) {
-			changes = append(changes, plan.Field{Path: path + "/" + strings.ReplaceAll(key, "/", "~1"), Value: wanted[key]})
+			changes = append(changes, plan.Field{Path: path + "/" + notation.PointerStep(key), Value: wanted[key]})
 		}
 	}
 	if plan.Lookup(converted.Manifest, ttl.LabelPath) == nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -180,7 +181,7 @@ type place struct {
 // at is the place of a key, which may come from a variable.
 func (p place) at(key value) place {
 	if name, is := key.text(); is {
-		return place{value: p.field(name), pointer: c.Plus(p.pointer, c.Text("/"+escapeStep(name)))}
+		return place{value: p.field(name), pointer: c.Plus(p.pointer, c.Text("/"+notation.PointerStep(name)))}
 	}
 	return place{value: p.entry(key.cel), pointer: c.Plus(p.pointer, c.Text("/"), c.Call("jsonpatch.escapeKey", key.cel))}
 }

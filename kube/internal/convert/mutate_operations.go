@@ -83,9 +83,5 @@ func (p patchText) steps(pointer string) []string {
 	return steps
 }
 
-var (
-	escapeStep   = strings.NewReplacer("~", "~0", "/", "~1").Replace
-	unescapeStep = strings.NewReplacer("~1", "/", "~0", "~").Replace
-	// listStep is one that names a place in a list.
-	listStep = regexp.MustCompile(`^(-|-?\d+|\{\{\s*elementIndex\d*\s*\}\})$`)
-)
+// listStep is a step that names a place in a list.
+var listStep = regexp.MustCompile(`^(-|-?\d+|\{\{\s*elementIndex\d*\s*\}\})$`)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	c "github.com/kytop/kytop/kube/internal/celtree"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/shape"
 )
 
@@ -60,7 +61,7 @@ func (p *patcher) next(parent spot, step string, inserts bool) spot {
 	if at.inList = p.isIndex(parent, step); at.inList {
 		p.intoList(parent, &at, inserts)
 	} else {
-		key := p.asText(p.template(unescapeStep(step)))
+		key := p.asText(p.template(notation.PointerKey(step)))
 		at.place, at.there = parent.at(key), parent.holds(key)
 		// Kyverno escapes nothing in what a variable holds.
 		if hasVariable(step) {

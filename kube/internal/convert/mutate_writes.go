@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -128,7 +129,7 @@ func readOperationWrites(text string) (all []fieldWrite) {
 			if inList = listStep.MatchString(step); inList {
 				step = everything
 			}
-			w = w.below(unescapeStep(step), nil)
+			w = w.below(notation.PointerKey(step), nil)
 		}
 		return w, inList
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/manifest"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/internal/strict"
 	"github.com/kytop/kytop/kube/plan"
@@ -141,8 +142,6 @@ func restoredPolicy(p *plan.Plan, object plan.Ref, manifest json.RawMessage, mig
 	return manifest, summary + ", migrated", err
 }
 
-var escapePointer = strings.NewReplacer("~", "~0", "/", "~1")
-
 // overwrite replaces the spec, and sets the backup's labels and annotations without removing others.
 func (pl *Planner) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref, current, manifest json.RawMessage) error {
 	meta, err := api.DecodeMeta(object, current)
@@ -156,7 +155,7 @@ func (pl *Planner) overwrite(ctx context.Context, p *plan.Plan, object plan.Ref,
 		var values map[string]json.RawMessage
 		_ = json.Unmarshal(plan.Lookup(manifest, field), &values)
 		for _, key := range slices.Sorted(maps.Keys(values)) {
-			step.Change(current, field+"/"+escapePointer.Replace(key), values[key])
+			step.Change(current, field+"/"+notation.PointerStep(key), values[key])
 		}
 	}
 	if len(step.Changes) == 0 {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/kytop/kytop/kube/internal/notation"
 )
 
 // unknownPart stands for a variable or an expression in a patch's text.
@@ -34,10 +36,7 @@ func OfJSONPatch(text string, conditional bool) []Write {
 	return writes
 }
 
-var (
-	actions    = map[string]action{"add": set, "replace": replace, "remove": remove}
-	unescaping = strings.NewReplacer("~1", "/", "~0", "~")
-)
+var actions = map[string]action{"add": set, "replace": replace, "remove": remove}
 
 func ofOperation(op, pointer string, value any, conditional bool) []Write {
 	how, known := actions[op]
@@ -50,7 +49,7 @@ func ofOperation(op, pointer string, value any, conditional bool) []Write {
 		if strings.Contains(part, unknownPart) {
 			write.path, write.conditional = append(write.path, step{elements: true}), true
 		} else {
-			write.path = append(write.path, step{field: unescaping.Replace(part)})
+			write.path = append(write.path, step{field: notation.PointerKey(part)})
 		}
 	}
 	if _, err := strconv.Atoi(write.lastField()); how == set && (err == nil || write.lastField() == "-") {
