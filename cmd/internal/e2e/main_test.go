@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +34,10 @@ var binaries = map[bool]func() (string, error){false: buildOnce("plain", false),
 
 func buildOnce(folder string, race bool) func() (string, error) {
 	return sync.OnceValues(func() (string, error) {
+		// Go reuses a test's result until a file that it has looked at changes, and it does not see what the compiler reads.
+		if err := filepath.WalkDir("../../..", skipHidden); err != nil {
+			return "", err
+		}
 		path := filepath.Join(buildFolder, folder, "kytop")
 		build := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-ldflags=-w", "-o", path, "github.com/kytop/kytop")
 		build.Env = append(os.Environ(), "GOMAXPROCS=")
@@ -41,6 +46,13 @@ func buildOnce(folder string, race bool) func() (string, error) {
 		}
 		return path, nil
 	})
+}
+
+func skipHidden(_ string, entry fs.DirEntry, err error) error {
+	if err == nil && entry.IsDir() && entry.Name() != ".." && strings.HasPrefix(entry.Name(), ".") {
+		return fs.SkipDir
+	}
+	return err
 }
 
 // tool returns a variable that names a program. Without it the test is skipped, or fails if KYTOP_REQUIRE lists it.

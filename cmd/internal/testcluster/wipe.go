@@ -46,10 +46,17 @@ func (s *Server) keys() ([]string, error) {
 // It goes to etcd, which takes a tenth of the CPU that deleting through the API does.
 func (s *Server) Wipe() error {
 	keys, err := s.keys()
-	for i := 0; err == nil && i < len(keys); i++ {
-		if !slices.Contains(s.ownKeys, keys[i]) && !keptKeys.MatchString(keys[i]) {
-			_, err = s.askEtcd("deleterange", keyRange{Key: []byte(keys[i])})
+	isKept := func(key string) bool { return slices.Contains(s.ownKeys, key) || keptKeys.MatchString(key) }
+	for err == nil && len(keys) > 0 {
+		// Keys come sorted, so one request removes all those before the next that is kept.
+		doomed := slices.IndexFunc(keys, isKept)
+		if doomed < 0 {
+			doomed = len(keys)
 		}
+		if doomed > 0 {
+			_, err = s.askEtcd("deleterange", keyRange{Key: []byte(keys[0]), End: []byte(keys[doomed-1] + "\x00")})
+		}
+		keys = keys[min(doomed+1, len(keys)):]
 	}
 	return err
 }
