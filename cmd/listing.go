@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -127,7 +128,10 @@ func (a *app) print(sheet *views.Sheet, in views.Input, l *listing) error {
 	}
 	tabular := l.tabular()
 	if tabular && sheet.Headline != "" {
-		fmt.Fprintf(a.stdout, "%s\n\n", views.Clean(sheet.Headline))
+		for line := range strings.SplitSeq(sheet.Headline, "\n") {
+			fmt.Fprintln(a.stdout, views.Clean(line))
+		}
+		fmt.Fprintln(a.stdout)
 	}
 	if err := printer.Print(a.stdout, l.format, sheet, in); err != nil {
 		return err

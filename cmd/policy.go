@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,12 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
-	"github.com/kytop/kytop/views"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -58,45 +55,6 @@ func addSwitchFlags(command *cobra.Command, change *kube.Switch) {
 		}
 		return nil
 	}
-}
-
-func (a *app) impactCommand() *cobra.Command {
-	var change kube.Switch
-	var failOn string
-	l := &listing{format: "table"}
-	command := &cobra.Command{
-		Use: "impact [KIND/]NAME", Short: "List the workloads that Enforce would refuse", Args: cobra.ExactArgs(1),
-		Example: examples("kytop policy impact require-owner", "kytop policy impact require-owner --in payments -o json"),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.once(command.Context(), kube.Options{Feeds: kube.ImpactFeeds},
-				func(session *kube.Session, snapshot *kube.Snapshot) error {
-					p, err := snapshot.FindPolicy(args[0], snapshot.Cluster.Home)
-					if err != nil {
-						return err
-					}
-					in := views.Input{Snapshot: session.WithObjects(command.Context(), p), Now: session.Now(), Printed: true}
-					impact, err := in.Impact(p, change, in.Now)
-					if err = cmp.Or(err, command.Context().Err()); err != nil {
-						return err
-					}
-					err = a.print(views.Impact(in, "Impact of enforcing "+p.String(), impact), in, l)
-					switch {
-					case err != nil, failOn == "":
-						return err
-					// A gate must not pass on an answer that is not known.
-					case impact.Unknown != "":
-						return incomplete
-					case len(impact.Refused) > 0:
-						return findings
-					}
-					return nil
-				})
-		},
-	}
-	addSwitchFlags(command, &change)
-	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
-	choiceFlag(command, &failOn, "fail-on", "", "exit 2 if a workload would be refused, and 3 if that is unknown", "any")
-	return command
 }
 
 func (a *app) switchCommand(to policy.Mode, short string) *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,14 +27,17 @@ func (a *app) noting(read unstable.Files, err error) ([]backup.Entry, error) {
 
 func (a *app) tryCommand() *cobra.Command {
 	var paths []string
+	var failOn string
 	var entries []backup.Entry
 	l := &listing{format: "table"}
 	command := &cobra.Command{
 		Use: "try -f FILE | KIND/NAME", Short: "Ask the cluster whether it would admit some objects, changing nothing", Args: cobra.MaximumNArgs(1),
 		Long: "Send each object, and each workload's Pod, to the cluster as a dry run. An object that exists is sent as an update.\n" +
+			"For each that is admitted, it lists the policies that the stored object would violate, with the fields at fault.\n" +
 			"KIND/NAME asks whether an existing object would be admitted if it were made anew.\n" +
 			"It exits 2 on a denial, 1 on another error, and 3 if missing rights or an outage leave the answer open.",
-		Example: examples("kytop try -f deploy.yaml", "helm template shop ./chart | kytop try -n shop -f -", "kytop try deploy/web -n storefront"),
+		Example: examples("kytop try -f deploy.yaml", "helm template shop ./chart | kytop try -n shop -f -", "kytop try deploy/web -n storefront",
+			"kytop try -f manifests --fail-on audit"),
 		PreRunE: func(_ *cobra.Command, args []string) (err error) {
 			if len(paths) > 0 == (len(args) > 0) {
 				return errors.New("give either -f FILE or KIND/NAME")
@@ -50,11 +54,17 @@ func (a *app) tryCommand() *cobra.Command {
 					return err
 				}
 				in := views.Input{Snapshot: snapshot, Now: session.Now(), Printed: true}
-				return cmp.Or(a.print(views.Trial(in, trial), in, l), statusOfTrial(trial))
+				sheet := views.Trial(in, trial)
+				// With a policy or an exception unread, a violation could go unseen.
+				if failOn != "" {
+					sheet.Problems = append(sheet.Problems, snapshot.Problems(unstable.GateFeeds, "")...)
+				}
+				return cmp.Or(a.print(sheet, in, l), statusOfTrial(trial, failOn != ""))
 			})
 		},
 	}
 	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, filesUsage)
+	choiceFlag(command, &failOn, "fail-on", "", "also exit 2 if an admitted object violates a policy, and 3 if that is unknown", "audit")
 	choiceFlag(command, &l.format, "output", "o", "the format", printer.Formats()...)
 	return command
 }
@@ -70,14 +80,15 @@ func try(ctx context.Context, session *kube.Session, entries []backup.Entry, arg
 	return session.TryAgain(ctx, object)
 }
 
-func statusOfTrial(trial kube.Trial) (status error) {
-	for _, attempt := range trial.Attempts {
-		switch attempt.Outcome() {
-		case kube.Denied:
-			return findings
-		case kube.Errored:
-			status = failed
-		}
+func statusOfTrial(trial kube.Trial, failsOnAudit bool) error {
+	some := func(is func(kube.Attempt) bool) bool { return slices.ContainsFunc(trial.Attempts, is) }
+	switch {
+	case failsOnAudit && some(func(a kube.Attempt) bool { return len(a.Unjudged) > 0 }):
+		return incomplete
+	case some(func(a kube.Attempt) bool { return a.Outcome() == kube.Denied || failsOnAudit && len(a.Violations) > 0 }):
+		return findings
+	case some(func(a kube.Attempt) bool { return a.Outcome() == kube.Errored }):
+		return failed
 	}
-	return status
+	return nil
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/kytop/kytop/kube/internal/ask"
 	"github.com/kytop/kytop/kube/internal/dryrun"
 	"github.com/kytop/kytop/kube/internal/harmless"
+	"github.com/kytop/kytop/kube/internal/scan"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/report"
 )
 
 // A request to be explained, and the answer. Their fields are documented in kube/internal/ask.
@@ -22,6 +24,12 @@ type (
 type (
 	Trial   = ask.Trial
 	Attempt = dryrun.Attempt
+)
+
+// What to change for one violation, and what some files' policies would do.
+type (
+	Diagnosis = state.Diagnosis
+	Outlook   = scan.Outlook
 )
 
 // The outcomes of an Attempt.
@@ -44,6 +52,17 @@ func (s *Session) trier(ctx context.Context) ask.Asker {
 // Explain says of every rule whether it reaches a request. It needs ExplainFeeds, and Denials for an object that was never created.
 func (s *Session) Explain(ctx context.Context, question Question) (Explanation, error) {
 	return s.asker().Explain(ctx, question)
+}
+
+// Diagnose reads the objects of some violations anew, and says for each what to change.
+func (s *Session) Diagnose(ctx context.Context, findings []*report.Finding) []Diagnosis {
+	return s.asker().Diagnose(ctx, findings)
+}
+
+// Propose judges the cluster's objects by the policies and exceptions among some manifests, and installs nothing. It needs ImpactFeeds.
+// Progress, if set, is told how many objects have been judged, and of which type the last was.
+func (s *Session) Propose(ctx context.Context, entries []backup.Entry, progress func(judged int, resource string)) (Outlook, error) {
+	return scan.Propose(ctx, s.client, s.Snapshot(), entries, progress)
 }
 
 // Try sends each manifest, and each workload's Pod, as a dry run. With TryFeeds it also says what that does not prove.

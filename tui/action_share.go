@@ -6,15 +6,40 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
 )
 
 var copyKey = binding{
-	name: copyAction, keys: []string{"c"}, help: "copy the row, through the terminal (OSC 52), so it works over SSH", unfit: needsRow,
-	run: func(m *model, row views.Target) tea.Cmd { return m.copy(cmp.Or(row.Copy, row.Object.Name)) },
+	name: copyAction, keys: []string{"c"}, unfit: needsRow,
+	help: "copy the row or, for a violation, the patch that mends it; through the terminal (OSC 52), so it works over SSH",
+	run: func(m *model, row views.Target) tea.Cmd {
+		text := cmp.Or(row.Copy, row.Object.Name)
+		if row.Finding == nil {
+			return m.copy(text)
+		}
+		session, ctx := m.session, m.ctx
+		return m.later(func() step {
+			found := session.Diagnose(ctx, []*report.Finding{row.Finding})[0]
+			return func(m *model) tea.Cmd {
+				if found.Command != "" {
+					return m.copyPatch(found)
+				}
+				return m.copy(words.Join(" ", text, unstable.FieldSentence(found.Fields, len(found.Fields))))
+			}
+		})
+	},
+}
+
+func (m *model) copyPatch(found kube.Diagnosis) tea.Cmd {
+	command := m.copy(found.Command)
+	m.notify(theme.Good, "Sent the patch to the terminal's clipboard. kytop has checked it against the rule, and has not applied it.")
+	return command
 }
 
 // copy cleans the text too: it may be pasted into a terminal.

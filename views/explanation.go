@@ -26,6 +26,10 @@ type applicabilityItem struct {
 	Does       policy.Job  `json:"does"`
 	Result     string      `json:"result"`
 	ResultAt   *time.Time  `json:"resultAt"`
+	// Standing is kytop's own judgement of the object as it is now.
+	Standing unstable.Standing `json:"standing"`
+	Fields   []unstable.Field  `json:"fields"`
+	Remark   string            `json:"remark"`
 }
 
 var (
@@ -51,13 +55,16 @@ func Explanation(in Input, answer kube.Explanation, all bool) *Sheet {
 			{Column{Title: "KIND", Wide: true}, func(a row) Span { return plain(a.Policy.Kind) }},
 			{Column{Title: "RULE"}, func(a row) Span { return orDash(a.Rule.Name) }},
 			{Column{Title: "MODE"}, ruleMode},
-			{Column{Title: "RESULT"}, func(a row) Span { return orDash(a.Result) }},
-			{Column{Title: "REASON"}, func(a row) Span { return plain(a.Reason) }},
+			{Column{Title: "RESULT"}, func(a row) Span { return orDash(resultOf(a)) }},
+			{Column{Title: "REASON"}, func(a row) Span {
+				return plain(words.Join("; ", a.Reason, unstable.FieldSentence(a.Fields, fieldsInACell), a.Remark))
+			}},
 		},
 		item: func(a row) *applicabilityItem {
 			return &applicabilityItem{
 				Policy: a.Policy.Key(), PolicyKind: a.Policy.Kind, Rule: a.Rule.Name, Applies: a.Applies, Reason: a.Reason,
 				Mode: a.Mode, Does: a.Rule.Job, Result: a.Result, ResultAt: stamp(a.ResultAt),
+				Standing: a.Standing, Fields: list(a.Fields), Remark: a.Remark,
 			}
 		},
 		detail: func(a row) []Line { return applicabilityLines(in, a) },
@@ -102,13 +109,29 @@ func applicabilityLines(in Input, a kube.Applicability) []Line {
 	}
 	if !a.ResultAt.IsZero() {
 		line = line.Then(resultRoles[a.Result], "  "+a.Result+", "+words.Span(in.Now.Sub(a.ResultAt))+" ago")
-	} else if a.Result != "" {
-		line = line.Then(resultRoles[a.Result], "  result: "+a.Result)
+	} else if result := resultOf(a); result != "" {
+		line = line.Then(resultRoles[cmp.Or(a.Result, string(a.Standing))], "  result: "+result)
 	}
-	if a.Reason == "" {
-		return []Line{line}
+	lines, indent := []Line{line}, plain(strings.Repeat(" ", 19))
+	if a.Reason != "" {
+		lines = append(lines, Line{indent, muted(a.Reason)})
 	}
-	return []Line{line, {plain(strings.Repeat(" ", 19)), muted(a.Reason)}}
+	lines = append(lines, fieldLines(indent, a.Fields)...)
+	if a.Remark != "" {
+		lines = append(lines, Line{indent, plain(a.Remark)})
+	}
+	return lines
+}
+
+// resultOf is Kyverno's or, where it has none, kytop's own.
+func resultOf(a kube.Applicability) string {
+	switch {
+	case a.Result != "":
+		return a.Result
+	case a.Standing == unstable.Passes, a.Standing == unstable.Fails:
+		return "would " + string(a.Standing)
+	}
+	return ""
 }
 
 // Lines is the whole of a sheet whose rows have details, for a pager.

@@ -35,6 +35,14 @@ func coverage(unknown string) string {
 	return "known"
 }
 
+func coverageItems(rules []unstable.Coverage) []coverageItem {
+	items := []coverageItem{}
+	for _, rule := range rules {
+		items = append(items, coverageItem{Rule: rule.Rule, Coverage: coverage(rule.Unknown), Reason: rule.Unknown})
+	}
+	return items
+}
+
 // Impact lists the workloads that Enforce would refuse.
 func Impact(in Input, title string, impact kube.Impact) *Sheet {
 	sheet := table[finding, impactItem]{
@@ -58,12 +66,11 @@ func Impact(in Input, title string, impact kube.Impact) *Sheet {
 	}
 	if impact.Unknown != "" {
 		sheet.Caveats = []string{"coverage is unknown: " + impact.Unknown}
+	} else if impact.ByKytop != "" {
+		sheet.Caveats = []string{"kytop has judged the objects itself, as " + impact.ByKytop}
+		sheet.Problems = in.Problems(unstable.GateFeeds, "")
 	}
 	sheet.Caveats = append(sheet.Caveats, unstable.ReleaseCaveats(in.Snapshot)...)
-	rules := []coverageItem{}
-	for _, rule := range impact.Rules {
-		rules = append(rules, coverageItem{Rule: rule.Rule, Coverage: coverage(rule.Unknown), Reason: rule.Unknown})
-	}
 	undeletable := []undeletableItem{}
 	for _, each := range impact.Undeletable {
 		item := undeletableItem{identity: identify(each.Object), Refused: kube.Unknown}
@@ -75,7 +82,7 @@ func Impact(in Input, title string, impact kube.Impact) *Sheet {
 	sheet.Extra = map[string]json.RawMessage{
 		"coverage":    plan.Value(coverage(impact.Unknown)),
 		"reason":      plan.Value(impact.Unknown),
-		"rules":       plan.Value(rules),
+		"rules":       plan.Value(coverageItems(impact.Rules)),
 		"undeletable": plan.Value(undeletable),
 		"leftOut":     plan.Value(impact.LeftOut),
 	}

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -23,6 +26,28 @@ type attemptItem struct {
 	Denials    json.RawMessage `json:"denials"`
 	Warnings   []string        `json:"warnings"`
 	Mutations  json.RawMessage `json:"mutations"`
+	// Unjudged are the rules in Audit of which kytop cannot tell whether the object violates them.
+	Violations []triedRuleItem `json:"violations"`
+	Unjudged   []triedRuleItem `json:"unjudged"`
+}
+
+type triedRuleItem struct {
+	Policy  string           `json:"policy"`
+	Rule    string           `json:"rule"`
+	Mode    policy.Mode      `json:"mode"`
+	Message string           `json:"message"`
+	Reason  string           `json:"reason"`
+	Fields  []unstable.Field `json:"fields"`
+}
+
+func triedRules(violations []unstable.Violation) []triedRuleItem {
+	items := []triedRuleItem{}
+	for _, each := range violations {
+		items = append(items, triedRuleItem{
+			Policy: each.Policy, Rule: each.Rule, Mode: each.Mode, Message: each.Message, Reason: each.Reason, Fields: list(each.Fields),
+		})
+	}
+	return items
 }
 
 func attemptSpan(a kube.Attempt) Span {
@@ -61,6 +86,7 @@ func Trial(in Input, trial kube.Trial) *Sheet {
 			{Column{Title: "OBJECT"}, func(a row) Span { return plain(attemptName(a)) }},
 			{Column{Title: "WARNINGS"}, func(a row) Span { return number(len(a.Warnings)) }},
 			{Column{Title: "MUTATIONS"}, func(a row) Span { return number(len(a.Mutations)) }},
+			{Column{Title: "VIOLATIONS"}, func(a row) Span { return number(len(a.Violations)) }},
 			{Column{Title: "BY"}, func(a row) Span { return plain(string(a.By)) }},
 			{Column{Title: "REASON"}, func(a row) Span { return plain(attemptReason(a)) }},
 		},
@@ -69,13 +95,17 @@ func Trial(in Input, trial kube.Trial) *Sheet {
 				identity: identify(a.Object), TemplateOf: words.Join("/", a.TemplateOf.Kind, a.TemplateOf.Name), Operation: a.Operation,
 				Outcome: string(a.Outcome()), By: string(a.By), Message: attemptReason(a),
 				Denials: plan.Value(list(a.Denials)), Warnings: list(a.Warnings), Mutations: plan.Value(list(a.Mutations)),
+				Violations: triedRules(a.Violations), Unjudged: triedRules(a.Unjudged),
 			}
 		},
 		detail: attemptLines,
 	}.show(in, trial.Attempts)
-	counts := map[string]int{}
+	counts, violating := map[string]int{}, 0
 	for _, attempt := range trial.Attempts {
 		counts[string(attempt.Outcome())]++
+		if attempt.Outcome() == kube.Admitted && len(attempt.Violations) > 0 {
+			violating++
+		}
 		problem := kube.Problem{Source: attempt.Object.GroupResource(), Reason: attempt.Message, State: sourceFailed}
 		if attempt.Unanswered() && in.Printed && !slices.Contains(sheet.Problems, problem) {
 			sheet.Problems = append(sheet.Problems, problem)
@@ -88,6 +118,9 @@ func Trial(in Input, trial kube.Trial) *Sheet {
 		sheet.Headline += fmt.Sprintf(", %d unknown", unknown)
 	}
 	sheet.Headline += "."
+	if violating > 0 {
+		sheet.Headline += fmt.Sprintf(" %d would be stored with violations.", violating)
+	}
 	if !trial.Doubtful {
 		sheet.Headline += " Nothing was changed."
 	}
@@ -104,10 +137,14 @@ func attemptLines(a kube.Attempt) []Line {
 		who := words.Join(", rule ", words.Join(": ", "by "+a.By.Name(), denial.Policy), denial.Rule)
 		lines = append(lines, Line{indent, bad(who)}, Line{indent, plain("  "), plain(denial.Message)})
 	}
+	lines = append(lines, violationLines(indent, a)...)
 	for _, warning := range a.Warnings {
 		lines = append(lines, Line{indent, warn("warning: " + warning)})
 	}
-	for _, mutation := range a.Mutations {
+	for i, mutation := range a.Mutations {
+		if i == 0 || mutation.Policy != a.Mutations[i-1].Policy {
+			lines = append(lines, Line{indent, muted(mutatedBy(mutation.Policy))})
+		}
 		if mutation.Before != nil {
 			lines = append(lines, Line{indent, bad("- "), bad(fieldText(mutation.Path, mutation.Before))})
 		}
@@ -116,6 +153,38 @@ func attemptLines(a kube.Attempt) []Line {
 		}
 	}
 	return lines
+}
+
+func mutatedBy(policy string) string {
+	if policy == kube.Unknown {
+		return "mutated, and by which policy or webhook is unknown:"
+	}
+	return "mutated by " + policy + ":"
+}
+
+func violationLines(indent Span, a kube.Attempt) (lines []Line) {
+	deeper := plain(indent.Text + "  ")
+	for _, each := range a.Violations {
+		if !each.Denies {
+			lines = append(lines, Line{indent, warn("violates " + words.Join(", rule ", each.Policy, each.Rule)), muted(inMode(each.Mode))})
+			if text := words.Join(" ", each.Message, sentence(each.Reason)); text != "" {
+				lines = append(lines, Line{deeper, plain(text)})
+			}
+		}
+		lines = append(lines, fieldLines(deeper, each.Fields)...)
+	}
+	for _, each := range a.Unjudged {
+		name := cmp.Or(words.Join(", rule ", each.Policy, each.Rule), "a policy in Audit")
+		lines = append(lines, Line{indent, muted("whether it violates " + name + " is unknown: " + each.Reason)})
+	}
+	return lines
+}
+
+func inMode(mode policy.Mode) string {
+	if mode == policy.Enforce {
+		return " (Enforce lets this request through)"
+	}
+	return " (" + string(mode) + ")"
 }
 
 // fieldText puts a map or a list on the lines below its path.

@@ -7,6 +7,9 @@ import (
 
 	yaml "go.yaml.in/yaml/v4"
 
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/unstable"
+	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
 
@@ -37,7 +40,46 @@ func FailingLine(document, message string) int {
 	if found == nil || yaml.Unmarshal([]byte(document), &root) != nil || len(root.Content) == 0 {
 		return -1
 	}
-	node, line, rest := root.Content[0], 1, strings.TrimSuffix(found[1], "/")+"/"
+	return lineAt(&root, found[1])
+}
+
+// MarkedYAML colours a document and marks each field at fault, or else the path in Kyverno's message. First is the top mark's line, or -1.
+func MarkedYAML(document, message string, found kube.Diagnosis) (lines []Line, first int) {
+	lines, marks := YAML(document), map[int][]string{}
+	var root yaml.Node
+	if len(found.Fields) > 0 && yaml.Unmarshal([]byte(document), &root) == nil && len(root.Content) > 0 {
+		for _, each := range found.Fields {
+			at := lineAt(&root, plainPath(each))
+			if marks[at] = append(marks[at], ""); each.Value == nil {
+				marks[at] = append(marks[at], each.Path.LastKey()+" is missing")
+			}
+		}
+	} else if at := FailingLine(document, message); at >= 0 && found.Standing != unstable.Mended {
+		marks[at] = nil
+	}
+	first = -1
+	for at := len(lines) - 1; at >= 0; at-- {
+		if notes, marked := marks[at]; marked {
+			lines[at], first = lines[at].Then(theme.Bad, words.Join(": ", "  # ← fails here", words.Join(", ", notes...))), at
+		}
+	}
+	return lines, first
+}
+
+// plainPath is written as Kyverno's messages write a path.
+func plainPath(f unstable.Field) (path string) {
+	for _, step := range f.Path {
+		if step.InList {
+			path += "/" + strconv.Itoa(step.Index)
+		} else {
+			path += "/" + step.Key
+		}
+	}
+	return path
+}
+
+func lineAt(root *yaml.Node, path string) int {
+	node, line, rest := root.Content[0], 1, strings.TrimSuffix(path, "/")+"/"
 	for moved := true; moved; {
 		moved = false
 		for i := 0; i < len(node.Content) && !moved; i++ {

@@ -3,9 +3,11 @@ package policy
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -31,7 +33,7 @@ func (p *Policy) ScanFit(rule Rule) ScanFit {
 			text = append(text, plan.Lookup(written, part)...)
 		}
 	} else {
-		text = slices.Concat(p.Field("/spec/matchConditions"), p.Field("/spec/variables"), p.Field("/spec/validations"))
+		text = p.withVariablesRead(slices.Concat(p.Field("/spec/matchConditions"), p.Field("/spec/validations")))
 	}
 	mentions := func(word string) bool { return bytes.Contains(text, []byte(word)) }
 	fit := ScanFit{Sparse: rule.sparse, ReadsOperation: mentions("request.operation")}
@@ -46,6 +48,19 @@ func (p *Policy) ScanFit(rule Rule) ScanFit {
 		fit.Blind = "it depends on who sends the request, which a scan does not know"
 	}
 	return fit
+}
+
+// withVariablesRead leaves out the one by which a converted policy lets an update be. That can only spare a request.
+func (p *Policy) withVariablesRead(text []byte) []byte {
+	var variables []match.Expression
+	// A policy may have none.
+	_ = json.Unmarshal(p.Field("/spec/variables"), &variables)
+	for _, each := range slices.Backward(variables) {
+		if spares := p.Origin.Kind != "" && each.Name == notation.AlreadyInvalid; !spares && bytes.Contains(text, []byte(each.Name)) {
+			text = append(text, each.Expression...)
+		}
+	}
+	return text
 }
 
 // skipsCreate reports whether some part of what a rule selects is judged on other operations only.

@@ -25,6 +25,12 @@ type Finding struct {
 	rank     uint8
 }
 
+// NewFinding is a violation that is in no report, as kytop has found it itself.
+func NewFinding(check Check, outcome, message string, subject, workload *plan.Ref) *Finding {
+	result := &Result{judgement: &judgement{Check: &check, Outcome: outcome, Message: message}, Subject: subject}
+	return &Finding{Result: result, Workload: workload, Authored: check.Rule}
+}
+
 // ranks is the number of places in the order "worst first": by severity, then fail, error, warn.
 const ranks = 5 * 3
 

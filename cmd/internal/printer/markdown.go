@@ -26,6 +26,9 @@ func printMarkdown(out io.Writer, sheet *views.Sheet, in views.Input) {
 		scope = append(scope, "filter "+in.Filter)
 	}
 	fmt.Fprintf(out, "## %s\n\n%s\n\n", escape(sheet.Title), escape(strings.Join(scope, ", ")))
+	for line := range strings.Lines(sheet.Headline) {
+		fmt.Fprintf(out, "%s\n\n", escape(line))
+	}
 	if len(sheet.Summary) > 0 {
 		fmt.Fprintf(out, "%s\n\n", escape(sheet.Summary.String()))
 	}

@@ -35,6 +35,12 @@ func IsPolicy(object plan.Ref) bool {
 	return slices.Contains(LegacyPolicies, object.Resource) || slices.Contains(CELPolicies, object.Resource)
 }
 
+// IsPolicyKind reports whether a manifest is that of an admission policy or an exception. It goes by the kind, as it has no resource.
+func IsPolicyKind(object plan.Ref) bool {
+	object.Resource = strings.Replace(strings.ToLower(object.Kind)+"s", "policys", "policies", 1)
+	return (object.Group() == LegacyGroup || object.Group() == CELGroup) && (IsPolicy(object) || IsException(object))
+}
+
 // IsException reports whether an object is a PolicyException, of either group.
 func IsException(object plan.Ref) bool { return object.Resource == "policyexceptions" }
 

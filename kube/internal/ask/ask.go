@@ -1,4 +1,4 @@
-// Package ask answers two questions about one request: which policies reach it, and what the cluster says to a dry run of it.
+// Package ask answers questions about single objects: which policies reach one, what to change in it, and what the cluster says to a dry run of it.
 package ask
 
 import (

@@ -76,6 +76,7 @@ func (a Asker) Explain(ctx context.Context, question Question) (Explanation, err
 		if podRules := state.Explain(s, ofPod); question.Pods {
 			// A Pod that is yet to be made gets the mutations, so none freezes it.
 			request, answer.Rules = ofPod, state.WithDefects(s, podRules, ofPod, nil)
+			document = pod.Named().Manifest()
 		} else if question.Operation == match.Create {
 			answer.OnlyPods = reachingOnly(podRules, answer.Rules)
 		}
@@ -85,6 +86,7 @@ func (a Asker) Explain(ctx context.Context, question Question) (Explanation, err
 			answer.Rules[i].Reason = words.Join("; ", each.Reason, reach.MisreadsNumbers(each.Policy, each.Rule, request))
 		}
 	}
+	a.addStandings(ctx, answer.Rules, request, document)
 	if request.User != nil {
 		answer.User, answer.Groups = request.User.Name, request.User.Groups
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/convert"
 	"github.com/kytop/kytop/kube/internal/dryrun"
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/state"
@@ -16,31 +18,34 @@ import (
 func (a Asker) report(ctx context.Context, tried []*candidate) Trial {
 	var result Trial
 	self, withRoles := sync.OnceValue(func() *expr.User { return a.self(ctx) }), a.roleReader(ctx)
-	var auditing []string
+	j, makers := a.newJudge(ctx), mutators{Asker: a, conversions: map[*policy.Policy]convert.Conversion{}}
 	discretion := state.DiscretionOf(a.Snapshot)
 	for _, c := range tried {
 		a.nameNativePolicy(c)
 		c.Refusal, c.Warnings = discretion.Refusal(c.Object, c.Refusal), discretion.Warnings(c.Object, c.Warnings)
+		var rules []state.Applicability
+		request := a.requestFor(c.Object, c.Sent).With(c.Operation)
 		if answered := c.Outcome() == dryrun.Admitted || c.Outcome() == dryrun.Denied; answered && len(a.Snapshot.Policies) > 0 {
-			request := a.requestFor(c.Object, c.Sent).With(c.Operation)
 			request.User = withRoles(self(), c.Object.Home())
-			rules := state.Explain(a.Snapshot, request)
-			auditing = append(auditing, inAudit(rules)...)
+			rules = state.Explain(a.Snapshot, request)
+			theirs := request
 			if c.sender != "" {
-				request.User = withRoles(impersonated(c.sender, nil), c.Object.Namespace)
-				c.Warnings = append(c.Warnings, otherSenderWarning(rules, state.Explain(a.Snapshot, request))...)
+				theirs.User = withRoles(impersonated(c.sender, nil), c.Object.Namespace)
+				c.Warnings = append(c.Warnings, otherSenderWarning(rules, state.Explain(a.Snapshot, theirs))...)
 			}
+			a.judgeAttempt(j, c, theirs)
 		}
+		attempt := c.Read(c.Attempt)
+		makers.attribute(ctx, c, attempt.Mutations, request, rules)
 		result.Doubtful = result.Doubtful || c.doubtful
-		result.Attempts = append(result.Attempts, c.Read(c.Attempt))
+		result.Attempts = append(result.Attempts, attempt)
 	}
 	if slices.ContainsFunc(tried, func(c *candidate) bool { return c.Outcome() == dryrun.Denied }) {
-		result.Caveats = append(result.Caveats, "the API server reports only the first webhook that refuses, so others may refuse too")
+		result.Caveats = append(result.Caveats, "the API server reports only the first webhook that refuses, so others may refuse too, and what is refused is not judged by the policies in Audit")
 	}
-	slices.Sort(auditing)
-	if len(auditing) > 0 {
+	if slices.ContainsFunc(tried, func(c *candidate) bool { return api.IsPolicyKind(c.Object) }) {
 		result.Caveats = append(result.Caveats,
-			"a policy in Audit refuses nothing, so this does not show what violates "+words.List(slices.Compact(auditing), 5))
+			"this shows only whether a policy or an exception is accepted. To see what it would do, run kytop policy impact -f FILE")
 	}
 	if health := a.Snapshot.Health(a.Env.Client.Clock.Now()); health.Verdict == state.Bypassed || health.Verdict == state.Absent {
 		result.Caveats = append(result.Caveats, "being admitted now proves little: "+health.Reason)
@@ -55,15 +60,6 @@ func (a Asker) nameNativePolicy(c *candidate) {
 			c.Denials[0].Policy = p.Name
 		}
 	}
-}
-
-func inAudit(rules []state.Applicability) (names []string) {
-	for _, rule := range rules {
-		if rule.Applies != state.No && rule.Mode == policy.Audit {
-			names = append(names, rule.Policy.Key())
-		}
-	}
-	return names
 }
 
 // otherSenderWarning is for a Pod that kytop's user sends in its controller's place.

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,6 +30,8 @@ type remarks struct {
 	// tooOld is set if the obstacle is the cluster's release, and says so in full.
 	tooOld             string
 	differences, notes []string
+	// doubt is the first difference that can change the answer of a Check, and errorDoubt the first that can only where that is an error.
+	doubt, errorDoubt string
 	// anchorMayBeMissing marks a pattern whose failure Kyverno may report as an error.
 	anchorMayBeMissing bool
 }
@@ -42,6 +45,18 @@ func (r *remarks) unsupported(format string, args ...any) *c.Expr {
 }
 
 func (r *remarks) differs(format string, args ...any) {
+	r.differsInUse(format, args...)
+	r.doubt = cmp.Or(r.doubt, fmt.Sprintf(format, args...))
+}
+
+// differsInErrors is for a difference that shows only where the old rule or the new policy ends in an error.
+func (r *remarks) differsInErrors(format string, args ...any) {
+	r.differsInUse(format, args...)
+	r.errorDoubt = cmp.Or(r.errorDoubt, fmt.Sprintf(format, args...))
+}
+
+// differsInUse is for a difference that comes of running in a cluster, and not of the expressions.
+func (r *remarks) differsInUse(format string, args ...any) {
 	r.differences = appendNew(r.differences, fmt.Sprintf(format, args...))
 }
 
@@ -67,6 +82,8 @@ type builder struct {
 	operations []string
 	// controllers are the kinds whose Pod templates the rule judges as Pods.
 	controllers []string
+	// evaluated means that kytop will run the CEL itself.
+	evaluated bool
 	// asOld judges the old object, as if it were being created.
 	asOld bool
 	// unchanged takes the old object to be the same as the new one.

@@ -81,15 +81,16 @@ func (b builder) patterns(check oldCheck, subject value) *c.Expr {
 	return b.anyPattern(patterns, subject)
 }
 
+const missingAnchor = "Where the key of a () or ^() anchor is missing, Kyverno reports a failure as an error"
+
 // mindMissingAnchor follows validate.MatchPattern, which turns a failure into an error while the key of some anchor has not been seen.
 func (b builder) mindMissingAnchor() {
-	const missing = "Where the key of a () or ^() anchor is missing, Kyverno reports a failure as an error"
 	switch {
 	case !b.anchorMayBeMissing:
 	case b.asOld:
-		b.differs(missing + ", and does not count such an object as an existing violation. The new policy lets it be updated.")
+		b.differs(missingAnchor + ", and does not count such an object as an existing violation. The new policy lets it be updated.")
 	case b.errorsPass:
-		b.differs(missing + ", which failurePolicy Ignore admits. The new policy refuses it.")
+		b.differs(missingAnchor + ", which failurePolicy Ignore admits. The new policy refuses it.")
 	}
 }
 
@@ -105,7 +106,7 @@ func (b builder) foreach(entry oldForeach, entries int) (found, valid *c.Expr) {
 		return c.True, valid
 	}
 	if entries > 1 || !b.onlyCallsFail(list.errorFree) {
-		b.differs("Kyverno passes over a foreach list that ends in an error if a key was missing or another entry applied. " +
+		b.differsInErrors("Kyverno passes over a foreach list that ends in an error if a key was missing or another entry applied. " +
 			"The new policy fails there.")
 	}
 	return list.errorFree, valid
@@ -154,7 +155,7 @@ func (b builder) elementValid(entry oldForeach, item value) *c.Expr {
 	applies := c.And(isThere, b.conditions(entry.Preconditions).yes)
 	ok := b.check(entry.oldCheck, subject)
 	if !b.asOld && b.mayEndInError(entry) {
-		b.differs("A condition in its foreach ends in an error where a field is missing, and Kyverno's versions treat that differently. " +
+		b.differsInErrors("A condition in its foreach ends in an error where a field is missing, and Kyverno's versions treat that differently. " +
 			"The new policy follows 1.19. Give the variable a default with || to make it exact.")
 	}
 	return c.Implies(applies, ok)

@@ -55,9 +55,9 @@ func (b builder) onlyCallsFail(errorFree *c.Expr) bool {
 // answer is what a call gives. It is an error unless a test of it holds.
 func (b builder) answer(name string, call *c.Expr, of shape.Shape, arrived func(answer *c.Expr) *c.Expr) value {
 	if b.errorsPass && !b.asOld && b.job == policy.Validates {
-		b.differs("Where a call fails, as for lack of a right, failurePolicy Ignore admits the request. Under Deny the new policy refuses it.")
+		b.differsInUse("Where a call fails, as for lack of a right, failurePolicy Ignore admits the request. Under Deny the new policy refuses it.")
 	}
-	if b.release.May(release.MissingObjectFailsGet) {
+	if b.mayLack(release.MissingObjectFailsGet) {
 		b.differs("A call that finds nothing may end otherwise than in the old rule: %s.", b.release.Says(release.MissingObjectFailsGet))
 	}
 	v := nonNull(of, b.namedOnce(name, loose(call)))
@@ -161,7 +161,7 @@ func (b builder) apiCall(variable string, call match.APICall) value {
 	result := b.applied(call.JMESPath, fetched.assumingNoError()).missingKeyAsError()
 	errorFree := c.And(fetched.errorFree, result.errorFree)
 	if isSet(call.Default) {
-		b.differs("Its default stands in for any call that fails. In the new policy it stands in only for what is not found, " +
+		b.differsInUse("Its default stands in for any call that fails. In the new policy it stands in only for what is not found, " +
 			"and a call that is forbidden or gets no answer is an error.")
 		errorFree = c.Implies(fetched.errorFree, result.errorFree)
 		result = either(fetched.errorFree, result, constant(decoded(call.Default)))

@@ -37,7 +37,7 @@ func (q *query) objects(variable string, kind shape.Kind, query string, list fun
 	byLabel = lists.Without(byLabel, func(each labels.Requirement) bool {
 		key := q.fromLabelText(each.Key())
 		isTaken := slices.ContainsFunc(equal, func(entry c.Entry) bool { return c.Same(entry.Key, key.cel) })
-		if !isEquality(each.Operator()) || isTaken || key.written == nil || q.release.May(release.ListsLackLabels) {
+		if !isEquality(each.Operator()) || isTaken || key.written == nil || q.mayLack(release.ListsLackLabels) {
 			return false
 		}
 		equal = append(equal, c.Entry{Key: key.cel, Value: c.Call("string", q.fromLabelText(each.ValuesUnsorted()[0]).cel)})

@@ -74,6 +74,23 @@ type Cluster struct {
 	Claims Claims
 }
 
+// ClusterOf knows the kinds that a cluster serves.
+func ClusterOf(catalog *api.Catalog) Cluster {
+	cluster := Cluster{Catalog: catalog}
+	if catalog == nil {
+		return cluster
+	}
+	for _, served := range catalog.Resources {
+		cluster.Kinds = append(cluster.Kinds, shape.Kind{
+			Group: served.Group(), Name: served.Kind, Resource: served.Resource, Versions: catalog.Versions(served), Namespaced: served.Namespaced,
+		})
+	}
+	if policies, found := catalog.Find(api.CELGroup, "validatingpolicies"); found {
+		_, cluster.Version, _ = strings.Cut(policies.APIVersion, "/")
+	}
+	return cluster
+}
+
 const (
 	oldGroup = "kyverno.io"
 	newGroup = "policies.kyverno.io"

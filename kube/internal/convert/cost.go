@@ -18,7 +18,7 @@ func overCostLimit(expression *c.Expr) bool { return expression.Cost() > c.CostL
 // mindCost says so if a valid object can take an expression over CEL's limit. The old kinds have none.
 func (r *remarks) mindCost(expression *c.Expr) {
 	if overCostLimit(expression) {
-		r.differs("It searches data or annotations, which can be long enough to exceed CEL's cost limit. " +
+		r.differsInUse("It searches data or annotations, which can be long enough to exceed CEL's cost limit. " +
 			"The new policy then ends in an error, which Deny refuses however harmless the object is.")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/internal/release"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
@@ -62,7 +63,7 @@ func (r *ruleConversion) alreadyInvalid(b builder, mode policy.Mode, valid *c.Ex
 	if mode == policy.Audit && (r.old.Spec.EmitWarning || !r.old.Background) {
 		r.note("The update of an object that failed already passes in Audit too, with no warning. Only a scan reports that object again.")
 	}
-	return b.named("alreadyInvalid", c.And(updates, fails, wasInvalid))
+	return b.named(notation.AlreadyInvalid, c.And(updates, fails, wasInvalid))
 }
 
 // wasSelected is for an update that the rule selects. It leaves out what is known of that already, such as its namespace.

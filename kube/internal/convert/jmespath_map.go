@@ -23,10 +23,10 @@ var mapFunctions = map[string]builtin{
 
 // mayErr is for a function whose errors CEL cannot test for.
 func (b builder) mayErr(where string) {
-	b.differs("Where %s, the new policy ends in an error, which no default hides and Deny always refuses.", where)
+	b.differsInErrors("Where %s, the new policy ends in an error, which no default hides and Deny always refuses.", where)
 }
 
-func (b builder) writesJSON() bool { return !b.release.May(release.LacksJSONWriter) }
+func (b builder) writesJSON() bool { return !b.mayLack(release.LacksJSONWriter) }
 
 // anything is a value of unknown type, which may be null.
 func anything(cel *c.Expr) value { return itemOf(value{}, cel) }
@@ -78,7 +78,7 @@ func (q *query) lookup(args []value) value {
 	if key.Type != shape.Number && from.Type != shape.List {
 		found := q.entryAt(from.assumingType(shape.Map), key.assumingType(shape.Text)).missingKeyAsNull()
 		if from.Type == shape.Unknown && key.Type != shape.Text {
-			q.differs("lookup is given values of unknown types. The new policy takes them for a map and a key, and fails on a list.")
+			q.differsInErrors("lookup is given values of unknown types. The new policy takes them for a map and a key, and fails on a list.")
 		}
 		return found.failingUnless(c.And(from.hasType(shape.Map), key.hasType(shape.Text)))
 	}
@@ -97,7 +97,7 @@ func (q *query) items(args []value) (result value) {
 		return q.unknown("items of a list, or with names that are not written out")
 	}
 	if of.Type != shape.Map {
-		q.differs("items is given a value of unknown type. The new policy takes that for a map, and fails on a list.")
+		q.differsInErrors("items is given a value of unknown type. The new policy takes that for a map, and fails on a list.")
 	}
 	q.mindWhole(of)
 	keys := nonNull(shape.ListOf(wildcardFreeText), loose(c.Method(c.Keys(of.cel), "sort")))
@@ -115,7 +115,7 @@ func (q *query) zipped(args []value) value {
 	if !q.buildsMaps() {
 		return q.unknown("object_from_lists here, where CEL cannot build a map")
 	}
-	q.differs("Where object_from_lists is given the same key twice, Kyverno keeps the last value, and the new policy ends in an error.")
+	q.differsInErrors("Where object_from_lists is given the same key twice, Kyverno keeps the last value, and the new policy ends in an error.")
 	place, key := c.Name("zippedAt"), c.Name("zipped")
 	item := c.If(c.Compare(place, "<", c.Call("size", args[1].cel)), loose(c.Index(args[1].cel, place)), c.Null)
 	entries := c.Method(loose(args[0].cel), "transformMapEntry", place, key, c.MapOf(c.Entry{Key: c.Call("string", key), Value: item}))

@@ -57,13 +57,13 @@ func (q *query) amountOf(v value) amount {
 	}
 	if v.Type == shape.Text || v.Type == shape.Quantity {
 		if text, _ := v.text(); v.Type == shape.Text && !isQuantity(text) {
-			q.differs("Its arithmetic takes a text for a quantity. Kyverno also takes a duration such as 1h, on which the new policy fails.")
+			q.differsInErrors("Its arithmetic takes a text for a quantity. Kyverno also takes a duration such as 1h, on which the new policy fails.")
 		}
 		double := c.Method(c.Call("quantity", v.printed()), "asApproximateFloat")
 		return amount{double: double, fits: c.Call("isQuantity", v.printed()), isQuantity: true}
 	}
 	if v.Type != shape.Number {
-		q.differs("Its arithmetic takes a value of unknown type for a number. " +
+		q.differsInErrors("Its arithmetic takes a value of unknown type for a number. " +
 			"Kyverno also takes a quantity or a duration, on which the new policy fails.")
 	}
 	return amount{double: c.Call("double", v.cel), fits: v.hasType(shape.Number)}

@@ -23,7 +23,7 @@ func listInJSON(text value) (list value, isList *c.Expr) {
 
 // mayHoldJSON reports whether a text can be a list in JSON that the release can read. Names and labels have no brackets.
 func (b builder) mayHoldJSON(text value) bool {
-	return !text.NoWildcards && !b.release.May(release.LacksDataLibraries)
+	return !text.NoWildcards && !b.mayLack(release.LacksDataLibraries)
 }
 
 // inUnwrittenText is inText for a string that comes with the request or from a call.

@@ -83,7 +83,7 @@ func (b builder) stopsNotEquals(key, other value) *c.Expr {
 			return c.And(quantityIn(key), c.Not(quantityIn(other)), c.Not(c.Equal(other.cel, c.Text(""))), c.Not(bothLengths))
 		})
 	})
-	if unlike != c.False && (b.release.Unsure(stops) || b.release.May(release.LacksQuantities)) {
+	if unlike != c.False && (b.release.Unsure(stops) || b.mayLack(release.LacksQuantities)) {
 		b.differs("Where %s is a number or a quantity, the new policy finds it unequal and the old one may not: %s.", key.name, b.release.Says(stops))
 		return c.False
 	}

@@ -36,15 +36,19 @@ func (r *ruleConversion) validating() []part {
 }
 
 func (r *ruleConversion) mindValidate() {
-	validate := r.rule.Validate
+	r.mindForm()
 	earlier := slices.ContainsFunc(r.old.Rules[:r.index], func(rule policy.Rule) bool { return rule.Job == policy.Validates })
-	switch {
+	if r.old.Spec.ApplyRules == "One" && earlier {
+		r.unsupported(dependsOnEarlier)
+	}
+}
+
+func (r *ruleConversion) mindForm() {
+	switch validate := r.rule.Validate; {
 	case validate.Manifests != nil:
 		r.unsupported("validate.manifests")
 	case validate.CEL == nil && validate.PodSecurity == nil && reflect.ValueOf(validate.oldCheck).IsZero():
 		r.unsupported("a validate rule without a pattern, deny, foreach, podSecurity or cel")
-	case r.old.Spec.ApplyRules == "One" && earlier:
-		r.unsupported(dependsOnEarlier)
 	}
 }
 

@@ -3,6 +3,7 @@ package convert
 import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/lists"
+	"github.com/kytop/kytop/kube/internal/notation"
 	"github.com/kytop/kytop/kube/policy"
 )
 
@@ -17,14 +18,14 @@ func (r *ruleConversion) validations(b builder, mode policy.Mode, inScope *c.Exp
 		}
 		return c.Implies(applies, holds)
 	}
-	inScope = b.named("inScope", inScope)
+	inScope = b.named(notation.InScope, inScope)
 	if !preconditions.total() && !b.errorsPass {
 		all = append(all, b.asValidation(unless(inScope, preconditions.errorFree), c.Text("A field that the preconditions read is missing.")))
 	}
 	applies := c.And(inScope, preconditions.yes, c.Not(b.passesOver(r.rule)))
 	if applies != c.False {
 		required := lists.Without(r.requirements(b), func(each requirement) bool { return each.holds == c.True })
-		applies = b.shortened("applies", applies)
+		applies = b.shortened(notation.Applies, applies)
 		alreadyInvalid := r.alreadyInvalid(b, mode, allOf(required))
 		for _, each := range required {
 			holds, message := b.explained(each, r.rule, len(required))

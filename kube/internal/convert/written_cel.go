@@ -8,6 +8,7 @@ import (
 	c "github.com/kytop/kytop/kube/internal/celtree"
 	"github.com/kytop/kytop/kube/internal/expr"
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/internal/notation"
 )
 
 // portedValidations carries over a rule that already validates in CEL, and mirrors validateCELHandler.Process.
@@ -51,7 +52,7 @@ func (b builder) portedValidations(rule oldRule, inScope *c.Expr) []validation {
 			b.differs("Kyverno gives celPreconditions no namespaceObject, so reading it fails the rule. The new policy has it, as the rule means.")
 		}
 	}
-	applies := b.named("applies", c.And(tests...))
+	applies := b.named(notation.Applies, c.And(tests...))
 	for _, each := range written.Expressions {
 		each.Expression = c.StrictlyImplies(applies, condition(each.Expression)).String()
 		each.Message = oneLine(cmp.Or(each.Message, rule.Validate.Message))
@@ -78,7 +79,7 @@ func (b builder) mindSettings(written *oldCEL) {
 	case len(written.Expressions) == 0:
 		b.unsupported("a cel rule without expressions")
 	case written.Generate:
-		b.differs("Kyverno has the API server apply this rule as a ValidatingAdmissionPolicy. The new policy runs in Kyverno's webhook, " +
+		b.differsInUse("Kyverno has the API server apply this rule as a ValidatingAdmissionPolicy. The new policy runs in Kyverno's webhook, " +
 			"unless you set spec.autogen.validatingAdmissionPolicy.enabled.")
 	}
 	if len(written.AuditAnnotations) > 0 {

@@ -28,7 +28,7 @@ func Differences(object plan.Ref, first, second json.RawMessage) []Difference {
 	isSecret := object.GroupResource() == "secrets"
 	shown := pair{first: decode(first), second: decode(second)}
 	c := comparer{object: object, values: slices.Concat(secret.Mask(shown.first, isSecret), secret.Mask(shown.second, isSecret))}
-	c.compare(field{real: pair{first: decode(first), second: decode(second)}, shown: shown})
+	c.compare(leaf{real: pair{first: decode(first), second: decode(second)}, shown: shown})
 	return c.found
 }
 
@@ -40,15 +40,15 @@ func (p pair) entry(name string) pair {
 	return pair{first: first[name], second: second[name]}
 }
 
-// field is one place in both forms, as it is and as it may be shown.
-type field struct {
+// leaf is one place in both forms, as it is and as it may be shown.
+type leaf struct {
 	path        string
 	keys        []string
 	real, shown pair
 	holder      map[string]any
 }
 
-func (f field) name() string {
+func (f leaf) name() string {
 	named := lists.Without(f.keys, func(key string) bool { return key == AnyItem })
 	slices.Reverse(named)
 	return lists.First(named)
@@ -60,7 +60,7 @@ type comparer struct {
 	found  []Difference
 }
 
-func (c *comparer) compare(at field) {
+func (c *comparer) compare(at leaf) {
 	if setByServer(c.object, place{path: at.path}) {
 		return
 	}
@@ -71,7 +71,7 @@ func (c *comparer) compare(at field) {
 	switch {
 	case wasMap && (isMap || at.real.second == nil), isMap && at.real.first == nil:
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(first)), maps.Keys(second))))) {
-			c.compare(field{
+			c.compare(leaf{
 				path: strings.TrimPrefix(at.path+"."+name, "."), keys: append(slices.Clone(at.keys), name),
 				real: at.real.entry(name), shown: at.shown.entry(name), holder: second,
 			})
@@ -84,14 +84,14 @@ func (c *comparer) compare(at field) {
 }
 
 // sameLeaf allows for a respelled quantity only where there can be one, since "1" and "1.0" are different labels.
-func sameLeaf(at field) bool {
+func sameLeaf(at leaf) bool {
 	holdsQuantities := slices.ContainsFunc(at.keys, func(key string) bool {
 		return slices.Contains([]string{"resources", "hard", "limits", "overhead", "sizeLimit"}, key)
 	})
 	return plan.Same(plan.Value(at.real.first), plan.Value(at.real.second)) || holdsQuantities && equivalent(at.real.first, at.real.second)
 }
 
-func (c *comparer) compareItems(at field) {
+func (c *comparer) compareItems(at leaf) {
 	own := func(real, shown any) (items, shownItems []any) {
 		all, _ := real.([]any)
 		allShown, _ := shown.([]any)
@@ -105,7 +105,7 @@ func (c *comparer) compareItems(at field) {
 	first, firstShown := own(at.real.first, at.shown.first)
 	second, secondShown := own(at.real.second, at.shown.second)
 	for i := range max(len(first), len(second)) {
-		c.compare(field{
+		c.compare(leaf{
 			path: fmt.Sprintf("%s[%d]", at.path, i), keys: append(slices.Clone(at.keys), AnyItem),
 			real:  pair{first: itemAt(first, i), second: itemAt(second, i)},
 			shown: pair{first: itemAt(firstShown, i), second: itemAt(secondShown, i)},
@@ -120,7 +120,7 @@ func itemAt(list []any, index int) any {
 	return list[index]
 }
 
-func (c *comparer) add(at field) {
+func (c *comparer) add(at leaf) {
 	shown := func(value any) json.RawMessage {
 		if value == nil {
 			return nil

@@ -5,7 +5,9 @@ package dryrun
 import (
 	"encoding/json"
 
+	"github.com/kytop/kytop/kube/internal/field"
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/policy"
 )
 
 // Outcome is how a dry run ended.
@@ -67,6 +69,19 @@ type Attempt struct {
 	Refusal
 	Warnings  []string
 	Mutations []Mutation
+	// Violations are what the object fails: if it is admitted, as it would be stored. Unjudged has the rules in Audit that kytop cannot judge.
+	Violations, Unjudged []Violation
+}
+
+// Violation is one rule that an object fails.
+type Violation struct {
+	Policy, Rule string
+	Mode         policy.Mode
+	// Message is the rule's. Reason is the error that it ends in, or why it cannot be judged.
+	Message, Reason string
+	Fields          []field.Field
+	// Denies means that Kyverno has refused the request for it.
+	Denies bool
 }
 
 // Refusal is empty for a request that was admitted.
@@ -95,4 +110,6 @@ type Mutation struct {
 	Path   string          `json:"path"`
 	Before json.RawMessage `json:"before"`
 	After  json.RawMessage `json:"after"`
+	// Policy is the one that has made it, or "unknown".
+	Policy string `json:"policy"`
 }

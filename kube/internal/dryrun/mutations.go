@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,24 @@ func (e Exchange) Read(attempt Attempt) Attempt {
 	for i, warning := range attempt.Warnings {
 		attempt.Warnings[i] = values.Scrub(warning)
 	}
+	for i, violation := range attempt.Violations {
+		attempt.Violations[i].Message = values.Scrub(violation.Message)
+		for j, each := range violation.Fields {
+			violation.Fields[j].Value = values.ScrubJSON(each.Value)
+		}
+	}
 	return attempt
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// IsLike reports whether another mutation makes the same change, wherever in a list that lands and whatever defaults it gets.
+func (m Mutation) IsLike(other Mutation) bool {
+	var mine, theirs any
+	// A field that is removed has no value.
+	_, _ = json.Unmarshal(m.After, &mine), json.Unmarshal(other.After, &theirs)
+	return listIndex.ReplaceAllString(m.Path, "[]") == listIndex.ReplaceAllString(other.Path, "[]") &&
+		(m.After == nil) == (other.After == nil) && (within(mine, theirs) || within(theirs, mine))
 }
 
 // encodeStringData does what the API server does before admission.

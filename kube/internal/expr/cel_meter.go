@@ -65,9 +65,12 @@ type metering struct {
 }
 
 // addMeters changes an expression in place.
-func addMeters(checked *ast.AST) {
-	m := &metering{ExprFactory: ast.NewExprFactory(), lastID: ast.MaxID(checked)}
-	ast.PostOrderVisit(checked.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+func addMeters(checked *ast.AST) { addMetersAfter(ast.MaxID(checked), checked.Expr()) }
+
+// addMetersAfter gives its new nodes the IDs that follow lastID.
+func addMetersAfter(lastID int64, root ast.Expr) {
+	m := &metering{ExprFactory: ast.NewExprFactory(), lastID: lastID}
+	ast.PostOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
 		switch e.Kind() {
 		case ast.CallKind:
 			if call := e.AsCall(); !slices.Contains(unmetered, call.FunctionName()) {

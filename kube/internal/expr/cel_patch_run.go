@@ -20,7 +20,12 @@ type Mutating struct {
 	Conditions, Variables []match.Expression
 	// Mutations each give a list of JSONPatch. An empty one stands for a mutation of another type.
 	Mutations []string
+	// Configurations, if set, has in the place of each of those its applyConfiguration.
+	Configurations []string
 }
+
+// Configure is the one operation that an applyConfiguration gives. Its value is to be merged into the object.
+const Configure = "configure"
 
 // Admission is a request whose old object and subresource are known too.
 type Admission struct {
@@ -54,8 +59,12 @@ func Mutate(policy Mutating, request Admission, apply func([]Operation) *Documen
 	if matched := run.matches(policy.Conditions); matched.Truth != True {
 		return matched
 	}
-	for _, expression := range policy.Mutations {
-		operations, err := run.operations(expression)
+	for i, expression := range policy.Mutations {
+		evaluate := run.operations
+		if expression == "" && policy.Configurations != nil {
+			evaluate, expression = run.configuration, policy.Configurations[i]
+		}
+		operations, err := evaluate(expression)
 		if err != nil {
 			return resultOf(err, expression)
 		}
@@ -182,6 +191,16 @@ func (r *patchRun) operations(expression string) (operations []Operation, err er
 		operations = append(operations, operation)
 	}
 	return operations, nil
+}
+
+func (r *patchRun) configuration(expression string) (_ []Operation, err error) {
+	value, err := r.valueOf(expression)
+	if err != nil {
+		return nil, err
+	}
+	defer halted(&err)
+	configuration, err := r.inJSON(value)
+	return []Operation{{Op: Configure, Value: configuration}}, err
 }
 
 func (r *patchRun) inJSON(value ref.Val) (json.RawMessage, error) {

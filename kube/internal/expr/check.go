@@ -40,11 +40,12 @@ const (
 	TextOutput
 )
 
-// allowedValues is what the exceptions that match tell a policy.
-const allowedValues = "exceptions.allowedValues"
+// These are what the exceptions that match tell a policy.
+const allowedValues, allowedImages = "exceptions.allowedValues", "exceptions.allowedImages"
 
 var checkingEnvironment = sync.OnceValue(func() *cel.Env {
-	environment, err := celEnvironment().Extend(cel.Variable(allowedValues, cel.ListType(cel.StringType)))
+	environment, err := celEnvironment().Extend(
+		cel.Variable(allowedValues, cel.ListType(cel.StringType)), cel.Variable(allowedImages, cel.ListType(cel.StringType)))
 	if err != nil {
 		panic(err)
 	}
@@ -74,10 +75,14 @@ func (c *Checker) Declare(name, expression string) error {
 	if sizeOfType(output) > largestType {
 		return errTooCostly
 	}
-	if !output.IsExactType(cel.DynType) {
-		c.declared = append(c.declared, typedVariable{name: name, of: output})
-	}
+	c.remember(name, output)
 	return nil
+}
+
+func (c *Checker) remember(name string, of *cel.Type) {
+	if !of.IsExactType(cel.DynType) && sizeOfType(of) <= largestType {
+		c.declared = append(c.declared, typedVariable{name: name, of: of})
+	}
 }
 
 // finding is what the compiler makes of an expression.
@@ -99,7 +104,8 @@ var (
 	extensions memory[extension]
 )
 
-func (c *Checker) typeOf(expression string) (*cel.Type, error) {
+// environmentFor declares the variables that an expression may read.
+func (c *Checker) environmentFor(expression string) (*cel.Env, question, error) {
 	asked := question{base: c.environment}
 	if asked.base == nil {
 		asked.base = checkingEnvironment()
@@ -115,11 +121,16 @@ func (c *Checker) typeOf(expression string) (*cel.Type, error) {
 		environment, err := asked.base.Extend(read...)
 		return extension{environment: environment, err: err}
 	})
-	if extended.err != nil {
-		return nil, extended.err
+	return extended.environment, asked, extended.err
+}
+
+func (c *Checker) typeOf(expression string) (*cel.Type, error) {
+	environment, asked, err := c.environmentFor(expression)
+	if err != nil {
+		return nil, err
 	}
 	asked.expression = expression
-	found := findings.recall(asked, func() finding { return examine(extended.environment, expression) })
+	found := findings.recall(asked, func() finding { return examine(environment, expression) })
 	c.Work += found.work
 	for _, lack := range found.needs {
 		if !slices.Contains(c.Needs, lack) {

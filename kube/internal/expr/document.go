@@ -12,12 +12,14 @@ import (
 type Document struct {
 	// Kyverno reads whole numbers as integers, except in JMESPath at admission.
 	integers, floats func() map[string]any
-	size             int
+	// masked has no secret values.
+	masked func() map[string]any
+	size   int
 }
 
 // NewDocument keeps the text, which must not change afterwards.
 func NewDocument(raw []byte) *Document {
-	return &Document{
+	d := &Document{
 		size: len(raw),
 		integers: sync.OnceValue(func() (decoded map[string]any) {
 			// What the API server sent is valid.
@@ -29,6 +31,8 @@ func NewDocument(raw []byte) *Document {
 			return decoded
 		}),
 	}
+	d.masked = sync.OnceValue(func() map[string]any { return maskedCopy(d.integers()) })
+	return d
 }
 
 // at follows keys through maps, and gives nil where there is nothing.

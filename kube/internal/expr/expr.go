@@ -46,7 +46,7 @@ func (e unknownError) Error() string { return "it needs " + e.needs }
 
 var errTooCostly = unknownError{needs: "more work than kytop's cost limit allows"}
 
-func lacksFunction(name string) error {
+func lacksFunction(name string) unknownError {
 	return unknownError{needs: "the function " + name + ", which kytop lacks"}
 }
 

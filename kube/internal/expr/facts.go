@@ -28,6 +28,8 @@ type Subject struct {
 	Now                     time.Time
 	// AfterRule means that another rule of the policy has run on the request. Kyverno has then made integers of the object's numbers.
 	AfterRule bool
+	// Stored means that the object has the fields which the API server sets, as in a scan.
+	Stored bool
 	// OnlyMetadata means that the object's other fields are not known.
 	OnlyMetadata bool
 	// Release is that of the controller which evaluates the condition.
@@ -192,5 +194,5 @@ const serviceAccountPrefix = "system:serviceaccount:"
 
 // creates reports whether conditions see the object as it is before the server stores it.
 func (s Subject) creates(dialect Dialect) bool {
-	return s.Operation == match.Create && dialect != DeletingPolicy && dialect != CleanupPolicy
+	return s.Operation == match.Create && !s.Stored && dialect != DeletingPolicy && dialect != CleanupPolicy
 }

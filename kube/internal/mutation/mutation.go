@@ -35,6 +35,11 @@ func (e FailedError) Error() string { return "it ends in an error: " + e.Cause }
 // Apply gives the object after the policy's mutations, or as it is if a match condition is false.
 // It looks at neither matchConstraints nor exceptions.
 func Apply(policy json.RawMessage, request Request) (json.RawMessage, error) {
+	return apply(policy, request, nil)
+}
+
+// apply leaves an applyConfiguration unknown, unless it is given a way to merge one.
+func apply(policy json.RawMessage, request Request, merge func(object, configuration json.RawMessage) (json.RawMessage, error)) (json.RawMessage, error) {
 	mutating, err := decode(policy)
 	if err != nil {
 		return nil, err
@@ -47,8 +52,15 @@ func Apply(policy json.RawMessage, request Request) (json.RawMessage, error) {
 		Object: documentOf(request.Object), NamespaceObject: documentOf(request.NamespaceObject),
 	}}
 	object := request.Object
+	if merge == nil {
+		mutating.Configurations = nil
+	}
 	result := expr.Mutate(mutating, admission, func(operations []expr.Operation) *expr.Document {
-		object, err = patched(object, operations)
+		if operations[0].Op == expr.Configure {
+			object, err = merge(object, operations[0].Value)
+		} else {
+			object, err = patched(object, operations)
+		}
 		return documentOf(object)
 	})
 	switch result.Truth {
@@ -71,7 +83,7 @@ func decode(policy json.RawMessage) (expr.Mutating, error) {
 	var wire struct {
 		Spec struct {
 			MatchConditions, Variables []match.Expression
-			Mutations                  []struct{ JSONPatch struct{ Expression string } }
+			Mutations                  []struct{ JSONPatch, ApplyConfiguration struct{ Expression string } }
 			TargetMatchConstraints     struct {
 				Expression    string
 				ResourceRules []json.RawMessage
@@ -88,6 +100,7 @@ func decode(policy json.RawMessage) (expr.Mutating, error) {
 	mutating := expr.Mutating{Conditions: wire.Spec.MatchConditions, Variables: wire.Spec.Variables}
 	for _, each := range wire.Spec.Mutations {
 		mutating.Mutations = append(mutating.Mutations, each.JSONPatch.Expression)
+		mutating.Configurations = append(mutating.Configurations, each.ApplyConfiguration.Expression)
 	}
 	return mutating, nil
 }

@@ -14,6 +14,13 @@ const (
 	ConverterAnnotation = "kytop/converted-by"
 )
 
+// The variables in which a converted policy keeps what is no part of its rule's check.
+const (
+	Applies        = "applies"
+	InScope        = "inScope"
+	AlreadyInvalid = "alreadyInvalid"
+)
+
 // NamesRule reports whether a successor's origin names a rule.
 func NamesRule(origin, rule string) bool {
 	return origin == rule || slices.Contains(strings.Split(origin, RuleSeparator), rule)

@@ -29,7 +29,7 @@ func (pl *Planner) Compare(ctx context.Context, original plan.Ref) (state.Compar
 	case len(state.Successors(pl.Snapshot(), old)) == 0:
 		return state.Comparison{}, fmt.Errorf("%s has no shadow to compare with: %s", old, pl.withoutSuccessor(ctx, old))
 	}
-	snapshot := pl.WithObjects(ctx, old)
+	snapshot := pl.withInventory(ctx, old)
 	comparison := state.CompareWith(snapshot, old, pl.now(), new(pl.compareMutations(ctx, snapshot, old).Mutations))
 	if s, err := pl.reconcile(ctx, old); err == nil && s.outdated() {
 		comparison.Caveats = append(comparison.Caveats,

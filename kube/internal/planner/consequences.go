@@ -28,6 +28,9 @@ func explainImpact(p *plan.Plan, impact state.Impact, headline string) {
 	for _, namespace := range namespaces {
 		p.Say("%s: %s", namespace, words.List(names[namespace], 40))
 	}
+	if impact.ByKytop != "" && impact.Unknown == "" {
+		p.Say("kytop has judged the objects itself, as %s.", impact.ByKytop)
+	}
 	if apart := impact.LeftOut.String(); apart != "" {
 		p.Say("Not counted: %s.", apart)
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/backup"
@@ -16,7 +15,6 @@ import (
 	"github.com/kytop/kytop/kube/internal/convert"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/release"
-	"github.com/kytop/kytop/kube/internal/shape"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 )
@@ -46,7 +44,7 @@ func (pl *Planner) Convert(ctx context.Context, policies []plan.Ref) (convert.Co
 	if err := cmp.Or(ctx.Err(), errors.Join(faults...)); err != nil {
 		return convert.Conversion{}, err
 	}
-	cluster := clusterOf(state.CatalogOf(snapshot))
+	cluster := convert.ClusterOf(state.CatalogOf(snapshot))
 	cluster.Claims = convert.ClaimsOf(snapshot.Policies)
 	cluster.Release = new(state.ReleaseOf(snapshot, admission.Admission))
 	cluster.ForcesIgnore = state.Gates(snapshot).ForcesIgnore
@@ -101,20 +99,4 @@ func matchConditionsIn(config json.RawMessage) (conditions []match.Expression) {
 func hasOwnRegistry(config json.RawMessage) bool {
 	decoded, err := admission.DecodeConfig(api.ConfigMaps.Ref, config)
 	return err == nil && decoded.Registry() != new(admission.Config).Registry()
-}
-
-func clusterOf(catalog *api.Catalog) convert.Cluster {
-	cluster := convert.Cluster{Catalog: catalog}
-	if catalog == nil {
-		return cluster
-	}
-	for _, served := range catalog.Resources {
-		cluster.Kinds = append(cluster.Kinds, shape.Kind{
-			Group: served.Group(), Name: served.Kind, Resource: served.Resource, Versions: catalog.Versions(served), Namespaced: served.Namespaced,
-		})
-	}
-	if policies, found := catalog.Find(api.CELGroup, "validatingpolicies"); found {
-		_, cluster.Version, _ = strings.Cut(policies.APIVersion, "/")
-	}
-	return cluster
 }

@@ -77,7 +77,7 @@ func (c *cutover) plan(ctx context.Context, old *policy.Policy) (err error) {
 	if reason := state.PolicyEditsBlocked(c.Snapshot(), old.Ref, c.now()); reason != "" {
 		return errors.New(reason)
 	}
-	c.snapshot = c.WithObjects(ctx, old)
+	c.snapshot = c.withInventory(ctx, old)
 	if c.succession, err = c.reconcile(ctx, old); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (pl *Planner) explainPolicyEdit(ctx context.Context, p *plan.Plan, step *pl
 	if !after.Blocks() || sameChecks && !enforcesMore(snapshot, before, after) {
 		return
 	}
-	impact := state.ImpactOf(pl.WithObjects(ctx, after), after, state.Switch{}, pl.now())
+	impact := state.ImpactOf(pl.withInventory(ctx, after), after, state.Switch{}, pl.now())
 	if !sameChecks {
 		impact.Unknown = "its rules change too, and reports are about the present ones"
 	}

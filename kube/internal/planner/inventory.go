@@ -10,15 +10,34 @@ import (
 
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/internal/scan"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
 )
 
-// WithObjects is the latest snapshot together with the objects that a policy judges, read now. Reports alone
-// cannot tell whether a scan is whole or what an object's labels are, so an impact is surer with them.
+// WithObjects is the latest snapshot with all that the impact of a policy is worked out from, read now.
+// Where Kyverno's scan has not judged every object, kytop does.
 func (pl *Planner) WithObjects(ctx context.Context, p *policy.Policy) *state.Snapshot {
+	snapshot := pl.withInventory(ctx, p)
+	rules := state.WantsScan(snapshot, p, pl.now())
+	if len(rules) == 0 || ctx.Err() != nil {
+		return snapshot
+	}
+	own, evaluations := scan.New(ctx, pl.Env.Client, snapshot), map[string]*state.Evaluation{}
+	for _, rule := range rules {
+		evaluations[rule.Name] = own.Add(state.GateOf(snapshot, p, pl.now()), rule, p)
+	}
+	if _, err := own.Run(ctx); err != nil {
+		return snapshot
+	}
+	return state.WithEvaluations(snapshot, evaluations)
+}
+
+// withInventory is the latest snapshot together with the objects that a policy judges, read now. Reports alone
+// cannot tell whether a scan is whole or what an object's labels are, so an impact is surer with them.
+func (pl *Planner) withInventory(ctx context.Context, p *policy.Policy) *state.Snapshot {
 	snapshot := pl.Snapshot()
 	inventory := &state.Inventory{Objects: map[state.ObjectKey]*state.Existing{}, Unread: map[string]string{}}
 	var types []plan.Ref

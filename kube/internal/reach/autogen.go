@@ -23,8 +23,7 @@ type form struct {
 // formsOf lists the forms that can reach a kind.
 func formsOf(p *policy.Policy, rule policy.Rule, r Request) []form {
 	written := form{name: rule.Name, Scope: rule.Scope}
-	inAnyGroup := p.Legacy() && r.Release.May(release.AutogenIgnoresGroups)
-	if !slices.Contains(rule.Scope.Controllers, r.Kind) || r.Group() != controllerGroups[r.Kind] && !inAnyGroup {
+	if !ByAutogen(p, rule, r) {
 		return []form{written}
 	}
 	if p.Legacy() {
@@ -35,6 +34,12 @@ func formsOf(p *policy.Policy, rule policy.Rule, r Request) []form {
 		return []form{generated, written}
 	}
 	return []form{{generated: true, Scope: generatedPolicy(rule, r)}}
+}
+
+// ByAutogen reports whether a request can get to a rule as autogen rewrites it.
+func ByAutogen(p *policy.Policy, rule policy.Rule, r Request) bool {
+	return slices.Contains(rule.Scope.Controllers, r.Kind) &&
+		(r.Group() == controllerGroups[r.Kind] || p.Legacy() && r.Release.May(release.AutogenIgnoresGroups))
 }
 
 var controllerGroups = map[string]string{
@@ -97,14 +102,19 @@ func generatedPolicy(rule policy.Rule, r Request) match.Scope {
 		if rule.Job == policy.Mutates {
 			return notation.IntoTemplate(text, r.Kind, notation.InCEL, []string{"spec", "metadata.labels", "metadata.annotations"})
 		}
-		moved := notation.IntoTemplate(text, r.Kind, notation.InCEL, notation.PodFields)
-		if r.Release.Does(release.AutogenMovesNamespace) {
-			return moved
-		}
-		// The namespace is the one field that keeps meaning the controller's own.
-		return templateNamespace.ReplaceAllString(moved, "$1.$2")
+		return ForController(text, r)
 	})
 	return scope
+}
+
+// ForController is an expression of a validating policy as autogen rewrites it for a request's kind.
+func ForController(text string, r Request) string {
+	moved := notation.IntoTemplate(text, r.Kind, notation.InCEL, notation.PodFields)
+	if r.Release.Does(release.AutogenMovesNamespace) {
+		return moved
+	}
+	// The namespace is the one field that keeps meaning the controller's own.
+	return templateNamespace.ReplaceAllString(moved, "$1.$2")
 }
 
 var templateNamespace = regexp.MustCompile(`(bject)\.spec\.(?:jobTemplate\.spec\.)?template\.((?:metadata|spec)\.namespace\b)`)

@@ -27,6 +27,8 @@ type Route struct {
 	// Assumed means that a missing webhook is taken to be on its way. It will then leave the namespace out if Skipped is set.
 	Assumed, Skipped bool
 	Exemptions       []Exemption
+	// Planned, if set, has the object selector and the match conditions that such a webhook will have.
+	Planned *admission.Webhook
 	// Rivals, if set, finds the policies whose selectors Kyverno may put on the rule's webhook.
 	Rivals func() []*policy.Policy
 }
@@ -38,14 +40,19 @@ type judging struct {
 	rule    policy.Rule
 	route   Route
 	request Request
+	// ownOnly leaves out every gate that the policy does not itself have.
+	ownOnly bool
 }
 
 // Reaches decides whether admission applies a rule, or its autogen form, to a request.
 func (a Admission) Reaches(p *policy.Policy, rule policy.Rule, route Route, request Request) Verdict {
 	request.Registry = a.Config.Registry()
-	j := judging{Admission: a, policy: p, rule: rule, route: route, request: request}
+	return judging{Admission: a, policy: p, rule: rule, route: route, request: request}.verdict()
+}
+
+func (j judging) verdict() Verdict {
 	verdict := j.anyForm()
-	if verdict.Answer == No || !rule.Scope.Check.UnlessEarlier {
+	if verdict.Answer == No || !j.rule.Scope.Check.UnlessEarlier {
 		return verdict
 	}
 	return verdict.and(j.first())
@@ -62,6 +69,9 @@ func (j judging) anyForm() Verdict {
 
 // through takes the policy's own terms first, as they give the most telling reason, and then the gates in Kyverno's order.
 func (j judging) through(f form) Verdict {
+	if j.ownOnly {
+		return j.ownGates(f)
+	}
 	r := j.request
 	own := func() Verdict { return ownTerms(j.policy, f, r) }
 	exceptions := func() Verdict { return j.notExcepted(f) }

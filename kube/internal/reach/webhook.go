@@ -23,6 +23,11 @@ func Sends(hook admission.Webhook, r Request) Verdict {
 	if r.Home() != "" && (r.NamespaceUnread || !hook.Selects(&admission.Namespace{Labels: r.NamespaceLabels})) {
 		verdict = verdict.and(skippedUnless(r.namespaceSelected(hook.NamespaceSelector, match.Labels, NamespaceSelector), r))
 	}
+	return narrowed(verdict, hook, r)
+}
+
+// narrowed applies a webhook's object selector and match conditions.
+func narrowed(verdict Verdict, hook admission.Webhook, r Request) Verdict {
 	if selected := r.objectSelected(hook.ObjectSelector, match.Labels, ObjectSelector); selected.Answer != Yes {
 		selected.Reason = "the object selector of webhook " + hook.Name + " decides, and " + selected.Reason
 		verdict = verdict.and(selected)
@@ -63,6 +68,8 @@ func (j judging) sent() Verdict {
 		return verdict
 	case j.route.Skipped:
 		return Skipped(j.request.Home())
+	case j.route.Planned != nil:
+		return narrowed(reached, *j.route.Planned, j.request)
 	}
 	return reached
 }

@@ -2,7 +2,9 @@
 package secret
 
 import (
+	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
@@ -88,6 +90,25 @@ func (v Values) Scrub(message string) string {
 		}
 	}
 	return message
+}
+
+// ScrubJSON is ScrubAll for a value that is written as JSON.
+func (v Values) ScrubJSON(raw json.RawMessage) json.RawMessage {
+	var value any
+	if len(v) == 0 || json.Unmarshal(raw, &value) != nil {
+		return raw
+	}
+	return Compact(v.ScrubAll(value))
+}
+
+// Compact writes JSON for people, in which the mask and other brackets stay as they are.
+func Compact(value any) json.RawMessage {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	// It was decoded from JSON.
+	_ = encoder.Encode(value)
+	return bytes.Clone(bytes.TrimSpace(text.Bytes()))
 }
 
 // ScrubAll scrubs every text in a value, in place. A mutation can copy a secret into any field.

@@ -113,6 +113,13 @@ func WithInventory(s *Snapshot, inventory *Inventory) *Snapshot {
 	return copied
 }
 
+// WithEvaluations is a copy of a snapshot that has an inventory, with kytop's own findings on some rules.
+func WithEvaluations(s *Snapshot, evaluations map[string]*Evaluation) *Snapshot {
+	inventory := *s.basis.Inventory
+	inventory.Evaluations = evaluations
+	return WithInventory(s, &inventory)
+}
+
 // Detached is a copy of a snapshot that is still being made, for another goroutine. It has what a probe and a forecast read.
 func Detached(s *Snapshot) *Snapshot {
 	copied := New(s.Cluster)

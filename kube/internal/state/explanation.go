@@ -7,6 +7,7 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/exception"
+	"github.com/kytop/kytop/kube/internal/field"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/internal/release"
@@ -30,6 +31,10 @@ type Applicability struct {
 	// Result is the latest in the reports. It is empty if there is none, and "unknown" if they cannot be read.
 	Result   string
 	ResultAt time.Time
+	// Fields are those that make the object fail, and Remark is what else there is to say of its standing.
+	Standing Standing
+	Fields   []field.Field
+	Remark   string
 }
 
 var answers = map[reach.Answer]string{reach.Yes: Yes, reach.No: No, reach.Maybe: Unknown}
@@ -44,7 +49,7 @@ func RequestAbout(s *Snapshot, object plan.Ref, now time.Time) reach.Request {
 // Explain judges every rule against a request. Those that apply come first, and among them those that can refuse.
 func Explain(s *Snapshot, request reach.Request) []Applicability {
 	e := explainer{snapshot: s, gates: Gates(s), request: request, blind: s.blindToGates()}
-	place, results := s.Place(request.Namespace), s.resultsOn(request.Ref)
+	place, results := s.Place(request.Namespace), ResultsOn(s, request.Ref)
 	noResult := report.Sighting{}
 	if len(s.Problems(Reports, request.Namespace)) > 0 {
 		noResult.Outcome = Unknown
@@ -53,7 +58,7 @@ func Explain(s *Snapshot, request reach.Request) []Applicability {
 	for _, p := range s.Policies {
 		exemptions := s.exemptions(p, request.Now)
 		for _, rule := range p.Rules {
-			verdict, result := e.judge(p, rule, exemptions), cmp.Or(results[ruleKey{policy: p, rule: rule.Name}], noResult)
+			verdict, result := e.judge(p, rule, exemptions), cmp.Or(results[RuleKey{Policy: p, Rule: rule.Name}], noResult)
 			row := Applicability{
 				Policy: p, Rule: rule, Applies: answers[verdict.Answer], Reason: verdict.Reason, OtherKind: verdict.OtherKind,
 				Mode: p.RuleModeIn(rule, place), Result: result.Outcome,
@@ -140,23 +145,24 @@ func (s *Snapshot) exemptions(p *policy.Policy, now time.Time) []reach.Exemption
 	return all
 }
 
-type ruleKey struct {
-	policy *policy.Policy
-	rule   string
+// RuleKey names a rule of an installed policy, as its author wrote it.
+type RuleKey struct {
+	Policy *policy.Policy
+	Rule   string
 }
 
-// resultsOn has the worst result of each rule on an object.
-func (s *Snapshot) resultsOn(object plan.Ref) map[ruleKey]report.Sighting {
+// ResultsOn has the worst result of each rule on an object.
+func ResultsOn(s *Snapshot, object plan.Ref) map[RuleKey]report.Sighting {
 	bestFirst := []string{"", "skip", "pass", "warn", "error", "fail"}
-	results := map[ruleKey]report.Sighting{}
+	results := map[RuleKey]report.Sighting{}
 	for sighting := range s.Reports.SightingsOf(object) {
 		p := s.PolicyOf(sighting.Check)
 		if p == nil || len(p.Rules) == 0 {
 			continue
 		}
-		key := ruleKey{policy: p, rule: p.Authored(sighting.Rule, object.Kind)}
+		key := RuleKey{Policy: p, Rule: p.Authored(sighting.Rule, object.Kind)}
 		if p.Native {
-			key.rule = p.Rules[0].Name
+			key.Rule = p.Rules[0].Name
 		}
 		if slices.Index(bestFirst, sighting.Outcome) > slices.Index(bestFirst, results[key].Outcome) {
 			results[key] = sighting

@@ -17,13 +17,15 @@ const ImpactFeeds = Reports | Owners | Exclusions | Policies | Controllers
 
 // Impact is what Enforce would refuse.
 type Impact struct {
-	// Unknown is why reports cannot tell, or empty. Refused then holds only what is known so far.
+	// Unknown is why it cannot be told, or empty. Refused then holds only what is known so far.
 	Unknown string
 	// Refused has one finding for each workload, by namespace.
 	Refused []*report.Finding
 	// Undeletable need not violate the policy: a rule can fail on a DELETE alone.
 	Undeletable []Undeletable
 	LeftOut     LeftOut
+	// ByKytop is why reports were not enough, if kytop has therefore judged the objects itself.
+	ByKytop string
 	// Rules has the coverage of each rule that would enforce.
 	Rules   []Coverage
 	effects map[*report.Finding]Refusal
@@ -125,7 +127,7 @@ func (s *Snapshot) Impact(p *policy.Policy, change Switch, now time.Time) (Impac
 
 func ImpactOf(s *Snapshot, after *policy.Policy, change Switch, now time.Time) Impact {
 	blindSpot := s.blindSpot(after, now)
-	impact := Impact{Unknown: blindSpot, effects: map[*report.Finding]Refusal{}}
+	impact := Impact{effects: map[*report.Finding]Refusal{}}
 	fates := map[ObjectKey]ruling{}
 	oldRevisions := map[ObjectKey]bool{}
 	for _, rule := range after.Rules {
@@ -136,15 +138,22 @@ func ImpactOf(s *Snapshot, after *policy.Policy, change Switch, now time.Time) I
 		for _, object := range trial.old {
 			oldRevisions[object] = true
 		}
+		rulings := map[ObjectKey]ruling{}
 		for workload, findings := range trial.faults {
-			fate := trial.judge(findings)
+			rulings[workload] = trial.judge(findings)
+		}
+		coverage := Coverage{Rule: rule.Name, Unknown: cmp.Or(blindSpot, trial.gap())}
+		if evaluation := s.basis.Inventory.evaluationOf(rule); evaluation != nil && coverage.Unknown != "" {
+			impact.ByKytop = cmp.Or(impact.ByKytop, coverage.Unknown)
+			coverage, rulings = evaluation.inPlaceOf(coverage, rulings, evaluation.rulings(s, after, rule, change.In))
+		}
+		for workload, fate := range rulings {
 			if before, seen := fates[workload]; !seen || fate.outcome < before.outcome {
 				fates[workload] = fate
 			}
 		}
-		coverage := Coverage{Rule: rule.Name, Unknown: cmp.Or(blindSpot, trial.gap())}
 		impact.Rules = append(impact.Rules, coverage)
-		impact.Unknown = cmp.Or(impact.Unknown, coverage.reason(len(after.Rules) > 1))
+		impact.Unknown = cmp.Or(impact.Unknown, coverage.reason(len(after.Rules) > 1 && coverage.Unknown != blindSpot))
 	}
 	impact.LeftOut.OldRevisions = len(oldRevisions)
 	for _, fate := range fates {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,27 +17,26 @@ const firstScanTakes = 5 * time.Minute
 
 // gap says why reports may not show all that the rule would refuse, or is empty. It comes after every judge.
 func (t *trial) gap() string {
-	s, fit := t.snapshot, t.policy.ScanFit(t.rule)
-	unscannable := slices.IndexFunc(t.rule.Targets, func(target match.Target) bool {
-		return !target.Outright() || target.Kind == "Event" || target.Resource == "events"
-	})
-	switch {
-	case fit.Blind != "":
-		return fit.Blind
-	case unscannable >= 0:
-		return "scans do not cover all of " + t.rule.Targets[unscannable].String()
-	case s.notInstalled(t.rule):
-		return s.uncalled(t.policy, t.rule)
-	case t.policy.Admission && !s.pending(t.policy) && s.Bypassed(t.policy, t.now) != "" && len(s.Blocking(t.now)) == 0:
-		return "the policy is not applied now: " + s.Bypassed(t.policy, t.now)
-	}
-	if unscanned := t.unscanned(fit); unscanned != "" {
-		return unscanned
+	fit := t.policy.ScanFit(t.rule)
+	if reason := cmp.Or(t.beyondReach(), t.unscanned(fit)); reason != "" {
+		return reason
 	}
 	if fit.ReadsOperation && !t.evaluated && len(t.seen) > 0 {
 		return "it depends on the operation, and scans only skip it"
 	}
 	return t.doubt
+}
+
+// beyondReach is the part of a gap that no scan would close.
+func (t *trial) beyondReach() string {
+	s := t.snapshot
+	if reason := s.beyondScans(t.policy, t.rule); reason != "" {
+		return reason
+	}
+	if t.policy.Admission && !s.pending(t.policy) && s.Bypassed(t.policy, t.now) != "" && len(s.Blocking(t.now)) == 0 {
+		return "the policy is not applied now: " + s.Bypassed(t.policy, t.now)
+	}
+	return ""
 }
 
 // unscanned says why the scan may not be whole, or is empty.

@@ -42,6 +42,15 @@ type Inventory struct {
 	Objects map[ObjectKey]*Existing
 	// Unread says why a type could not be listed.
 	Unread map[string]string
+	// Evaluations has, by rule, what kytop has found itself where reports were not enough.
+	Evaluations map[string]*Evaluation
+}
+
+func (i *Inventory) evaluationOf(rule policy.Rule) *Evaluation {
+	if i == nil {
+		return nil
+	}
+	return i.Evaluations[rule.Name]
 }
 
 // describe adds to a request what has been read of its object.
