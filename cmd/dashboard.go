@@ -84,7 +84,7 @@ func (a *app) dashboard(ctx context.Context, paneName string) error {
 		Fleet: a.fleetOf, FleetContexts: contexts,
 		Contexts: a.contexts(), Export: export, Save: save,
 		Pane: pane, Namespace: a.scope(),
-		Theme: settings.Theme, Keys: settings.Keys, Presets: settings.Presets, Bell: settings.Bell,
+		Theme: settings.Theme, Keys: settings.Keys, Presets: settings.Presets, Bell: settings.Bell, OwnerLabel: settings.OwnerLabel,
 		In: a.stdin, Out: a.stdout,
 	}
 	if os.Getenv("NO_COLOR") != "" {

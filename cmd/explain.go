@@ -28,7 +28,7 @@ func (a *app) explainCommand() *cobra.Command {
 				return errors.New("--as-group needs --as")
 			}
 			a.kubectl.AuthInfo.Impersonate, a.kubectl.AuthInfo.ImpersonateGroups, a.readsHomeOnly = "", nil, true
-			options := kube.Options{Feeds: kube.ExplainFeeds | kube.Denials}
+			options := kube.Options{Feeds: kube.ExplainFeeds | kube.Denials | kube.UpdateRequests}
 			return a.once(command.Context(), options, func(session *kube.Session, snapshot *kube.Snapshot) (err error) {
 				if question.Object, err = snapshot.Resolve(args[0], snapshot.Cluster.Home); err != nil {
 					return err

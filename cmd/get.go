@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kytop/kytop/kube"
-	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/views"
 )
 
@@ -17,6 +16,8 @@ type getter struct {
 	// readsAll is for a pane whose rows count results from every namespace.
 	readsAll bool
 	addFlags func(*cobra.Command, *listing)
+	// prepare, if set, runs before the cluster is read.
+	prepare  func(*app, *cobra.Command, *listing) error
 	examples []string
 }
 
@@ -55,14 +56,13 @@ var getters = map[string]getter{
 		examples: []string{"kytop get traffic --window 2m --by namespace"},
 	},
 	"violations": {
-		addFlags: func(command *cobra.Command, l *listing) {
-			l.severities = report.Severities()
-			choiceFlag(command, &l.query.By, "by", "", "roll results up to workloads and group them", views.Groupings()...)
-			command.Flags().BoolVar(&l.perWorkload, "per-workload", false, "print a row for each workload and rule, as the dashboard does")
-		},
+		addFlags: addViolationFlags,
+		prepare:  (*app).prepareViolations,
 		examples: []string{
 			"kytop get violations --per-workload -n team-a",
-			"kytop get violations --by workload -n team-a -o markdown",
+			"kytop get violations --by label:team",
+			"kytop get violations --by workload --filter label:team=payments -o markdown",
+			"kytop get violations --since last-week.json --fail-on low",
 			"kytop get violations --filter '!kind:Job' --fail-on high",
 		},
 	},
@@ -81,6 +81,9 @@ func (a *app) getCommand() *cobra.Command {
 		command.Example = examples(append(plain, own.examples...)...)
 		if own.addFlags != nil {
 			own.addFlags(command, l)
+		}
+		if own.prepare != nil {
+			command.PreRunE = func(command *cobra.Command, _ []string) error { return own.prepare(a, command, l) }
 		}
 		l.addFlags(command)
 		commands = append(commands, command)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/kytop/kytop/cmd/internal/printer"
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/doctor"
+	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/views"
 )
 
@@ -34,6 +37,9 @@ type listing struct {
 	perWorkload bool
 	// tablesRollUp means that a table has those rows unasked. The formats that scripts read do not.
 	tablesRollUp bool
+	// since names an earlier export, which is read into earlier.
+	since   string
+	earlier *unstable.Export
 }
 
 func (l *listing) tabular() bool { return l.format == "table" || l.format == "wide" }
@@ -66,7 +72,7 @@ func (a *app) listCommand(pane *views.Pane, l *listing) *cobra.Command {
 }
 
 func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
-	options := kube.Options{Feeds: pane.Needs | pane.Uses | kube.Namespaces}
+	options := kube.Options{Feeds: pane.Needs | pane.Uses | kube.Namespaces, Labels: l.query.NeedsLabels()}
 	options.Measuring = kube.Measuring{Window: l.window, Progress: a.measuring()}
 	if l.probe {
 		options.Probing = kube.ProbeAlways
@@ -78,7 +84,7 @@ func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 		options.Only = a.scope()
 	}
 	return a.once(ctx, options, func(session *kube.Session, snapshot *kube.Snapshot) error {
-		in := views.Input{Snapshot: snapshot, Query: l.query, Now: session.Now(), Printed: true}
+		in := views.Input{Snapshot: snapshot, Query: l.query, Now: session.Now(), Printed: true, Since: l.earlier}
 		in.Namespace = a.scope()
 		in.Raw = l.raw()
 		in.EffectiveIn = cleanName(in.EffectiveIn)
@@ -87,6 +93,9 @@ func (a *app) list(ctx context.Context, pane *views.Pane, l *listing) error {
 				return errors.New(mistake + ", so --fail-on would pass whatever the cluster holds")
 			}
 			a.printNote("warning: " + mistake)
+		}
+		if l.format == "markdown" {
+			in.Diagnoser = new(func(faults []*report.Finding) []kube.Diagnosis { return session.Diagnose(ctx, faults) })
 		}
 		if err := a.print(pane.Build(in), in, l); err != nil {
 			return err
@@ -121,6 +130,16 @@ func (a *app) reportProblems(problems []kube.Problem) error {
 	return nil
 }
 
+func gatedSeverities(sheet *views.Sheet) iter.Seq[string] {
+	if sheet.Counted != nil {
+		return sheet.Counted
+	}
+	return func(yield func(string) bool) {
+		for row := 0; row < sheet.Len && yield(sheet.Severity(row)); row++ {
+		}
+	}
+}
+
 // print writes the data to stdout and everything else to stderr, and works out the exit status.
 func (a *app) print(sheet *views.Sheet, in views.Input, l *listing) error {
 	if sheet.Err != nil {
@@ -150,9 +169,11 @@ func (a *app) print(sheet *views.Sheet, in views.Input, l *listing) error {
 	if err := a.reportProblems(sheet.Problems); err != nil {
 		return err
 	}
-	for row := 0; row < sheet.Len && l.failOn != ""; row++ {
+	if l.failOn == "" {
+		return nil
+	}
+	for severity := range gatedSeverities(sheet) {
 		// A severity that kytop does not know ranks as a missing one does.
-		severity := sheet.Severity(row)
 		if !slices.Contains(l.severities, severity) {
 			severity = "medium"
 		}

@@ -24,6 +24,7 @@ func (s *Session) publish() {
 		KyvernoNamespace: s.options.KyvernoNamespace,
 		Probing:          s.options.Probing,
 		Measuring:        s.options.Measuring,
+		Labels:           s.labels.Load,
 		CountsOnly:       s.options.CountsOnly && s.options.Once,
 	}
 	collector := collect.New(s.env, scope, s.prober, s.journal)

@@ -35,6 +35,8 @@ type Options struct {
 	// ReadOnly, if not empty, is why no write may leave the process.
 	ReadOnly string
 	Feeds    state.Feed
+	// Labels reads, with the reports, the labels of the workloads that they are about.
+	Labels bool
 	// Once reads everything one time and watches nothing.
 	Once bool
 	// CountsOnly, with Once, keeps of reports only the sums for each policy.
@@ -61,6 +63,7 @@ type Session struct {
 	client  *api.Client
 	journal *journal.Journal
 	feeds   atomic.Uint32
+	labels  atomic.Bool
 	latest  atomic.Pointer[state.Snapshot]
 	updates chan struct{}
 	prober  *collect.Prober
@@ -124,6 +127,7 @@ func newSession(env *feed.Env, cluster state.Cluster, options Options) *Session 
 		Rights:   feed.NewReviews(env),
 	}
 	s.feeds.Store(uint32(options.Feeds))
+	s.labels.Store(options.Labels)
 	s.latest.Store(state.New(cluster))
 	return s
 }
@@ -171,6 +175,13 @@ func (s *Session) Close() {
 // Read changes what the session reads.
 func (s *Session) Read(feeds state.Feed) {
 	if s.feeds.Swap(uint32(feeds)) != uint32(feeds) {
+		feed.Signal(s.env.Changed)
+	}
+}
+
+// ReadLabels changes Options.Labels.
+func (s *Session) ReadLabels(wanted bool) {
+	if s.labels.Swap(wanted) != wanted {
 		feed.Signal(s.env.Changed)
 	}
 }

@@ -61,6 +61,9 @@ var exportKey = binding{
 		in.Printed = true
 		pane := views.Find(p.parts()[p.focus].Name)
 		return m.choose("Export "+pane.Title()+" as", []string{"markdown", "csv", "json"}, func(m *model, format string) tea.Cmd {
+			if session, ctx := m.session, m.ctx; format == "markdown" {
+				in.Diagnoser = new(func(faults []*report.Finding) []kube.Diagnosis { return session.Diagnose(ctx, faults) })
+			}
 			return m.write(func() (string, error) { return export(pane, in, format) })
 		})
 	}),

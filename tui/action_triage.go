@@ -19,9 +19,18 @@ var groupKey = binding{
 	name: "group", keys: []string{"b"}, hint: "group", panes: []string{"violations", "traffic", "fleet"},
 	help: "group the rows in each way in turn, such as by policy, namespace or kind",
 	run: plainly(func(m *model) tea.Cmd {
-		groupings := m.page.parts()[m.page.focus].Groupings
+		groupings := m.groupings()
 		return m.requery(func(q *views.Query) { q.By, q.Sort = after(groupings, q.By), "" })
 	}),
+}
+
+// groupings are those of the pane in focus. The owner comes first, where the config names that label.
+func (m *model) groupings() []string {
+	pane := m.page.parts()[m.page.focus]
+	if pane.Name == "violations" && m.options.OwnerLabel != "" {
+		return slices.Concat([]string{"label:" + m.options.OwnerLabel}, pane.Groupings)
+	}
+	return pane.Groupings
 }
 
 var rawKey = binding{

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -73,6 +74,7 @@ func (m *model) read() {
 		rest |= m.status.checkup.Feeds(m.session.Now()) | kube.Traffic
 	}
 	m.session.Read(own | rest)
+	m.session.ReadLabels(slices.ContainsFunc(append(slices.Clip(m.trail), m.page), func(p *page) bool { return p.query.NeedsLabels() }))
 }
 
 func (m *model) disconnect() {

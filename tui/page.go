@@ -111,6 +111,7 @@ func (m *model) requery(change func(*views.Query)) tea.Cmd {
 	if m.page.query == before {
 		return nil
 	}
+	m.read()
 	return m.rebuild()
 }
 

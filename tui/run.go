@@ -32,9 +32,11 @@ type Options struct {
 	// Keys replaces the keys of actions, by their names.
 	Keys    map[string][]string
 	Presets []string
-	Bell    bool
-	In      io.Reader
-	Out     io.Writer
+	// OwnerLabel, if set, is one more way to group violations.
+	OwnerLabel string
+	Bell       bool
+	In         io.Reader
+	Out        io.Writer
 }
 
 // Run shows the dashboard until the user quits or the context ends.

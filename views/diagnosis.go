@@ -25,7 +25,18 @@ func fieldLines(indent Span, fields []unstable.Field) (lines []Line) {
 
 // Diagnosis says what to change for one violation. The key is the one that copies the patch.
 func Diagnosis(found kube.Diagnosis, copyKey string) []Line {
-	var lines []Line
+	lines := findingLines(found)
+	if found.Command != "" {
+		lines = append(lines, Line{good(passesWith(found)), muted(" Press " + copyKey + " to copy that patch.")})
+	}
+	for _, note := range found.Notes {
+		lines = append(lines, Text(theme.Muted, note))
+	}
+	return lines
+}
+
+// findingLines say what kytop has found in the object.
+func findingLines(found kube.Diagnosis) (lines []Line) {
 	switch {
 	case found.Standing == unstable.Mended:
 		lines = append(lines, Text(theme.Good, sentence(found.Standing.Remark())))
@@ -37,14 +48,6 @@ func Diagnosis(found kube.Diagnosis, copyKey string) []Line {
 		lines = append(lines, Text(theme.Muted, "kytop cannot name the fields: "+found.Reason+"."))
 	case found.Standing == unstable.Fails:
 		lines = append(lines, Text(theme.Muted, "No field of the object decides this rule."))
-	default:
-		return nil
-	}
-	if found.Command != "" {
-		lines = append(lines, Line{good("It passes with " + settings(found.Changes) + ". "), muted("Press " + copyKey + " to copy that patch.")})
-	}
-	for _, note := range found.Notes {
-		lines = append(lines, Text(theme.Muted, note))
 	}
 	return lines
 }
@@ -60,10 +63,10 @@ func sentence(phrase string) string {
 	return strings.ToUpper(phrase[:1]) + phrase[1:] + "."
 }
 
-func settings(changes []unstable.Field) string {
-	texts := make([]string, len(changes))
-	for i, change := range changes {
+func passesWith(found kube.Diagnosis) string {
+	texts := make([]string, len(found.Changes))
+	for i, change := range found.Changes {
 		texts[i] = change.Path.Short() + ": " + string(change.Value)
 	}
-	return words.List(texts, fieldsInACell)
+	return "It passes with " + words.List(texts, fieldsInACell) + "."
 }

@@ -27,9 +27,32 @@ type applicabilityItem struct {
 	Result     string      `json:"result"`
 	ResultAt   *time.Time  `json:"resultAt"`
 	// Standing is kytop's own judgement of the object as it is now.
-	Standing unstable.Standing `json:"standing"`
-	Fields   []unstable.Field  `json:"fields"`
-	Remark   string            `json:"remark"`
+	Standing  unstable.Standing `json:"standing"`
+	Fields    []unstable.Field  `json:"fields"`
+	Remark    string            `json:"remark"`
+	Generates []offspringItem   `json:"generates"`
+}
+
+type offspringItem struct {
+	identity
+	Exists string `json:"exists"`
+	Reason string `json:"reason"`
+}
+
+type makerItem struct {
+	Policy      string   `json:"policy"`
+	PolicyKind  string   `json:"policyKind"`
+	Rule        string   `json:"rule"`
+	Trigger     identity `json:"trigger"`
+	Synchronize bool     `json:"synchronize"`
+}
+
+func offspringOf(a kube.Applicability) (items []offspringItem, phrases []string) {
+	for _, each := range a.Offspring {
+		items = append(items, offspringItem{identity: identify(each.Object), Exists: each.Exists, Reason: each.Reason})
+		phrases = append(phrases, each.String())
+	}
+	return list(items), phrases
 }
 
 var (
@@ -57,14 +80,16 @@ func Explanation(in Input, answer kube.Explanation, all bool) *Sheet {
 			{Column{Title: "MODE"}, ruleMode},
 			{Column{Title: "RESULT"}, func(a row) Span { return orDash(resultOf(a)) }},
 			{Column{Title: "REASON"}, func(a row) Span {
-				return plain(words.Join("; ", a.Reason, unstable.FieldSentence(a.Fields, fieldsInACell), a.Remark))
+				_, offspring := offspringOf(a)
+				return plain(words.Join("; ", append(offspring, a.Reason, unstable.FieldSentence(a.Fields, fieldsInACell), a.Remark)...))
 			}},
 		},
 		item: func(a row) *applicabilityItem {
+			offspring, _ := offspringOf(a)
 			return &applicabilityItem{
 				Policy: a.Policy.Key(), PolicyKind: a.Policy.Kind, Rule: a.Rule.Name, Applies: a.Applies, Reason: a.Reason,
 				Mode: a.Mode, Does: a.Rule.Job, Result: a.Result, ResultAt: stamp(a.ResultAt),
-				Standing: a.Standing, Fields: list(a.Fields), Remark: a.Remark,
+				Standing: a.Standing, Fields: list(a.Fields), Remark: a.Remark, Generates: offspring,
 			}
 		},
 		detail: func(a row) []Line { return applicabilityLines(in, a) },
@@ -75,10 +100,17 @@ func Explanation(in Input, answer kube.Explanation, all bool) *Sheet {
 		sheet.Caveats = append([]string{"its Pods are also reached by " + words.List(answer.OnlyPods, 5)}, sheet.Caveats...)
 	}
 	sheet.Extra = map[string]json.RawMessage{
-		"object":    plan.Value(identify(answer.Object)),
-		"operation": plan.Value(answer.Operation),
-		"user":      plan.Value(answer.User),
-		"onlyPods":  plan.Value(list(answer.OnlyPods)),
+		"object":      plan.Value(identify(answer.Object)),
+		"operation":   plan.Value(answer.Operation),
+		"user":        plan.Value(answer.User),
+		"onlyPods":    plan.Value(list(answer.OnlyPods)),
+		"generatedBy": plan.Value[*makerItem](nil),
+	}
+	if m := answer.Maker; m != nil {
+		sheet.Headline += " " + m.String()
+		sheet.Extra["generatedBy"] = plan.Value(makerItem{
+			Policy: m.Policy.Key(), PolicyKind: m.Policy.Kind, Rule: m.Rule, Trigger: identify(m.Trigger), Synchronize: m.Synchronizes,
+		})
 	}
 	return sheet
 }
@@ -115,6 +147,9 @@ func applicabilityLines(in Input, a kube.Applicability) []Line {
 	lines, indent := []Line{line}, plain(strings.Repeat(" ", 19))
 	if a.Reason != "" {
 		lines = append(lines, Line{indent, muted(a.Reason)})
+	}
+	for _, each := range a.Offspring {
+		lines = append(lines, Line{indent, {each.String(), map[string]theme.Role{kube.Yes: theme.Good, kube.No: theme.Warn}[each.Exists]}})
 	}
 	lines = append(lines, fieldLines(indent, a.Fields)...)
 	if a.Remark != "" {

@@ -22,6 +22,8 @@ type field[T any] struct {
 	whole bool
 	// prose is searched for exact text only: almost any word is a fuzzy match in a long message.
 	prose bool
+	// onlyByName fields are not searched for bare words.
+	onlyByName bool
 	// unique values are not worth remembering a match for.
 	unique bool
 	// rank orders the values, if not the alphabet.
@@ -45,14 +47,16 @@ type term struct {
 
 var (
 	filterTerm   = regexp.MustCompile(`(!?)(?:([A-Za-z]+):)?(?:"([^"]*)"?|(\S*))`)
-	fieldAliases = map[string]string{"namespace": "ns", "sev": "severity", "msg": "message", "workload": "name"}
+	fieldAliases = map[string]string{"namespace": "ns", "sev": "severity", "msg": "message", "workload": "name", "notes": "note"}
 )
 
 func parseFilter(text string) []term {
 	var terms []term
 	for _, found := range filterTerm.FindAllStringSubmatch(strings.ToLower(text), -1) {
 		next := term{field: cmp.Or(fieldAliases[found[2]], found[2]), negated: found[1] != "", values: []string{found[3]}}
-		if found[3] == "" {
+		if next.field+":" == labelPrefix && found[3]+found[4] != "" {
+			next = labelTerm(found[3]+found[4], next.negated)
+		} else if found[3] == "" {
 			// A slash parts words, so that namespace/name finds its row.
 			next.values = strings.FieldsFunc(found[4], func(r rune) bool { return r == ',' || r == '/' && next.field == "" })
 		}
@@ -166,7 +170,7 @@ func named[T any](fields []field[T], name string) ([]field[T], error) {
 	var names []string
 	for i, f := range fields {
 		names = append(names, f.name)
-		if f.name == cmp.Or(fieldAliases[name], name) {
+		if strings.EqualFold(f.name, cmp.Or(fieldAliases[name], name)) {
 			return fields[i : i+1], nil
 		}
 	}
@@ -177,7 +181,7 @@ func named[T any](fields []field[T], name string) ([]field[T], error) {
 func arrange[T any](fields []field[T], rows []T, query Query) ([]T, error) {
 	var matchers []func(T) closeness
 	for _, t := range parseFilter(query.Filter) {
-		searched := fields
+		searched := slices.DeleteFunc(slices.Clone(fields), func(f field[T]) bool { return f.onlyByName })
 		if t.field != "" {
 			var err error
 			if searched, err = named(fields, t.field); err != nil {

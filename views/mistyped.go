@@ -28,6 +28,9 @@ func (p *Pane) Mistyped(in Input) []string {
 			}
 		}
 	}
+	if p == violations && in.NeedsLabels() {
+		mistakes = append(mistakes, mistypedLabels(in)...)
+	}
 	return mistakes
 }
 

@@ -3,6 +3,7 @@ package views
 import (
 	"encoding/json"
 	"hash/maphash"
+	"iter"
 	"time"
 
 	"github.com/kytop/kytop/kube"
@@ -13,6 +14,7 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/kube/ttl"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 // Query is how the user wants a pane.
@@ -38,7 +40,11 @@ type Input struct {
 	Fleet *[]fleet.Row
 	// Printed means that the sheet goes to a file or a pipe, where there is room for whole names.
 	Printed bool
-	kept    *keptViolations
+	// Since, if set, is an earlier export that violations are compared with.
+	Since *unstable.Export
+	// Diagnoser, if set, is asked what to change in each workload of a sheet of violations.
+	Diagnoser Diagnoser
+	kept      *keptViolations
 }
 
 func (in Input) clusters() []fleet.Row {
@@ -118,6 +124,10 @@ type Sheet struct {
 	Item func(row int) json.RawMessage
 	// Severity is the row's, on a pane that has them.
 	Severity func(row int) string
+	// Counted, if set, has the severities that a gate goes by in place of the rows'.
+	Counted iter.Seq[string]
+	// Remedies say what to change, once they have been added.
+	Remedies []Remedy
 
 	widths []int
 	words  []string

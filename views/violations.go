@@ -2,10 +2,12 @@ package views
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -20,6 +22,7 @@ var violations = &Pane{
 		{of: "MODE", is: "The rule's mode in that namespace."},
 		{of: "never refused", is: "Admission does not apply the policy to it, even in Enforce."},
 		{of: "not mutated yet", is: "A mutating policy would change it. That is no violation."},
+		{of: "Filters", is: "note:never finds a note, and label:team=shop a label of the workload or else of its Namespace."},
 		{of: "new", is: "It appeared after kytop started."},
 		{of: "stale", is: "A scan should have refreshed it, so it may no longer hold."},
 		{of: "old", is: "It is on a revision with no replicas."},
@@ -29,7 +32,7 @@ var violations = &Pane{
 var violationsCard = card(violations, buildViolationsCard)
 
 func buildViolations(in Input) *Sheet {
-	kept := keepViolations(in)
+	kept, since := keepViolations(in), compareExport(in)
 	var sheet *Sheet
 	if in.By != "" {
 		sheet = groupTable(in, kept.groups).show(in, kept.groups)
@@ -39,7 +42,7 @@ func buildViolations(in Input) *Sheet {
 			sheet.Total = kept.total
 		}
 	} else {
-		sheet = findingTable(in).show(in, kept.rows)
+		sheet = findingTable(in, since).show(in, kept.rows)
 		sheet.Severity = func(row int) string { return severityOf(kept.rows[row].Check) }
 		sheet.Total = kept.total
 		if in.Raw {
@@ -50,16 +53,37 @@ func buildViolations(in Input) *Sheet {
 		sheet.Title = cmp.Or(sheet.Title, "Violations") + " › " + in.Drilled()
 	}
 	finishViolations(in, sheet, kept)
+	sheet.Counted = gatedViolations(in, kept.rows, since)
+	if since != nil && kept.err == nil {
+		since.addComparison(in, sheet, kept)
+	}
+	if in.Diagnoser != nil {
+		sheet.addRemedies(*in.Diagnoser)
+	}
 	if len(kept.shadows) > 0 && in.Within == "" {
 		sheet.Notes = append(sheet.Notes, Text(theme.Muted, "The results of "+words.Count(len(kept.shadows), "shadow")+" are left out: kytop policy compare shows them."))
 	}
 	if count := len(denialsIn(in)); count > 0 && !in.Printed {
 		sheet.Notes = append(sheet.Notes, Text(theme.Muted, words.Count(count, "blocked request")+" left no report: see :denials"))
 	}
-	if !in.Raw {
+	if !in.Raw || since != nil || in.NeedsLabels() {
 		sheet.Problems = in.Problems(kube.Owners, in.Namespace)
 	}
+	if in.NeedsLabels() {
+		sheet.Problems = append(sheet.Problems, unstable.LabelProblems(in.Snapshot, in.Namespace)...)
+	}
 	return sheet
+}
+
+// gatedViolations leaves out old revisions, which run nothing, and whatever an earlier export has.
+func gatedViolations(in Input, rows []finding, since *comparedExport) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, f := range rows {
+			if !f.Old && since.changeOf(in, f) != unstable.StillFails && !yield(severityOf(f.Check)) {
+				return
+			}
+		}
+	}
 }
 
 func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
@@ -89,6 +113,8 @@ func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
 	switch {
 	case !in.Served(kube.Reports):
 		sheet.Empty, sheet.Summary = "No report API is installed, so violations are unknown.", nil
+	case counts.old > 0 && in.Printed:
+		sheet.Empty = "No live workload is failing. Old revisions are set aside: kytop get violations lists them, without --by or --per-workload."
 	case counts.old > 0:
 		sheet.Empty = "No live workload is failing. Old revisions are set aside: press r to see them."
 	case len(sheet.Caveats) > 0:

@@ -63,7 +63,7 @@ func groupTable(in Input, groups []*group) table[*group, groupItem] {
 	return table[*group, groupItem]{
 		columns: []column[*group]{
 			{Column{Title: "WORST"}, func(g *group) Span { return severitySpan(g.severity) }},
-			{Column{Title: strings.ToUpper(in.By), Least: 20}, func(g *group) Span { return plain(g.key.label(in.By)) }},
+			{Column{Title: strings.ToUpper(strings.TrimPrefix(in.By, labelPrefix)), Least: 20}, func(g *group) Span { return plain(g.key.label(in.By)) }},
 			{Column{Title: "MODE"}, func(g *group) Span {
 				if p := in.PolicyOf(g.first.Check); p != nil && in.By == "policy" {
 					return modeOrJob(p)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
+	"github.com/kytop/kytop/kube/unstable"
 )
 
 // groupKey has up to three parts, so that grouping 100,000 rows joins no strings.
@@ -24,6 +25,16 @@ var groupings = map[string]grouping{
 	"severity":  func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{severityOf(c)} },
 	"category":  func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Category} },
 	"source":    func(c *report.Check, _ *plan.Ref) groupKey { return groupKey{c.Source} },
+}
+
+// groupingOf is nil for a name that is none.
+func groupingOf(in Input, by string) grouping {
+	key, isLabel := strings.CutPrefix(by, labelPrefix)
+	if !isLabel {
+		return groupings[by]
+	}
+	labels := unstable.LabelsOf(in.Snapshot)
+	return func(_ *report.Check, w *plan.Ref) groupKey { return groupKey{labels.Of(w, key)} }
 }
 
 // Groupings lists what violations can be grouped by.
@@ -50,7 +61,7 @@ func parseWithin(text string) []within {
 	for line := range strings.Lines(text) {
 		by, key, _ := strings.Cut(line, "=")
 		entry := within{by: by}
-		if json.Unmarshal([]byte(key), &entry.key) == nil && groupings[by] != nil {
+		if json.Unmarshal([]byte(key), &entry.key) == nil && (groupings[by] != nil || strings.HasPrefix(by, labelPrefix)) {
 			all = append(all, entry)
 		}
 	}
@@ -78,16 +89,20 @@ func (k groupKey) label(by string) string {
 
 // scope makes the test for the namespace and the groups that a query is narrowed to.
 func scope(in Input, leftOut map[report.PolicyKey]bool) (func(*report.Check, *plan.Ref) bool, error) {
-	if in.By != "" && groupings[in.By] == nil {
+	if in.By != "" && groupingOf(in, in.By) == nil {
 		return nil, fmt.Errorf("cannot group by %q: choose %s", in.By, strings.Join(Groupings(), ", "))
 	}
 	namespace, drilled := in.Namespace, parseWithin(in.Within)
+	keysOf := make([]grouping, len(drilled))
+	for i, entry := range drilled {
+		keysOf[i] = groupingOf(in, entry.by)
+	}
 	return func(check *report.Check, workload *plan.Ref) bool {
 		if leftOut[report.PolicyKey{Source: check.Source, Policy: check.Policy}] {
 			return false
 		}
-		for _, entry := range drilled {
-			if groupings[entry.by](check, workload) != entry.key {
+		for i, entry := range drilled {
+			if keysOf[i](check, workload) != entry.key {
 				return false
 			}
 		}
@@ -108,7 +123,7 @@ type group struct {
 }
 
 func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool, counted *idSet) ([]*group, error) {
-	keyOf, byCheckAlone := groupings[in.By], in.By != "namespace" && in.By != "workload"
+	keyOf, byCheckAlone := groupingOf(in, in.By), slices.Contains([]string{"policy", "severity", "category", "source"}, in.By)
 	byKey, byCheck := map[groupKey]*group{}, map[*report.Check]*group{}
 	// Rows share few checks, and a pointer hashes far faster than a key.
 	find := func(check *report.Check, workload *plan.Ref) *group {
@@ -124,6 +139,9 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 	var groups []*group
 	counted.reset(len(rows))
 	for _, f := range rows {
+		if f.Old {
+			continue
+		}
 		g := find(f.Check, f.Workload)
 		if g == nil {
 			key := keyOf(f.Check, f.Workload)
@@ -154,7 +172,7 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		}
 	}
 	for _, f := range in.Reports.Faults {
-		if g := find(f.Check, f.Workload); g != nil && (in.Raw || !f.Old) && inScope(f.Check, f.Workload) {
+		if g := find(f.Check, f.Workload); g != nil && !f.Old && inScope(f.Check, f.Workload) {
 			g.judged += len(f.Members)
 		}
 	}

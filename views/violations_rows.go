@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/kube/unstable"
@@ -21,6 +22,10 @@ type keptViolations struct {
 	staleness report.Staleness
 	// shadows repeat the results of their originals, and so are left out.
 	shadows map[report.PolicyKey]bool
+	labels  *unstable.Labels
+	// judgedOn is set if the filter goes by notes, which any change of the cluster may alter.
+	judgedOn *kube.Snapshot
+	inScope  func(*report.Check, *plan.Ref) bool
 
 	rows   []finding
 	groups []*group
@@ -40,7 +45,7 @@ type violationCounts struct {
 
 // stands reports whether the work done holds for a newer input. Results may go stale for a minute before they are counted again.
 func (k *keptViolations) stands(newer *keptViolations) bool {
-	return k != nil && k.index == newer.index && k.query == newer.query &&
+	return k != nil && k.index == newer.index && k.query == newer.query && k.labels == newer.labels && k.judgedOn == newer.judgedOn &&
 		maps.Equal(k.shadows, newer.shadows) && maps.Equal(k.staleness.Scanned, newer.staleness.Scanned) &&
 		newer.staleness.Before >= k.staleness.Before-60 && newer.staleness.Before <= max(k.counts.oldest, k.staleness.Before+60)
 }
@@ -68,7 +73,7 @@ func violationFields(in Input) []field[finding] {
 	if in.Raw {
 		object = func(f finding) *plan.Ref { return f.Subject }
 	}
-	return append(objectFields(object), []field[finding]{
+	return slices.Concat(objectFields(object), []field[finding]{
 		{name: "policy", value: func(f finding) string { return f.Policy }},
 		{name: "severity", whole: true, rank: report.Rank, value: func(f finding) string { return severityOf(f.Check) }},
 		{name: "result", whole: true, value: func(f finding) string { return f.Outcome }},
@@ -76,12 +81,16 @@ func violationFields(in Input) []field[finding] {
 		{name: "category", prose: true, value: func(f finding) string { return f.Category }},
 		{name: "source", prose: true, whole: true, value: func(f finding) string { return f.Source }},
 		{name: "message", prose: true, value: func(f finding) string { return f.Message }},
-	}...)
+		noteField(in),
+	}, labelFields(in))
 }
 
 func keepViolations(in Input) *keptViolations {
 	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now), workloads: &idSet{}}
-	kept.shadows = shadowsLeftOut(in)
+	kept.shadows, kept.labels = shadowsLeftOut(in), unstable.LabelsOf(in.Snapshot)
+	if asksForNotes(in.Filter) {
+		kept.judgedOn = in.Snapshot
+	}
 	if in.kept.stands(kept) {
 		return in.kept
 	}
@@ -89,7 +98,7 @@ func keepViolations(in Input) *keptViolations {
 		kept.workloads = in.kept.workloads
 	}
 	inScope, err := scope(in, kept.shadows)
-	kept.err = err
+	kept.inScope, kept.err = inScope, err
 	if err != nil {
 		return kept
 	}
@@ -160,7 +169,9 @@ func countViolations(in Input, rows []finding, staleness report.Staleness, workl
 			counts.unmutated += resultsOf(in, f)
 			continue
 		}
-		counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
+		if !f.Old {
+			counts.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
+		}
 		switch {
 		case f.Old:
 			for _, member := range members(in, f) {

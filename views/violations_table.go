@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 )
@@ -27,6 +28,8 @@ type violationItem struct {
 	OldRevision bool       `json:"oldRevision"`
 	Stale       bool       `json:"stale"`
 	NotJudged   bool       `json:"notJudged"`
+	// Change is there only in a comparison with an export.
+	Change unstable.Shift `json:"change,omitempty"`
 }
 
 // modeOf is the mode of a finding's rule in its namespace, or empty if its policy is not known.
@@ -53,23 +56,21 @@ func unmutated(f finding) bool {
 	return f.Outcome == "fail" && (f.Source == "KyvernoMutatingPolicy" || f.Source == "MutatingAdmissionPolicy")
 }
 
-func findingTable(in Input) table[finding, violationItem] {
+func findingTable(in Input, since *comparedExport) table[finding, violationItem] {
 	stale := in.Staleness(in.Now).Of
 	describe := func(f finding) *violationItem {
 		item := &violationItem{
 			Severity: f.Severity, Result: f.Outcome, Policy: f.Policy, Rule: ruleOf(in, f), identity: identify(*shown(in, f)),
 			Message: f.Message, Source: f.Source, Category: f.Category, Workload: f.Workload.Kind + "/" + f.Workload.Name,
-			Results: len(members(in, f)), OldRevision: f.Old, Stale: stale(f.Result),
-		}
-		if p := in.PolicyOf(f.Check); p != nil || strings.HasPrefix(strings.ToLower(f.Source), "kyverno") {
-			item.NotJudged = in.Unjudged(p, *f.Subject)
+			Results: len(members(in, f)), OldRevision: f.Old, Stale: stale(f.Result), NotJudged: neverRefused(in, f),
+			Change: since.changeOf(in, f),
 		}
 		if f.At != 0 {
 			item.Timestamp = stamp(time.Unix(min(max(f.At, 1), lastSecond), 0))
 		}
 		return item
 	}
-	return table[finding, violationItem]{
+	t := table[finding, violationItem]{
 		columns: []column[finding]{
 			{Column{Title: "SEVERITY"}, func(f finding) Span { return severitySpan(f.Severity) }},
 			{Column{Title: "RESULT", Spare: 4}, func(f finding) Span { return muted(f.Outcome) }},
@@ -78,7 +79,7 @@ func findingTable(in Input) table[finding, violationItem] {
 			{Column{Title: "POLICY", Least: 16}, func(f finding) Span { return plain(f.Policy) }},
 			{Column{Title: "RULE", Least: 12, Spare: 3}, func(f finding) Span { return muted(ruleOf(in, f)) }},
 			{Column{Title: "MODE", Spare: 5}, func(f finding) Span { return findingMode(in, f) }},
-			{Column{Title: "NOTE"}, func(f finding) Span { return findingFlags(f, describe(f)) }},
+			{Column{Title: "NOTE"}, func(f finding) Span { return findingNotes(in, f, stale(f.Result)) }},
 			{Column{Title: "SOURCE", Wide: true, Spare: 7}, func(f finding) Span { return muted(f.Source) }},
 			{Column{Title: "MESSAGE", Wide: true, Least: 24, Prose: true, Spare: 6}, func(f finding) Span {
 				return muted(strings.TrimPrefix(f.Message, "validation error: "))
@@ -105,30 +106,15 @@ func findingTable(in Input) table[finding, violationItem] {
 			}
 		},
 	}
+	if since != nil {
+		change := column[finding]{Column{Title: "CHANGE"}, func(f finding) Span { return plain(string(since.changeOf(in, f))) }}
+		t.columns = slices.Insert(t.columns, 0, change)
+	}
+	return t
 }
 
 // lastSecond is the end of the year 9999, past which JSON has no times.
 const lastSecond = 253402300799
-
-func findingFlags(f finding, item *violationItem) Span {
-	var flags []string
-	role := theme.Muted
-	if f.New {
-		flags, role = append(flags, "new"), theme.Match
-	}
-	if item.Stale {
-		flags, role = append(flags, "stale"), theme.Warn
-	}
-	if f.Old {
-		flags = append(flags, "old")
-	}
-	if unmutated(f) {
-		flags = append(flags, "not mutated yet")
-	} else if item.NotJudged {
-		flags = append(flags, "never refused")
-	}
-	return Span{strings.Join(flags, " "), role}
-}
 
 func findingDetail(in Input, f finding, item *violationItem) []Line {
 	p := cmp.Or(in.PolicyOf(f.Check), &policy.Policy{})

@@ -21,7 +21,7 @@ var checks = []check{
 	conditionErrors,
 	recreatedObjects,
 	inertPolicy, mutationErrors, frozenPods, registryAccess, lookupRights,
-	generateRights, cloneSource, backgroundErrors, exceptionErrors, exceptionOutlived,
+	generateRights, ungenerated, cloneSource, backgroundErrors, exceptionErrors, exceptionOutlived,
 	slowAdmission, failingOpen, wildcardLoad,
 	replicas, oneNode, disruptionBudget, resourceRequests, versionSkew,
 	platformNamespaces, selectorDrift, ignoredSelector, outageRehearsal,
@@ -125,6 +125,7 @@ func Caveats(snapshot *kube.Snapshot) []string {
 	return slices.Concat(
 		unlisted(snapshot, kube.TTLs, "TTLs were not examined"),
 		unlisted(snapshot, kube.Candidates, "cleanup policies were not previewed"),
+		uncountedTriggers(snapshot),
 		unmeasured(snapshot, kube.Traffic, "the policies' latency and load were not examined in full"),
 		unmeasured(snapshot, kube.Callers, "requests that failed open were not looked for"))
 }

@@ -9,6 +9,8 @@ import (
 
 // Counter makes an Index of counts alone. It holds the reports of one namespace at a time, in whose order a server lists them.
 type Counter struct {
+	// Owners, by namespace, tell the old revisions. They must not change once a report has been added.
+	Owners  map[string][]*Owner
 	decoder Decoder
 	mutex   sync.Mutex
 	// lists is by the reports' kind.
@@ -41,15 +43,15 @@ func (c *Counter) Add(kind plan.Ref, raw []byte) error {
 		c.lists[kind.Kind] = list
 	}
 	if self.Namespace != list.namespace {
-		list.fold()
+		list.fold(c.Owners)
 	}
 	list.namespace, list.held = self.Namespace, append(list.held, report)
 	return nil
 }
 
 // fold counts with the Indexer itself, so that the sums are those of a whole Index.
-func (l *countedList) fold() {
-	l.indexer.Update("", l.held, nil, nil)
+func (l *countedList) fold(owners map[string][]*Owner) {
+	l.indexer.Update("", l.held, owners[l.namespace], nil)
 	l.sum.add(l.indexer.Index())
 	l.indexer.Update("", nil, nil, nil)
 	clear(l.held)
@@ -71,7 +73,7 @@ func (c *Counter) Index() (index *Index, exact bool) {
 	index, exact = &Index{Policies: map[PolicyKey]Tally{}, Kinds: map[string]bool{}}, true
 	groups := map[PolicyKey]string{}
 	for _, list := range c.lists {
-		list.fold()
+		list.fold(c.Owners)
 		index.add(&list.sum)
 		for key := range list.sum.Policies {
 			exact = exact && (groups[key] == "" || groups[key] == list.group)

@@ -9,7 +9,7 @@ import (
 	"github.com/kytop/kytop/kube/plan"
 )
 
-// Tally counts results.
+// Tally counts results. An index leaves out those of old revisions.
 type Tally struct {
 	Fail, Warn, Error, Pass, Excepted int
 	// Newest is the time of the latest result, in Unix seconds.
@@ -85,15 +85,15 @@ func (x *Index) Raw() []*Finding {
 	return slices.Concat(places[:]...)
 }
 
-// Passes yields each passing result's check and workload.
+// Passes yields each passing result's check and workload, but for those of old revisions.
 func (x *Index) Passes() iter.Seq2[*Check, *plan.Ref] {
 	return func(yield func(*Check, *plan.Ref) bool) {
 		for _, s := range x.shards {
 			for _, report := range s.reports {
 				for _, passed := range report.passes {
-					workload, _ := s.owners.workload(passed.subject)
+					workload, old := s.owners.workload(passed.subject)
 					for check := range passed.checks.all {
-						if !yield(check, workload) {
+						if !old && !yield(check, workload) {
 							return
 						}
 					}

@@ -95,8 +95,9 @@ func (s *shard) collect(findings []Finding, rules RuleNames) []Finding {
 	for _, report := range s.reports {
 		for _, passed := range report.passes {
 			s.kinds[passed.subject.Kind] = true
+			_, old := s.owners.workload(passed.subject)
 			for check := range passed.checks.all {
-				s.tallies[check] = s.tallies[check].plus(Tally{Pass: 1, Newest: report.newest})
+				s.count(check, Tally{Pass: 1, Newest: report.newest}, old)
 			}
 		}
 		for i := range report.results {
@@ -104,13 +105,21 @@ func (s *shard) collect(findings []Finding, rules RuleNames) []Finding {
 			s.kinds[finding.Subject.Kind] = true
 			if finding.Outcome == "skip" {
 				s.excepted = append(s.excepted, finding)
-				s.tallies[finding.Check] = s.tallies[finding.Check].plus(Tally{Excepted: 1, Newest: finding.At})
+				s.count(finding.Check, Tally{Excepted: 1, Newest: finding.At}, finding.Old)
 			} else {
 				findings = append(findings, finding)
 			}
 		}
 	}
 	return findings
+}
+
+// count takes of an old revision's result only its time, as that runs nothing.
+func (s *shard) count(check *Check, result Tally, old bool) {
+	if old {
+		result = Tally{Newest: result.Newest}
+	}
+	s.tallies[check] = s.tallies[check].plus(result)
 }
 
 func (s *shard) place(result *Result, rules RuleNames) Finding {
@@ -166,7 +175,7 @@ func (s *shard) addFault(members []Finding, before *Finding, baseline baseline) 
 		if i > 0 && member.ID == members[i-1].ID {
 			member.ID += uint64(i)
 		}
-		s.tallies[member.Check] = s.tallies[member.Check].plus(TallyOf(member.Result))
+		s.count(member.Check, TallyOf(member.Result), member.Old)
 	}
 	// The rest of a finding follows from these and from the fault's ID.
 	same := func(a, b Finding) bool { return a.Result == b.Result && a.Workload == b.Workload }

@@ -31,6 +31,7 @@ type Config struct {
 	NoProbe          bool
 	NoTraffic        bool
 	FleetContexts    []string
+	OwnerLabel       string
 	readOnlyContexts []string
 	// keyLines has the line of each action under keys.
 	keyLines map[string]int

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	yaml "go.yaml.in/yaml/v4"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/theme"
@@ -56,6 +57,10 @@ var settings = []setting{
 			c.FleetContexts = append(c.FleetContexts, pattern)
 			return nil
 		})
+	}},
+	{name: "ownerLabel", read: func(c *Config, value *yaml.Node) error {
+		c.OwnerLabel = strings.TrimSpace(value.Value)
+		return CheckLabelKey(c.OwnerLabel)
 	}},
 	{name: "theme", read: func(c *Config, value *yaml.Node) error {
 		c.Theme.Name = strings.NewReplacer("colour", "color", "-", "").Replace(strings.ToLower(strings.TrimSpace(value.Value)))
@@ -104,6 +109,14 @@ var settings = []setting{
 			return err
 		})
 	}},
+}
+
+// CheckLabelKey refuses what can be no label's key, whatever its letter case.
+func CheckLabelKey(key string) error {
+	if len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
+		return fmt.Errorf("%q is not the key of a label, such as team or example.com/owner", key)
+	}
+	return nil
 }
 
 // plainKey makes readOnlyContexts, read-only-contexts and READ_ONLY_CONTEXTS one key.

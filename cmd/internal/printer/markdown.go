@@ -51,4 +51,24 @@ func printMarkdown(out io.Writer, sheet *views.Sheet, in views.Input) {
 		}
 		fmt.Fprintf(out, "- %s\n", escape(strings.TrimPrefix(note.String(), "! ")))
 	}
+	printRemedies(out, sheet.Remedies)
+}
+
+func printRemedies(out io.Writer, remedies []views.Remedy) {
+	if len(remedies) > 0 {
+		fmt.Fprint(out, "\n### What to change\n")
+	}
+	for _, remedy := range remedies {
+		fmt.Fprintf(out, "\n**%s**\n\n", escape(remedy.Workload))
+		for _, step := range remedy.Steps {
+			fmt.Fprintf(out, "- %s\n", escape(words.Join(": ", step.Rule, step.Message)))
+			for _, fact := range step.Facts {
+				fmt.Fprintf(out, "  - %s\n", escape(fact))
+			}
+			// It is one line that starts with kubectl, so nothing in it can end the block.
+			if step.Command != "" {
+				fmt.Fprintf(out, "\n  ```sh\n  %s\n  ```\n\n", views.Clean(step.Command))
+			}
+		}
+	}
 }

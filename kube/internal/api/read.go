@@ -9,6 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
 	"github.com/kytop/kytop/kube/plan"
 )
 
@@ -48,6 +50,11 @@ func DecodeMeta(kind plan.Ref, raw []byte) (*plan.Meta, error) {
 	var wire metav1.PartialObjectMetadata
 	err := json.Unmarshal(raw, &wire)
 	return new(plan.MetaOf(kind, &wire.ObjectMeta)), err
+}
+
+// IsAddress reports whether a namespace and a name that a policy has worked out are each one step of a path, and so lead to nothing else.
+func IsAddress(object plan.Ref) bool {
+	return len(content.IsPathSegmentName(object.Namespace))+len(content.IsPathSegmentName(object.Name)) == 0
 }
 
 // Typed returns a copy of a list's item with its apiVersion and kind, which the lists of built-in types leave out.

@@ -50,6 +50,7 @@ func (a *Applier) Rehearse(ctx context.Context, p *plan.Plan, progress func(done
 		}
 	})
 	warnOfUnchecked(p, unchecked)
+	a.warnOfGenerating(ctx, p)
 	for i, outcome := range review.Rehearsal {
 		if outcome.Status == plan.Done && slices.ContainsFunc(review.Rehearsal, breaks(outcome.Step)) {
 			review.Rehearsal[i] = unlinked(outcome.Step)

@@ -40,6 +40,8 @@ type Explanation struct {
 	Rules []state.Applicability
 	// OnlyPods names the policies that reach a workload's Pods and not the workload.
 	OnlyPods []string
+	// Maker is set if a rule has generated the object.
+	Maker    *state.Maker
 	Caveats  []string
 	Problems []state.Problem
 }
@@ -86,6 +88,7 @@ func (a Asker) Explain(ctx context.Context, question Question) (Explanation, err
 			answer.Rules[i].Reason = words.Join("; ", each.Reason, reach.MisreadsNumbers(each.Policy, each.Rule, request))
 		}
 	}
+	a.addGenerated(ctx, &answer, request, document)
 	a.addStandings(ctx, answer.Rules, request, document)
 	if request.User != nil {
 		answer.User, answer.Groups = request.User.Name, request.User.Groups

@@ -18,6 +18,8 @@ type Scope struct {
 	KyvernoNamespace string
 	Probing          state.Probing
 	Measuring        state.Measuring
+	// Labels, if set, says whether the labels of workloads are wanted now.
+	Labels func() bool
 	// CountsOnly keeps of reports only their sums. It is for reading once.
 	CountsOnly bool
 }
@@ -39,6 +41,7 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectPolicies(env),
 		collectExclusions(env),
 		collectReports(env),
+		collectLabels(env),
 		collectTTLs(env),
 		collectExceptions(env),
 		creates.collect,
@@ -55,6 +58,7 @@ func New(env *feed.Env, scope Scope, prober *Prober, history *journal.Journal) *
 		collectBackground(env),
 		collectContextEntries(env),
 		collectFrozenPods(env),
+		collectUngenerated(env),
 		collectGrants(env),
 		collectDocuments(env),
 		collectNextRuns(env),
@@ -79,7 +83,7 @@ func (c *Collector) Snapshot(feeds state.Feed, now time.Time) *state.Snapshot {
 		}
 	})
 	discovered := r.Catalog != nil || r.CatalogErr != nil
-	r.Settled = answered && discovered && !r.Heard.IsZero() && !r.Loading(r.wanted)
+	r.Settled = answered && discovered && !r.Heard.IsZero() && !r.Loading(r.wanted) && !state.LoadingSource(snapshot, state.WorkloadLabels)
 	state.Seal(snapshot)
 	return snapshot
 }

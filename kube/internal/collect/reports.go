@@ -93,12 +93,15 @@ func countFaults(s *state.Snapshot) int {
 type counting struct {
 	counter report.Counter
 	sources *feed.Group[struct{}]
-	index   *report.Index
-	inexact bool
+	// revisions are the ReplicaSets, which are read first, as the old ones among them do not count.
+	revisions *feed.Group[report.Owner]
+	changed   []string
+	index     *report.Index
+	inexact   bool
 }
 
 func newCounting(env *feed.Env) *counting {
-	c := &counting{}
+	c := &counting{revisions: feed.NewGroup(env, report.DecodeOwner, nil)}
 	c.sources = feed.NewGroup(env, func(kind plan.Ref, raw []byte) (*struct{}, error) { return nil, c.counter.Add(kind, raw) }, nil)
 	return c
 }
@@ -107,6 +110,9 @@ func newCounting(env *feed.Env) *counting {
 func (c *counting) gather(r *round, specs []feed.Spec) bool {
 	if c.inexact {
 		return false
+	}
+	if c.counter.Owners == nil && r.wanted&state.Reports != 0 && !c.readRevisions(r) {
+		return true
 	}
 	gather(r, state.Reports, c.sources, specs...)
 	if c.index == nil && !r.Loading(state.Reports) {
@@ -117,6 +123,21 @@ func (c *counting) gather(r *round, specs []feed.Spec) bool {
 		}
 	}
 	r.Reports = cmp.Or(c.index, r.Reports)
+	return true
+}
+
+// readRevisions reports whether that is done. Where they cannot be read, every result counts, as it does in the dashboard.
+func (c *counting) readRevisions(r *round) bool {
+	c.revisions.Want(feed.Spec{Resource: api.ReplicaSets, Namespace: r.scope.Only, Fallback: r.scope.Home})
+	c.changed = append(c.changed, c.revisions.Sync()...)
+	if status := lists.First(c.revisions.Statuses()); status.State == feed.Loading {
+		r.note(state.Reports, status)
+		return false
+	}
+	c.counter.Owners = map[string][]*report.Owner{}
+	for _, namespace := range c.changed {
+		c.counter.Owners[namespace] = c.revisions.In(namespace)
+	}
 	return true
 }
 

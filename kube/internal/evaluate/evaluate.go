@@ -18,14 +18,14 @@ import (
 )
 
 // Outcome is how an object fares under a rule.
-type Outcome int
+type Outcome string
 
 // Skip means that the rule is not about the object. Fail covers what Kyverno reports as an error.
 const (
-	Skip Outcome = iota
-	Pass
-	Fail
-	Unknown
+	Skip    Outcome = "skip"
+	Pass    Outcome = "pass"
+	Fail    Outcome = "fail"
+	Unknown Outcome = "unknown"
 )
 
 // Judgement is an outcome with its reason.

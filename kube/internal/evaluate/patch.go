@@ -21,7 +21,8 @@ const mostChanges = 32
 func (e *Evaluator) Changes(p *policy.Policy, rule *policy.Rule, o *Object) []field.Field {
 	var changes []field.Field
 	for _, cause := range e.causes(p, rule, o) {
-		if cause.Wanted != nil && !cause.NamesIdentity() {
+		// An item that is not allowed in a list has to go, which is not to say that the allowed one is wanted.
+		if cause.Wanted != nil && !cause.NamesIdentity() && !cause.Path[len(cause.Path)-1].InList {
 			changes = append(changes, field.Field{Path: o.Object.Field(cause.Path).Path, Value: cause.Wanted})
 		}
 	}
@@ -78,7 +79,7 @@ func nameTests(path field.Path) (tests []expr.Operation) {
 	return tests
 }
 
-// adding also makes the maps that lead to the field. It replaces the item of a list, which add would move.
+// adding also makes the maps that lead to the field.
 func adding(document json.RawMessage, change field.Field) expr.Operation {
 	path, value := change.Path, change.Value
 	for last := len(path) - 1; last > 0 && !path[last].InList; last-- {
@@ -86,9 +87,6 @@ func adding(document json.RawMessage, change field.Field) expr.Operation {
 			break
 		}
 		path, value = path[:last], plan.Value(map[string]json.RawMessage{path[last].Key: value})
-	}
-	if path[len(path)-1].InList {
-		return expr.Operation{Op: "replace", Path: path.Pointer(), Value: value}
 	}
 	return expr.Operation{Op: "add", Path: path.Pointer(), Value: value}
 }

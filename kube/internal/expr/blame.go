@@ -153,7 +153,15 @@ func (s *scope) blameMembership(item, holder ast.Expr, wanted bool) fault {
 	if key, isText := s.value(item).(types.String); isText && from.isField && s.value(holder).Type() == types.MapType {
 		return faultOf(append(from.member(string(key)).presence(), s.readBy(item)...))
 	}
-	// That a list lacks something says most. Otherwise it is the item that is not among those allowed.
+	if values := valuesIn(s.value(holder)); !wanted && len(values) > 0 && len(from.items) == len(values) {
+		found := s.readBy(item)
+		for i, value := range values {
+			if value.Equal(s.value(item)) == types.True {
+				found = append(found, from.items[i].causes()...)
+			}
+		}
+		return faultOf(found)
+	}
 	return faultOf(append(s.readBy(item), from.causes()...))
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 
 	"github.com/kytop/kytop/kube/internal/match"
+	"github.com/kytop/kytop/kube/plan"
 )
 
 // Checks are the compiled expressions of one rule, which can be run on many objects. They are for one goroutine.
@@ -34,7 +35,11 @@ type Setting struct {
 
 // NewChecks compiles a rule's variables.
 func NewChecks(variables []match.Expression, setting Setting) *Checks {
-	c := &Checks{setting: setting, places: map[string]int{}}
+	return newChecks(variables, setting, Checker{})
+}
+
+func newChecks(variables []match.Expression, setting Setting, checker Checker) *Checks {
+	c := &Checks{setting: setting, checker: checker, places: map[string]int{}}
 	for i, each := range variables {
 		c.variables = append(c.variables, c.Compile(each.Expression))
 		c.places[variablePrefix+each.Name] = i
@@ -87,6 +92,8 @@ type Run struct {
 	meter  *meter
 	// values has each variable once it has been read.
 	values []ref.Val
+	// applied are the objects that it has asked the generator for.
+	applied []plan.Ref
 }
 
 // On starts a run, which must be ended.

@@ -48,7 +48,7 @@ func (c *Checks) Compile(source string) (check *Check) {
 	return check
 }
 
-// adapt gives each variable a name of its own, so that it is worked out only when read, and hands each lookup the run.
+// adapt gives each variable a name of its own, so that it is worked out only when read, and hands the run to the calls that need it.
 func (c *Check) adapt(node ast.Expr) {
 	build := ast.NewExprFactory()
 	name := func(into ast.Expr, name string) ast.Expr {
@@ -59,7 +59,7 @@ func (c *Check) adapt(node ast.Expr) {
 	switch selected, call := node.AsSelect(), node.AsCall(); {
 	case node.Kind() == ast.SelectKind && !selected.IsTestOnly() && selected.Operand().AsIdent() == "variables":
 		name(node, variablePrefix+selected.FieldName())
-	case call.FunctionName() == getFunction, call.FunctionName() == listFunction:
+	case slices.Contains([]string{getFunction, listFunction, applyFunction}, call.FunctionName()):
 		c.lastID++
 		run := name(build.NewUnspecifiedExpr(c.lastID), runVariable)
 		node.SetKindCase(build.NewCall(0, "@"+call.FunctionName(), append([]ast.Expr{run}, call.Args()...)...))
@@ -94,7 +94,7 @@ var checkInterpreter = sync.OnceValue(func() interpreter.Interpreter {
 		}
 	}
 	all := interpreter.ExtendDispatcher(standard)
-	if err := all.Add(slices.Concat(declaredOverloads(), lookupOverloads(), []*functions.Overload{optionalOr})...); err != nil {
+	if err := all.Add(slices.Concat(declaredOverloads(), lookupOverloads(), []*functions.Overload{optionalOr, applyOverload})...); err != nil {
 		panic(err)
 	}
 	adapter, provider := environment.CELTypeAdapter(), environment.CELTypeProvider()

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,8 +10,8 @@ import (
 	"github.com/kytop/kytop/kube/internal/secret"
 )
 
-// longestValue is the length of JSON beyond which only its start is kept.
-const longestValue = 1024
+// longestValue is the length of JSON beyond which a value is not kept.
+const longestValue = 2048
 
 // Field reads what the object holds at a path, with secrets masked, and names the items that the path leads through.
 func (d *Document) Field(path field.Path) field.Field {
@@ -30,7 +29,7 @@ func (d *Document) Field(path field.Path) field.Field {
 		found.Value = secret.Compact(value)
 	}
 	if len(found.Value) > longestValue {
-		found.Value = secret.Compact(string(bytes.ToValidUTF8(found.Value[:longestValue], nil)) + "…")
+		found.Value = secret.Compact("<too long to show>")
 	}
 	return found
 }

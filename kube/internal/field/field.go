@@ -104,15 +104,15 @@ func (f Field) MarshalJSON() ([]byte, error) {
 	}{Path: f.Path.String(), Value: f.Value, Missing: f.Value == nil})
 }
 
-// longestShown is the length of JSON beyond which a map or a list does not fit into a sentence.
-const longestShown = 80
+// longestShown is the length of JSON beyond which a value does not fit into a sentence.
+const longestShown = 160
 
 func (f Field) String() string {
 	switch {
 	case f.Value == nil:
 		return f.Path.Short() + " is missing"
-	case len(f.Value) > longestShown && f.Value[0] != '"':
-		return f.Path.Short() + " is set"
+	case len(f.Value) > longestShown:
+		return f.Path.Short() + " is " + strings.ToValidUTF8(string(f.Value[:longestShown]), "") + "…"
 	}
 	return f.Path.Short() + " is " + string(f.Value)
 }

@@ -11,19 +11,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kytop/kytop/kube/internal/api"
+	"github.com/kytop/kytop/kube/internal/generated"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/policy"
 	"github.com/kytop/kytop/kube/ttl"
 	"github.com/kytop/kytop/kube/words"
-)
-
-// The labels by which Kyverno finds what a rule has generated.
-const (
-	generatedByLabel     = "generate.kyverno.io/policy-name"
-	generatedInLabel     = "generate.kyverno.io/policy-namespace"
-	generatedByRuleLabel = "generate.kyverno.io/rule-name"
 )
 
 // The switches of a GeneratingPolicy.
@@ -105,7 +99,7 @@ func (pl *Planner) orphaning(ctx context.Context, p *plan.Plan, step plan.Step) 
 	for _, rule := range rules {
 		patch.Set(current, rule.remedy.Path, rule.remedy.Value)
 		p.Warn("Removing %s would make Kyverno delete what it has generated: %s. kytop orphans those objects first, so they stay.",
-			ruleName(before, rule.Rule), pl.countGenerated(ctx, before, rule.Rule))
+			generated.Rule{Policy: before, Rule: rule.Rule}, pl.countGenerated(ctx, before, rule.Rule))
 	}
 	// A delete that goes by the resourceVersion alone cannot do so after the patch, which takes over that test.
 	if step.Generation == 0 {
@@ -120,13 +114,6 @@ func (pl *Planner) orphaning(ctx context.Context, p *plan.Plan, step plan.Step) 
 		group = step.Object.String()
 	}
 	return link([]plan.Step{patch, step}, group), nil
-}
-
-func ruleName(p *policy.Policy, rule policy.Rule) string {
-	if !p.Legacy() {
-		return p.String()
-	}
-	return "rule " + rule.Name + " of " + p.String()
 }
 
 // warnOfDoomedObjects is for a policy that Kyverno itself will delete, so that kytop cannot go first.
@@ -144,7 +131,7 @@ func (pl *Planner) warnOfDoomedObjects(ctx context.Context, p *plan.Plan, object
 	}
 	for _, rule := range doomingRules(doomed, nil) {
 		p.Warn("When %s goes, Kyverno deletes what it has generated: %s. Set orphanDownstreamOnPolicyDelete to keep those objects.",
-			ruleName(doomed, rule.Rule), pl.countGenerated(ctx, doomed, rule.Rule))
+			generated.Rule{Policy: doomed, Rule: rule.Rule}, pl.countGenerated(ctx, doomed, rule.Rule))
 	}
 }
 
@@ -161,10 +148,10 @@ func (pl *Planner) countGenerated(ctx context.Context, p *policy.Policy, rule po
 	counts, faults := make([]string, len(types)), make([]error, len(types))
 	pl.Env.InParallel(ctx, len(types), func(i int) {
 		count := 0
-		selection := api.Selection{Collection: types[i].In(p.Namespace, ""), Labels: generatedByLabel + "=" + p.Name, MetadataOnly: true}
+		selection := api.Selection{Collection: types[i].In(p.Namespace, ""), Labels: generated.PolicyLabel + "=" + p.Name, MetadataOnly: true}
 		faults[i] = pl.Env.Client.Each(ctx, selection, func(raw []byte) {
 			var head metav1.PartialObjectMetadata
-			if json.Unmarshal(raw, &head) == nil && (!p.Legacy() || head.Labels[generatedInLabel] == p.Namespace && head.Labels[generatedByRuleLabel] == rule.Name) {
+			if json.Unmarshal(raw, &head) == nil && (generated.Rule{Policy: p, Rule: rule}).HasMade(head.Labels) {
 				count++
 			}
 		})

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"net/http"
 
-	"k8s.io/apimachinery/pkg/api/validation/path"
-
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/convert"
@@ -33,8 +31,8 @@ func NewEvaluator(ctx context.Context, client *api.Client, s *state.Snapshot) (*
 	cluster.Release = new(state.ReleaseOf(s, admission.Admission))
 	cluster.ForcesIgnore = state.Gates(s).ForcesIgnore
 	cluster.OwnRegistry = s.Config.Registry() != new(admission.Config).Registry()
-	reader := &Reader{client: client, catalog: cluster.Catalog, answers: map[expr.Lookup]answer{}}
-	return evaluate.New(cluster, func(lookup expr.Lookup) (*expr.Document, string) { return reader.read(ctx, lookup) }), reader
+	reader := NewReader(client, s)
+	return evaluate.New(cluster, reader.Within(ctx)), reader
 }
 
 // Reader makes the lookups of rules. It gets and lists what discovery names, but never a Secret or a subresource.
@@ -45,6 +43,16 @@ type Reader struct {
 	size    int
 	// ReadOthers means that some rule has needed an object other than a Namespace.
 	ReadOthers bool
+}
+
+// NewReader has looked nothing up yet.
+func NewReader(client *api.Client, s *state.Snapshot) *Reader {
+	return &Reader{client: client, catalog: state.CatalogOf(s), answers: map[expr.Lookup]answer{}}
+}
+
+// Within makes its requests for as long as a context lasts.
+func (r *Reader) Within(ctx context.Context) expr.Reader {
+	return func(lookup expr.Lookup) (*expr.Document, string) { return r.read(ctx, lookup) }
 }
 
 type answer struct {
@@ -66,7 +74,7 @@ func (r *Reader) read(ctx context.Context, lookup expr.Lookup) (*expr.Document, 
 
 func (r *Reader) fetch(ctx context.Context, lookup expr.Lookup) answer {
 	resource, served := r.catalog.Exactly(lookup.APIVersion, "", lookup.Resource)
-	isPlain := len(path.IsValidPathSegmentName(lookup.Name))+len(path.IsValidPathSegmentName(lookup.Namespace)) == 0
+	isPlain := api.IsAddress(plan.Ref{Namespace: lookup.Namespace, Name: lookup.Name})
 	switch {
 	case !served, !isPlain, api.Uncountable(resource.Ref), lookup.Namespace != "" && !resource.Namespaced,
 		lookup.Namespace == "" && lookup.Name != "" && resource.Namespaced:

@@ -42,6 +42,9 @@ type Basis struct {
 	Metering  Metering
 	// ContextEntries are whole only if their Source has no problem.
 	ContextEntries []*uses.Entry
+	Ungenerated    []Ungenerated
+	// Labels are read only while something groups or filters by one.
+	Labels *Labels
 	// Inventory is read only for an impact.
 	Inventory *Inventory
 	Roles     []*rbac.Object

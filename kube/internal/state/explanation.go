@@ -35,6 +35,8 @@ type Applicability struct {
 	Standing Standing
 	Fields   []field.Field
 	Remark   string
+	// Offspring is what a generate rule makes for the object.
+	Offspring []Offspring
 }
 
 var answers = map[reach.Answer]string{reach.Yes: Yes, reach.No: No, reach.Maybe: Unknown}
