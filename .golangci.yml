@@ -23,7 +23,7 @@ linters:
       # Errors are sentences for the user, and some begin with the name Kyverno.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube | kube/unstable -> collect | planner | apply | ask -> forecast | rewrite -> convert | replay -> harmless -> state -> preview -> reach -> topics -> kube/plan.
+      # Imports run one way: cmd -> tui -> views -> kube/fleet -> kube/doctor -> kube | kube/unstable -> collect | planner | apply | ask -> generated -> scan -> evaluate | forecast | rewrite -> convert | replay -> harmless -> state -> preview -> reach -> topics -> kube/plan.
       rules:
         only-cmd-knows-the-demo:
           files: ["!**/cmd/**", "!**/kube/internal/fixture/*.go", "!$test"]
@@ -83,14 +83,14 @@ linters:
             - {pkg: github.com/kytop/kytop/kube/internal/planner}
             - {pkg: github.com/kytop/kytop/kube/internal/apply}
         only-the-four-know-the-middle:
-          files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!**/kube/internal/{collect,planner,apply,ask,fixture,replay,rewrite}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/*/*.go", "!**/kube/internal/{collect,planner,apply,ask,evaluate,fixture,replay,rewrite,scan}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/convert}
             - {pkg: github.com/kytop/kytop/kube/internal/forecast}
             - {pkg: github.com/kytop/kytop/kube/internal/replay}
             - {pkg: github.com/kytop/kytop/kube/internal/harmless}
         middle:
-          files: ["**/kube/internal/{convert,forecast,replay,rewrite,harmless}/*.go", "!$test"]
+          files: ["**/kube/internal/{convert,evaluate,forecast,generated,replay,rewrite,scan,harmless}/*.go", "!$test"]
           deny: [{pkg: github.com/kytop/kytop/kube$}]
         convert:
           files: ["**/kube/internal/convert/*.go", "!$test"]
@@ -100,6 +100,12 @@ linters:
             - {pkg: net/http, desc: convert does no I/O}
             - {pkg: os$, desc: convert does no I/O}
             - {pkg: github.com/kytop/kytop/kube/internal/feed, desc: convert does no I/O}
+        evaluate:
+          files: ["**/kube/internal/evaluate/*.go", "!$test"]
+          deny:
+            - {pkg: context, desc: evaluate does no I/O}
+            - {pkg: net, desc: evaluate does no I/O}
+            - {pkg: os$, desc: evaluate does no I/O}
         rewrite:
           files: ["**/kube/internal/rewrite/*.go", "!$test"]
           deny:
@@ -119,7 +125,7 @@ linters:
             - {pkg: net, desc: state does no I/O}
             - {pkg: os$, desc: state does no I/O}
         below-state:
-          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,cause,celtree,dryrun,expr,feed,journal,latency,lists,manifest,match,notation,podspec,preview,reach,refused,release,secret,shape,stored,strict,uses}/*.go", "!**/kube/{doctor,fleet,unstable}/*.go", "!$test"]
+          files: ["**/kube/*/*.go", "**/kube/internal/{api,background,cause,celtree,dryrun,evaluate,expr,feed,field,journal,latency,lists,manifest,match,notation,podspec,preview,reach,refused,release,secret,shape,stored,strict,uses}/*.go", "!**/kube/{doctor,fleet,unstable}/*.go", "!$test"]
           deny:
             - {pkg: github.com/kytop/kytop/kube/internal/state}
         topics:

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	tea "charm.land/bubbletea/v2"
 )
 
 func TestFromADenialToItsExceptionAndBack(t *testing.T) {
@@ -93,4 +95,29 @@ func TestPoliciesThatMutateOrGenerateGetAShadow(t *testing.T) {
 			d.expect(t, kind+" "+name+"  created")
 		})
 	}
+}
+
+func TestAViolationSaysWhatToChangeAndCopiesThePatch(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		d.deliver(tea.WindowSizeMsg{Width: 120, Height: 40})
+		d.keys("6 /policy:*privileged* enter enter")
+		d.pass(time.Second)
+		d.expect(t, "securityContext.privileged is true")
+		d.expect(t, "privileged: true  # ← fails here")
+		d.keys("c")
+		d.expect(t, "Sent the patch to the terminal's clipboard")
+	})
+}
+
+func TestTheOwnersLabelIsAGrouping(t *testing.T) {
+	options := demoOptions("sandbox")
+	options.OwnerLabel = "kubernetes.io/metadata.name"
+	drive(t, options, func(t *testing.T, d *driver) {
+		d.keys("6 b")
+		d.pass(2 * time.Second)
+		d.expect(t, "by label:kubernetes.io/metadata.name")
+		d.keys("/storefront enter enter")
+		d.pass(time.Second)
+		d.expect(t, "Deployment")
+	})
 }

@@ -52,6 +52,7 @@ var everyCheck = map[string]finding{
 		}},
 		says: "kyverno-resource-mutating-webhook-cfg",
 	},
+	"ungenerated": {given: f.Given{f.OldNamespace("lab"), f.DeniesByDefault}, says: "is newer than 1 of them"},
 	"cold-start": {
 		given: f.Given{f.Object("daemonsets payments/cni", ""),
 			f.Merge("daemonsets payments/cni", `{spec: {template: {spec: {priorityClassName: system-node-critical}}}}`)},

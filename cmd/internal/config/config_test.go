@@ -39,6 +39,7 @@ func TestAMistakeNamesItsLineAndKey(t *testing.T) {
 		"theme: sepia":             "line 1: theme:",
 		"ttlPresets: [1h, 1M]":     "line 1: ttlPresets: 1M is ambiguous",
 		"bell: loud":               "line 1: bell:",
+		"ownerLabel: team=shop":    "line 1: ownerLabel:",
 	} {
 		if _, err := parse([]byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)

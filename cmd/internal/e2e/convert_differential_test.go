@@ -113,6 +113,9 @@ func TestExactConversionsFailTheSameObjectsInTheKyvernoCLI(t *testing.T) {
 		for _, object := range judged {
 			sum.compare(t, some, object, "CREATE", failed[object.String()], reported)
 		}
+		if !ofWidgets {
+			t.Run("and so does the evaluator", func(t *testing.T) { simulated(t).compareEvaluator(some, objects[false], failed) })
+		}
 	}
 	sum.judge(t, len(pairs.old))
 }

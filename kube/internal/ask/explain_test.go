@@ -9,7 +9,6 @@ import (
 )
 
 func TestExplain(t *testing.T) {
-	const web = "deployments payments/web"
 	rule := func(field, value string) f.Change { return f.Set(f.Team, "/spec/rules/0/"+field, value) }
 	admins := f.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b, namespace: payments},
   roleRef: {kind: ClusterRole, name: admin}, subjects: [{kind: User, name: ana}]}`)
