@@ -36,6 +36,7 @@ func (b *bench) command(input string, args ...string) (spent cost, printed strin
 		return spent, "", fmt.Errorf("%v: %w: %s", args, err, &notes)
 	}
 	spent.took = time.Since(began).Round(time.Millisecond)
+	spent.cpu = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Round(time.Millisecond)
 	text, err := os.ReadFile(output.Name())
 	return spent, string(text), err
 }

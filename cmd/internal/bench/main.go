@@ -32,7 +32,8 @@ type bench struct {
 	home, kubeconfig string
 	kytop, k9s       string
 	reports          int
-	trafficOnly      bool
+	// only names the one part to measure, if not all are wanted.
+	only string
 	// tenth is what loading took with a tenth of the reports, if that was measured.
 	tenth cost
 }
@@ -44,7 +45,7 @@ func main() {
 	flag.IntVar(&b.reports, "reports", 50_000, "how many reports to generate")
 	flag.StringVar(&b.kubeconfig, "cluster", "", "the kubeconfig of a filled loopback cluster to measure on, instead of starting one")
 	soak := flag.Duration("soak", 0, "instead of measuring, run the dashboard under churn for this long")
-	flag.BoolVar(&b.trafficOnly, "traffic", false, "measure only the scraping of metrics, which needs no reports")
+	flag.StringVar(&b.only, "only", "", "measure only traffic or impact, which need no reports")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	if err := b.run(*soak); err != nil {
@@ -81,8 +82,12 @@ func (b *bench) run(soak time.Duration) (err error) {
 		},
 		b.install,
 	}
-	if b.trafficOnly {
-		return inTurn(append(steps, b.measureTraffic)...)
+	if b.only != "" {
+		part := map[string]func() error{"traffic": b.measureTraffic, "impact": b.measureImpact}[b.only]
+		if part == nil {
+			return errors.New("-only takes traffic or impact")
+		}
+		return inTurn(append(steps, part)...)
 	}
 	fillTenth := func() error { return b.fill(0, b.reports/10) }
 	fillRest := func() error { return b.fill(b.reports/10, b.reports) }
@@ -90,7 +95,7 @@ func (b *bench) run(soak time.Duration) (err error) {
 		return inTurn(append(steps, fillTenth, func() error { return b.soak(soak) })...)
 	}
 	return inTurn(append(steps, b.measureFleet, b.measureGrowth("none of the"), fillTenth, b.measureTenth, b.measureGrowth("a tenth of the"),
-		fillRest, b.measureAll, b.measureGrowth("all the"), b.measureManyCRDs)...)
+		fillRest, b.measureAll, b.measureGrowth("all the"), b.measureManyCRDs, b.measureImpact)...)
 }
 
 func inTurn(steps ...func() error) error {

@@ -23,7 +23,7 @@ const (
 
 // cost is what loading everything takes.
 type cost struct {
-	took      time.Duration
+	took, cpu time.Duration
 	megabytes float64
 }
 

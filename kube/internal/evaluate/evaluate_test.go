@@ -81,7 +81,7 @@ func judged(t *testing.T, policyText, objectText string) (answer, string) {
 	ref, metadata, raw := decode(t, objectText)
 	request := reach.About(ref).With(match.Create)
 	request.Release, request.Registry = release.Newest(), "docker.io"
-	e, rule := New(convert.Cluster{}, readSettings), &p.Rules[0]
+	e, rule := New(convert.Cluster{Release: new(release.Newest())}, readSettings), &p.Rules[0]
 	object := e.Object(request, metadata, raw, nil)
 	found := e.Judge(p, rule, object)
 	if found.Outcome != Fail {

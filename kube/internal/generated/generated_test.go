@@ -29,13 +29,13 @@ func TestATriggerSaysWhatExistsAndWhyNot(t *testing.T) {
 		says    string
 		lacking int
 	}{
-		"generated":             {given: f.Given{f.Generated("lab")}, says: "NetworkPolicy lab/deny exists]"},
-		"made by someone else":  {given: f.Given{f.Object("networkpolicies lab/deny", "")}, says: "exists: its labels do not name this rule"},
+		"generated":             {given: f.Given{f.Generated("lab")}, says: "ConfigMap lab/deny exists]"},
+		"made by someone else":  {given: f.Given{f.Object("configmaps lab/deny", "")}, says: "exists: its labels do not name this rule"},
 		"older than the policy": {says: "lab/deny is missing: the trigger is older than the policy, which lacks generateExisting. The next write", lacking: 1},
 		"a rule on CREATE":      {given: f.Given{f.Set(f.Team, "/spec/rules/0/match/any/0/resources/operations", "[CREATE]")}, says: "lacks generateExisting]", lacking: 1},
-		"no rights":             {given: f.Given{writtenSince, f.Withhold("background", "create", "networkpolicies")}, says: "create", lacking: 1},
+		"no rights":             {given: f.Given{writtenSince, f.Withhold("background", "create", "configmaps")}, says: "create", lacking: 1},
 		"no controller":         {given: f.Given{writtenSince, f.Remove(f.Background)}, says: "no background controller is running", lacking: 1},
-		"unreadable":            {given: f.Given{f.Forbid("networkpolicies")}, says: "may or may not exist"},
+		"unreadable":            {given: f.Given{f.Forbid("lab/configmaps")}, says: "may or may not exist"},
 	} {
 		f.Run(t, name, append(sandbox[:2:2], each.given...), func(t *testing.T, c *f.Cluster) {
 			f.Says(t, fmt.Sprint(explained(t, c, lab).Rules[0].Offspring), each.says)
@@ -48,7 +48,7 @@ func TestATriggerSaysWhatExistsAndWhyNot(t *testing.T) {
 
 func TestAGeneratedObjectNamesItsRule(t *testing.T) {
 	f.Run(t, "until that is deleted", append(sandbox[:2:2], f.Generated("lab")), func(t *testing.T, c *f.Cluster) {
-		const deny = "networkpolicies lab/deny"
+		const deny = "configmaps lab/deny"
 		f.Says(t, explained(t, c, deny).Maker.String(), "rule check of ClusterPolicy team, for Namespace lab", "undoes changes")
 		c.Change(f.Remove(f.Team))
 		f.Says(t, explained(t, c, deny).Maker.String(), "no longer exists")
@@ -63,7 +63,7 @@ func TestAPlanSaysWhatItsWriteSetsOff(t *testing.T) {
 		given f.Given
 		says  string
 	}{
-		"nothing generated yet": {says: "Writing to Namespace lab sets off rule check of ClusterPolicy team, which generates NetworkPolicy lab/deny."},
+		"nothing generated yet": {says: "Writing to Namespace lab sets off rule check of ClusterPolicy team, which generates ConfigMap lab/deny."},
 		"generated already":     {given: f.Given{f.Generated("lab")}, says: "exist already"},
 		"a rule on CREATE":      {given: f.Given{f.Set(f.Team, "/spec/rules/0/match/any/0/resources/operations", "[CREATE]")}, says: "!off rule"},
 		"no trigger":            {given: f.Given{f.Unset(lab, "/metadata/labels/sandbox")}, says: "!off rule"},

@@ -53,7 +53,7 @@ func TestPropose(t *testing.T) {
 		"an ignored one":     {given: f.Given{f.Audits}, file: fmt.Sprintf(exception, "payments"), says: []string{"same Deployment payments/bare", "would not apply"}},
 		"a ConfigMap":        {given: f.Given{allowed}, file: fromConfigMap, says: []string{"2 workloads newly fail.", "with your rights"}},
 		"one that is barred": {given: f.Given{allowed, f.Forbid("configmaps/allowed")}, file: fromConfigMap, says: []string{"team: unknown: 3 workloads cannot be judged"}},
-		"a barred type":      {given: f.Given{f.Forbid("statefulsets")}, file: labelled("Audit", "team"), says: []string{"so far 2 workloads", "The rest is unknown: statefulsets"}},
+		"a barred type":      {given: f.Given{f.Forbid("daemonsets")}, file: labelled("Audit", "team"), says: []string{"so far 2 workloads", "The rest is unknown: daemonsets"}},
 		"a rule on updates": {
 			file: strings.Replace(labelled("Audit", "team"), "kinds: [Pod]", "kinds: [Pod], operations: [UPDATE]", 1), says: []string{"team: unknown", "!no workload"},
 		},
@@ -70,7 +70,7 @@ func TestPropose(t *testing.T) {
 			says: []string{"same Deployment payments/teamed", "disagrees with Kyverno's report"},
 		},
 		"no policy":      {file: "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}", says: []string{"there is no policy"}},
-		"one twice":      {file: labelled("Audit", "a") + "\n---\n" + labelled("Audit", "b"), says: []string{"has it twice"}},
+		"one twice":      {file: labelled("Audit", "a") + "\n---\n" + labelled("Audit", "b"), says: []string{"already"}},
 		"a mistyped key": {file: wanting("validate: {patern: {}}"), says: []string{"patern"}},
 	} {
 		given := f.Given{workload("payments/bare", ""), workload("payments/teamed", "team: a"), workload("payments/owned", "owner: b")}
@@ -97,7 +97,7 @@ func proposed(t *testing.T, c *f.Cluster, file string) string {
 func TestNoSecretIsReadForAPolicy(t *testing.T) {
 	const file = `{apiVersion: policies.kyverno.io/v1, kind: ValidatingPolicy, metadata: {name: peek}, spec: {
   matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]},
-  validations: [{expression: "resource.Get('v1', %q, 'payments', %q).metadata.name == ''"}]}}`
+  validations: [{expression: "resource.Get('v1', '%s', 'payments', '%s').metadata.name == ''"}]}}`
 	f.Run(t, "by any name", f.Given{workload("payments/web", ""), f.Object("secrets payments/key", "")}, func(t *testing.T, c *f.Cluster) {
 		for resource, name := range map[string]string{"secrets": "key", "Secrets": "key", "configmaps": "../secrets/key", "pods/log": "web"} {
 			f.Says(t, proposed(t, c, fmt.Sprintf(file, resource, name)), "peek: unknown", "!with your rights")
