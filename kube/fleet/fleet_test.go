@@ -17,6 +17,7 @@ import (
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/doctor"
 	"github.com/kytop/kytop/kube/internal/feed"
+	"github.com/kytop/kytop/kube/report"
 )
 
 type transport func(*http.Request) (*http.Response, error)
@@ -69,9 +70,10 @@ func TestARowAgreesWithTheClustersOwnSnapshot(t *testing.T) {
 			session.Close()
 			findings, _ := doctor.Examine(whole, session.Now())
 			critical := len(slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Severity != "critical" }))
-			if err != nil || row.Health.Verdict != whole.Health(session.Now()).Verdict || row.Violations != (Count{N: len(whole.Reports.Raw()), Whole: true}) ||
+			live := len(slices.DeleteFunc(whole.Reports.Raw(), func(f *report.Finding) bool { return f.Old }))
+			if err != nil || row.Health.Verdict != whole.Health(session.Now()).Verdict || row.Violations != (Count{N: live, Whole: true}) ||
 				row.Critical != (Count{N: critical, Whole: true}) {
-				t.Errorf("%+v, against %d critical findings and %d violations (%v)", row, critical, len(whole.Reports.Raw()), err)
+				t.Errorf("%+v, against %d critical findings and %d violations (%v)", row, critical, live, err)
 			}
 		}
 		if !slices.Equal(order, []string{"lockout", "edge", "upgrade", "sandbox"}) {

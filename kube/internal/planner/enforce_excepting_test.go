@@ -32,7 +32,7 @@ func TestEnforcingWithExceptionsIsOneChange(t *testing.T) {
 			says: []string{"error: ", "renamed"},
 		},
 		"an unknown impact stays a risk": {
-			given: f.Given{failing, f.Set(f.Team, "/spec/background", "false")}, ask: enforceExcepting, says: []string{"risk: Impact unknown"},
+			given: f.Given{failing, f.Set(f.Team, "/spec/background", "false"), f.Forbid("daemonsets")}, ask: enforceExcepting, says: []string{"risk: Impact unknown"},
 		},
 	})
 	refused := f.Refuse(http.MethodPost, "policyexceptions", http.StatusForbidden, "no")

@@ -23,6 +23,9 @@ func team(t *testing.T, snapshot *state.Snapshot) *policy.Policy {
 func TestImpact(t *testing.T) {
 	const web, strict = "deployments payments/web", "validate: {allowExistingViolations: false, deny: {}}"
 	failingWeb := f.All(f.Audits, f.Failing(web, "autogen-check"))
+	// With this, kytop cannot make up for missing reports.
+	opaque, debug := f.NeedsRegistry, f.Object("pods payments/debug", "")
+	noScan := f.Set(f.Team, "/spec/background", "false")
 	for name, each := range map[string]struct {
 		given f.Given
 		// refused is each workload's name and effect.
@@ -59,16 +62,17 @@ func TestImpact(t *testing.T) {
 			given: f.Given{failingWeb, f.Exception("payments", "check, autogen-check", "namespaces: [payments]")}, refused: "web pods",
 		},
 		"a scan that is not whole": {
-			given: f.Given{failingWeb, f.Object("deployments payments/api", "")}, refused: "web pods", unknown: "Deployment payments/api",
+			given: f.Given{failingWeb, opaque, f.Object("deployments payments/api", "")}, refused: "web pods", unknown: "Deployment payments/api",
 		},
 		"a rule for UPDATE only": {
 			given: f.Given{f.Audits, f.Set(f.Team, "/spec/rules/0/match/any/0/resources/operations", "[UPDATE]")}, unknown: "CREATE",
 		},
-		"no background scan":    {given: f.Given{f.Audits, f.Set(f.Team, "/spec/background", "false")}, unknown: "background is off"},
-		"no reports controller": {given: f.Given{f.Audits, f.Remove(f.Reports)}, unknown: "no reports controller"},
-		"unreadable reports":    {given: f.Given{failingWeb, f.Forbid("policyreports")}, unknown: "forbidden"},
+		"no background scan":        {given: f.Given{f.Audits, opaque, debug, noScan}, unknown: "background is off"},
+		"kytop's scan in its place": {given: f.Given{f.Audits, debug, noScan}, refused: "debug recreation", leftOut: state.LeftOut{Excluded: 10}},
+		"no reports controller":     {given: f.Given{f.Audits, opaque, debug, f.Remove(f.Reports)}, unknown: "no reports controller"},
+		"unreadable reports":        {given: f.Given{failingWeb, opaque, f.Forbid("policyreports")}, unknown: "forbidden"},
 		"frozen reports": {
-			given: f.Given{f.Audits, f.Result(web, "autogen-check", "pass", 24*time.Hour)}, unknown: "frozen",
+			given: f.Given{f.Audits, opaque, debug, f.Result(web, "autogen-check", "pass", 24*time.Hour)}, unknown: "frozen",
 		},
 		"a match condition on the webhook": {
 			given:   f.Given{failingWeb, f.Set(f.ValidatingHooks, "/webhooks/0/matchConditions", `[{name: not-ci, expression: "request.userInfo.username != 'ci'"}]`)},
