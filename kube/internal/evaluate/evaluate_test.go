@@ -19,9 +19,9 @@ import (
 	"github.com/kytop/kytop/kube/policy"
 )
 
-func old(kind, fields string) string {
+func old(fields string) string {
 	return `{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: p},
-  spec: {rules: [{name: r, match: {any: [{resources: {kinds: [` + kind + `]}}]}, ` + fields + `}]}}`
+  spec: {rules: [{name: r, match: {any: [{resources: {kinds: [Pod]}}]}, ` + fields + `}]}}`
 }
 
 func inCEL(resource, spec string, expressions ...string) string {
@@ -91,11 +91,11 @@ func judged(t *testing.T, policyText, objectText string) (answer, string) {
 }
 
 func TestAFailureNamesItsFieldsAndTheValuesThatMendIt(t *testing.T) {
-	pattern := func(spec string) string { return old("Pod", "validate: {pattern: {spec: "+spec+"}}") }
+	pattern := func(spec string) string { return old("validate: {pattern: {spec: " + spec + "}}") }
 	for name, each := range map[string]struct{ policy, fields, changes string }{
 		"a pattern":   {policy: pattern(`{containers: [{=(securityContext): {=(privileged): "false"}}]}`), fields: isPrivileged, changes: toFalse},
 		"CEL":         {policy: inCEL("pods", "", unprivileged), fields: isPrivileged, changes: toFalse},
-		"CEL in rule": {policy: old("Pod", fmt.Sprintf("validate: {cel: {expressions: [{expression: %q}]}}", unprivileged)), fields: isPrivileged, changes: toFalse},
+		"CEL in rule": {policy: old(fmt.Sprintf("validate: {cel: {expressions: [{expression: %q}]}}", unprivileged)), fields: isPrivileged, changes: toFalse},
 		"a variable": {
 			policy: inCEL("pods", `variables: [{name: all, expression: "object.spec.containers + object.spec.?initContainers.orValue([])"}]`,
 				"!variables.all.exists(c, has(c.securityContext) && has(c.securityContext.privileged) && c.securityContext.privileged)"),
@@ -108,7 +108,7 @@ func TestAFailureNamesItsFieldsAndTheValuesThatMendIt(t *testing.T) {
 		},
 		"a wildcard asks for no one value": {policy: pattern(`{containers: [{image: "!*:latest"}]}`), fields: `containers[proxy].image is "envoy:latest"`},
 		"foreach and deny": {
-			policy: old("Pod", `validate: {foreach: [{list: request.object.spec.containers,
+			policy: old(`validate: {foreach: [{list: request.object.spec.containers,
   deny: {conditions: {all: [{key: "{{ element.image }}", operator: NotEquals, value: "ghcr.io/*"}]}}}]}`),
 			fields: `containers[proxy].image is "envoy:latest"`,
 		},
@@ -154,8 +154,8 @@ func TestSecretsAreMaskedInFields(t *testing.T) {
 
 func TestWhatCannotBeKnownIsUnknown(t *testing.T) {
 	denyUnless := func(context, key string) string {
-		return old("Pod", `context: [`+context+`], validate: {deny: {conditions: {all: [
-  {key: "{{ `+key+` }}", operator: NotEquals, value: "{{ request.object.metadata.labels.app }}"}]}}}`)
+		return old(`context: [` + context + `], validate: {deny: {conditions: {all: [
+  {key: "{{ ` + key + ` }}", operator: NotEquals, value: "{{ request.object.metadata.labels.app }}"}]}}}`)
 	}
 	const fetches = "http.Get('https://example.com').ok == true"
 	for name, each := range map[string]struct {
@@ -167,7 +167,7 @@ func TestWhatCannotBeKnownIsUnknown(t *testing.T) {
 		"another kind": {policy: inCEL("services", "", "false"), outcome: Skip},
 		"an error":     {policy: inCEL("pods", "", "object.spec.hostIPC"), outcome: Fail, reason: "it ends in an error"},
 		"a precondition": {
-			policy:  old("Pod", `preconditions: {all: [{key: "{{ request.object.metadata.name }}", operator: Equals, value: api}]}, validate: {deny: {}}`),
+			policy:  old(`preconditions: {all: [{key: "{{ request.object.metadata.name }}", operator: Equals, value: api}]}, validate: {deny: {}}`),
 			outcome: Skip, reason: "preconditions",
 		},
 		"a ConfigMap":             {policy: denyUnless("{name: c, configMap: {name: settings, namespace: shop}}", "c.data.app"), outcome: Fail},

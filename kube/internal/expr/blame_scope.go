@@ -131,7 +131,8 @@ func (s *scope) itemsOf(loop ast.ComprehensionExpr) (over origin, rounds []*scop
 	values := valuesIn(collection)
 	s.run.meter.spend(product(len(values), valueWork))
 	for i, value := range values {
-		key, from := ref.Val(types.Int(i)), origin{}
+		var key ref.Val = types.Int(i)
+		var from origin
 		if fields, isMap := collection.(traits.Mapper); isMap {
 			key, from = value, over.member(textOf(value))
 			if loop.HasIterVar2() {
