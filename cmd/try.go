@@ -48,7 +48,7 @@ func (a *app) tryCommand() *cobra.Command {
 			return err
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.once(command.Context(), kube.Options{Feeds: kube.TryFeeds}, func(session *kube.Session, snapshot *kube.Snapshot) error {
+			return a.once(command.Context(), kube.Options{Feeds: kube.TryFeeds | kube.Exceptions}, func(session *kube.Session, snapshot *kube.Snapshot) error {
 				trial, err := try(command.Context(), session, entries, args)
 				if err != nil {
 					return err

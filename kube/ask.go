@@ -65,7 +65,8 @@ func (s *Session) Propose(ctx context.Context, entries []backup.Entry, progress 
 	return scan.Propose(ctx, s.client, s.Snapshot(), entries, progress)
 }
 
-// Try sends each manifest, and each workload's Pod, as a dry run. With TryFeeds it also says what that does not prove.
+// Try sends each manifest, and each workload's Pod, as a dry run. With TryFeeds it also says what that does not prove,
+// and with Exceptions too what policies in Audit would report.
 func (s *Session) Try(ctx context.Context, entries []backup.Entry) (Trial, error) {
 	return s.trier(ctx).Try(ctx, entries)
 }

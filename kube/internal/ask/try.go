@@ -25,7 +25,7 @@ import (
 )
 
 // TryFeeds are what the notes on a trial are worked out from.
-const TryFeeds = state.Verdict | state.Exclusions | state.Exceptions
+const TryFeeds = state.Verdict | state.Exclusions
 
 // Trial is the cluster's answer to some objects, with each workload followed by its Pod.
 type Trial struct {
