@@ -16,7 +16,7 @@ import (
 
 var policies = &Pane{
 	Name: "policies", Help: "each admission policy, with the mode that is in force", Numbered: true,
-	Needs: kube.Policies, Uses: kube.Reports | kube.Exclusions | kube.Denials,
+	Needs: kube.Policies, Uses: kube.Reports | kube.Owners | kube.Exclusions | kube.Denials,
 	build: buildPolicies,
 	legend: []meaning{
 		{of: "MODE", is: "Enforce refuses what violates the policy. Audit only reports it."},

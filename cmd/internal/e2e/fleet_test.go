@@ -38,7 +38,7 @@ func (c *cluster) withFleet() (requestsToOthers *atomic.Int64) {
 
 func TestFleet(t *testing.T) {
 	c := sandbox(t).raced()
-	violations := len(c.json("get violations").items)
+	violations := len(c.json("get violations").matching("oldRevision=false"))
 	others := c.withFleet()
 	c.json("get fleet --contexts prod-*").count(3).
 		has("context=prod-eu", "verdict=enforcing", "version=v1.19.0", "ready=3", fmt.Sprint("violations=", violations), "expired=3", "oldKinds=8").

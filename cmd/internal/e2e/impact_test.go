@@ -6,11 +6,20 @@ import (
 
 func (c *cluster) workload(object string) { c.create("%s", workloadYAML(object)) }
 
-func TestImpactIsUnknownUntilTheScanIsWhole(t *testing.T) {
+// needRegistry makes the rule of a podPolicy one that only Kyverno can judge.
+func (c *cluster) needRegistry(policy string) {
+	c.jsonPatch("clusterpolicies.kyverno.io "+policy, `[
+  {op: add, path: /spec/rules/0/context, value: [{name: image, imageRegistry: {reference: registry.example.com/base}}]},
+  {op: replace, path: /spec/rules/0/validate/pattern/metadata/labels/team, value: "{{ image.configData.config.User }}"}]`)
+}
+
+func TestImpactThatKytopCannotJudgeIsUnknownUntilTheScanIsWhole(t *testing.T) {
 	c := simulated(t)
 	c.workload("Deployment payments/api api")
 	c.workload("Deployment payments/web web")
 	c.podPolicy("team", "", "")
+	c.json("policy impact team --fail-on any").says("coverage=known").count(2, "effect=pods").exits(2, "judged the objects itself")
+	c.needRegistry("team")
 	c.json("policy impact team --fail-on any").says("coverage=unknown").exits(3)
 	c.failing("Deployment", "payments", "api", "team", "autogen-check", 0)
 	c.json("policy impact team").says("coverage=unknown").has("name=api").exits(0, "Deployment payments/web")

@@ -103,13 +103,18 @@ func TestImpactIsShownFirstAndUnknownIsNeverZero(t *testing.T) {
 
 	c.podPolicy("blind", "background: false", "")
 	c.podPolicy("fresh", "", "")
-	for _, name := range []string{"blind", "fresh", "no-external-ips"} {
+	for _, name := range []string{"blind", "fresh"} {
+		c.json("policy impact "+name).says("coverage=known").has("name=ledger").exits(0, "judged the objects itself")
+		c.needRegistry(name)
 		c.json("policy impact " + name).says("coverage=unknown").exits(0)
 	}
+	c.json("policy impact no-external-ips").says("coverage=known").exits(0, "judged the objects itself")
 	c.run("policy enforce blind --yes").exits(1, "Impact unknown", "background is off").omits("0 workloads")
 	c.patch(reportsDeployment, `{status: {readyReplicas: 0}}`)
-	c.json("policy impact trusted-registry").says("coverage=unknown", "reason~not running")
-	c.run("policy enforce trusted-registry --yes").exits(1, "At least those listed", "payments: Deployment ledger").omits("workloads will")
+	c.json("policy impact trusted-registry").says("coverage=known").has("name=ledger").exits(0, "not running")
+	c.failing("Deployment", "payments", "ledger", "fresh", "autogen-check", 0)
+	c.json("policy impact fresh").says("coverage=unknown", "reason~not running")
+	c.run("policy enforce fresh --yes").exits(1, "At least those listed", "payments: Deployment ledger").omits("workloads will")
 }
 
 func TestKyvernosRefusalsAreExplainedAndNeverWorkedAround(t *testing.T) {

@@ -37,7 +37,7 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 }
 
 func labFiveMinuteTriage(t *testing.T, c *cluster) {
-	s := c.dashboard("--pane violations").see("63 fail · 12 warn").press("b", "b", "b").
+	s := c.dashboard("--pane violations").see("61 fail · 12 warn").press("b", "b", "b").
 		see("Violations by workload", "Deployment team-a/web")
 	for _, team := range []string{"team-a", "team-b"} {
 		s.press(":", "ns "+team, "enter", "ctrl+s", "csv", "enter").see("Saved kytop-violations-" + team + ".csv")
@@ -90,7 +90,7 @@ func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
 	c.remove("policyreports.wgpolicyk8s.io default/pod-recent-team")
 	c.failing("Pod", "default", "recent", "team", "check", 6*time.Hour)
 	s.see("reports frozen for 6h", "live workloads unknown")
-	c.json("policy impact team").says("coverage=unknown", "reason~frozen")
+	c.json("policy impact team").says("coverage=known").exits(0, "judged the objects itself", "frozen")
 
 	c.remove("policyreports.wgpolicyk8s.io default/pod-recent-team", "policyreports.wgpolicyk8s.io default/pod-ancient-team",
 		"policyreports.wgpolicyk8s.io kube-system/pod-unvisited-once", "clusterpolicies.kyverno.io once")

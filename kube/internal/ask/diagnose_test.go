@@ -97,6 +97,7 @@ func TestTryJudgesWhatWouldBeStored(t *testing.T) {
 		"a mutation that mends":  {given: f.Given{mutated, adder("adder")}, namespace: "payments", says: []string{"!violates", "mutated by adder"}},
 		"one of no known policy": {given: f.Given{mutated}, namespace: "payments", says: []string{"mutated by unknown"}},
 		"one of either of two":   {given: f.Given{mutated, adder("one"), adder("two")}, namespace: "payments", says: []string{"mutated by unknown"}},
+		"unreadable exceptions":  {given: f.Given{f.Forbid("policyexceptions")}, namespace: "payments", says: []string{"unjudged team", "!violates"}},
 		"a rule that calls out":  {given: f.Given{f.NeedsRegistry}, namespace: "payments", says: []string{"unjudged team", "!violates"}},
 	} {
 		f.Run(t, name, append(f.Given{f.Audits}, each.given...), func(t *testing.T, c *f.Cluster) {

@@ -56,14 +56,15 @@ func (a Asker) addViolations(j judge, c *candidate, request reach.Request) {
 			// Kyverno has answered for a rule that enforces, unless that lets an existing violation be.
 			answered := violation.Mode == policy.Enforce && a.Snapshot.Inert(p) == "" && (c.Operation == match.Create || rule.Job != policy.Validates)
 			if rule.Judges() && !answered && !shadows[report.PolicyKey{Source: p.Source(), Policy: p.Key()}] {
-				j.addViolation(c, gate, rule, objects, violation)
+				a.addViolation(j, c, gate, rule, objects, violation)
 			}
 		}
 	}
 }
 
-func (j judge) addViolation(c *candidate, gate state.Gate, rule policy.Rule, objects []stored, violation dryrun.Violation) {
+func (a Asker) addViolation(j judge, c *candidate, gate state.Gate, rule policy.Rule, objects []stored, violation dryrun.Violation) {
 	var doubt string
+	unread := a.Snapshot.Problems(state.Exceptions, "")
 	for _, object := range objects {
 		found := j.Judge(gate.Policy, &rule, object.Object)
 		if found.Outcome != evaluate.Fail && found.Outcome != evaluate.Unknown {
@@ -75,6 +76,8 @@ func (j judge) addViolation(c *candidate, gate state.Gate, rule policy.Rule, obj
 			doubt = cmp.Or(doubt, found.Reason)
 		case verdict.Answer == reach.Maybe, verdict.Step == reach.Exception:
 			doubt = cmp.Or(doubt, verdict.Reason)
+		case len(unread) > 0:
+			doubt = cmp.Or(doubt, "an exception may cover it: "+unread[0].String())
 		default:
 			violation.Message, violation.Reason, violation.Fields = found.Message, found.Reason, j.Fields(gate.Policy, &rule, object.Object)
 			c.Violations = append(c.Violations, violation)
