@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
 )
 
 // cel-go's own cost limit counts a call after it is made, and takes a + of two untyped texts for one step.
@@ -22,6 +23,8 @@ type site struct {
 	ref.Val
 	price    price
 	operands int
+	// given holds the operands so far, in a plan that only one goroutine runs.
+	given []ref.Val
 }
 
 // meter is the budget of one run, with the operands that each site has been given so far.
@@ -50,6 +53,45 @@ func payingFunction() cel.EnvOption {
 	}
 	takes := slices.Repeat([]*cel.Type{cel.DynType}, 4)
 	return cel.Function(payFunction, cel.Overload(payFunction, takes, cel.DynType, cel.FunctionBinding(pay)))
+}
+
+// payment is a call of payFunction that allocates nothing. It is for one goroutine.
+type payment struct {
+	operand  interpreter.InterpretableV2
+	id       int64
+	at       *site
+	position int
+}
+
+// payingInPlace turns each call of payFunction into a payment.
+func payingInPlace(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
+	call, isCall := node.(interpreter.InterpretableCall)
+	if !isCall || call.Function() != payFunction {
+		return node, nil
+	}
+	literal := func(i int) ref.Val { return call.Args()[i].(interpreter.InterpretableConst).Value() }
+	at := literal(1).(*site)
+	at.given = make([]ref.Val, at.operands)
+	return &payment{operand: call.Args()[3], id: call.ID(), at: at, position: int(literal(2).(types.Int))}, nil
+}
+
+func (p *payment) ID() int64 { return p.id }
+
+func (p *payment) Eval(names interpreter.Activation) ref.Val {
+	return p.Exec(interpreter.AsFrame(names))
+}
+
+func (p *payment) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	value := p.operand.Exec(frame)
+	if p.at.given[p.position] = value; types.IsUnknownOrError(value) {
+		p.at.given[p.position] = nil
+	} else if p.position == p.at.operands-1 {
+		found, _ := frame.ResolveName(meterVariable)
+		m := found.(*meter)
+		m.spend(valueWork)
+		p.at.price(m.budget, p.at.given)
+	}
+	return value
 }
 
 // unmetered take one step whatever their operands are. The planner also needs some of them as they were written.

@@ -125,6 +125,10 @@ func celWeight(value ref.Val, bound int) int {
 			sum += celWeight(items.Next(), bound-sum)
 		}
 	case traits.Mapper:
+		// The library would wrap each field of an object only for it to be counted.
+		if fields, isPlain := value.(ref.Val).Value().(map[string]any); isPlain {
+			return weight(fields, bound)
+		}
 		for keys := value.Iterator(); sum <= bound && keys.HasNext() == types.True; {
 			key := keys.Next()
 			sum += celWeight(key, bound-sum) + celWeight(value.Get(key), bound-sum)

@@ -73,7 +73,8 @@ func (c *Check) planFor(node ast.Expr) interpreter.Interpretable {
 	}
 	copied := ast.NewExprFactory().CopyExpr(node)
 	addMetersAfter(c.lastID, copied)
-	planned, err := checkInterpreter().NewInterpretable(ast.NewCheckedAST(ast.NewAST(copied, nil), c.tree.TypeMap(), c.tree.ReferenceMap()))
+	planned, err := checkInterpreter().NewInterpretable(ast.NewCheckedAST(ast.NewAST(copied, nil), c.tree.TypeMap(), c.tree.ReferenceMap()),
+		interpreter.CustomDecoratorV2(payingInPlace))
 	if err != nil {
 		planned = interpreter.NewConstValue(0, unknownFor("an expression that does not compile here"))
 	}
@@ -94,7 +95,7 @@ var checkInterpreter = sync.OnceValue(func() interpreter.Interpreter {
 		}
 	}
 	all := interpreter.ExtendDispatcher(standard)
-	if err := all.Add(slices.Concat(declaredOverloads(), lookupOverloads(), []*functions.Overload{optionalOr, applyOverload})...); err != nil {
+	if err := all.Add(slices.Concat(declaredOverloads(), lookupOverloads(), []*functions.Overload{optionalOr, applyOverload, matchesOverload})...); err != nil {
 		panic(err)
 	}
 	adapter, provider := environment.CELTypeAdapter(), environment.CELTypeProvider()
