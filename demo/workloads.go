@@ -128,6 +128,7 @@ type part struct {
 }
 
 func (p part) App() string             { return p.workload.Name }
+func (p part) Stuck() bool             { return p.stuck && p.Kind == "ReplicaSet" }
 func (p part) Breaks(rule string) bool { return slices.Contains(strings.Fields(p.breaks), rule) }
 func (p part) APIVersion() string      { return typeOf("", p.Kind).APIVersion }
 

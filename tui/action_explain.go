@@ -25,7 +25,7 @@ func workloadOf(row views.Target) plan.Ref {
 }
 
 var explainKey = binding{
-	name: "explain", keys: []string{"w"}, hint: "why", yields: true, hintPanes: exceptPanes,
+	name: "explain", keys: []string{"w"}, hint: "explain", yields: true, hintPanes: exceptPanes,
 	help:  "explain which policies reach the object, and why the others do not",
 	unfit: needsObject,
 	run: func(m *model, row views.Target) tea.Cmd {

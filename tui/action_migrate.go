@@ -49,9 +49,10 @@ func needsShadow(m *model, row views.Target) string {
 
 var shadowKey = binding{
 	name: "shadow", keys: []string{"S"}, hint: "shadow", yields: true, panes: []string{"policies"},
-	help:    "install an old policy's conversion to CEL beside it, unable to block a request",
-	unfit:   needsOriginal,
-	blocked: func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Create, plan.Ref{}) },
+	help:     "install an old policy's conversion to CEL beside it, unable to block a request",
+	unfit:    needsOriginal,
+	relevant: func(m *model) bool { return needsShadow(m, m.page.target(m.page.focus)) != "" },
+	blocked:  func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Create, plan.Ref{}) },
 	run: func(m *model, row views.Target) tea.Cmd {
 		all := slices.DeleteFunc(slices.Clone(m.snapshot.Policies), func(p *policy.Policy) bool { return !p.Legacy() })
 		return m.proposeShadow([]*policy.Policy{oldPolicyOf(m, row)},

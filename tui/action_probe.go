@@ -7,9 +7,9 @@ import (
 )
 
 var probeKey = binding{
-	name:   "probe",
-	keys:   []string{"ctrl+p"},
-	hint:   "probe",
+	name: "probe",
+	keys: []string{"ctrl+p"},
+	hint: "probe", hintPanes: []string{"health", "webhooks"},
 	yields: true,
 	help:   "send a dry run through Kyverno's webhooks, to prove that they answer",
 	panes:  []string{"overview", "health", "webhooks", "doctor"},

@@ -55,6 +55,7 @@ func (m *model) copy(text string) tea.Cmd {
 
 var exportKey = binding{
 	name: "export", keys: []string{"ctrl+s"}, hint: "export", help: "export the view to a new file as Markdown, CSV or JSON",
+	relevant: func(m *model) bool { return !onOverview(m) && m.page.sheet().Len > 0 },
 	run: plainly(func(m *model) tea.Cmd {
 		p, export := m.page, m.options.Export
 		in := m.input(p.built)

@@ -17,11 +17,27 @@ func after(cycle []string, current string) string {
 
 var groupKey = binding{
 	name: "group", keys: []string{"b"}, hint: "group", panes: []string{"violations", "traffic", "fleet"},
-	help: "group the rows in each way in turn, such as by policy, namespace or kind",
-	run: plainly(func(m *model) tea.Cmd {
-		groupings := m.groupings()
-		return m.requery(func(q *views.Query) { q.By, q.Sort = after(groupings, q.By), "" })
-	}),
+	help: "choose how to group the rows, such as by policy or namespace",
+	run:  plainly(chooseGrouping),
+}
+
+// chooseGrouping starts on the one after the present one, so that enter alone goes through them in turn.
+func chooseGrouping(m *model) tea.Cmd {
+	groupings, ungrouped := m.groupings(), m.page.pane.Ungrouped()
+	groupBy := func(by string) tea.Cmd { return m.requery(func(q *views.Query) { q.By, q.Sort = by, "" }) }
+	if len(groupings) == 1 {
+		return groupBy(after(groupings, m.page.query.By))
+	}
+	return m.ask(prompt{
+		title: "Group by", choices: append(slices.Clone(groupings), ungrouped), closed: true,
+		selected: slices.Index(groupings, m.page.query.By) + 1,
+		submit: func(_ *model, choice string) (tea.Cmd, error) {
+			if choice == ungrouped {
+				choice = ""
+			}
+			return groupBy(choice), nil
+		},
+	})
 }
 
 // groupings are those of the pane in focus. The owner comes first, where the config names that label.

@@ -14,7 +14,7 @@ import (
 )
 
 var tryKey = binding{
-	name: "try", keys: []string{"a"}, hint: "try again", yields: true, hintPanes: exceptPanes,
+	name: "try", keys: []string{"a"}, hint: "try", yields: true, hintPanes: exceptPanes,
 	help:  "ask by dry run whether the object, and its Pods, would be admitted now",
 	unfit: needsObject,
 	run:   func(m *model, row views.Target) tea.Cmd { return m.tryAgain(workloadOf(row)) },
@@ -28,7 +28,7 @@ func (m *model) tryAgain(object plan.Ref) tea.Cmd {
 		if errors.Is(err, kube.ErrNeverCreated) {
 			return nil, variants, fmt.Errorf("%w. Press f to name the file", err)
 		}
-		repeat := variant{hint: hint{"a", "again"}, open: func(m *model) tea.Cmd { return m.tryAgain(object) }}
+		repeat := variant{hint: hint{"a", "repeat"}, open: func(m *model) tea.Cmd { return m.tryAgain(object) }}
 		return views.Trial(in, trial), append([]variant{repeat}, variants...), err
 	})
 }

@@ -16,6 +16,7 @@ var undoKey = binding{
 	keys:       []string{"u"},
 	hint:       "undo",
 	help:       "undo the last change to this cluster or, in the history, the selected one",
+	relevant:   func(m *model) bool { return m.hasChanged || m.page.target(m.page.focus).Change != "" },
 	blocked:    func(m *model, _ views.Target) string { return m.session.Unwritable(plan.Patch, plan.Ref{}) },
 	run: func(m *model, row views.Target) tea.Cmd {
 		return m.propose("Undo", func(ctx context.Context, session *kube.Session) (*plan.Plan, error) {

@@ -29,6 +29,7 @@ var unlockKey = webhookAction(true, binding{
 // webhookAction is not held back by stale data: its plan reads the cluster afresh, and is needed most when things are bad.
 func webhookAction(outage bool, b binding) binding {
 	b.panes = []string{"overview", "webhooks", "doctor"}
+	b.urgent = true
 	b.relevant = func(m *model) bool {
 		if outage {
 			return m.status.health.Verdict == kube.Blocking || m.status.health.Doubted

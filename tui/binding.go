@@ -22,8 +22,9 @@ type binding struct {
 	help string
 	// hint is its word in the footer, if it has one.
 	hint string
-	// relevant, if set, keeps the hint out of the footer until there is cause for it.
+	// relevant, if set, keeps the hint out of the footer until there is cause for it. An urgent one then leads the footer.
 	relevant func(m *model) bool
+	urgent   bool
 	// hintPanes, if set, are the only ones whose footer has room for the hint.
 	hintPanes []string
 	// panes are those it works in. None means all.
@@ -31,6 +32,8 @@ type binding struct {
 	// overList means that it acts on the whole list or its marks, and so not from one row's detail.
 	// overDetail means that it works from a detail although it needs no row.
 	overList, overDetail bool
+	// moves means that it only goes to another row, card or pane. Help sums those up.
+	moves bool
 	// yields means that it is newer than config format 1, so its key gives way to a config that already uses it.
 	yields bool
 	// unfit says why it does not apply to a row, and blocked why it cannot be done now.
@@ -50,7 +53,7 @@ func (b binding) aim(m *model) (part int, unfit, blocked string) {
 	p := m.page
 	part = p.focus
 	if !b.appliesTo(p.parts()[part]) {
-		for i, card := range p.parts() {
+		for i, card := range p.parts()[:p.shown] {
 			if b.appliesTo(card) {
 				part = i
 			}

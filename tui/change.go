@@ -135,7 +135,7 @@ func (c *change) apply(m *model) tea.Cmd {
 	c.stage, c.variants = applying, nil
 	c.progress(0, len(c.review.Steps))
 	running := startApplying(c)
-	m.applying = running
+	m.applying, m.hasChanged = running, true
 	return m.later(func() step {
 		lines, failed := running.wait()
 		return func(m *model) tea.Cmd {

@@ -31,6 +31,8 @@ type connection struct {
 	headStart time.Time
 	// glancing means that the doctor's sources are being read for the overview.
 	glancing bool
+	// hasChanged means that a change has been applied over it.
+	hasChanged bool
 
 	page  *page
 	pages map[*views.Pane]*page
@@ -137,7 +139,7 @@ func (m *model) switchContext(name string) tea.Cmd {
 	m.disconnect()
 	m.connection = next
 	m.switched = true
-	m.announcement = notice{}
+	m.announcement = announcement{}
 	m.page = m.pageOf(pane)
 	return m.start()
 }

@@ -76,7 +76,7 @@ func (m *model) enterFleet() {
 	session := kube.Nowhere(ctx)
 	m.connection = connection{session: session, ctx: ctx, hangUp: hangUp, snapshot: session.Snapshot(), page: m.fleet.page}
 	m.page.building, m.page.arrived = false, false
-	m.announcement = notice{}
+	m.announcement = announcement{}
 }
 
 func (m *model) followFleet() tea.Cmd {

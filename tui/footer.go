@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -42,21 +43,24 @@ func (m *model) footer() string {
 		lead = append(lead, hintLine(hint{"esc", "fleet"})...)
 	}
 	// A key that is offered only when there is cause for it must not be crowded out.
-	urgent, _, _ := m.offers(func(b binding) bool { return b.relevant != nil })
+	urgent, _, _ := m.offers(func(b binding) bool { return b.urgent })
 	lead = slices.Concat(lead, hintLine(urgent...))
 	offered, off, reason := m.offers(func(binding) bool { return true })
 	offered = slices.DeleteFunc(offered, func(h hint) bool { return slices.Contains(urgent, h) })
 	if len(off) > 0 {
 		lead = lead.Then(theme.Muted, " "+strings.Join(off, " ")+" disabled: ").Then(theme.Warn, reason+" ")
 	}
-	// Help and quit come last and always stay.
-	always := hintLine(offered[len(offered)-2:]...)
-	line := slices.Concat(lead, hintLine(offered[:len(offered)-2]...))
+	// The keys for commands, help and quit come last and always stay.
+	const staying = 3
+	always := hintLine(offered[len(offered)-staying:]...)
+	line := slices.Concat(lead, hintLine(offered[:len(offered)-staying]...))
 	for len(line) > len(lead) && line.Width()+always.Width() > m.width {
 		line = line[:len(line)-2]
 	}
 	return line.Draw(m.theme, min(line.Width(), m.width-always.Width())) + always.Draw(m.theme, max(always.Width(), m.width-line.Width()))
 }
+
+var arrows = map[string]string{"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 // offers lists the keys that apply to the selected row, and apart those that would if writing were possible.
 func (m *model) offers(wanted func(binding) bool) (offered []hint, off []string, reason string) {
@@ -65,15 +69,15 @@ func (m *model) offers(wanted func(binding) bool) (offered []hint, off []string,
 		if b.hint == "" || crowdedOut || !wanted(b) || !b.appliesTo(m.page.pane) || b.relevant != nil && !b.relevant(m) {
 			continue
 		}
-		switch _, unfit, blocked := b.aim(m); {
-		case unfit != "":
+		switch part, unfit, blocked := b.aim(m); {
+		case unfit != "", part != m.page.focus && !b.urgent:
 		case blocked != "":
 			off = append(off, b.keys[0])
 			if reason == "" {
 				reason = blocked
 			}
 		default:
-			offered = append(offered, hint{b.keys[0], b.hint})
+			offered = append(offered, hint{cmp.Or(arrows[b.keys[0]], b.keys[0]), b.hint})
 		}
 	}
 	return offered, off, reason

@@ -27,9 +27,9 @@ type logs struct {
 }
 
 var logsKey = binding{
-	name:  "logs",
-	keys:  []string{"l"},
-	hint:  "logs",
+	name: "logs",
+	keys: []string{"l"},
+	hint: "logs", hintPanes: []string{"health", "webhooks"},
 	panes: []string{"overview", "health", "webhooks", "policies", "violations", "cleanup"},
 	help:  "follow the log of a Kyverno pod; p then shows the previous container's",
 	unfit: func(m *model, row views.Target) string {

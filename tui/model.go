@@ -21,7 +21,8 @@ type model struct {
 	width, height int
 	err           error
 	// notice answers a key and goes with the next one. announcement is news, and stays its time.
-	notice, announcement notice
+	notice       notice
+	announcement announcement
 	// view is the last one drawn. unchanged means that the message just handled only started work, so it still stands.
 	view      tea.View
 	unchanged bool

@@ -15,6 +15,8 @@ func plainly(run func(*model) tea.Cmd) func(*model, views.Target) tea.Cmd {
 	return func(m *model, _ views.Target) tea.Cmd { return run(m) }
 }
 
+func onOverview(m *model) bool { return len(m.page.sheets) > 1 }
+
 func needsRow(m *model, _ views.Target) string {
 	if m.page.sheet().Len == 0 {
 		return "there is no row"
@@ -57,12 +59,12 @@ func movementKeys() []binding {
 	}
 	focus := func(by int) func(*model, views.Target) tea.Cmd {
 		return plainly(func(m *model) tea.Cmd {
-			m.page.focus = (m.page.focus + by + len(m.page.sheets)) % len(m.page.sheets)
+			m.page.focus = (m.page.focus + by + m.page.shown) % m.page.shown
 			return m.move(0)
 		})
 	}
 	return append(moves,
-		binding{name: "next-card", keys: []string{"right"}, help: "focus the next card", run: focus(1)},
+		binding{name: "next-card", keys: []string{"right"}, hint: "next card", relevant: onOverview, help: "focus the next card", run: focus(1)},
 		binding{name: "previous-card", keys: []string{"left"}, help: "focus the previous card", run: focus(-1)})
 }
 
@@ -89,6 +91,7 @@ func paneKeys() []binding {
 
 var openKey = binding{
 	name: "open", keys: []string{"enter"}, hint: "open", help: "open the row's detail, a group's rows, a card's pane or a cluster's dashboard",
+	relevant: func(m *model) bool { return onOverview(m) || m.page.sheet().Len > 0 },
 	run: func(m *model, row views.Target) tea.Cmd {
 		switch p := m.page; {
 		case row.Context != "":

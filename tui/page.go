@@ -19,6 +19,8 @@ type page struct {
 	sheets  []*views.Sheet
 	cursors []views.Cursor
 	focus   int
+	// shown is how many of the sheets the screen has room for.
+	shown int
 	// built is the query that the sheets answer.
 	built views.Query
 	// One build runs at a time. again asks for another as soon as it ends.
@@ -32,8 +34,21 @@ func newPage(pane *views.Pane, query views.Query) *page {
 	for _, part := range p.parts() {
 		p.sheets, p.cursors = append(p.sheets, &views.Sheet{Title: part.Title()}), append(p.cursors, views.Cursor{})
 	}
-	p.focus = max(0, len(p.sheets)-2)
+	p.shown = len(p.sheets)
+	p.focusFirst()
 	return p
+}
+
+// focusFirst takes the Violations card, or a pane's one sheet.
+func (p *page) focusFirst() {
+	p.focus = max(0, slices.IndexFunc(p.pane.Cards, func(card *views.Pane) bool { return card.Name == "violations" }))
+}
+
+// showOnly takes the focus off a card that has lost its room.
+func (p *page) showOnly(count int) {
+	if p.shown = count; p.focus >= count {
+		p.focusFirst()
+	}
 }
 
 func (p *page) parts() []*views.Pane {
@@ -134,10 +149,11 @@ func (m *model) rebuild() tea.Cmd {
 	in := m.input(p.wanted(m.scope()))
 	sheets, parts, before := slices.Clone(p.sheets), p.parts(), m.status
 	return m.later(func() step {
+		status := statusOf(in, p.pane, before)
+		in.Checkup = status.checkup
 		for i, part := range parts {
 			sheets[i] = part.Rebuild(in, sheets[i])
 		}
-		status := statusOf(in.Snapshot, p.pane, before, in.Now)
 		return func(m *model) tea.Cmd {
 			p.building = false
 			if m.page != p {

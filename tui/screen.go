@@ -6,10 +6,8 @@ import (
 	"image"
 	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/theme"
@@ -38,26 +36,18 @@ func (m *model) frame() []string {
 	} else {
 		lines = []string{m.header(), m.tabs()}
 	}
+	var banner []views.Line
 	if len(m.page.sheets) > 1 {
-		banner, count := m.banner(), checkupLine(m.status.checkup)
-		// An outage's own words matter more than the count.
-		if banner[0].Role == theme.Bad && banner.Width()+count.Width() > m.width {
-			count = nil
-		}
-		lines = append(lines, banner.Draw(m.theme, m.width-count.Width())+count.Draw(m.theme, count.Width()))
+		banner = m.banner()
 	}
-	lines = append(lines, m.body(len(lines), m.height-len(lines)-1)...)
-	// News is set into the bottom edge, where it hides no row and no key.
-	if last := len(lines) - 1; time.Now().Before(m.announcement.until) {
-		news := m.announcement.line
-		// The rest of a caption beneath would read as part of the news.
-		rest := ansi.TruncateLeft(ansi.Strip(lines[last]), 1+news.Width(), "")
-		if end := strings.IndexAny(rest, "─…"); end >= 0 {
-			news = slices.Clone(news).Then(theme.Border, strings.Repeat("─", ansi.StringWidth(rest[:end])+1))
-		}
-		width := min(news.Width(), m.width-2)
-		lines[last] = m.overwrite(lines[last], 1, width, news.Draw(m.theme, width))
+	// News has a line of its own while it lasts, so that it hides nothing.
+	var news []string
+	if line := m.announcement.lineAt(m.session.Now()); line != nil {
+		news = []string{line.Draw(m.theme, m.width)}
 	}
+	top := len(lines) + len(banner)
+	body := m.body(top, m.height-top-1, len(news))
+	lines = slices.Concat(lines, m.drawBanner(banner), body, news)
 	for _, open := range m.overlays {
 		open.draw(m, lines[2:])
 	}
@@ -111,7 +101,7 @@ func numbered() []*views.Pane {
 }
 
 // shortTitles let all the tabs fit 80 columns.
-var shortTitles = map[string]string{"overview": "Home", "webhooks": "Hooks", "exclusions": "Excluded"}
+var shortTitles = map[string]string{"webhooks": "Webh…", "exclusions": "Excl…"}
 
 // tabs closes up on a narrow screen, then shortens some names, and then drops those of all but the open pane.
 func (m *model) tabs() string {
@@ -148,26 +138,14 @@ func (m *model) tabs() string {
 	return line.Draw(m.theme, m.width)
 }
 
-// banner is the overview's first line, and holds the most urgent fact there is.
-func (m *model) banner() views.Line {
-	health, warnings := m.status.health, m.status.warnings
-	switch role := views.VerdictRole(health); {
-	case m.snapshot.Offline != "":
-		return views.Text(theme.Bad, " ! Not live, so writes are off: "+m.snapshot.Offline)
-	case m.snapshot.Loading(kube.Verdict|kube.Proof) && !health.Doubted && role != theme.Bad:
-		return views.Text(theme.Muted, " Reading the cluster…")
-	case role == theme.Bad, health.Verdict == kube.Unknown:
-		return views.Text(role, " ! "+health.Reason)
-	case len(warnings) > 0:
-		return views.Text(theme.Warn, " ! "+strings.Join(warnings, "; "))
-	}
-	return views.Text(theme.Muted, " "+health.Reason)
-}
-
-func (m *model) body(top, height int) []string {
-	lines := make([]string, height)
+// body leaves some lines at its end free. Only the lowest cards give those up, so that no row moves.
+func (m *model) body(top, height, free int) []string {
+	lines := make([]string, height-free)
 	p := m.page
-	for i, place := range views.Arrange(p.sheets, m.width, height) {
+	places := views.Arrange(p.sheets, m.width, height)
+	p.showOnly(len(slices.DeleteFunc(slices.Clone(places), func(place image.Rectangle) bool { return place.Dx() == 0 })))
+	for i, place := range places[:p.shown] {
+		place.Min.Y, place.Max.Y = min(place.Min.Y, len(lines)), min(place.Max.Y, len(lines))
 		drawn := p.sheets[i].Draw(m.theme, &p.cursors[i], i == p.focus, place.Dx(), place.Dy())
 		for y, line := range drawn.Lines {
 			lines[place.Min.Y+y] += line

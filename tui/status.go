@@ -1,10 +1,9 @@
 package tui
 
 import (
-	"time"
-
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/doctor"
+	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
 	"github.com/kytop/kytop/views"
@@ -18,17 +17,20 @@ type status struct {
 	confined string
 	news     news
 	checkup  doctor.Glance
+	refused  []unstable.Refused
 }
 
 // headlined are the feeds that "live" vouches for. Metrics and the doctor's sources speak in their own panes.
 const headlined = kube.Verdict | kube.Proof | kube.Pods | kube.Exclusions | kube.Reports | kube.Owners | kube.TTLs
 
-func statusOf(snapshot *kube.Snapshot, open *views.Pane, before status, now time.Time) status {
+func statusOf(in views.Input, open *views.Pane, before status) status {
+	snapshot, now := in.Snapshot, in.Now
 	next := status{health: snapshot.Health(now), warnings: snapshot.Warnings(now), confined: snapshot.Confined()}
 	next.news = before.news.after(snapshot, next.health, now)
 	next.checkup = before.checkup
 	if len(open.Cards) > 0 {
 		next.checkup = before.checkup.After(snapshot, now)
+		next.refused = unstable.RefusedNow(snapshot, in.Namespace, now)
 	}
 	switch age, stale := snapshot.StaleFor(headlined); {
 	case stale:

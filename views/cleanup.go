@@ -30,7 +30,7 @@ var cleanup = &Pane{
 }
 
 var ttls = &Pane{
-	Name: "ttl", title: "TTL", Help: "objects with a TTL, soonest first",
+	Name: "ttl", title: "Cleanup by TTL", Help: "Cleanup without its policies: only the objects with a TTL",
 	Needs: kube.TTLs, Uses: kube.Namespaces | kube.Proof,
 	build:  func(in Input) *Sheet { return buildCleanup(in, nil) },
 	legend: deletionLegend,
@@ -46,7 +46,8 @@ var deletionLegend = []meaning{
 	{of: "misleading", is: "Kyverno reads the value differently from how it looks."},
 }
 
-var ttlCard = card(ttls, buildTTLCard)
+// cleanupCard leaves out the cleanup policies, whose previews are costly.
+var cleanupCard = card(&Pane{Name: cleanup.Name, Help: cleanup.Help, Needs: ttls.Needs, Uses: ttls.Uses}, buildCleanupCard)
 
 // deletion is a row of the cleanup pane: something that leads to a delete.
 type deletion interface {
@@ -180,7 +181,7 @@ func briefFate(fate kube.Fate) Span {
 	return span
 }
 
-func buildTTLCard(in Input) *Sheet {
+func buildCleanupCard(in Input) *Sheet {
 	t := deletionTable(in)
 	t.columns = []column[deletion]{
 		{Column{Right: true}, func(d deletion) Span { return d.left(in) }},
@@ -193,5 +194,8 @@ func buildTTLCard(in Input) *Sheet {
 	rows, summary := ttlRows(in)
 	sheet := t.sheet(in, rows)
 	sheet.Summary, sheet.Empty = summary, "Nothing has a TTL."
+	if len(summary) > 0 {
+		sheet.Summary = append(Text(theme.Muted, "TTLs: "), summary...)
+	}
 	return sheet
 }

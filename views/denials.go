@@ -16,13 +16,14 @@ import (
 )
 
 var denials = &Pane{
-	Name: "denials", Help: "requests that Kyverno blocked recently, by workload and policy, newest first",
+	Name: "denials", Help: "the requests that Kyverno has refused, newest first",
 	Needs: kube.Denials, Uses: kube.Policies | kube.Controllers,
 	build: buildDenials,
 	legend: []meaning{
 		{of: "A row", is: "One workload that one policy refused, with the Pods that it tried to create."},
 		{of: "LAST", is: "How long ago it was last refused."},
 		{of: "TIMES", is: "How many refused requests have an Event. Dry runs count too."},
+		{of: "stuck", is: "The Deployment still cannot create its Pods."},
 		{of: "maybe admitted", is: "The policy has changed or gone since, so the Event cannot be verified."},
 	},
 }
@@ -114,23 +115,26 @@ func (r *refusals) detail() []Line {
 	)
 }
 
-func (r *refusals) note() Span {
-	if r.doubt != "" {
+func (r *refusals) note(in Input) Span {
+	switch {
+	case r.doubt != "":
 		return warn("maybe admitted")
+	case unstable.StillRefused(in.Snapshot, r.Denial, in.Now):
+		return bad("stuck")
 	}
 	return Span{}
 }
 
-func buildDenials(in Input) *Sheet {
+func denialTable(in Input) table[*refusals, denialItem] {
 	type row = *refusals
-	sheet := table[row, denialItem]{
+	return table[row, denialItem]{
 		columns: []column[row]{
 			{Column{Title: "LAST", Right: true}, func(r row) Span { return plain(words.Span(in.Now.Sub(r.At))) }},
 			{Column{Title: "TIMES", Right: true}, func(r row) Span { return number(r.times) }},
 			{Column{Title: "KIND", Least: 10}, func(r row) Span { return muted(r.shown.Kind) }},
 			{Column{Title: "OBJECT", Least: 22}, func(r row) Span { return plain(r.shown.Key()) }},
 			{Column{Title: "POLICY", Least: 16}, func(r row) Span { return plain(r.Policy.Key()) }},
-			{Column{Title: "NOTE"}, row.note},
+			{Column{Title: "NOTE"}, func(r row) Span { return r.note(in) }},
 			{Column{Title: "RULE", Least: 12, Spare: 2}, func(r row) Span { return muted(strings.Join(r.rules, ", ")) }},
 			{Column{Title: "MESSAGE", Least: 24, Prose: true, Spare: 3}, func(r row) Span { return muted(r.message()) }},
 		},
@@ -148,8 +152,24 @@ func buildDenials(in Input) *Sheet {
 			}
 			return target
 		},
-	}.sheet(in, rollUp(denialsIn(in), in.Raw))
-	sheet.Empty = "No denial is on record. Events last about an hour."
+	}
+}
+
+const noDenials = "No denial is on record. Events last about an hour."
+
+var denialsCard = card(denials, func(in Input) *Sheet {
+	t := denialTable(in)
+	t.columns[0].cell = func(r *refusals) Span { return plain(words.Span(in.Now.Sub(r.At)) + " ago") }
+	t.columns[1].cell = func(r *refusals) Span { return plain(words.Count(r.times, "time")) }
+	t.columns[1].Right = false
+	sheet := t.sheet(in, rollUp(denialsIn(in), false))
+	sheet.Empty = noDenials
+	return sheet
+})
+
+func buildDenials(in Input) *Sheet {
+	sheet := denialTable(in).sheet(in, rollUp(denialsIn(in), in.Raw))
+	sheet.Empty = noDenials
 	sheet.Caveats = []string{"native policies, and the errors of a ClusterPolicy's mutate rule, leave an Event only when they refuse a controller"}
 	if strings.Contains(in.Install.Controller(admission.Admission).Flag("omitEvents", ""), "PolicyViolation") {
 		sheet.Caveats = []string{"Kyverno runs with --omitEvents=PolicyViolation, so only the denials that a controller met are listed"}

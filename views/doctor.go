@@ -17,18 +17,13 @@ var doctorPane = &Pane{
 		{of: "critical", is: "Writes fail or policies are not applied, now or very soon."},
 		{of: "warning", is: "Something is fragile, or does not do what it seems to."},
 		{of: "info", is: "It is worth knowing, or a check could not see everything."},
-		{of: "CHECK", is: "The check's name. Open the row for its evidence, consequence and fix."},
+		{of: "CHECK", is: "The check's name. Open the row for its fix, consequence and evidence."},
 	},
 }
 
-func buildDoctor(in Input) *Sheet {
+func doctorTable() table[doctor.Finding, doctor.Finding] {
 	type row = doctor.Finding
-	examine, clean := doctor.Examine, "No findings."
-	if in.Uninstalled {
-		examine, clean = doctor.VerifyRemoval, "Kyverno is removed: no webhooks, CRDs or namespace remain."
-	}
-	rows, problems := examine(in.Snapshot, in.Now)
-	t := table[row, row]{
+	return table[row, row]{
 		columns: []column[row]{
 			{Column{Title: "SEVERITY"}, func(f row) Span { return severitySpan(f.Severity) }},
 			{Column{Title: "CHECK", Spare: 1}, func(f row) Span { return muted(f.Check) }},
@@ -48,13 +43,23 @@ func buildDoctor(in Input) *Sheet {
 		detail: func(f row) []Line {
 			return facts(
 				Line{{padLabel(f.Severity), severitySpan(f.Severity).Role}, {f.Message, theme.Strong}},
-				fact("Subject", plain(f.Subject+" ("+f.Check+")")),
-				fact("Evidence", plain(f.Evidence)),
-				fact("Consequence", plain(f.Consequence)),
 				fact("Fix", Span{f.Fix, theme.Info}),
+				fact("Subject", plain(f.Subject+" ("+f.Check+")")),
+				fact("Consequence", plain(f.Consequence)),
+				fact("Evidence", plain(f.Evidence)),
 			)
 		},
 	}
+}
+
+func buildDoctor(in Input) *Sheet {
+	type row = doctor.Finding
+	examine, clean := doctor.Examine, "No findings."
+	if in.Uninstalled {
+		examine, clean = doctor.VerifyRemoval, "Kyverno is removed: no webhooks, CRDs or namespace remain."
+	}
+	rows, problems := examine(in.Snapshot, in.Now)
+	t := doctorTable()
 	if in.Printed {
 		t.columns = append(t.columns, column[row]{Column{Title: "FIX", Wide: true}, func(f row) Span {
 			return plain(strings.TrimSpace(f.Fix))

@@ -21,7 +21,7 @@ var exclusions = &Pane{
 		{of: "never sent", is: "Status skipped: the webhooks' selectors leave the namespace out."},
 		{of: "let through", is: "Status filtered: Kyverno gets its requests, and resourceFilters admit them."},
 		{of: "partly judged", is: "Status partial: only some webhooks or kinds are left out."},
-		{of: "IN OUTAGE", is: "Whether writes there fail while Kyverno is down."},
+		{of: "IN AN OUTAGE", is: "A request that is sent to Kyverno fails while that is down, even if it would be let through."},
 		{of: "SCANNED", is: "Whether background scans still report on it."},
 	},
 }
@@ -160,22 +160,25 @@ func outageSpan(e admission.Exclusion) Span {
 	case e.Status == admission.Unknown:
 		return warn("unknown")
 	case e.BlockedInOutage:
-		return plain("blocked")
+		return plain("writes fail")
 	}
-	return good("survives")
+	return good("writes work")
 }
 
 func buildExclusions(in Input) *Sheet {
 	t := exclusionTable(in)
 	t.columns = []column[admission.Exclusion]{
 		{Column{Title: "NAMESPACE", Least: 18}, func(e admission.Exclusion) Span { return plain(e.Namespace.Name) }},
-		{Column{Title: "STATUS", Spare: 2}, func(e admission.Exclusion) Span { return statusSpan(in, e) }},
 		{Column{Title: "REQUESTS ARE"}, func(e admission.Exclusion) Span { return treatmentSpan(in, e) }},
-		{Column{Title: "IN OUTAGE"}, outageSpan},
+		{Column{Title: "IN AN OUTAGE"}, outageSpan},
 		{Column{Title: "SCANNED", Wide: true, Spare: 1}, func(e admission.Exclusion) Span {
 			return muted(yesNo(describeExclusion(in, e).Scanned))
 		}},
 		{Column{Title: "WHY", Least: 28, Prose: true}, func(e admission.Exclusion) Span { return exclusionWhy(in, e) }},
+	}
+	// A printed table has the status as JSON and filters spell it.
+	if in.Printed {
+		t.columns[1] = column[admission.Exclusion]{Column{Title: "STATUS"}, func(e admission.Exclusion) Span { return statusSpan(in, e) }}
 	}
 	rows, summary := exclusionRows(in)
 	sheet := t.sheet(in, rows)

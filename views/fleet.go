@@ -26,10 +26,10 @@ var fleetPane = &Pane{
 	legend: []meaning{
 		{of: "sign in", is: "The context's credential plugin needs you. Open the row to run it."},
 		{of: "READY", is: "The admission controller's ready replicas, out of those wanted."},
-		{of: "FAILING", is: "The results that fail, warn or end in an error."},
+		{of: "FAIL RESULTS", is: "The results that fail, warn or end in an error. A workload has several: open the cluster to count those."},
 		{of: "EXPIRED", is: "The objects whose TTL has run out."},
-		{of: "CRIT", is: "The doctor's critical findings, as the overview counts them."},
-		{of: "OLD", is: "The policies and cleanup policies of the kinds that Kyverno 1.20 freezes."},
+		{of: "CRITICAL", is: "The doctor's critical findings, as the overview counts them."},
+		{of: "OLD KINDS", is: "The policies and cleanup policies of the kinds that Kyverno 1.20 freezes."},
 		{of: "? and 3+", is: "The number is unknown, or at least 3. Not everything could be read."},
 		{of: "AGE", is: "How long ago the row was read."},
 	},
@@ -119,17 +119,17 @@ func buildFleet(in Input) *Sheet {
 			{Column{Title: "VERDICT"}, verdictSpan},
 			{Column{Title: "VERSION"}, func(r row) Span { return muted(cmp.Or(r.Version, "?")) }},
 			{Column{Title: "READY"}, readyOf},
-			{Column{Title: "FAILING", Right: true}, func(r row) Span { return atLeastSpan(r.Violations, theme.Plain) }},
-			{Column{Title: "EXPIRED", Right: true, Spare: 1}, func(r row) Span { return atLeastSpan(r.Expired, theme.Warn) }},
-			{Column{Title: "CRIT", Right: true}, func(r row) Span { return atLeastSpan(r.Critical, theme.Bad) }},
-			{Column{Title: "OLD", Right: true, Spare: 2}, func(r row) Span { return atLeastSpan(r.OldKinds, theme.Plain) }},
+			{Column{Title: "FAIL RESULTS", Right: true, Spare: 1}, func(r row) Span { return atLeastSpan(r.Violations, theme.Plain) }},
+			{Column{Title: "EXPIRED", Right: true, Spare: 2}, func(r row) Span { return atLeastSpan(r.Expired, theme.Warn) }},
+			{Column{Title: "CRITICAL", Right: true}, func(r row) Span { return atLeastSpan(r.Critical, theme.Bad) }},
+			{Column{Title: "OLD KINDS", Right: true, Spare: 3}, func(r row) Span { return atLeastSpan(r.OldKinds, theme.Plain) }},
 			{Column{Title: "AGE", Right: true, Drawn: true}, func(r row) Span {
 				if r.At.IsZero() {
 					return Span{}
 				}
 				return muted(words.Span(time.Since(r.At)))
 			}},
-			{Column{Title: "NOTE", Least: 20, Spare: 3, Prose: true}, func(r row) Span { return muted(noteOf(r)) }},
+			{Column{Title: "NOTE", Least: 20, Spare: 4, Prose: true}, func(r row) Span { return muted(noteOf(r)) }},
 		},
 		fields: []field[row]{
 			{name: "context", value: func(r row) string { return r.Context }},

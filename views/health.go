@@ -19,6 +19,7 @@ var health = &Pane{
 	build: buildHealth,
 	legend: []meaning{
 		{of: "STATUS", is: "Ready replicas out of those wanted. The leader updates the webhooks."},
+		{of: "no answer", is: "The Pods are Ready, and a call has failed. In doubt means that a lease stands still."},
 		{of: "RESTARTS", is: "How often the container restarted, and why it last ended."},
 		{of: "CPU/REQ", is: "CPU in use, against the request. A ? means that there are no metrics."},
 		{of: "MEMORY/LIMIT", is: "Memory in use, against the limit."},
@@ -185,10 +186,13 @@ func buildHealthCard(in Input) *Sheet {
 			if r.controller == nil || r.controller.Desired > 8 {
 				return Span{}
 			}
+			if silence := r.silence(in); silence.Text != "" {
+				return Span{strings.Repeat("○", r.controller.Desired), silence.Role}
+			}
 			ready := min(r.controller.Ready, r.controller.Desired)
 			return Span{strings.Repeat("●", ready) + strings.Repeat("○", r.controller.Desired-ready), r.readiness().Role}
 		}},
-		{Column{Least: 6, Prose: true}, replica.readiness},
+		{Column{Least: 9, Prose: true}, func(r replica) Span { return cmp.Or(r.silence(in), r.readiness()) }},
 		{Column{Spare: 3}, func(r replica) Span {
 			if r.controller == nil {
 				return Span{}

@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kytop/kytop/kube/admission"
@@ -42,6 +43,21 @@ func (r replica) name(in Input) Span {
 	return plain("  …" + r.pod.Name[max(0, strings.LastIndex(r.pod.Name, "-")):])
 }
 
+// silence says that a controller's Ready Pods may not be working. It has no text if nothing suggests that.
+func (r replica) silence(in Input) Span {
+	if r.controller == nil || r.controller.Ready == 0 {
+		return Span{}
+	}
+	isUncallable := func(hook admission.Webhook) bool { return hook.CallError != "" && hook.Configuration.ForResources() }
+	switch isAdmission := r.component == admission.Admission; {
+	case isAdmission && slices.ContainsFunc(in.Webhooks, isUncallable):
+		return bad("no answer")
+	case isAdmission && in.Doubt(in.Now) != "", !isAdmission && in.Install.Stalled(r.component):
+		return warn("in doubt")
+	}
+	return Span{}
+}
+
 func (r replica) readiness() Span {
 	if r.controller == nil {
 		return muted("absent")
@@ -67,7 +83,8 @@ func (r replica) status(in Input) Span {
 	case r.controller == nil:
 		return muted("not installed")
 	case r.pod == nil:
-		return Span{r.readiness().Text + " " + r.controller.Version, r.readiness().Role}
+		silence := r.silence(in)
+		return Span{words.Join(", ", r.readiness().Text+" "+r.controller.Version, silence.Text), cmp.Or(silence, r.readiness()).Role}
 	case !r.pod.Ready && r.pod.Status == "Running":
 		return bad("not ready")
 	case !r.pod.Ready:

@@ -1,16 +1,25 @@
 package views
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // idSet holds hashes. For a hundred thousand of them it takes less than half the memory of a map.
 type idSet struct{ slots []uint64 }
 
-// reset empties the set, and makes room for some number of ids.
-func (s *idSet) reset(room int) {
-	size := room + room/4 + 1
+// spareSets saves making a large set several times a second, and keeps none for long.
+var spareSets = sync.Pool{New: func() any { return &idSet{} }}
+
+// newIDSet has room for some number of ids.
+func newIDSet(room int) *idSet {
+	s, size := spareSets.Get().(*idSet), room+room/4+1
 	s.slots = slices.Grow(s.slots[:0], size)[:size]
 	clear(s.slots)
+	return s
 }
+
+func (s *idSet) release() { spareSets.Put(s) }
 
 // add reports whether the id is new.
 func (s *idSet) add(id uint64) bool {

@@ -7,9 +7,8 @@ import (
 
 func TestAnIDSetAgreesWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var set idSet
 	for _, room := range []int{1, 2, 500, 3} {
-		set.reset(room)
+		set := newIDSet(room)
 		seen := map[uint64]bool{}
 		for range room {
 			id := random.Uint64N(uint64(2*room)) << 60 >> random.UintN(50)
@@ -18,5 +17,6 @@ func TestAnIDSetAgreesWithAMap(t *testing.T) {
 			}
 			seen[id] = true
 		}
+		set.release()
 	}
 }

@@ -3,18 +3,18 @@ package views
 import "image"
 
 var overview = &Pane{
-	Name: "overview", Help: "the five core panes at once", Numbered: true,
-	Cards: []*Pane{healthCard, webhooksCard, exclusionsCard, violationsCard, ttlCard},
+	Name: "overview", Help: "what needs a person, and the core panes at once", Numbered: true,
+	Cards: []*Pane{healthCard, webhooksCard, exclusionsCard, violationsCard, cleanupCard, denialsCard, doctorCard},
 	legend: []meaning{
 		{of: "ENFORCING", is: "Some policy refuses requests. AUDITING means that none does."},
-		{of: "BLOCKING", is: "Kyverno cannot be called, so writes fail."},
-		{of: "BYPASSED", is: "A policy is not being applied."},
+		{of: "BLOCKING", is: "Kyverno cannot be called, so writes fail. BYPASSED means that a policy is not being applied."},
 		{of: "!2", is: "There are two warnings. Health lists them."},
-		{of: "Doctor", is: "What the doctor finds. Its checks of annotations, rewrites, cleanup runs and traffic run only in its own pane."},
-		{of: "traffic", is: "Calls of Kyverno's webhooks a second, and the time that 99 in 100 take at most. A + means at least."},
+		{of: "no answer", is: "The Pods are Ready, and a call of Kyverno has failed."},
+		{of: "traffic", is: "Calls of Kyverno's webhooks a second, and the time that 99 in 100 take at most."},
 		{of: "never sent", is: "The namespace's requests do not go to Kyverno."},
 		{of: "let through", is: "They go to Kyverno, which admits them unjudged."},
 		{of: "no RBAC", is: "Kyverno has no right to delete this when it expires."},
+		{of: "Doctor", is: "The costly checks run only in the doctor's own pane."},
 	},
 }
 
@@ -29,21 +29,60 @@ func card(of *Pane, build func(Input) *Sheet) *Pane {
 	return &small
 }
 
-// Arrange places a pane's sheets. One fills the screen. Of the overview's five, three
-// share the top, and the two lists stand side by side where each has room for its names.
+const (
+	coreCards = 5
+	// The other cards are shown from this height on. The two lists share a row from this width on.
+	roomyHeight, roomyWidth = 27, 200
+)
+
+// Arrange places a pane's sheets. One fills the screen. Of the overview's, three share the top and the others
+// stand below in rows, each as high as it needs. A card for which there is no room gets an empty place.
 func Arrange(sheets []*Sheet, width, height int) []image.Rectangle {
 	if len(sheets) == 1 {
 		return []image.Rectangle{image.Rect(0, 0, width, height)}
 	}
-	top := min(max(7, min(sheets[2].Len+2, height/3)), height)
+	top := min(max(7, min(sheets[2].wantedHeight(), height/4)), height)
 	third := width / 3
 	places := []image.Rectangle{image.Rect(0, 0, third, top), image.Rect(third, 0, 2*third, top), image.Rect(2*third, 0, width, top)}
-	if width >= 160 {
-		return append(places, image.Rect(0, top, width/2, height), image.Rect(width/2, top, width, height))
+	lists := sheets[len(places):]
+	if height < roomyHeight {
+		lists = sheets[len(places):coreCards]
 	}
-	// The upper list takes what it needs, up to its half or what the lower one leaves.
-	rest := height - top
-	needs := func(sheet *Sheet) int { return max(sheet.Len+len(sheet.Notes)+min(len(sheet.Problems), 1), 3) + 2 }
-	middle := top + min(needs(sheets[3]), max(rest/2, rest-needs(sheets[4])))
-	return append(places, image.Rect(0, top, width, middle), image.Rect(0, middle, width, height))
+	var wanted []int
+	for _, sheet := range lists {
+		wanted = append(wanted, sheet.wantedHeight())
+	}
+	paired := width >= roomyWidth
+	if paired {
+		wanted = append([]int{max(wanted[0], wanted[1])}, wanted[2:]...)
+	}
+	for row, high := range shareOut(height-top, wanted) {
+		if row == 0 && paired {
+			places = append(places, image.Rect(0, top, width*2/5, top+high), image.Rect(width*2/5, top, width, top+high))
+		} else {
+			places = append(places, image.Rect(0, top, width, top+high))
+		}
+		top += high
+	}
+	return append(places, make([]image.Rectangle, len(sheets)-len(places))...)
+}
+
+func (s *Sheet) wantedHeight() int {
+	const edges = 2
+	return max(s.Len, 1) + len(s.Notes) + min(len(s.Problems), 1) + min(len(s.below), 1) + edges
+}
+
+// shareOut gives out lines in turn to those that want more. What nobody wants goes to the last.
+func shareOut(lines int, wanted []int) []int {
+	given := make([]int, len(wanted))
+	for before := -1; lines != before; {
+		before = lines
+		for i := range given {
+			if lines > 0 && given[i] < wanted[i] {
+				given[i], lines = given[i]+1, lines-1
+			}
+		}
+	}
+	given[len(given)-1] += lines
+	return given
 }

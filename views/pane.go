@@ -25,6 +25,8 @@ type Pane struct {
 	build func(Input) *Sheet
 	// title is needed only where it is not the name with a capital.
 	title string
+	// ungrouped is what its rows are by when the query has no grouping, if they are by anything.
+	ungrouped string
 	// legend explains the columns and values that do not explain themselves.
 	legend []meaning
 }
@@ -37,10 +39,19 @@ func Panes() []*Pane {
 	}
 }
 
-// Find returns the pane with a name or, failing that, the first whose name starts so.
+// aliases are the names that kubectl and k9s have for what a pane shows.
+var aliases = map[string]string{
+	"policies":       "policy cpol clusterpolicy clusterpolicies vpol mpol gpol ivpol",
+	"violations":     "polr cpolr policyreport policyreports reports",
+	"exceptions":     "polex policyexception policyexceptions",
+	"cleanup":        "cleanpol ccleanpol dpol",
+	"updaterequests": "ur",
+}
+
+// Find returns the pane with a name or an alias or, failing that, the first whose name starts so.
 func Find(name string) *Pane {
 	all, name := Panes(), strings.ToLower(strings.TrimSpace(name))
-	i := slices.IndexFunc(all, func(p *Pane) bool { return p.Name == name })
+	i := slices.IndexFunc(all, func(p *Pane) bool { return p.Name == name || slices.Contains(strings.Fields(aliases[p.Name]), name) })
 	if i < 0 {
 		i = slices.IndexFunc(all, func(p *Pane) bool { return name != "" && strings.HasPrefix(p.Name, name) })
 	}
@@ -54,6 +65,9 @@ func Find(name string) *Pane {
 func (p *Pane) Title() string {
 	return cmp.Or(p.title, strings.ToUpper(p.Name[:1])+p.Name[1:])
 }
+
+// Ungrouped names the pane's own order among its groupings.
+func (p *Pane) Ungrouped() string { return cmp.Or(p.ungrouped, "nothing") }
 
 // Rebuild is Build, reusing the rows of the last sheet if they are still right.
 // It takes nothing else from that sheet, or each would keep all before it alive.

@@ -25,7 +25,7 @@ var policies = &Pane{
 		{of: "(inert)", is: "Admission never calls it. The note says why."},
 		{of: "(bypassed)", is: "Requests that it is about get past it. The note says why."},
 		{of: "ON FAIL", is: "While Kyverno is down, Fail refuses requests and Ignore admits them."},
-		{of: "FAILING", is: "Its failing results. It is unknown if no report covers the policy."},
+		{of: "FAILING", is: "The workloads that violate it. That is unknown if no report covers the policy."},
 	},
 }
 
@@ -40,6 +40,7 @@ type policyItem struct {
 	FailurePolicy string      `json:"failurePolicy"`
 	Background    bool        `json:"background"`
 	Violations    *int        `json:"violations"`
+	Workloads     *int        `json:"workloads"`
 	ManagedBy     string      `json:"managedBy"`
 	Notes         []string    `json:"notes"`
 	// Defects are those of the notes that say why the policy cannot work as written.
@@ -48,7 +49,7 @@ type policyItem struct {
 	comparison *kube.Comparison
 }
 
-func describePolicy(in Input, p *policy.Policy) *policyItem {
+func describePolicy(in Input, p *policy.Policy, kept *keptPolicies) *policyItem {
 	item := &policyItem{
 		identity: identify(p.Ref), Mode: p.Mode(), Summary: p.Summary(), Inert: in.Inert(p), Native: p.Native,
 		FailurePolicy: in.FailurePolicy(p), Background: p.Background, ManagedBy: p.Manager,
@@ -70,8 +71,7 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 	var shadow string
 	if old := in.Shadowed(p); old != nil {
 		shadow = "shadow of " + old.String()
-	} else if slices.ContainsFunc(in.Policies, func(other *policy.Policy) bool { return other.Succeeds(p) }) {
-		item.comparison = new(in.Compare(p, in.Now))
+	} else if item.comparison = kept.comparisons[p]; item.comparison != nil {
 		shadow = "shadow: " + item.comparison.Headline()
 	}
 	var bypassed string
@@ -89,7 +89,7 @@ func describePolicy(in Input, p *policy.Policy) *policyItem {
 	}
 	// Zero is claimed only for a policy that reports would show violations of.
 	if count := in.Tally(p).Violations(); len(in.Problems(kube.Reports, in.Namespace)) == 0 && (count > 0 || in.Tally(p).Results() > 0) {
-		item.Violations = &count
+		item.Violations, item.Workloads = &count, new(kept.failing[p])
 	}
 	return item
 }
@@ -137,10 +137,10 @@ func buildPolicies(in Input) *Sheet {
 	rows := slices.DeleteFunc(slices.Clone(in.Policies), func(p row) bool {
 		return in.Namespace != "" && p.Namespace != "" && p.Namespace != in.Namespace
 	})
-	described := map[row]*policyItem{}
+	described, kept := map[row]*policyItem{}, keepPolicies(in)
 	modes := map[policy.Mode]int{}
 	for _, p := range rows {
-		described[p] = describePolicy(in, p)
+		described[p] = describePolicy(in, p, kept)
 		modes[described[p].Mode]++
 	}
 	sheet := table[row, policyItem]{
@@ -158,10 +158,13 @@ func buildPolicies(in Input) *Sheet {
 			}},
 			{Column{Title: "READY"}, readySpan},
 			{Column{Title: "ON FAIL", Spare: 1}, func(p row) Span { return muted(described[p].FailurePolicy) }},
-			{Column{Title: "FAILING", Right: true}, func(p row) Span {
-				if count := described[p].Violations; count != nil {
-					return number(*count)
-				} else if p.Mode() == policy.None {
+			{Column{Title: "FAILING"}, func(p row) Span {
+				switch count := described[p].Workloads; {
+				case count != nil && *count > 0:
+					return plain(words.Count(*count, "workload"))
+				case count != nil:
+					return muted("none")
+				case p.Mode() == policy.None:
 					return Span{}
 				}
 				return muted("unknown")
@@ -177,6 +180,7 @@ func buildPolicies(in Input) *Sheet {
 		target:  func(p row) Target { return Target{Object: p.Ref, Policy: p} },
 		caption: func(p row) string { return strings.Join(append([]string{p.Kind}, described[p].Notes...), "; ") },
 	}.sheet(in, rows)
+	sheet.kept.policies = kept
 	for _, mode := range []policy.Mode{policy.Enforce, policy.Mixed, policy.Uncertain, policy.Audit} {
 		sheet.Summary = append(sheet.Summary, counted(modes[mode], string(mode), modeRoles[mode]))
 	}

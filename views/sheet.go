@@ -8,6 +8,7 @@ import (
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/admission"
+	"github.com/kytop/kytop/kube/doctor"
 	"github.com/kytop/kytop/kube/exception"
 	"github.com/kytop/kytop/kube/fleet"
 	"github.com/kytop/kytop/kube/plan"
@@ -44,7 +45,15 @@ type Input struct {
 	Since *unstable.Export
 	// Diagnoser, if set, is asked what to change in each workload of a sheet of violations.
 	Diagnoser Diagnoser
-	kept      *keptViolations
+	// Checkup is what the doctor's card shows.
+	Checkup doctor.Glance
+	kept    keptWork
+}
+
+// keptWork is what a sheet hands on to the next one of its pane.
+type keptWork struct {
+	violations *keptViolations
+	policies   *keptPolicies
 }
 
 func (in Input) clusters() []fleet.Row {
@@ -131,7 +140,7 @@ type Sheet struct {
 
 	widths []int
 	words  []string
-	kept   *keptViolations
+	kept   keptWork
 	// below is a card's last line.
 	below Line
 	// headless sheets are drawn without column titles.

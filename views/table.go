@@ -55,6 +55,11 @@ func (s *Sheet) layout(natural []int, room int) (widths []int, gap int) {
 		}
 		return total
 	}
+	for i, column := range s.Columns {
+		if column.Wide && column.Spare > 0 && !column.Prose && excess(s.readable(widths)) > 0 {
+			widths[i], least[i] = 0, 0
+		}
+	}
 	for excess(least) > 0 {
 		drop := -1
 		for i, column := range s.Columns {
@@ -89,6 +94,18 @@ func (s *Sheet) layout(natural []int, room int) (widths []int, gap int) {
 		widths[widest]--
 	}
 	return widths, gap
+}
+
+// readable has the widths at which names are whole and prose still says something. A Wide column gives way to those.
+func (s *Sheet) readable(widths []int) []int {
+	const sentence = 60
+	widths = slices.Clone(widths)
+	for i, column := range s.Columns {
+		if column.Prose {
+			widths[i] = min(widths[i], sentence)
+		}
+	}
+	return widths
 }
 
 // drawRows formats only the rows that are on screen. It also returns the first of them.

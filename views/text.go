@@ -133,6 +133,13 @@ func (l Line) paint(t *theme.Theme, width int, selected bool) string {
 	return string(drawn)
 }
 
+// fold breaks clean text at spaces. The library would also break after a hyphen, even past the width, which cuts a command's flag.
+// So hyphens stand aside for the one character that clean text never has.
+func fold(text string, width int) iter.Seq[string] {
+	const standIn = string(utf8.RuneError)
+	return strings.SplitSeq(strings.ReplaceAll(ansi.Wrap(strings.ReplaceAll(text, "-", standIn), width, ""), standIn, "-"), "\n")
+}
+
 // Wrap folds lines to a width. The last span of a line is the one that folds, under its own start.
 func Wrap(lines []Line, width int) []Line {
 	var wrapped []Line
@@ -149,7 +156,7 @@ func Wrap(lines []Line, width int) []Line {
 			indent = 0
 		}
 		for paragraph := range strings.Lines(last.Text) {
-			for part := range strings.SplitSeq(ansi.Wrap(Clean(strings.TrimRight(paragraph, "\r\n")), max(width-indent, 1), ""), "\n") {
+			for part := range fold(Clean(strings.TrimRight(paragraph, "\r\n")), max(width-indent, 1)) {
 				wrapped = append(wrapped, lead.Then(last.Role, part))
 				lead = Text(theme.Plain, strings.Repeat(" ", indent))
 			}

@@ -24,10 +24,11 @@ var traffic = &Pane{
 	Name: "traffic", Help: "what admission costs: requests, denials, latency and the slow policy", Numbered: true, Global: true,
 	Needs: kube.Traffic, Uses: kube.Callers | kube.Policies | kube.Webhooks | kube.Metrics,
 	Groupings: []string{trafficByKind, trafficByNamespace, trafficBySender, trafficByWebhook},
+	ungrouped: "policy",
 	build:     buildTraffic,
 	legend: []meaning{
 		{of: "Requests", is: "Calls of Kyverno's webhooks. One request to the API server can make several."},
-		{of: "12+/s", is: "At least this many: some replica's are missing."},
+		{of: "at least", is: "Some replica's calls could not be counted."},
 		{of: "p50, p99", is: "Half, and 99 in 100, took no longer. They are estimated from buckets."},
 		{of: "API server", is: "The calls as their senders feel them. Only it sees a call that failed."},
 		{of: "TIME", is: "The time of all the policy's evaluations together."},
@@ -100,7 +101,7 @@ func perSecond(rate float64, partial bool) string {
 		text = fmt.Sprintf("%.1f", max(rate, 0.1))
 	}
 	if partial {
-		text += "+"
+		text = "at least " + text
 	}
 	return text + "/s"
 }
@@ -116,13 +117,13 @@ func ratesLine(load kube.Load) Line {
 	}
 	last := load.Rates[len(load.Rates)-1]
 	line := Line{
-		trafficLabel("Requests"), {fmt.Sprintf("%-7s", perSecond(last.Requests, last.Partial)), theme.Strong},
+		trafficLabel("Requests"), {fmt.Sprintf("%-6s ", perSecond(last.Requests, last.Partial)), theme.Strong},
 		{fmt.Sprintf("%-*s", width, sparkline(requests, 0, width)), theme.Info}, muted("  Denied  "),
 	}
 	if load.Denied == nil {
 		return append(line, muted("unknown"))
 	}
-	return append(line, Span{fmt.Sprintf("%-7s", perSecond(last.Denied, last.Partial)), theme.Strong},
+	return append(line, Span{fmt.Sprintf("%-6s ", perSecond(last.Denied, last.Partial)), theme.Strong},
 		Span{sparkline(denials, 0, width), theme.Warn})
 }
 
@@ -154,11 +155,11 @@ func replicasLine(in Input) Line {
 			name = "…" + name[max(0, strings.LastIndex(name, "-")):]
 		}
 		if used := cpuOf(in, cost); used != nil {
-			cpu = fmt.Sprintf(" %dm", *used)
+			cpu = fmt.Sprintf(" with %dm CPU", *used)
 		}
-		shares = append(shares, fmt.Sprintf("%s %s%s", name, percent(cost.Count, total), cpu))
+		shares = append(shares, fmt.Sprintf("%s answers %s%s", name, percent(cost.Count, total), cpu))
 	}
-	return Line{trafficLabel("Replicas"), plain(strings.Join(shares, " · "))}
+	return Line{trafficLabel("Replicas"), plain(strings.Join(shares, ", "))}
 }
 
 func cpuOf(in Input, cost kube.Cost) *int64 {
@@ -211,7 +212,7 @@ func trafficGlance(in Input) Line {
 	case len(load.Rates) > 0:
 		last := load.Rates[len(load.Rates)-1]
 		line := Line{label, plain(perSecond(last.Requests, last.Partial))}
-		if p99 := quantileSpan(load.P99, load.Timeout); load.P99 != nil {
+		if p99 := quantileSpan(load.P99, load.Timeout); load.P99 != nil && !last.Partial {
 			line = line.Then(p99.Role, " p99 "+p99.Text)
 		}
 		return line

@@ -91,7 +91,7 @@ func policyCostSheet(in Input) *Sheet {
 func policyCostDetail(in Input, c kube.Cost) []Line {
 	lines := facts(fact(c.Kind, Span{policyOfCost(c).Key(), theme.Strong}))
 	if c.Policy != nil {
-		lines = policyDetail(in, c.Policy, describePolicy(in, c.Policy))
+		lines = policyDetail(in, c.Policy, describePolicy(in, c.Policy, &keptPolicies{}))
 	} else if c.Shared != "" {
 		lines = append(lines, Text(theme.Muted, c.Shared))
 	} else if in.Live(kube.Policies) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/kube/unstable"
 	"github.com/kytop/kytop/kube/words"
 	"github.com/kytop/kytop/theme"
@@ -20,6 +21,7 @@ var violations = &Pane{
 	legend: []meaning{
 		{of: "A row", is: "One workload that breaks one rule. Its Pods' results are rolled up."},
 		{of: "MODE", is: "The rule's mode in that namespace."},
+		{of: "PASS", is: "The share of a group's results that pass, whatever the filter."},
 		{of: "never refused", is: "Admission does not apply the policy to it, even in Enforce."},
 		{of: "not mutated yet", is: "A mutating policy would change it. That is no violation."},
 		{of: "Filters", is: "note:never finds a note, and label:team=shop a label of the workload or else of its Namespace."},
@@ -88,7 +90,7 @@ func gatedViolations(in Input, rows []finding, since *comparedExport) iter.Seq[s
 
 func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
 	counts := kept.counts
-	sheet.kept = kept
+	sheet.kept.violations = kept
 	sheet.Err = kept.err
 	sheet.Caveats = in.ReportCaveats(in.Now)
 	var fixed, trend Span
@@ -102,13 +104,21 @@ func finishViolations(in Input, sheet *Sheet, kept *keptViolations) {
 	if counts.old > 0 {
 		old = muted(words.Count(counts.old, "old revision"))
 	}
-	live := plain(words.Count(counts.workloads, "live workload"))
-	if counts.workloads == 0 && counts.stale > 0 {
-		live = warn("live workloads unknown")
+	live := bad(words.Count(counts.workloads, "failing workload"))
+	switch {
+	case counts.workloads == 0 && counts.stale > 0:
+		live = warn("failing workloads unknown")
+	case counts.workloads == 0:
+		live.Role = theme.Good
+	}
+	// Results are counted only where they are the rows.
+	var results report.Tally
+	if in.Raw {
+		results = counts.Tally
 	}
 	sheet.Summary = Dotted(
-		counted(counts.Fail, "fail", theme.Bad), counted(counts.Warn, "warn", theme.Warn), counted(counts.Error, "error", theme.Bad),
-		live, counted(counts.unmutated, "not mutated yet", theme.Muted), counted(counts.fresh, "new", theme.Match), fixed, old,
+		live, counted(results.Fail, "fail", theme.Bad), counted(results.Warn, "warn", theme.Warn), counted(results.Error, "error", theme.Bad),
+		counted(counts.unmutated, "not mutated yet", theme.Muted), counted(counts.fresh, "new", theme.Match), fixed, old,
 		counted(counts.stale, "stale", theme.Warn), trend)
 	switch {
 	case !in.Served(kube.Reports):

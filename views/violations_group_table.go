@@ -3,7 +3,6 @@ package views
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/kytop/kytop/theme"
@@ -45,7 +44,11 @@ func (g *group) item(by string) *groupItem {
 func groupTable(in Input, groups []*group) table[*group, groupItem] {
 	most := 1
 	for _, g := range groups {
-		most = max(most, g.Violations())
+		most = max(most, g.size(in.By))
+	}
+	counted := "WORKLOADS"
+	if in.By == "workload" {
+		counted = "VIOLATIONS"
 	}
 	target := func(g *group) Target {
 		target := Target{Drill: new(in.Drill(in.By, g.key[:]...)), Copy: g.key.label(in.By)}
@@ -71,10 +74,9 @@ func groupTable(in Input, groups []*group) table[*group, groupItem] {
 				return Span{}
 			}},
 			{Column{Drawn: true, Spare: 2}, func(g *group) Span {
-				return Span{Bar(float64(g.Violations())/float64(most), 10), cmp.Or(severitySpan(g.severity).Role, theme.Muted)}
+				return Span{Bar(float64(g.size(in.By))/float64(most), 10), cmp.Or(severitySpan(g.severity).Role, theme.Muted)}
 			}},
-			{Column{Title: "RESULTS", Right: true}, func(g *group) Span { return number(g.Violations()) }},
-			{Column{Title: "WORKLOADS", Right: true, Spare: 1}, func(g *group) Span { return muted(strconv.Itoa(g.workloads)) }},
+			{Column{Title: counted, Right: true}, func(g *group) Span { return number(g.size(in.By)) }},
 			// The rate is rounded down, so that a group with a violation never reads 100%.
 			{Column{Title: "PASS", Right: true, Spare: 3}, func(g *group) Span {
 				return muted(fmt.Sprintf("%d%%", int(100*g.passRate())))

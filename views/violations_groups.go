@@ -115,14 +115,22 @@ type group struct {
 	first    finding
 	severity string
 	report.Tally
-	workloads int
+	workloads, rows int
 	// id tells a workload in this group from the same one in another.
 	id uint64
 	// judged counts passes and violations whatever the filter, which would otherwise bend the pass rate.
 	judged int
 }
 
-func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool, counted *idSet) ([]*group, error) {
+// size is the group's workloads or, for one workload, its violations.
+func (g *group) size(by string) int {
+	if by == "workload" {
+		return g.rows
+	}
+	return g.workloads
+}
+
+func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan.Ref) bool) ([]*group, error) {
 	keyOf, byCheckAlone := groupingOf(in, in.By), slices.Contains([]string{"policy", "severity", "category", "source"}, in.By)
 	byKey, byCheck := map[groupKey]*group{}, map[*report.Check]*group{}
 	// Rows share few checks, and a pointer hashes far faster than a key.
@@ -137,7 +145,8 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		return g
 	}
 	var groups []*group
-	counted.reset(len(rows))
+	counted := newIDSet(len(rows))
+	defer counted.release()
 	for _, f := range rows {
 		if f.Old {
 			continue
@@ -152,7 +161,7 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 			g.severity = severityOf(f.Check)
 		}
 		g.Add(report.TallyOf(f.Result).Times(resultsOf(in, f)))
-		if counted.add(g.id ^ f.WorkloadID) {
+		if g.rows++; counted.add(g.id ^ f.WorkloadID) {
 			g.workloads++
 		}
 	}
@@ -177,7 +186,7 @@ func groupViolations(in Input, rows []finding, inScope func(*report.Check, *plan
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int {
-		return cmp.Or(report.Rank(a.severity)-report.Rank(b.severity), b.Violations()-a.Violations())
+		return cmp.Or(report.Rank(a.severity)-report.Rank(b.severity), b.size(in.By)-a.size(in.By), b.Violations()-a.Violations())
 	})
 	return sorted(groupFields(in), groups, in.Sort)
 }
@@ -188,7 +197,7 @@ func groupFields(in Input) []field[*group] {
 		return -n
 	}
 	return []field[*group]{
-		{name: "count", rank: descending, value: func(g *group) string { return strconv.Itoa(g.Violations()) }},
+		{name: "count", rank: descending, value: func(g *group) string { return strconv.Itoa(g.size(in.By)) }},
 		{name: "name", value: func(g *group) string { return g.key.label(in.By) }},
 	}
 }

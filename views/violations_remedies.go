@@ -32,7 +32,7 @@ type Diagnoser *func([]*report.Finding) []kube.Diagnosis
 
 func (s *Sheet) addRemedies(diagnose func([]*report.Finding) []kube.Diagnosis) {
 	seen := map[uint64]bool{}
-	faults := slices.DeleteFunc(slices.Clone(s.kept.rows), func(f finding) bool {
+	faults := slices.DeleteFunc(slices.Clone(s.kept.violations.rows), func(f finding) bool {
 		repeats := seen[f.FaultID]
 		seen[f.FaultID] = true
 		return repeats || f.Old || unmutated(f)

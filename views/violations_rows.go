@@ -32,8 +32,6 @@ type keptViolations struct {
 	total  int
 	err    error
 	counts violationCounts
-	// workloads is handed on, to save making a large set several times a second.
-	workloads *idSet
 }
 
 type violationCounts struct {
@@ -86,16 +84,13 @@ func violationFields(in Input) []field[finding] {
 }
 
 func keepViolations(in Input) *keptViolations {
-	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now), workloads: &idSet{}}
+	kept := &keptViolations{index: in.Reports, query: in.Query, staleness: in.Staleness(in.Now)}
 	kept.shadows, kept.labels = shadowsLeftOut(in), unstable.LabelsOf(in.Snapshot)
 	if asksForNotes(in.Filter) {
 		kept.judgedOn = in.Snapshot
 	}
-	if in.kept.stands(kept) {
-		return in.kept
-	}
-	if in.kept != nil {
-		kept.workloads = in.kept.workloads
+	if last := in.kept.violations; last.stands(kept) {
+		return last
 	}
 	inScope, err := scope(in, kept.shadows)
 	kept.inScope, kept.err = inScope, err
@@ -115,9 +110,9 @@ func keepViolations(in Input) *keptViolations {
 		query.Sort = ""
 	}
 	kept.rows, kept.err = arrange(violationFields(in), scoped, query)
-	kept.counts, kept.rows = countViolations(in, kept.rows, kept.staleness, kept.workloads), withoutOld(query, kept.rows)
+	kept.counts, kept.rows = countViolations(in, kept.rows, kept.staleness), withoutOld(query, kept.rows)
 	if in.By != "" && kept.err == nil {
-		kept.groups, kept.err = groupViolations(in, kept.rows, inScope, kept.workloads)
+		kept.groups, kept.err = groupViolations(in, kept.rows, inScope)
 	}
 	return kept
 }
@@ -160,10 +155,11 @@ func resultsOf(in Input, f finding) int {
 	return len(f.Members)
 }
 
-func countViolations(in Input, rows []finding, staleness report.Staleness, workloads *idSet) violationCounts {
+func countViolations(in Input, rows []finding, staleness report.Staleness) violationCounts {
 	counts := violationCounts{oldest: math.MaxInt64}
 	revisions := map[string]bool{}
-	workloads.reset(len(rows))
+	workloads := newIDSet(len(rows))
+	defer workloads.release()
 	for _, f := range rows {
 		if unmutated(f) && !f.Old {
 			counts.unmutated += resultsOf(in, f)

@@ -21,3 +21,6 @@ spec: {schedule: "30 1 * * *", jobTemplate: {spec: {template: {metadata: {labels
 spec: { {{if ne .Kind "DaemonSet"}}replicas: {{.Replicas}}, {{end}}selector: {matchLabels: {app: {{.App}} }},
   template: {metadata: {labels: { {{template "identity" .}} }}, spec: { {{template "containers" .}} }}}
 {{- end}}
+{{- if .Stuck}}
+status: {replicas: 0, conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate}]}
+{{- end}}

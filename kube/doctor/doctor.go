@@ -108,10 +108,12 @@ func Feeds() kube.Feed {
 // Examine runs every check, and lists the findings worst first and the sources that could not be read.
 func Examine(snapshot *kube.Snapshot, now time.Time) ([]Finding, []kube.Problem) {
 	findings, problems := run(checks, snapshot, now)
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return slices.Index(Severities(), a.Severity) - slices.Index(Severities(), b.Severity)
-	})
+	slices.SortStableFunc(findings, worstFirst)
 	return findings, problems
+}
+
+func worstFirst(a, b Finding) int {
+	return slices.Index(Severities(), a.Severity) - slices.Index(Severities(), b.Severity)
 }
 
 // beyondViewer is about the search for TTLs, and for what cleanup policies delete, on any kind. No role can allow that without exposing Secrets,

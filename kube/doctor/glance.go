@@ -22,11 +22,14 @@ const (
 type Glance struct {
 	countedAt, polledAt time.Time
 	watched, polled     tally
+	// worst is behind a pointer, which keeps a Glance comparable.
+	worst *[]Finding
 }
 
 type tally struct {
 	critical, warnings int
 	partial            bool
+	findings           *[]Finding
 }
 
 // Feeds is what to read now.
@@ -47,7 +50,17 @@ func (g Glance) After(snapshot *kube.Snapshot, now time.Time) Glance {
 	if now.Sub(g.polledAt) >= pollEvery {
 		g.polledAt, g.polled = now, count(snapshot, now, true)
 	}
+	g.worst = new(slices.Concat(*g.watched.findings, *g.polled.findings))
+	slices.SortStableFunc(*g.worst, worstFirst)
 	return g
+}
+
+// Findings are those that are counted, worst first.
+func (g Glance) Findings() []Finding {
+	if g.worst == nil {
+		return nil
+	}
+	return *g.worst
 }
 
 // Count is the last count, if there is one. Partial means that some check could not see everything.
@@ -63,7 +76,8 @@ func count(snapshot *kube.Snapshot, now time.Time, polls bool) tally {
 	})
 	findings, problems := run(chosen, snapshot, now)
 	sum := tally{partial: slices.ContainsFunc(problems, func(problem kube.Problem) bool { return problem.State != string(feed.Loading) })}
-	for _, finding := range findings {
+	sum.findings = new(slices.DeleteFunc(findings, func(finding Finding) bool { return finding.Severity == info }))
+	for _, finding := range *sum.findings {
 		switch finding.Severity {
 		case critical:
 			sum.critical++

@@ -15,6 +15,8 @@ type Owner struct {
 	parent plan.Ref
 	// retired marks a ReplicaSet scaled to zero: an old revision.
 	retired bool
+	// stuck marks a ReplicaSet that fails to create Pods.
+	stuck bool
 }
 
 // local names an object within one namespace.
@@ -36,6 +38,9 @@ func DecodeOwner(kind plan.Ref, raw []byte) (*Owner, error) {
 		Spec struct {
 			Replicas *int `json:"replicas"`
 		} `json:"spec"`
+		Status struct {
+			Conditions []condition `json:"conditions"`
+		} `json:"status"`
 	}
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		return nil, err
@@ -45,10 +50,26 @@ func DecodeOwner(kind plan.Ref, raw []byte) (*Owner, error) {
 		if (owner.Controller || len(wire.Metadata.Owners) == 1) && owner.Kind != "Node" {
 			retired := wire.Spec.Replicas != nil && *wire.Spec.Replicas == 0
 			parent := plan.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: wire.Metadata.Namespace, Name: owner.Name}
-			return &Owner{child: local{kind: kind.Kind, name: wire.Metadata.Name}, parent: parent, retired: retired}, nil
+			stuck := !retired && slices.Contains(wire.Status.Conditions, condition{Type: "ReplicaFailure", Status: "True"})
+			return &Owner{child: local{kind: kind.Kind, name: wire.Metadata.Name}, parent: parent, retired: retired, stuck: stuck}, nil
 		}
 	}
 	return nil, nil
+}
+
+type condition struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
+}
+
+// Stuck lists the workloads with a ReplicaSet that fails to create Pods.
+func Stuck(links []*Owner) (workloads []plan.Ref) {
+	for _, link := range links {
+		if link.stuck {
+			workloads = append(workloads, link.parent)
+		}
+	}
+	return workloads
 }
 
 type owners map[local]*Owner

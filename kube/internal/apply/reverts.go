@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/plan"
@@ -30,6 +31,8 @@ type standing struct {
 	plan.Step
 	// seen means that a snapshot has shown the step's effect.
 	seen bool
+	// backSince is when a configuration that it removed was first seen again.
+	backSince time.Time
 }
 
 // forget comes before each write, so that kytop's own next change is not taken for a revert.
@@ -66,21 +69,25 @@ func (a *applied) notices(snapshot *state.Snapshot, now time.Time) []state.Notic
 		labelled[object.UID] = object
 	}
 	for uid, step := range a.steps {
-		text, seen := step.revert(snapshot, labelled[uid], now)
-		step.seen = step.seen || seen
-		if text != "" {
-			a.told = lists.AppendKeeping(a.told, state.Notice{At: now, Text: text, Until: now.Add(step.newsFor())}, noticesKept)
+		if notice := step.notice(snapshot, labelled[uid], now); notice.Text != "" {
+			a.told = lists.AppendKeeping(a.told, notice, noticesKept)
 			delete(a.steps, uid)
 		}
 	}
 	return a.told
 }
 
+func (step *standing) notice(snapshot *state.Snapshot, labelled *ttl.Object, now time.Time) state.Notice {
+	if step.Verb == plan.Delete {
+		return step.recreation(snapshot, now)
+	}
+	text, seen := step.revert(snapshot, labelled, now)
+	step.seen = step.seen || seen
+	return state.Notice{At: now, Text: text, Until: now.Add(10 * time.Minute)}
+}
+
 // revert says how a step was reverted, or is empty. It also reports whether the snapshot has caught up with the step.
 func (step standing) revert(snapshot *state.Snapshot, labelled *ttl.Object, now time.Time) (text string, seen bool) {
-	if step.Verb == plan.Delete {
-		return step.recreation(snapshot), false
-	}
 	change := step.Changes[0]
 	if change.Path != ttl.LabelPath {
 		i := slices.IndexFunc(snapshot.Policies, func(p *policy.Policy) bool { return p.UID == step.Object.UID })
@@ -98,13 +105,33 @@ func (step standing) revert(snapshot *state.Snapshot, labelled *ttl.Object, now 
 	return "", false
 }
 
-func (step standing) recreation(snapshot *state.Snapshot) string {
-	for _, configuration := range snapshot.Configurations {
-		if configuration.Name == step.Object.Name && configuration.UID != step.Object.UID {
-			return step.Object.Name + " was recreated after kytop removed it: a Kyverno controller or a GitOps tool still writes it"
-		}
+// recoveryTakes covers a replica's readiness, and the probe that ends the last one's doubt.
+const recoveryTakes = 20 * time.Second
+
+// recreation takes it for a recovery when the webhooks that an unlock has removed come back and can be called.
+func (step *standing) recreation(snapshot *state.Snapshot, now time.Time) state.Notice {
+	back := lists.Find(snapshot.Configurations, func(each *admission.Configuration) bool {
+		return each.Name == step.Object.Name && each.UID != step.Object.UID
+	})
+	if back == nil {
+		return state.Notice{}
 	}
-	return ""
+	if step.backSince.IsZero() {
+		step.backSince = now
+	}
+	controller := snapshot.Install.Controller(admission.Admission)
+	mayRecover := back.ForResources() && controller != nil
+	isBroken := func(hook admission.Webhook) bool {
+		return hook.Configuration.Name == back.Name && hook.Broken(now) != ""
+	}
+	switch {
+	case mayRecover && controller.Ready > 0 && !slices.ContainsFunc(snapshot.Webhooks, isBroken):
+		return state.Notice{At: now, Text: "Kyverno has written " + back.Name + " again", Recovery: true}
+	case mayRecover && now.Sub(step.backSince) < recoveryTakes:
+		return state.Notice{}
+	}
+	text := back.Name + " was recreated after kytop removed it: a Kyverno controller or a GitOps tool still writes it"
+	return state.Notice{At: now, Text: text, Until: now.Add(30 * time.Second)}
 }
 
 // compare takes the object as the snapshot has it, with the value of the field that the step changed.
@@ -121,12 +148,4 @@ func (step standing) compare(object plan.Meta, value json.RawMessage) (text stri
 		return fmt.Sprintf("%s was reverted by %s", step.Object, writer), true
 	}
 	return fmt.Sprintf("%s was changed again by %s", step.Object, writer), true
-}
-
-// newsFor is how long a revert is worth a warning. A webhook configuration that is back is usually Kyverno recovering.
-func (step standing) newsFor() time.Duration {
-	if step.Verb == plan.Delete {
-		return 30 * time.Second
-	}
-	return 10 * time.Minute
 }

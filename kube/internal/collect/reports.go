@@ -30,6 +30,7 @@ func collectReports(env *feed.Env) part {
 		rules            report.RuleNames
 		dirty            = map[string]bool{}
 		trend            []int
+		stuck            stuckWorkloads
 		sampled, indexed time.Time
 	)
 	return func(r *round) {
@@ -51,7 +52,9 @@ func collectReports(env *feed.Env) part {
 			scope.Resource, scope.MetadataOnly = resource, resource.Kind != "ReplicaSet"
 			specs = append(specs, scope)
 		}
-		changed = append(changed, gather(r, state.Owners, owners, specs...)...)
+		relinked := gather(r, state.Owners, owners, specs...)
+		stuck = stuck.after(relinked, owners)
+		r.Stuck, changed = stuck, append(changed, relinked...)
 		if names := ruleNames(r.Snapshot); !maps.EqualFunc(names, rules, slices.Equal) {
 			rules, changed = names, append(changed, indexer.Namespaces()...)
 		}

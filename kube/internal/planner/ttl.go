@@ -56,7 +56,7 @@ func (pl *Planner) Extend(ctx context.Context, objects []*ttl.Object, when ttl.W
 	case contents:
 		p.Title += " and its contents"
 	default:
-		p.Warn("Inside it, %s will still expire sooner: %s. To extend those too, press a in the dashboard or add --contents.",
+		p.Warn("Inside it, %s will still expire sooner: %s. To extend those too, add --contents, or use the dialog's key for that.",
 			words.Count(len(sooner), "object"), words.List(sooner, 3))
 	}
 	pl.explainDeadlines(ctx, p, changed)

@@ -13,6 +13,7 @@ import (
 	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/preview"
 	"github.com/kytop/kytop/kube/internal/uses"
+	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/rbac"
 	"github.com/kytop/kytop/kube/report"
 )
@@ -43,6 +44,8 @@ type Basis struct {
 	// ContextEntries are whole only if their Source has no problem.
 	ContextEntries []*uses.Entry
 	Ungenerated    []Ungenerated
+	// Stuck has, by namespace, the workloads with a ReplicaSet that fails to create Pods.
+	Stuck map[string][]plan.Ref
 	// Labels are read only while something groups or filters by one.
 	Labels *Labels
 	// Inventory is read only for an impact.

@@ -73,4 +73,6 @@ type Notice struct {
 	Text string
 	// Until is when it stops being a warning.
 	Until time.Time
+	// Recovery means that it is good news, and so no warning.
+	Recovery bool
 }
