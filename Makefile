@@ -44,9 +44,9 @@ generate: ## Rewrite the golden frames and the generated tables in docs
 picture: build ## Redraw the README's picture from the demo
 	go run ./cmd/internal/screenshot -wait 27s ./kytop > docs/overview.svg
 
-bench: build ## Measure kytop, the raw read and k9s on 50,000 generated reports (Linux)
-	@$(servers); tools=$$(.ci/tool k9s=0.50.18); \
-	go run ./cmd/internal/bench -kytop "$$PWD/kytop" -k9s "$$tools/k9s" $(BENCHFLAGS)
+bench: build ## Measure kytop, its last release, the raw read and k9s on 50,000 generated reports (Linux)
+	@$(servers); tools=$$(.ci/tool k9s=0.50.18); last=$$(.ci/last-release); \
+	go run ./cmd/internal/bench -kytop "$$PWD/kytop" -last-release "$$last" -k9s "$$tools/k9s" $(BENCHFLAGS)
 
 soak: ## Run the dashboard under churn for ten minutes, and fail if it grows (Linux)
 	@$(servers); go run ./cmd/internal/bench -soak 10m

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/sahilm/fuzzy"
-
 	"github.com/kytop/kytop/kube/plan"
+	"github.com/kytop/kytop/kube/report"
 )
 
 // field is something of a row that can be searched, named in a filter and sorted by.
@@ -26,6 +24,8 @@ type field[T any] struct {
 	onlyByName bool
 	// unique values are not worth remembering a match for.
 	unique bool
+	// check, if set, gives what the value depends on alone. All such fields of a row are then judged at once.
+	check func(T) *report.Check
 	// rank orders the values, if not the alphabet.
 	rank func(string) int
 }
@@ -83,87 +83,6 @@ func searchWords(filter string) []string {
 		}
 	}
 	return words
-}
-
-// closeness is how well a row matches.
-type closeness uint8
-
-const (
-	missed closeness = iota
-	scattered
-	exact
-)
-
-func (f field[T]) compare(t term, text string) closeness {
-	text = strings.ToLower(text)
-	for _, value := range t.values {
-		switch {
-		case t.field != "" && strings.ContainsAny(value, "*?"):
-			if matched, _ := path.Match(strings.ReplaceAll(value, "/", " "), strings.ReplaceAll(text, "/", " ")); matched {
-				return exact
-			}
-		case t.field != "" && f.whole:
-			if text == value {
-				return exact
-			}
-		case strings.Contains(text, value):
-			return exact
-		case t.field == "" && !t.negated && !f.prose && scatteredIn(value, text) != nil:
-			return scattered
-		}
-	}
-	return missed
-}
-
-// scatteredIn gives the bytes of text that a word matches fuzzily. Most texts are turned away before the matcher allocates.
-func scatteredIn(word, text string) []int {
-	rest := text
-	for _, r := range word {
-		at := strings.IndexRune(rest, r)
-		if at < 0 {
-			return nil
-		}
-		rest = rest[at+1:]
-	}
-	for _, match := range fuzzy.FindNoSort(word, []string{text}) {
-		return match.MatchedIndexes
-	}
-	return nil
-}
-
-// matcher remembers the verdict on each distinct value, as 100,000 rows share a few hundred.
-func matcher[T any](fields []field[T], t term) func(T) closeness {
-	remembered := make([]map[string]closeness, len(fields))
-	for i := range fields {
-		remembered[i] = map[string]closeness{}
-	}
-	type judged struct {
-		text  string
-		found closeness
-		known bool
-	}
-	// Neighbouring rows share most values, and comparing is cheaper than hashing.
-	last := make([]judged, len(fields))
-	return func(row T) closeness {
-		best := missed
-		for i := 0; i < len(fields) && best != exact; i++ {
-			if text := fields[i].value(row); !last[i].known || last[i].text != text {
-				found, known := remembered[i][text]
-				if !known {
-					found = fields[i].compare(t, text)
-					if !fields[i].unique {
-						remembered[i][text] = found
-					}
-				}
-				last[i] = judged{text: text, found: found, known: true}
-			}
-			best = max(best, last[i].found)
-		}
-		if t.negated {
-			return exact - best
-		}
-		return best
-	}
 }
 
 func named[T any](fields []field[T], name string) ([]field[T], error) {

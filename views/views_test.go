@@ -8,6 +8,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/plan"
 	"github.com/kytop/kytop/kube/report"
 	"github.com/kytop/kytop/theme"
@@ -105,6 +107,19 @@ func BenchmarkReports(b *testing.B) {
 			runtime.ReadMemStats(&after)
 			b.ReportMetric(float64(after.HeapAlloc-before.HeapAlloc)/1e6, "MB-kept")
 			runtime.KeepAlive(index)
+		})
+	}
+}
+
+func BenchmarkViolations(b *testing.B) {
+	snapshot := &kube.Snapshot{Config: &admission.Config{}, Reports: indexOf(b, 50_000)}
+	for _, query := range []Query{{}, {By: "policy"}, {Filter: "service-4242"}, {Filter: "svc42"}, {Filter: "ns:load-7 severity:high !policy:11"}} {
+		b.Run(query.By+query.Filter, func(b *testing.B) {
+			for b.Loop() {
+				if sheet := violations.Build(Input{Snapshot: snapshot, Query: query}); sheet.Len == 0 {
+					b.Fatal("there are no rows")
+				}
+			}
 		})
 	}
 }

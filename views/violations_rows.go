@@ -71,13 +71,14 @@ func violationFields(in Input) []field[finding] {
 	if in.Raw {
 		object = func(f finding) *plan.Ref { return f.Subject }
 	}
+	check := func(f finding) *report.Check { return f.Check }
 	return slices.Concat(objectFields(object), []field[finding]{
-		{name: "policy", value: func(f finding) string { return f.Policy }},
-		{name: "severity", whole: true, rank: report.Rank, value: func(f finding) string { return severityOf(f.Check) }},
+		{name: "policy", check: check, value: func(f finding) string { return f.Policy }},
+		{name: "severity", whole: true, rank: report.Rank, check: check, value: func(f finding) string { return severityOf(f.Check) }},
 		{name: "result", whole: true, value: func(f finding) string { return f.Outcome }},
-		{name: "rule", prose: true, value: func(f finding) string { return f.Rule }},
-		{name: "category", prose: true, value: func(f finding) string { return f.Category }},
-		{name: "source", prose: true, whole: true, value: func(f finding) string { return f.Source }},
+		{name: "rule", prose: true, check: check, value: func(f finding) string { return f.Rule }},
+		{name: "category", prose: true, check: check, value: func(f finding) string { return f.Category }},
+		{name: "source", prose: true, whole: true, check: check, value: func(f finding) string { return f.Source }},
 		{name: "message", prose: true, value: func(f finding) string { return f.Message }},
 		noteField(in),
 	}, labelFields(in))

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command bench fills a real API server with generated reports, and measures kytop,
+// Command bench fills a real API server with generated reports, and measures kytop, its last release,
 // the raw paged read and k9s on it in one run. It prints a Markdown table.
 package main
 
@@ -27,11 +27,11 @@ import (
 )
 
 type bench struct {
-	ctx              context.Context
-	server           *testcluster.Server
-	home, kubeconfig string
-	kytop, k9s       string
-	reports          int
+	ctx                     context.Context
+	server                  *testcluster.Server
+	home, kubeconfig        string
+	kytop, lastRelease, k9s string
+	reports, rounds         int
 	// only names the one part to measure, if not all are wanted.
 	only string
 	// tenth is what loading took with a tenth of the reports, if that was measured.
@@ -41,6 +41,8 @@ type bench struct {
 func main() {
 	b := &bench{}
 	flag.StringVar(&b.kytop, "kytop", "", "the kytop binary")
+	flag.StringVar(&b.lastRelease, "last-release", "", "the binary of the release to compare with")
+	flag.IntVar(&b.rounds, "rounds", 3, "how often each build's dashboard is measured; loading is measured three times as often")
 	flag.StringVar(&b.k9s, "k9s", "", "the k9s binary; without it k9s is not measured")
 	flag.IntVar(&b.reports, "reports", 50_000, "how many reports to generate")
 	flag.StringVar(&b.kubeconfig, "cluster", "", "the kubeconfig of a filled loopback cluster to measure on, instead of starting one")
@@ -63,7 +65,7 @@ func (b *bench) run(soak time.Duration) (err error) {
 	}
 	defer os.RemoveAll(b.home)
 	if soak == 0 {
-		fmt.Print("| Measure | Result | Target | Met |\n| --- | --- | --- | --- |\n")
+		fmt.Print(tableHead)
 	}
 	if b.kubeconfig != "" {
 		if err := b.attach(); err != nil {

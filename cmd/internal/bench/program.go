@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -94,17 +93,18 @@ func peakMegabytes(pid int) float64 {
 
 // busy is the share of one core that the program uses over a stretch, in percent.
 func (p *program) busy(stretch time.Duration) float64 {
-	const ticksPerSecond, userField = 100, 13
-	ticks := func() (sum float64) {
-		if fields := strings.Fields(proc(p.Process.Process.Pid, "stat")); len(fields) > userField+1 {
-			for _, field := range fields[userField : userField+2] {
-				n, _ := strconv.ParseFloat(field, 64)
-				sum += n
-			}
+	// The counts in stat have steps of 10 ms, which is most of what an idle program uses. Those of the scheduler are in nanoseconds.
+	used := func() (sum time.Duration) {
+		pid := p.Process.Process.Pid
+		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+		for _, thread := range threads {
+			var running time.Duration
+			_, _ = fmt.Sscan(proc(pid, "task/"+thread.Name()+"/schedstat"), &running)
+			sum += running
 		}
 		return sum
 	}
-	before := ticks()
+	before := used()
 	time.Sleep(stretch)
-	return 100 * (ticks() - before) / ticksPerSecond / stretch.Seconds()
+	return 100 * (used() - before).Seconds() / stretch.Seconds()
 }

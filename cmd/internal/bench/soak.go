@@ -75,7 +75,7 @@ func (b *bench) tour(keyboard io.Writer) error {
 	name := fmt.Sprintf("passing-%d", time.Now().UnixNano())
 	err := b.create(`{"apiVersion":"v1","kind":"ConfigMap",`+
 		`"metadata":{"name":%q,"namespace":"default","labels":{"cleanup.kyverno.io/ttl":"1m"}}}`, name)
-	for _, keys := range []string{"2", "3", "4", "5", "6b", "j", "7", "8", ":history\r", "", "", "j", "1", "", "", ""} {
+	for _, keys := range []string{"2", "3", "4", "5", "6b\r", "j", "7", "8", ":history\r", "", "", "j", "1", "", "", ""} {
 		_, _ = io.WriteString(keyboard, keys)
 		err = cmp.Or(err, b.stampSweeper())
 		time.Sleep(500 * time.Millisecond)

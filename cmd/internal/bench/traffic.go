@@ -28,7 +28,7 @@ func (b *bench) measureTraffic() error {
 	}
 	large, keys, err := b.watchTraffic(50_000)
 	atMost("Memory that three replicas of 50,000 series add", "%.0f MB", large-small, 30, "")
-	percentileWithin("Key to frame, p99, while scraping them", keys, 99, frame)
+	compareTimes("Key to frame, p99, while scraping them", keys, nil, 99, slowestKey)
 	return err
 }
 
@@ -62,7 +62,7 @@ func (b *bench) watchTraffic(series int) (megabytes float64, keys []time.Duratio
 	}
 	defer p.Close()
 	p.sees(`(?s)` + loaded + `.*policy-00`)
-	keys = p.keyToFrame(func(presses int) bool { return presses < 1000 })
+	keys = p.keyToFrame(func(presses int) bool { return presses < 500 })
 	return p.peakMegabytes(), keys, p.err
 }
 
