@@ -114,7 +114,7 @@ func TestTheOwnersLabelIsAGrouping(t *testing.T) {
 	options := demoOptions("sandbox")
 	options.OwnerLabel = "kubernetes.io/metadata.name"
 	drive(t, options, func(t *testing.T, d *driver) {
-		d.keys("6 b")
+		d.keys("6 b enter")
 		d.pass(2 * time.Second)
 		d.expect(t, "by label:kubernetes.io/metadata.name")
 		d.keys("/storefront enter enter")

@@ -25,6 +25,7 @@ var fleetPane = &Pane{
 	},
 	legend: []meaning{
 		{of: "sign in", is: "The context's credential plugin needs you. Open the row to run it."},
+		{of: "busy", is: "The server takes connections, and did not answer in time. It is asked again."},
 		{of: "READY", is: "The admission controller's ready replicas, out of those wanted."},
 		{of: "FAIL RESULTS", is: "The results that fail, warn or end in an error. A workload has several: open the cluster to count those."},
 		{of: "EXPIRED", is: "The objects whose TTL has run out."},
@@ -86,7 +87,7 @@ func verdictSpan(r fleet.Row) Span {
 	switch r.State {
 	case fleet.Waiting:
 		return muted(string(r.State))
-	case fleet.SignIn, fleet.Unreachable:
+	case fleet.SignIn, fleet.Busy, fleet.Unreachable:
 		return warn(string(r.State))
 	}
 	return Span{r.Health.Verdict, VerdictRole(r.Health)}

@@ -2,8 +2,10 @@ package fleet
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -116,6 +118,53 @@ func TestDeadAndSlowClustersHoldUpNoOther(t *testing.T) {
 			t.Errorf("in the end: %v", got)
 		}
 	})
+}
+
+func TestAServerThatIsOnlyBusyIsNotUnreachable(t *testing.T) {
+	silent := func(request *http.Request) (*http.Response, error) {
+		httptrace.ContextClientTrace(request.Context()).GotConn(httptrace.GotConnInfo{Conn: &tls.Conn{}})
+		<-request.Context().Done()
+		return nil, request.Context().Err()
+	}
+	turnsAway := func(*http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: http.StatusTooManyRequests, Body: http.NoBody}, nil
+	}
+	hangs := func(request *http.Request) (*http.Response, error) {
+		<-request.Context().Done()
+		return nil, request.Context().Err()
+	}
+	for name, each := range map[string]struct {
+		version, others transport
+		state           State
+		verdict         string
+	}{
+		"late with one request":  {version: silent, state: Read, verdict: kube.Enforcing},
+		"late with all":          {version: silent, others: hangs, state: Busy, verdict: kube.Unknown},
+		"turns one request away": {version: turnsAway, state: Read, verdict: kube.Enforcing},
+		"turns all away":         {version: turnsAway, others: turnsAway, state: Read, verdict: kube.Unknown},
+		"takes no connection":    {version: hangs, others: hangs, state: Unreachable, verdict: kube.Unknown},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(t *testing.T) {
+				cluster, _ := demo.New("sandbox")
+				f := New([]string{name}, func(ctx context.Context, _ string, options kube.Options) (*kube.Session, error) {
+					options.Config = &rest.Config{Host: "https://demo.invalid", Transport: transport(func(request *http.Request) (*http.Response, error) {
+						switch {
+						case request.URL.Path == "/version":
+							return each.version(request)
+						case each.others != nil:
+							return each.others(request)
+						}
+						return cluster.RoundTrip(request)
+					})}
+					return kube.Connect(ctx, options)
+				})
+				if f.Read(t.Context()); f.Rows()[0].State != each.state || f.Rows()[0].Health.Verdict != each.verdict {
+					t.Errorf("the row is %+v", f.Rows()[0])
+				}
+			})
+		})
+	}
 }
 
 func TestSpreadsSayWhereAPolicyDiffers(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kytop/kytop/kube"
+	"github.com/kytop/kytop/kube/internal/feed"
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
@@ -38,6 +39,8 @@ func (f *Fleet) read(ctx context.Context, last Row, options kube.Options, reduce
 		return last, 0
 	case errors.Is(err, kube.ErrNeedsPerson):
 		row = unread(last.Context, SignIn, errors.New("its credential plugin needs you to sign in"))
+	case errors.Is(err, feed.ErrBusy):
+		row = unread(last.Context, Busy, err)
 	case err != nil:
 		row = unread(last.Context, Unreachable, err)
 	}

@@ -17,12 +17,13 @@ import (
 // State is how far a cluster has been read.
 type State string
 
-// SignIn means that its credential plugin gave no credential without a person.
+// SignIn means that its credential plugin gave no credential without a person, and Busy that it is there and did not answer in time.
 const (
 	Waiting     State = "waiting"
 	Reading     State = "reading"
 	Read        State = "read"
 	SignIn      State = "sign in"
+	Busy        State = "busy"
 	Unreachable State = "unreachable"
 )
 

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,6 +40,7 @@ type Client struct {
 	discovery   *discovery.DiscoveryClient
 	dialer      *connrotation.Dialer
 	timeout     time.Duration
+	answered    atomic.Bool
 }
 
 // New prepares a client without touching the network.
@@ -75,6 +77,9 @@ func Nowhere() *Client { return &Client{http: &http.Client{}, dialer: connrotati
 
 // DropConnections closes every connection, so that nothing more is sent down one that has stalled.
 func (c *Client) DropConnections() { c.dialer.CloseAll() }
+
+// HasAnswered reports whether the server has ever granted a request.
+func (c *Client) HasAnswered() bool { return c.answered.Load() }
 
 // Request is one call. The method defaults to GET and both content types to JSON.
 type Request struct {
@@ -135,6 +140,7 @@ func (c *Client) Open(ctx context.Context, request Request) (body io.ReadCloser,
 		warnings = append(warnings, warning.Text)
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
+		c.answered.Store(true)
 		return response.Body, warnings, nil
 	}
 	defer response.Body.Close()

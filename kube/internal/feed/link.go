@@ -2,10 +2,13 @@ package feed
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kytop/kytop/kube/internal/api"
@@ -22,6 +25,9 @@ const (
 )
 
 var errStalled = errors.New("the connection stalled")
+
+// ErrBusy is the silence of a server that has finished a TLS handshake, and so is there.
+var ErrBusy = errors.New("the server does not answer, though it takes connections")
 
 // Link knows whether the server answers. A watch on a dead connection looks just like
 // a quiet one, so each unbroken stretch of answers is an epoch and no watch outlives its own.
@@ -94,7 +100,7 @@ func (l *Link) Run() {
 				return
 			}
 			pause, timeout = probeEvery, probeTimeout
-		case heard.IsZero() && (l.env.Once || api.Code(err) != http.StatusTooManyRequests):
+		case heard.IsZero() && api.Code(err) != http.StatusTooManyRequests:
 			l.env.stop(Unreachable{err})
 		default:
 			l.fail(err)
@@ -124,13 +130,25 @@ func (l *Link) probe(timeout time.Duration) error {
 	}
 	ctx, cancel := context.WithTimeout(l.env.ctx, timeout)
 	defer cancel()
+	var isSecured atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		_, isTLS := got.Conn.(*tls.Conn)
+		isSecured.Store(isTLS)
+	}})
 	_, err := l.env.Client.Do(ctx, api.Request{Path: "/version"})
-	switch code := api.Code(err); {
-	case code == http.StatusForbidden:
+	heard, _ := l.State()
+	switch code, isLate := api.Code(err), errors.Is(err, context.DeadlineExceeded); {
+	// Each source of a single reading says for itself that it was turned away.
+	case code == http.StatusForbidden, code == http.StatusTooManyRequests && l.env.Once:
 		return nil
+	// This request may only be behind the others in the server's queue.
+	case isLate && heard.IsZero() && l.env.Client.HasAnswered():
+		return nil
+	case isLate && isSecured.Load():
+		return ErrBusy
 	case code == http.StatusUnauthorized:
 		return fmt.Errorf("the server rejects your credentials (%w)", err)
-	case errors.Is(err, context.DeadlineExceeded):
+	case isLate:
 		return errors.New("the server does not answer")
 	}
 	return err
