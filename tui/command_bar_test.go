@@ -37,10 +37,11 @@ func TestGroupingsAreOffered(t *testing.T) {
 func TestTheFooterOffersOnlyWhatTheRowAllows(t *testing.T) {
 	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
 		for filter, isOffered := range map[string]bool{"state:expired": true, "state:active": false} {
-			d.keys("7 esc /" + filter + " enter")
+			d.keys("7 /" + filter + " enter")
 			if d.pass(time.Second); strings.Contains(d.line(23), "ctrl+d") != isOffered {
 				t.Errorf("for %s the footer is %q", filter, d.line(23))
 			}
+			d.keys("esc")
 		}
 	})
 }

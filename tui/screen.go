@@ -36,6 +36,7 @@ func (m *model) frame() []string {
 	} else {
 		lines = []string{m.header(), m.tabs()}
 	}
+	m.page.showOnly(m.page.pane.SheetsOn(m.height))
 	var banner []views.Line
 	if len(m.page.sheets) > 1 {
 		banner = m.banner()
@@ -142,9 +143,7 @@ func (m *model) tabs() string {
 func (m *model) body(top, height, free int) []string {
 	lines := make([]string, height-free)
 	p := m.page
-	places := views.Arrange(p.sheets, m.width, height)
-	p.showOnly(len(slices.DeleteFunc(slices.Clone(places), func(place image.Rectangle) bool { return place.Dx() == 0 })))
-	for i, place := range places[:p.shown] {
+	for i, place := range views.Arrange(p.sheets[:p.shown], m.width, height) {
 		place.Min.Y, place.Max.Y = min(place.Min.Y, len(lines)), min(place.Max.Y, len(lines))
 		drawn := p.sheets[i].Draw(m.theme, &p.cursors[i], i == p.focus, place.Dx(), place.Dy())
 		for y, line := range drawn.Lines {

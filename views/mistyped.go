@@ -35,7 +35,7 @@ func (p *Pane) Mistyped(in Input) []string {
 }
 
 func matchesAny(f field[string], t term, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return f.compare(t, name) != missed })
+	return slices.ContainsFunc(names, func(name string) bool { return f.compare(&t, name) != missed })
 }
 
 // policyNames includes those that only reports or Events know, such as another scanner's.

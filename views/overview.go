@@ -31,12 +31,20 @@ func card(of *Pane, build func(Input) *Sheet) *Pane {
 
 const (
 	coreCards = 5
-	// The other cards are shown from this height on. The two lists share a row from this width on.
-	roomyHeight, roomyWidth = 27, 200
+	// The other cards are shown on a screen of this height. The two lists share a row from this width on.
+	roomyHeight, roomyWidth = 31, 200
 )
 
+// SheetsOn is how many of a pane's sheets a screen has room for.
+func (p *Pane) SheetsOn(screenHeight int) int {
+	if screenHeight < roomyHeight {
+		return max(1, min(len(p.Cards), coreCards))
+	}
+	return max(1, len(p.Cards))
+}
+
 // Arrange places a pane's sheets. One fills the screen. Of the overview's, three share the top and the others
-// stand below in rows, each as high as it needs. A card for which there is no room gets an empty place.
+// stand below in rows, each as high as it needs.
 func Arrange(sheets []*Sheet, width, height int) []image.Rectangle {
 	if len(sheets) == 1 {
 		return []image.Rectangle{image.Rect(0, 0, width, height)}
@@ -45,9 +53,6 @@ func Arrange(sheets []*Sheet, width, height int) []image.Rectangle {
 	third := width / 3
 	places := []image.Rectangle{image.Rect(0, 0, third, top), image.Rect(third, 0, 2*third, top), image.Rect(2*third, 0, width, top)}
 	lists := sheets[len(places):]
-	if height < roomyHeight {
-		lists = sheets[len(places):coreCards]
-	}
 	var wanted []int
 	for _, sheet := range lists {
 		wanted = append(wanted, sheet.wantedHeight())
@@ -64,7 +69,7 @@ func Arrange(sheets []*Sheet, width, height int) []image.Rectangle {
 		}
 		top += high
 	}
-	return append(places, make([]image.Rectangle, len(sheets)-len(places))...)
+	return places
 }
 
 func (s *Sheet) wantedHeight() int {

@@ -1,7 +1,6 @@
 package apply_test
 
 import (
-	"context"
 	"net/http"
 	"strings"
 	"testing"
@@ -73,7 +72,6 @@ func TestReadOnlyAllowsOnlyTheDryRun(t *testing.T) {
 }
 
 func TestARevertIsAWarningForAsLongAsItIsNews(t *testing.T) {
-	unlock := func(ctx context.Context, s *kube.Session) (*plan.Plan, error) { return s.PlanPrune(ctx, true) }
 	for want, each := range map[string]struct {
 		ask    f.Planner
 		revert f.Change
@@ -81,9 +79,6 @@ func TestARevertIsAWarningForAsLongAsItIsNews(t *testing.T) {
 	}{
 		"was reverted by someone else":      {ask: f.ExtendAll, revert: f.Set(debug, label, "2h"), lasts: 10 * time.Minute},
 		"was changed again by someone else": {ask: f.ExtendAll, revert: f.Set(debug, label, "9d"), lasts: 10 * time.Minute},
-		"was recreated": {
-			ask: unlock, revert: f.Object(f.MutatingHooks, "labels: {webhook.kyverno.io/managed-by: kyverno}"), lasts: 30 * time.Second,
-		},
 	} {
 		f.Run(t, want, f.Given{f.Expiring(debug, "2h")}, func(t *testing.T, c *f.Cluster) {
 			session := c.Connect(kube.Options{Feeds: kube.Watched})
@@ -100,6 +95,32 @@ func TestARevertIsAWarningForAsLongAsItIsNews(t *testing.T) {
 			}
 			f.Says(t, warnings(each.lasts-5*time.Second), want)
 			f.Says(t, warnings(each.lasts), "!"+want)
+		})
+	}
+}
+
+func TestWebhooksThatComeBackAreAnAlarmOnlyIfKyvernoHasNot(t *testing.T) {
+	for name, each := range map[string]struct {
+		ready     int
+		recovered bool
+	}{"Kyverno is back": {ready: 3, recovered: true}, "Kyverno is still down": {}} {
+		f.Run(t, name, nil, func(t *testing.T, c *f.Cluster) {
+			session := c.Connect(kube.Options{Feeds: kube.Watched})
+			p, err := session.PlanPrune(t.Context(), true)
+			if err != nil {
+				t.Fatal(err)
+			}
+			c.Apply(session, p)
+			c.Change(f.Merge(f.Admission, "{status: {readyReplicas: %d}}", each.ready),
+				f.Object(f.MutatingHooks, "labels: {webhook.kyverno.io/managed-by: kyverno}"))
+			time.Sleep(30 * time.Second)
+			isAlarming := func(after time.Duration) bool {
+				return strings.Contains(strings.Join(session.Snapshot().Warnings(time.Now().Add(after)), "\n"), "was recreated")
+			}
+			if notices := session.Snapshot().Notices; len(notices) != 1 || notices[0].Recovery != each.recovered ||
+				isAlarming(0) == each.recovered || isAlarming(30*time.Second) {
+				t.Errorf("the notices are %+v", notices)
+			}
 		})
 	}
 }
