@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	tea "charm.land/bubbletea/v2"
 )
 
 func TestTheCommandBarListsAndCompletes(t *testing.T) {
@@ -36,6 +38,7 @@ func TestGroupingsAreOffered(t *testing.T) {
 
 func TestTheFooterOffersOnlyWhatTheRowAllows(t *testing.T) {
 	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		d.deliver(tea.WindowSizeMsg{Width: 160, Height: 24})
 		for filter, isOffered := range map[string]bool{"state:expired": true, "state:active": false} {
 			d.keys("7 /" + filter + " enter")
 			if d.pass(time.Second); strings.Contains(d.line(23), "ctrl+d") != isOffered {

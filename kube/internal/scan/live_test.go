@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,10 +15,10 @@ import (
 	"github.com/kytop/kytop/kube/internal/evaluate"
 	"github.com/kytop/kytop/kube/internal/field"
 	"github.com/kytop/kytop/kube/internal/match"
-	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/internal/scan"
 	"github.com/kytop/kytop/kube/internal/state"
 	"github.com/kytop/kytop/kube/policy"
+	"github.com/kytop/kytop/kube/report"
 )
 
 // TestTheEvaluatorAgreesWithLiveReports only reads. It takes whatever policies and objects a cluster has, once Kyverno has scanned them.
@@ -53,7 +54,7 @@ func TestTheEvaluatorAgreesWithLiveReports(t *testing.T) {
 			}
 		}
 	}
-	results, decided := 0, 0
+	results, decided, excepted := 0, 0, s.Reports.Excepted()
 	for _, resource := range types {
 		must(client.Each(t.Context(), api.Selection{Collection: resource.Ref}, func(raw []byte) {
 			var head metav1.PartialObjectMetadata
@@ -76,7 +77,9 @@ func TestTheEvaluatorAgreesWithLiveReports(t *testing.T) {
 					continue
 				}
 				decided++
-				isExcepted := result.Outcome == "skip" && state.GateOf(s, key.Policy, object.Now).Lets(rule, object.Request).Step == reach.Exception
+				isExcepted := slices.ContainsFunc(excepted, func(f report.Finding) bool {
+					return f.Check == result.Check && f.Subject == result.Subject
+				})
 				if violates := result.Outcome != "pass" && result.Outcome != "skip"; violates != (own.Outcome == evaluate.Fail) && !isExcepted {
 					t.Errorf("wrong: %s", line)
 				}
