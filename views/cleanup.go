@@ -106,25 +106,6 @@ func deletionTable(in Input) table[deletion, deletionItem] {
 	}
 }
 
-// ttlRows pins the Namespace in view first, since everything else goes with it.
-func ttlRows(in Input) ([]deletion, Line) {
-	rows := make([]deletion, 0, len(in.TTLs))
-	counts := map[ttl.State]int{}
-	for _, object := range in.TTLs {
-		switch {
-		case in.Namespace == "", object.Namespace == in.Namespace:
-			rows = append(rows, labelled{object})
-		case object.Home() == in.Namespace:
-			rows = slices.Insert(rows, 0, deletion(labelled{object}))
-		default:
-			continue
-		}
-		counts[object.State(in.Now)]++
-	}
-	return rows, Dotted(counted(counts[ttl.Expired], "expired", theme.Bad), counted(counts[ttl.Invalid], "invalid", theme.Warn),
-		counted(counts[ttl.Terminating], "terminating", theme.Warn), counted(counts[ttl.Active], "active", theme.Muted))
-}
-
 func lifeBar(in Input, d deletion) Span {
 	if due := d.due(in); due.IsZero() || in.Now.After(due) {
 		return Span{}
@@ -149,7 +130,8 @@ func buildCleanup(in Input, policies []deletion) *Sheet {
 		{Column{Title: "WILL DELETE", Least: 15, Prose: true}, func(d deletion) Span { return d.outcome(in) }},
 		{Column{Title: "WHY", Least: 24, Prose: true, Spare: 5}, func(d deletion) Span { return muted(d.fate(in).Reason) }},
 	}
-	rows, summary := ttlRows(in)
+	kept := keepTTLs(in)
+	rows := slices.Clip(kept.rows)
 	for _, policy := range policies {
 		// A policy takes its place among the countdowns, after the pinned Namespace.
 		due := policy.due(in)
@@ -164,7 +146,7 @@ func buildCleanup(in Input, policies []deletion) *Sheet {
 		rows = slices.Insert(rows, at, policy)
 	}
 	sheet := t.sheet(in, rows)
-	sheet.Summary = summary
+	sheet.Summary, sheet.kept.ttls = kept.summary(in.Now), kept
 	sheet.Empty = "Nothing has the label " + ttl.Label + ". Give an object one with: kytop ttl set KIND/NAME 2h"
 	return sheet
 }
@@ -191,10 +173,10 @@ func buildCleanupCard(in Input) *Sheet {
 		{Column{Least: 8, Prose: true}, func(d deletion) Span { return Span{d.fate(in).Brief, briefFate(d.fate(in)).Role} }},
 		{Column{Spare: 2, Least: 44, Prose: true}, func(d deletion) Span { return muted(d.fate(in).Reason) }},
 	}
-	rows, summary := ttlRows(in)
-	sheet := t.sheet(in, rows)
-	sheet.Summary, sheet.Empty = summary, "Nothing has a TTL."
-	if len(summary) > 0 {
+	kept := keepTTLs(in)
+	sheet := t.sheet(in, kept.rows)
+	sheet.Empty, sheet.kept.ttls = "Nothing has a TTL.", kept
+	if summary := kept.summary(in.Now); len(summary) > 0 {
 		sheet.Summary = append(Text(theme.Muted, "TTLs: "), summary...)
 	}
 	return sheet

@@ -54,6 +54,7 @@ type Input struct {
 type keptWork struct {
 	violations *keptViolations
 	policies   *keptPolicies
+	ttls       *keptTTLs
 }
 
 func (in Input) clusters() []fleet.Row {

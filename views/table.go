@@ -12,12 +12,18 @@ import (
 const (
 	// measuredRows are spread over the sheet, so that columns hold still while it scrolls.
 	measuredRows = 64
-	gutter       = 2
+	// A card is seldom scrolled, and is built every second.
+	measuredOnCard = 10
+	gutter         = 2
 )
 
 func (s *Sheet) measure() {
 	s.widths = make([]int, len(s.Columns))
-	for row := 0; row < s.Len; row += max(1, s.Len/measuredRows) {
+	end, step := s.Len, max(1, s.Len/measuredRows)
+	if s.headless {
+		end, step = min(s.Len, measuredOnCard), 1
+	}
+	for row := 0; row < end; row += step {
 		widen(s.widths, s.Cells(row))
 	}
 }

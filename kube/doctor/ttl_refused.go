@@ -18,6 +18,9 @@ var ttlRefused = check{
 	needs:  kube.Controllers | kube.Policies,
 	sweeps: kube.TTLs,
 	run: func(c *cluster) {
+		if !state.GuardsDeletes(c.Snapshot) {
+			return
+		}
 		refused := map[string][]string{}
 		for _, object := range c.TTLs {
 			if fate := c.Fate(object, c.now); fate.WillDelete == kube.No && fate.Cause == state.ByPolicy {

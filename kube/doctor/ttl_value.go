@@ -12,7 +12,7 @@ var ttlValue = check{
 	name: "ttl-value", finds: "a TTL that does not parse, or does not mean what it seems to", sweeps: kube.TTLs,
 	run: func(c *cluster) {
 		for _, object := range c.TTLs {
-			f := Finding{Object: object.Ref, Evidence: fmt.Sprintf("The label %s is %q.", ttl.Label, object.Value)}
+			f := Finding{Object: object.Ref}
 			switch {
 			case object.Deleting:
 				continue
@@ -25,6 +25,7 @@ var ttlValue = check{
 			default:
 				continue
 			}
+			f.Evidence = fmt.Sprintf("The label %s is %q.", ttl.Label, object.Value)
 			f.Fix = "Set what was meant: " + c.on("kytop", object.Ref, "ttl", "set") + " DURATION"
 			c.report(warning, f)
 		}

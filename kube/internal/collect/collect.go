@@ -26,9 +26,10 @@ type Scope struct {
 
 // Collector makes a session's snapshots, one at a time.
 type Collector struct {
-	env   *feed.Env
-	scope Scope
-	parts []part
+	env     *feed.Env
+	scope   Scope
+	parts   []part
+	routing *state.Routing
 }
 
 // New starts no source until a snapshot wants it.
@@ -84,7 +85,7 @@ func (c *Collector) Snapshot(feeds state.Feed, now time.Time) *state.Snapshot {
 	})
 	discovered := r.Catalog != nil || r.CatalogErr != nil
 	r.Settled = answered && discovered && !r.Heard.IsZero() && !r.Loading(r.wanted) && !state.LoadingSource(snapshot, state.WorkloadLabels)
-	state.Seal(snapshot)
+	c.routing = state.Seal(snapshot, c.routing)
 	return snapshot
 }
 

@@ -12,7 +12,11 @@ import (
 	"github.com/kytop/kytop/kube/internal/state"
 )
 
-const metricsEvery = 5 * time.Second
+const (
+	metricsEvery = 5 * time.Second
+	// Each of four leaders renews its lease every two seconds, and one is stale after twelve.
+	leaseLag = 2 * time.Second
+)
 
 func collectInstall(env *feed.Env) part {
 	controllers := feed.NewGroup(env, admission.DecodeController, nil)
@@ -32,7 +36,7 @@ func collectInstall(env *feed.Env) part {
 			return []feed.Spec{spec}
 		}
 		gather(r, state.Pods, pods, within(feed.Spec{Resource: api.Pods, Labels: admission.Selector})...)
-		gather(r, state.Pods, leases, within(feed.Spec{Resource: api.Leases})...)
+		gather(r, state.Pods, leases, within(feed.Spec{Resource: api.Leases, Lag: leaseLag})...)
 		gather(r, state.Pods, budgets, within(feed.Spec{Resource: api.DisruptionBudgets})...)
 		var sampled []feed.Spec
 		for _, spec := range r.served(state.Metrics, feed.Spec{Labels: admission.Selector, Poll: metricsEvery}, "metrics.k8s.io", "pods") {

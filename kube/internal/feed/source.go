@@ -43,7 +43,7 @@ type source[T any] struct {
 
 func start[T any](env *Env, spec Spec, reduce Reducer[T]) *source[T] {
 	s := &source[T]{env: env, spec: spec, reduce: reduce}
-	s.changed, s.dirty = env.Changed, map[string]bool{}
+	s.changed, s.lag, s.dirty = env.Changed, spec.Lag, map[string]bool{}
 	s.status = Status{Resource: spec.Resource, Namespace: spec.Namespace, State: Loading}
 	s.clear()
 	var ctx context.Context

@@ -66,6 +66,8 @@ type Spec struct {
 	Renew time.Duration
 	// Poll, if set, lists at that interval and never watches.
 	Poll time.Duration
+	// Lag is how long a change may wait for a snapshot. It is for objects that are rewritten all the time.
+	Lag time.Duration
 }
 
 type specKey struct {

@@ -11,6 +11,7 @@ import (
 // store holds one source's records by namespace and name. It is a client-go reflector's store.
 type store[T any] struct {
 	changed chan struct{}
+	lag     time.Duration
 	mutex   sync.Mutex
 	listing[T]
 	dirty  map[string]bool
@@ -22,10 +23,21 @@ type store[T any] struct {
 func (s *store[T]) edit(change func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	before := s.status
+	before, wasDirty := s.status, len(s.dirty) > 0
 	change()
 	s.status.Malformed = len(s.malformed)
-	if len(s.dirty) > 0 || !s.status.readsLike(before) {
+	switch {
+	case !s.status.readsLike(before), len(s.dirty) > 0 && s.lag == 0:
+		Signal(s.changed)
+	case len(s.dirty) > 0 && !wasDirty:
+		time.AfterFunc(s.lag, s.signalIfDirty)
+	}
+}
+
+func (s *store[T]) signalIfDirty() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(s.dirty) > 0 {
 		Signal(s.changed)
 	}
 }

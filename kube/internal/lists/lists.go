@@ -5,12 +5,19 @@ import "slices"
 
 // Without returns a copy that lacks the unwanted items.
 func Without[T any](list []T, unwanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), unwanted)
+	return Filter(list, func(item T) bool { return !unwanted(item) })
 }
 
 // Filter returns a copy that has only the wanted items.
 func Filter[T any](list []T, wanted func(T) bool) []T {
-	return Without(list, func(item T) bool { return !wanted(item) })
+	// Most lists are long and few items are wanted. The result is nil only if the list is.
+	kept := slices.Clone(list[:0])
+	for _, item := range list {
+		if wanted(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // Map returns a changed copy. A nil list stays nil, and an empty one empty.

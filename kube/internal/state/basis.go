@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/kytop/kytop/kube/admission"
@@ -55,18 +54,6 @@ type Basis struct {
 
 	sealed *sealed
 }
-
-// sealed remembers costly judgements of one snapshot. They do not hold for a copy of it, which may have been altered.
-type sealed struct {
-	snapshot   *Snapshot
-	inert      sync.Map
-	rivals     sync.Map
-	findGuards sync.Once
-	guarding   guarding
-}
-
-// Seal marks a snapshot as made.
-func Seal(s *Snapshot) { s.basis.sealed = &sealed{snapshot: s} }
 
 // New is a snapshot in which nothing has been read.
 func New(cluster Cluster) *Snapshot {
@@ -134,6 +121,6 @@ func Detached(s *Snapshot) *Snapshot {
 	copied.Policies, copied.Exceptions, copied.Cleaners = s.Policies, s.Exceptions, s.Cleaners
 	copied.basis.Sources = maps.Clone(s.basis.Sources)
 	copied.basis.Catalog, copied.basis.CatalogErr = s.basis.Catalog, s.basis.CatalogErr
-	Seal(copied)
+	Seal(copied, nil)
 	return copied
 }

@@ -15,15 +15,10 @@ import (
 
 // Inert says why admission never calls a policy, or is empty.
 func (s *Snapshot) Inert(p *policy.Policy) string {
-	if s.basis.sealed == nil || s.basis.sealed.snapshot != s {
-		return s.inert(p)
+	if memory := s.memory(); memory != nil {
+		return remember(&memory.inert, p, func() string { return s.inert(p) })
 	}
-	reason, known := s.basis.sealed.inert.Load(p)
-	if !known {
-		reason = s.inert(p)
-		s.basis.sealed.inert.Store(p, reason)
-	}
-	return reason.(string)
+	return s.inert(p)
 }
 
 func (s *Snapshot) inert(p *policy.Policy) string {
@@ -73,6 +68,14 @@ func (s *Snapshot) uncalled(p *policy.Policy, rule policy.Rule) string {
 
 // excludedEverywhere says why admission leaves out every namespace in which a rule selects something, or is empty.
 func (s *Snapshot) excludedEverywhere(p *policy.Policy, rule policy.Rule) string {
+	// Rules of the CEL kinds have no names to tell them apart, and an old policy has been admitted with distinct ones.
+	if memory := s.memory(); memory != nil && (rule.Name != "" || len(p.Rules) == 1) && slices.Contains(s.Policies, p) {
+		return remember(&memory.routing.excluded, RuleKey{Policy: p, Rule: rule.Name}, func() string { return s.whyExcluded(p, rule) })
+	}
+	return s.whyExcluded(p, rule)
+}
+
+func (s *Snapshot) whyExcluded(p *policy.Policy, rule policy.Rule) string {
 	namespaces := []string{p.Namespace}
 	if p.Namespace == "" {
 		if !s.Live(Namespaces) {

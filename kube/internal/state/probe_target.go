@@ -11,7 +11,6 @@ import (
 
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
-	"github.com/kytop/kytop/kube/internal/lists"
 	"github.com/kytop/kytop/kube/internal/match"
 	"github.com/kytop/kytop/kube/internal/reach"
 	"github.com/kytop/kytop/kube/plan"
@@ -138,7 +137,8 @@ func (s *Snapshot) probeTarget(object plan.Ref) (target ProbeTarget, called bool
 
 // standsIn reports whether a webhook for policies is called just as the resource webhooks are, or would be if there were any.
 func (s *Snapshot) standsIn(hook admission.Webhook) bool {
-	resourceHooks := lists.Filter(s.Webhooks, func(other admission.Webhook) bool { return other.Configuration.ForResources() })
+	isForResources := func(other admission.Webhook) bool { return other.Configuration.ForResources() }
+	isPeer := func(other admission.Webhook) bool { return isForResources(other) && hook.FailsWith(other) }
 	return strings.HasPrefix(hook.Configuration.Name, "kyverno-policy-") &&
-		(len(resourceHooks) == 0 || slices.ContainsFunc(resourceHooks, hook.FailsWith))
+		(!slices.ContainsFunc(s.Webhooks, isForResources) || slices.ContainsFunc(s.Webhooks, isPeer))
 }

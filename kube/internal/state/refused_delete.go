@@ -23,8 +23,8 @@ type guarding struct {
 }
 
 func (s *Snapshot) guarding() guarding {
-	sealed := s.basis.sealed
-	if sealed == nil || sealed.snapshot != s {
+	sealed := s.memory()
+	if sealed == nil {
 		return s.findGuards()
 	}
 	sealed.findGuards.Do(func() { sealed.guarding = s.findGuards() })

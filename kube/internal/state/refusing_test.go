@@ -24,12 +24,12 @@ func TestARefusalIsNewsWhileItsWorkloadIsStuck(t *testing.T) {
 		after     time.Duration
 		want      []string
 	}{
-		"stuck":                {given: f.Given{stuck}, want: []string{deployment, pod}},
-		"between two tries":    {given: f.Given{stuck}, after: 16 * time.Minute, want: []string{deployment}},
+		"stuck":                   {given: f.Given{stuck}, want: []string{deployment, pod}},
+		"between two tries":       {given: f.Given{stuck}, after: 16 * time.Minute, want: []string{deployment}},
 		"stuck for another cause": {given: f.Given{stuck}, after: time.Hour},
-		"mended":               {want: []string{pod}},
-		"scaled to zero":       {given: f.Given{stuck, f.Merge(web, "{spec: {replicas: 0}}")}, want: []string{pod}},
-		"in another namespace": {given: f.Given{stuck}, namespace: "default"},
+		"mended":                  {want: []string{pod}},
+		"scaled to zero":          {given: f.Given{stuck, f.Merge(web, "{spec: {replicas: 0}}")}, want: []string{pod}},
+		"in another namespace":    {given: f.Given{stuck}, namespace: "default"},
 	} {
 		f.Run(t, name, slices.Concat(refused, each.given), func(t *testing.T, c *f.Cluster) {
 			var got []string

@@ -23,12 +23,7 @@ func RivalsOf(s *Snapshot, p *policy.Policy) []*policy.Policy {
 	if s.basis.sealed == nil {
 		return s.rivalsOf(p)
 	}
-	rivals, known := s.basis.sealed.rivals.Load(p)
-	if !known {
-		rivals = s.rivalsOf(p)
-		s.basis.sealed.rivals.Store(p, rivals)
-	}
-	return rivals.([]*policy.Policy)
+	return remember(&s.basis.sealed.rivals, p, func() []*policy.Policy { return s.rivalsOf(p) })
 }
 
 func (s *Snapshot) rivalsOf(p *policy.Policy) (rivals []*policy.Policy) {

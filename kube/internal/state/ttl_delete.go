@@ -43,6 +43,9 @@ func (g guarding) fateOf(object *ttl.Object, document *Document, now time.Time) 
 	return g.fate(request)
 }
 
+// GuardsDeletes reports whether any rule may refuse a DELETE.
+func GuardsDeletes(s *Snapshot) bool { return len(s.guarding().guards) > 0 }
+
 // WantsDocument reports whether an object's content might settle its fate. kytop keeps no Secret's.
 func WantsDocument(object *ttl.Object, fate Fate) bool {
 	return fate.WillDelete == Unknown && fate.Cause == ByPolicy && !secret.Is(object.Ref)

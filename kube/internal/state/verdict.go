@@ -71,9 +71,16 @@ func (s *Snapshot) verdict(now time.Time) (verdict, reason string) {
 
 // FailClosed lists the resource webhooks that stop writes when they cannot be called.
 func (s *Snapshot) FailClosed() []admission.Webhook {
-	return lists.Filter(s.Webhooks, func(hook admission.Webhook) bool {
-		return hook.FailsClosed && hook.Configuration.ForResources() && len(hook.Resources()) > 0
-	})
+	return lists.Filter(s.Webhooks, stopsWrites)
+}
+
+func stopsWrites(hook admission.Webhook) bool {
+	for _, rule := range hook.Rules {
+		if len(rule.Resources) > 0 {
+			return hook.FailsClosed && hook.Configuration.ForResources()
+		}
+	}
+	return false
 }
 
 // Blocking lists the fail-closed resource webhooks that cannot be called now.
@@ -81,7 +88,7 @@ func (s *Snapshot) Blocking(now time.Time) []admission.Webhook {
 	if _, stale := s.StaleFor(Webhooks); stale {
 		return nil
 	}
-	return slices.DeleteFunc(s.FailClosed(), func(hook admission.Webhook) bool { return hook.Broken(now) == "" })
+	return lists.Filter(s.Webhooks, func(hook admission.Webhook) bool { return stopsWrites(hook) && hook.Broken(now) != "" })
 }
 
 // Reach lists the resources that some webhooks intercept and the namespaces they select.
@@ -97,6 +104,7 @@ func (s *Snapshot) Reach(hooks []admission.Webhook) (resources, namespaces []str
 			}
 		}
 	}
+	namespaces = slices.Grow(namespaces, len(s.Exclusions))
 	for _, exclusion := range s.Exclusions {
 		if slices.ContainsFunc(hooks, func(hook admission.Webhook) bool { return hook.Selects(exclusion.Namespace) }) {
 			namespaces = append(namespaces, exclusion.Namespace.Name)
