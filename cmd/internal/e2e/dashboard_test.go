@@ -20,7 +20,7 @@ func TestDashboardShowsEveryPaneAndFollowsTheCluster(t *testing.T) {
 	s.press("tab").see("10s ready", "blocks 8 resource types")
 	c.crashAdmission()
 	s.see("BLOCKING NOW", "● BLOCKING")
-	s.press("4").see("kube-system skipped never sent survives", "monitoring filtered let through blocked", "system:nodes")
+	s.press("4").see("kube-system never sent writes work", "monitoring let through writes fail", "system:nodes")
 	s.press("5").see("pinned-images ClusterPolicy Mixed").filter("mmlmt").lose("pinned-images").see("memory-limits")
 	s.press("6", "enter").see("Containers must not run privileged.")
 	s.press("esc", "7").match(`01:\d\d:\d\d .*sandbox-blue/shell`)

@@ -56,5 +56,5 @@ func TestAnUnappliedMutationIsNoViolation(t *testing.T) {
 	c.failing("Pod", "payments", "web", "stamp", "add", 0)
 	c.jsonPatch("policyreports.wgpolicyk8s.io payments/pod-web-stamp",
 		`[{op: replace, path: /results/0/source, value: KyvernoMutatingPolicy}]`)
-	c.dashboard("--pane violations").see("1 fail · 1 live workload · 1 not mutated yet").press("?").see("That is no violation")
+	c.dashboard("--pane violations").see("1 failing workload · 1 not mutated yet").press("?").see("That is no violation")
 }

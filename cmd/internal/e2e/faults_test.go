@@ -48,7 +48,7 @@ func TestServerWithStreamingLists(t *testing.T) {
 	}
 	c.json("get violations").count(250).exits(0)
 	c.json("get ttl").count(0).exits(0)
-	c.restartUnderDashboard().press("6").see("250 fail")
+	c.restartUnderDashboard().press("6").see("250 failing workloads")
 }
 
 func (c *cluster) restartUnderDashboard() screen {
@@ -267,7 +267,7 @@ func TestSwitchingContextLeavesNothingBehind(t *testing.T) {
 
 func TestIdleDashboardOnlyWatchesProbesAndScrapes(t *testing.T) {
 	c, p := sandbox(t).raced().proxied()
-	c.dashboard("").see("Doctor: ")
+	c.dashboard("").match(`Doctor +(at least )?\d+ `)
 	waitForProbes := func(more int) int {
 		from := len(p.seen())
 		eventually(t, func() string {

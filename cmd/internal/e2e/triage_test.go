@@ -10,15 +10,15 @@ import (
 
 func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 	c := sandbox(t)
-	s := c.dashboard("").press("6").see("10 live workloads", "1 old revision").lose("7f9c4d")
-	s.press("b", "b").see("Violations by namespace").match(`storefront +\S+ +\d+ +3 +\d+%`)
+	s := c.dashboard("").press("6").see("10 failing workloads", "1 old revision").lose("7f9c4d")
+	s.press("b", "down", "enter").see("Violations by namespace").match(`storefront +\S+ +3 +\d+%`)
 	s.filter("ns:storefront").press("enter").see("Violations › storefront", "storefront/web-admin").lose("data/ingest")
 	s.press("ctrl+s", "enter").see("Saved kytop-violations-storefront.md")
 	if ticket := c.read("kytop-violations-storefront.md"); strings.Count(ticket, "| storefront/web") != 3 ||
 		strings.Contains(ticket, "ingest") {
 		t.Errorf("the team's list is wrong:\n%s", ticket)
 	}
-	s.press("esc").see("Violations by namespace").match(`›.*storefront`).press("esc", "b", "b", "b", "b", "b")
+	s.press("esc").see("Violations by namespace").match(`›.*storefront`).press("esc", "b", "noth", "enter")
 
 	s.filter("name:web policy:owner !admin").see("1/1").press("enter")
 	s.see("Every Pod has an owner", "Alerts and invoices", "Audit in storefront", "owner: ?*", "labels: # ← fails here")
@@ -37,7 +37,7 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 }
 
 func labFiveMinuteTriage(t *testing.T, c *cluster) {
-	s := c.dashboard("--pane violations").see("61 fail · 12 warn").press("b", "b", "b").
+	s := c.dashboard("--pane violations").see("30 failing workloads").press("b", "work", "enter").
 		see("Violations by workload", "Deployment team-a/web")
 	for _, team := range []string{"team-a", "team-b"} {
 		s.press(":", "ns "+team, "enter", "ctrl+s", "csv", "enter").see("Saved kytop-violations-" + team + ".csv")
@@ -82,14 +82,14 @@ func TestOldResultsAndDeadReportingAreNotTakenAtFaceValue(t *testing.T) {
 	c.failing("Pod", "default", "recent", "team", "check", 20*time.Minute)
 	c.failing("Pod", "kube-system", "unvisited", "once", "check", 90*24*time.Hour)
 	c.json("get violations").has("stale=true").has("name=ancient", "stale=true").has("name=unvisited", "notJudged=true").omits("frozen")
-	s := c.dashboard("--pane violations").see("2 live workloads", "1 stale", "not scanned: once (background is off)")
+	s := c.dashboard("--pane violations").see("2 failing workloads", "1 stale", "not scanned: once (background is off)")
 	// The counts follow a change of policy while the reports stay as they are.
 	c.patch("clusterpolicies.kyverno.io once", `{spec: {background: true}}`)
-	s.see("1 live workload · 2 stale")
+	s.see("1 failing workload · 2 stale")
 
 	c.remove("policyreports.wgpolicyk8s.io default/pod-recent-team")
 	c.failing("Pod", "default", "recent", "team", "check", 6*time.Hour)
-	s.see("reports frozen for 6h", "live workloads unknown")
+	s.see("reports frozen for 6h", "failing workloads unknown")
 	c.json("policy impact team").says("coverage=known").exits(0, "judged the objects itself", "frozen")
 
 	c.remove("policyreports.wgpolicyk8s.io default/pod-recent-team", "policyreports.wgpolicyk8s.io default/pod-ancient-team",
@@ -112,7 +112,7 @@ func TestOldRevisionsAreSetAsideAndDenialsAreListed(t *testing.T) {
   template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`, i)
 		c.failing("ReplicaSet", "default", fmt.Sprint("web-", i), "team", "autogen-check", 0)
 	}
-	s := c.dashboard("--pane violations").see("0 live workloads · 9 old revisions").press("r").see("default/web-8", "autogen-check")
+	s := c.dashboard("--pane violations").see("0 failing workloads · 9 old revisions").press("r").see("default/web-8", "autogen-check")
 	c.json("get violations --by workload").count(0)
 	c.patch("replicasets.apps default/web-3", `{spec: {replicas: 1}}`)
 	s.press("r").see("Deployment default/web team check", "8 old revisions").press(":", "denials", "enter").see("No denial")

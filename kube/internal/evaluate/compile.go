@@ -76,6 +76,11 @@ func (c *compiled) isAbout(p *policy.Policy, o *Object) reach.Verdict {
 	return c.about.Recall(&o.Request, func(request reach.Request) reach.Verdict { return reach.IsAbout(p, c.terms, request) })
 }
 
+func (c *compiled) hasConditions() bool {
+	scope := c.terms.Scope
+	return len(scope.Comparisons.Any)+len(scope.Comparisons.All)+len(scope.CELPreconditions)+len(scope.Conditions) > 0
+}
+
 func (e *Evaluator) sourceOf(p *policy.Policy, rule policy.Rule, o *Object) (written source) {
 	switch {
 	case rule.Job != policy.Validates:

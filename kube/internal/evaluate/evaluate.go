@@ -83,7 +83,8 @@ func (e *Evaluator) Judge(p *policy.Policy, rule *policy.Rule, o *Object) Judgem
 		return Judgement{Outcome: Unknown, Reason: c.obstacle}
 	}
 	found := c.judge(e.sceneOf(o))
-	if about.Answer == reach.Maybe && (found.Outcome == Fail || about.Errors) {
+	// A condition that is not decided may also end in an error, as over a missing ConfigMap, whatever the checks say.
+	if about.Answer == reach.Maybe && (found.Outcome == Fail || about.Errors || c.hasConditions()) {
 		return Judgement{Outcome: Unknown, Reason: about.Reason}
 	}
 	return found

@@ -170,6 +170,14 @@ func TestWhatCannotBeKnownIsUnknown(t *testing.T) {
 			policy:  old(`preconditions: {all: [{key: "{{ request.object.metadata.name }}", operator: Equals, value: api}]}, validate: {deny: {}}`),
 			outcome: Skip, reason: "preconditions",
 		},
+		"a precondition that may end in an error": {
+			policy: old(`context: [{name: c, configMap: {name: missing, namespace: shop}}], validate: {pattern: {spec: {hostPID: true}}},
+  preconditions: {all: [{key: "{{ request.object.metadata.namespace }}", operator: AnyNotIn, value: "{{ c.data.exclude }}"}]}`),
+			outcome: Unknown, reason: "ConfigMap",
+		},
+		"a match condition that may": {
+			policy: inCEL("pods", `matchConditions: [{name: m, expression: "`+fetches+`"}]`, "object.spec.hostPID"), outcome: Unknown,
+		},
 		"a ConfigMap":             {policy: denyUnless("{name: c, configMap: {name: settings, namespace: shop}}", "c.data.app"), outcome: Fail},
 		"a lookup in CEL":         {policy: inCEL("pods", "", "resource.Get('v1', 'configmaps', 'shop', 'settings').data.app == 'api'"), outcome: Pass},
 		"a lookup that is barred": {policy: denyUnless("{name: c, configMap: {name: other, namespace: shop}}", "c.data.app"), outcome: Unknown, reason: "a right"},
