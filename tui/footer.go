@@ -50,8 +50,11 @@ func (m *model) footer() string {
 	if len(off) > 0 {
 		lead = lead.Then(theme.Muted, " "+strings.Join(off, " ")+" disabled: ").Then(theme.Warn, reason+" ")
 	}
-	// The keys for commands, help and quit come last and always stay.
-	const staying = 3
+	// The keys for commands, help and quit come last and stay. Only the first gives way, to a reason that would be cut.
+	staying := 3
+	if lead.Width()+hintLine(offered[len(offered)-staying:]...).Width() > m.width {
+		staying--
+	}
 	always := hintLine(offered[len(offered)-staying:]...)
 	line := slices.Concat(lead, hintLine(offered[:len(offered)-staying]...))
 	for len(line) > len(lead) && line.Width()+always.Width() > m.width {
