@@ -70,3 +70,15 @@ func TestTheCommandThatEndsALockoutIsNeverCut(t *testing.T) {
 		}
 	})
 }
+
+func TestTheDoctorsCountDoesNotOutliveTheVerdict(t *testing.T) {
+	drive(t, demoOptions("sandbox"), func(t *testing.T, d *driver) {
+		d.keys("O")
+		d.pass(time.Second)
+		d.keys("y")
+		d.pass(2 * time.Second)
+		if critical, _, _, _ := d.status.checkup.Count(); critical == 0 || d.status.health.Verdict != "bypassed" {
+			t.Errorf("%d findings are critical:\n%s", critical, d.screen())
+		}
+	})
+}

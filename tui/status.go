@@ -27,9 +27,12 @@ func statusOf(in views.Input, open *views.Pane, before status) status {
 	snapshot, now := in.Snapshot, in.Now
 	next := status{health: snapshot.Health(now), warnings: snapshot.Warnings(now), confined: snapshot.Confined()}
 	next.news = before.news.after(snapshot, next.health, now)
-	next.checkup = before.checkup
+	// The doctor's worst findings come and go with the verdict, so they must not wait for the next count.
+	if before.news.verdict == "" || before.news.verdict == next.news.verdict {
+		next.checkup = before.checkup
+	}
 	if len(open.Cards) > 0 {
-		next.checkup = before.checkup.After(snapshot, now)
+		next.checkup = next.checkup.After(snapshot, now)
 		next.refused = unstable.RefusedNow(snapshot, in.Namespace, now)
 	}
 	switch age, stale := snapshot.StaleFor(headlined); {

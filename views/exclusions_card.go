@@ -32,7 +32,7 @@ func buildExclusionsCard(in Input) *Sheet {
 		case e.Status != admission.Judged:
 			rows = append(rows, e)
 		case below == nil && exposed(in, e):
-			below = Text(theme.Warn, "! "+e.Namespace.Name+" is not excluded")
+			below = Text(theme.Warn, "! "+e.Namespace.Name+" is judged")
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b admission.Exclusion) int {

@@ -211,6 +211,9 @@ func trafficGlance(in Input) Line {
 		return nil
 	case len(load.Rates) > 0:
 		last := load.Rates[len(load.Rates)-1]
+		if last.Partial && last.Requests == 0 {
+			return Line{label, muted("   unknown")}
+		}
 		line := Line{label, plain(perSecond(last.Requests, last.Partial))}
 		if p99 := quantileSpan(load.P99, load.Timeout); load.P99 != nil && !last.Partial {
 			line = line.Then(p99.Role, " p99 "+p99.Text)
