@@ -161,6 +161,7 @@ func (m *model) rebuild() tea.Cmd {
 			}
 			p.accept(sheets, in.Query, in.Snapshot)
 			commands := []tea.Cmd{m.setStatus(status)}
+			m.read()
 			if p.again || p.outdated(m.scope()) {
 				p.again, commands = false, append(commands, m.rebuild())
 			}

@@ -12,7 +12,7 @@ var doctorPane = &Pane{
 	Name: "doctor", Help: "what is wrong, what will follow, and the fix", Numbered: true, Global: true,
 	// Each check says for itself what it could not read.
 	Uses:  doctor.Feeds(),
-	build: buildDoctor,
+	build: buildDoctor, still: true,
 	legend: []meaning{
 		{of: "critical", is: "Writes fail or policies are not applied, now or very soon."},
 		{of: "warning", is: "Something is fragile, or does not do what it seems to."},

@@ -6,7 +6,8 @@ import (
 	"github.com/kytop/kytop/theme"
 )
 
-var doctorCard = card(doctorPane, buildDoctorCard)
+// doctorCard is not still, as its findings come with the input.
+var doctorCard = card(&Pane{Name: doctorPane.Name, Help: doctorPane.Help, Global: true, Uses: doctorPane.Uses}, buildDoctorCard)
 
 func buildDoctorCard(in Input) *Sheet {
 	t := doctorTable()

@@ -16,7 +16,7 @@ import (
 var exclusions = &Pane{
 	Name: "exclusions", Help: "which namespaces Kyverno judges, and why not", Numbered: true,
 	Needs: kube.Exclusions, Uses: kube.Policies,
-	build: buildExclusions,
+	build: buildExclusions, still: true,
 	legend: []meaning{
 		{of: "never sent", is: "Status skipped: the webhooks' selectors leave the namespace out."},
 		{of: "let through", is: "Status filtered: Kyverno gets its requests, and resourceFilters admit them."},

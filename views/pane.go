@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kytop/kytop/kube"
 	"github.com/kytop/kytop/kube/unstable"
@@ -27,6 +28,8 @@ type Pane struct {
 	title string
 	// ungrouped is what its rows are by when the query has no grouping, if they are by anything.
 	ungrouped string
+	// still means that it has no countdown. It then follows the clock only in steps of stillFor.
+	still bool
 	// legend explains the columns and values that do not explain themselves.
 	legend []meaning
 }
@@ -69,11 +72,29 @@ func (p *Pane) Title() string {
 // Ungrouped names the pane's own order among its groupings.
 func (p *Pane) Ungrouped() string { return cmp.Or(p.ungrouped, "nothing") }
 
+// grounds are what a still pane's sheet was built from.
+type grounds struct {
+	snapshot *kube.Snapshot
+	query    Query
+	moment   time.Time
+}
+
+const stillFor = 5 * time.Second
+
 // Rebuild is Build, reusing the rows of the last sheet if they are still right.
 // It takes nothing else from that sheet, or each would keep all before it alive.
 func (p *Pane) Rebuild(in Input, last *Sheet) *Sheet {
+	from := grounds{snapshot: in.Snapshot, query: in.Query, moment: in.Now.Truncate(stillFor)}
+	if isForScreen := !in.Printed && in.Since == nil && in.Diagnoser == nil; !isForScreen {
+		return p.Build(in)
+	}
+	if p.still && last.from == from {
+		return last
+	}
 	in.kept = last.kept
-	return p.Build(in)
+	sheet := p.Build(in)
+	sheet.from = from
+	return sheet
 }
 
 // Build makes the pane's sheet. It can take a while on a large cluster, so it belongs off the UI goroutine.

@@ -17,7 +17,7 @@ import (
 var policies = &Pane{
 	Name: "policies", Help: "each admission policy, with the mode that is in force", Numbered: true,
 	Needs: kube.Policies, Uses: kube.Reports | kube.Owners | kube.Exclusions | kube.Denials,
-	build: buildPolicies,
+	build: buildPolicies, still: true,
 	legend: []meaning{
 		{of: "MODE", is: "Enforce refuses what violates the policy. Audit only reports it."},
 		{of: "Mixed", is: "Its rules differ. Uncertain means that kytop cannot tell."},

@@ -142,6 +142,7 @@ type Sheet struct {
 	widths []int
 	words  []string
 	kept   keptWork
+	from   grounds
 	// below is a card's last line.
 	below Line
 	// headless sheets are drawn without column titles.

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -156,6 +157,27 @@ func TestEveryPaneHasALegend(t *testing.T) {
 	for _, pane := range Panes() {
 		if len(pane.Legend()) < 2 {
 			t.Errorf("%s explains no column", pane.Name)
+		}
+	}
+}
+
+func TestAPaneWithoutCountdownsIsBuiltAgainOnlyForANewSnapshotOrMoment(t *testing.T) {
+	empty := func() *kube.Snapshot { return &kube.Snapshot{Config: &admission.Config{}, Reports: &report.Index{}} }
+	first := Input{Snapshot: empty(), Now: time.Unix(1000, 0)}
+	for name, each := range map[string]struct {
+		pane   *Pane
+		next   Input
+		isKept bool
+	}{
+		"a second later": {pane: violations, next: Input{Snapshot: first.Snapshot, Now: time.Unix(1001, 0)}, isKept: true},
+		"much later":     {pane: violations, next: Input{Snapshot: first.Snapshot, Now: time.Unix(1005, 0)}},
+		"a new snapshot": {pane: violations, next: Input{Snapshot: empty(), Now: first.Now}},
+		"a new query":    {pane: violations, next: Input{Snapshot: first.Snapshot, Now: first.Now, Query: Query{Raw: true}}},
+		"countdowns":     {pane: ttls, next: Input{Snapshot: first.Snapshot, Now: time.Unix(1001, 0)}},
+	} {
+		last := each.pane.Rebuild(first, &Sheet{})
+		if isKept := each.pane.Rebuild(each.next, last) == last; isKept != each.isKept {
+			t.Errorf("%s: the sheet is kept: %t", name, isKept)
 		}
 	}
 }

@@ -17,7 +17,7 @@ var violations = &Pane{
 	Name: "violations", Help: "what violates policy, worst first", Numbered: true,
 	Needs: kube.Reports, Uses: kube.Owners | kube.Policies | kube.Exclusions,
 	Groupings: Groupings(),
-	build:     buildViolations,
+	build:     buildViolations, still: true,
 	legend: []meaning{
 		{of: "A row", is: "One workload that breaks one rule. Its Pods' results are rolled up."},
 		{of: "MODE", is: "The rule's mode in that namespace."},

@@ -16,7 +16,7 @@ import (
 var webhooks = &Pane{
 	Name: "webhooks", Help: "each webhook, and what it does when Kyverno is down", Numbered: true, Global: true,
 	Needs: kube.Webhooks | kube.Backends, Uses: kube.Namespaces | kube.Proof | kube.Failures,
-	build: buildWebhooks,
+	build: buildWebhooks, still: true,
 	legend: []meaning{
 		{of: "ON FAIL", is: "The failurePolicy. It is a setting, not a count of failures."},
 		{of: "Fail", is: "Requests are refused while the webhook cannot be called."},

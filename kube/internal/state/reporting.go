@@ -157,6 +157,23 @@ func (s *Snapshot) ReportCaveats(now time.Time) []string {
 
 // Unjudged reports whether admission never applies a policy to an object, so that Enforce would not refuse it.
 func (s *Snapshot) Unjudged(p *policy.Policy, object plan.Ref) bool {
+	type question struct {
+		policy *policy.Policy
+		object plan.Ref
+	}
+	memory, asked := s.memory(), question{policy: p, object: object}
+	if memory == nil {
+		return s.unjudged(p, object)
+	}
+	answer, known := memory.routing.unjudged.Get(asked)
+	if !known {
+		answer = s.unjudged(p, object)
+		memory.routing.unjudged.Add(asked, answer)
+	}
+	return answer.(bool)
+}
+
+func (s *Snapshot) unjudged(p *policy.Policy, object plan.Ref) bool {
 	request := s.request(object)
 	// ReplicaSets are filtered by default, but the Pods they make are not.
 	if object.Kind == "ReplicaSet" {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/utils/lru"
+
 	"github.com/kytop/kytop/kube/admission"
 	"github.com/kytop/kytop/kube/internal/api"
 	"github.com/kytop/kytop/kube/internal/release"
@@ -21,12 +23,16 @@ type sealed struct {
 	routing    *Routing
 }
 
-// Routing remembers which rules reach no namespace. That takes a look at each, so it lasts from one snapshot to the next while its grounds do.
+// Routing remembers the matcher's answers that each screen asks for again. It lasts from one snapshot to the next while its grounds do.
 type Routing struct {
 	grounds  routingGrounds
 	catalog  *api.Catalog
 	excluded sync.Map
+	unjudged *lru.Cache
 }
+
+// unjudgedKept is enough for the rows that a pane measures and for many screens of them.
+const unjudgedKept = 2000
 
 // routingGrounds is all, beside the catalog, that decides whether admission sends a namespace's requests to a rule.
 type routingGrounds struct {
@@ -50,7 +56,7 @@ func Seal(s *Snapshot, last *Routing) *Routing {
 	}
 	// The answers are kept by the policies' addresses. What the snapshots share is not compared further.
 	if last == nil || last.catalog != s.basis.Catalog || !slices.Equal(last.grounds.Policies, s.Policies) || !reflect.DeepEqual(last.grounds, grounds) {
-		last = &Routing{grounds: grounds, catalog: s.basis.Catalog}
+		last = &Routing{grounds: grounds, catalog: s.basis.Catalog, unjudged: lru.New(unjudgedKept)}
 	}
 	s.basis.sealed = &sealed{snapshot: s, routing: last}
 	return last

@@ -19,6 +19,9 @@ func TestWhatIsRememberedOfAPolicyFollowsTheCluster(t *testing.T) {
 			if inert := s.Inert(s.Policies[0]); (inert != "") != (filters == "[*,payments,*]") {
 				t.Errorf("with %s it is inert because %q", filters, inert)
 			}
+			if unjudged := s.Unjudged(s.Policies[0], c.Ref("pods payments/web")); unjudged != (filters == "[*,payments,*]") {
+				t.Errorf("with %s its Pod is unjudged: %t", filters, unjudged)
+			}
 		}
 	})
 }
