@@ -1,25 +1,26 @@
 package views
 
 import (
+	"cmp"
 	"slices"
-	"sync"
+	"sync/atomic"
 )
 
 // idSet holds hashes. For a hundred thousand of them it takes less than half the memory of a map.
 type idSet struct{ slots []uint64 }
 
-// spareSets saves making a large set several times a second, and keeps none for long.
-var spareSets = sync.Pool{New: func() any { return &idSet{} }}
+// spareSet saves making a large set several times a second. A sync.Pool would lose it at each collection, and so bring on the next.
+var spareSet atomic.Pointer[idSet]
 
 // newIDSet has room for some number of ids.
 func newIDSet(room int) *idSet {
-	s, size := spareSets.Get().(*idSet), room+room/4+1
+	s, size := cmp.Or(spareSet.Swap(nil), &idSet{}), room+room/4+1
 	s.slots = slices.Grow(s.slots[:0], size)[:size]
 	clear(s.slots)
 	return s
 }
 
-func (s *idSet) release() { spareSets.Put(s) }
+func (s *idSet) release() { spareSet.Store(s) }
 
 // add reports whether the id is new.
 func (s *idSet) add(id uint64) bool {

@@ -70,18 +70,21 @@ type Index struct {
 // Raw lists every violation, worst first.
 func (x *Index) Raw() []*Finding {
 	namespaces := slices.Sorted(maps.Keys(x.shards))
-	all := func(yield func(*Finding) bool) {
-		for _, namespace := range namespaces {
-			for _, fault := range x.shards[namespace].faults {
-				for i := range fault.Members {
-					if !yield(&fault.Members[i]) {
-						return
-					}
-				}
+	var places [ranks][]*Finding
+	for _, namespace := range namespaces {
+		s := x.shards[namespace]
+		faults := slices.Collect(s.faults)
+		// An old revision's results stand with their workload's.
+		if len(s.ranked[ranks]) > 0 {
+			slices.SortFunc(faults, func(a, b *Finding) int { return compareFindings(*a, *b) })
+		}
+		for _, fault := range faults {
+			for i := range fault.Members {
+				member := &fault.Members[i]
+				places[member.rank] = append(places[member.rank], member)
 			}
 		}
 	}
-	places := byRank(all, func(finding *Finding) uint8 { return finding.rank })
 	return slices.Concat(places[:]...)
 }
 
@@ -171,14 +174,14 @@ func (x *Indexer) MarkStart() {
 	}
 	x.baselines = map[string]baseline{}
 	for namespace, s := range x.shards {
-		start := make(baseline, 0, len(s.faults))
-		for _, fault := range s.faults {
+		var start baseline
+		for fault := range s.faults {
 			if !fault.Old {
 				start = append(start, fault.FaultID)
 			}
 		}
 		slices.Sort(start)
-		x.baselines[namespace] = start
+		x.baselines[namespace] = slices.Clone(start)
 	}
 }
 

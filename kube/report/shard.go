@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"hash/maphash"
-	"iter"
 	"slices"
 	"strings"
 
@@ -38,8 +37,7 @@ const ranks = 5 * 3
 type shard struct {
 	reports []*Report
 	owners  owners
-	// faults holds the first finding of each, by workload. ranked has the same by rank, and then the old revisions.
-	faults       []*Finding
+	// ranked holds the first finding of each fault, by rank and then by workload. The old revisions come last.
 	ranked       [ranks + 1][]*Finding
 	excepted     []Finding
 	tallies      map[*Check]Tally
@@ -52,9 +50,10 @@ type baseline []uint64
 
 // workspace is reused from one shard to the next. Collecting garbage is what delays keys on a busy cluster.
 type workspace struct {
-	findings []Finding
-	reportOf map[subjectKey]*Report
-	before   map[uint64]*Finding
+	findings       []Finding
+	faults, ranked []*Finding
+	reportOf       map[subjectKey]*Report
+	before         map[uint64]*Finding
 }
 
 var seed = maphash.MakeSeed()
@@ -62,10 +61,10 @@ var seed = maphash.MakeSeed()
 // build makes a shard that shares every unchanged fault with the previous one.
 func (w *workspace) build(previous *shard, reports []*Report, links []*Owner, rules RuleNames, baseline baseline) *shard {
 	s := &shard{
-		reports: w.withoutDuplicates(reports), owners: previous.owners.renewed(links), faults: make([]*Finding, 0, len(previous.faults)),
+		reports: w.withoutDuplicates(reports), owners: previous.owners.renewed(links),
 		tallies: make(map[*Check]Tally, len(previous.tallies)), kinds: map[string]bool{},
 	}
-	for _, fault := range previous.faults {
+	for fault := range previous.faults {
 		w.before[fault.FaultID] = fault
 	}
 	w.findings = s.collect(w.findings[:0], rules)
@@ -76,19 +75,43 @@ func (w *workspace) build(previous *shard, reports []*Report, links []*Owner, ru
 		for end < len(findings) && findings[end].FaultID == findings[start].FaultID {
 			end++
 		}
-		s.addFault(findings[start:end], w.before[findings[start].FaultID], baseline)
+		w.faults = append(w.faults, s.addFault(findings[start:end], w.before[findings[start].FaultID], baseline))
 		start = end
 	}
 	clear(w.before)
 	clear(w.findings)
 	s.fixed = len(baseline) - s.known
-	s.ranked = byRank(slices.Values(s.faults), func(fault *Finding) uint8 {
-		if fault.Old {
-			return ranks
-		}
-		return fault.rank
-	})
+	for rank := range s.ranked {
+		s.ranked[rank] = w.ofRank(uint8(rank), previous.ranked[rank])
+	}
+	clear(w.faults)
+	w.faults = w.faults[:0]
 	return s
+}
+
+// ofRank gives the list that the previous shard had, if it is the same.
+func (w *workspace) ofRank(rank uint8, before []*Finding) []*Finding {
+	w.ranked = w.ranked[:0]
+	for _, fault := range w.faults {
+		if fault.Old && rank == ranks || !fault.Old && fault.rank == rank {
+			w.ranked = append(w.ranked, fault)
+		}
+	}
+	defer clear(w.ranked)
+	if slices.Equal(w.ranked, before) {
+		return before
+	}
+	return slices.Clone(w.ranked)
+}
+
+func (s *shard) faults(yield func(*Finding) bool) {
+	for _, some := range s.ranked {
+		for _, fault := range some {
+			if !yield(fault) {
+				return
+			}
+		}
+	}
 }
 
 func (s *shard) collect(findings []Finding, rules RuleNames) []Finding {
@@ -163,7 +186,7 @@ func compareFindings(a, b Finding) int {
 }
 
 // addFault keeps the fault as it was before, if nothing of it has changed.
-func (s *shard) addFault(members []Finding, before *Finding, baseline baseline) {
+func (s *shard) addFault(members []Finding, before *Finding, baseline baseline) *Finding {
 	_, known := slices.BinarySearch(baseline, members[0].FaultID)
 	if known {
 		s.known++
@@ -183,20 +206,5 @@ func (s *shard) addFault(members []Finding, before *Finding, baseline baseline) 
 		members = slices.Clone(members)
 		before, members[0].Members = &members[0], members
 	}
-	s.faults = append(s.faults, before)
-}
-
-// byRank sorts findings into their places, keeping their order within each.
-func byRank(findings iter.Seq[*Finding], place func(*Finding) uint8) (places [ranks + 1][]*Finding) {
-	var counts [ranks + 1]int
-	for finding := range findings {
-		counts[place(finding)]++
-	}
-	for i, count := range counts {
-		places[i] = make([]*Finding, 0, count)
-	}
-	for finding := range findings {
-		places[place(finding)] = append(places[place(finding)], finding)
-	}
-	return places
+	return before
 }

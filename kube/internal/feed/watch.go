@@ -93,11 +93,13 @@ const Heartbeat = 5 * time.Second
 // follow passes events on until the server ends the watch.
 func (s *source[T]) follow(ctx context.Context, body io.Reader, events chan<- watch.Event, only string) error {
 	decoder := jsontext.NewDecoder(body, api.Lenient)
+	// No record keeps its object's text, so one buffer serves them all.
+	var event struct {
+		Type   watch.EventType `json:"type"`
+		Object jsontext.Value  `json:"object"`
+	}
 	for {
-		var event struct {
-			Type   watch.EventType `json:"type"`
-			Object jsontext.Value  `json:"object"`
-		}
+		event.Type, event.Object = "", event.Object[:0]
 		if err := json.UnmarshalDecode(decoder, &event); err != nil {
 			if !errors.Is(err, io.EOF) {
 				return errors.New("the watch broke off")
