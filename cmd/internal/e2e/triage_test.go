@@ -18,7 +18,7 @@ func TestFiveMinuteTriageByKeyboard(t *testing.T) {
 		strings.Contains(ticket, "ingest") {
 		t.Errorf("the team's list is wrong:\n%s", ticket)
 	}
-	s.press("esc").see("Violations by namespace").match(`›.*storefront`).press("esc", "b", "noth", "enter")
+	s.press("esc").see("Violations by namespace").match(`›.*storefront`).press("esc", "b", "nothing", "enter")
 
 	s.filter("name:web policy:owner !admin").see("1/1").press("enter")
 	s.see("Every Pod has an owner", "Alerts and invoices", "Audit in storefront", "owner: ?*", "labels: # ← fails here")
