@@ -48,7 +48,7 @@ func paneNames() []string {
 }
 
 func (a *app) dashboard(ctx context.Context, paneName string) error {
-	collectAt(dashboardGCPercent)
+	paceDashboard()
 	pane := views.Find(paneName)
 	if pane == nil {
 		return fmt.Errorf("there is no pane %q: choose %s", paneName, strings.Join(paneNames(), ", "))
