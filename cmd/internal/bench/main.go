@@ -50,7 +50,17 @@ func main() {
 	flag.StringVar(&b.only, "only", "", "measure only traffic or impact, which need no reports")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
-	if err := b.run(*soak); err != nil {
+	if *soak == 0 {
+		fmt.Print(tableHead)
+	}
+	// The plan of policies gets a server of its own, so that its Pods and the others' reports weigh on neither.
+	planning := &bench{kytop: b.kytop, only: "impact"}
+	isWhole := *soak == 0 && b.only == "" && b.kubeconfig == ""
+	err := b.run(*soak)
+	if err == nil && isWhole {
+		err = planning.run(0)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -64,9 +74,6 @@ func (b *bench) run(soak time.Duration) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.home)
-	if soak == 0 {
-		fmt.Print(tableHead)
-	}
 	if b.kubeconfig != "" {
 		if err := b.attach(); err != nil {
 			return err
@@ -97,7 +104,7 @@ func (b *bench) run(soak time.Duration) (err error) {
 		return inTurn(append(steps, fillTenth, func() error { return b.soak(soak) })...)
 	}
 	return inTurn(append(steps, b.measureFleet, b.measureGrowth("none of the"), fillTenth, b.measureTenth, b.measureGrowth("a tenth of the"),
-		fillRest, b.measureAll, b.measureGrowth("all the"), b.measureManyCRDs, b.measureImpact)...)
+		fillRest, b.measureAll, b.measureGrowth("all the"), b.measureManyCRDs)...)
 }
 
 func inTurn(steps ...func() error) error {
