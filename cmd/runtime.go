@@ -29,7 +29,7 @@ func gcPercent(liveBytes int64) int {
 }
 
 // paceDashboard collects a small heap seldom, which keeps keys quick, and a large one soon, which keeps it small.
-// No one GOGC does both: at 25 the first panes take twice as long to fill, and GOMEMLIMIT would thrash on a larger cluster.
+// No one GOGC does both: at 25 the first panes fill later, and GOMEMLIMIT would thrash on a larger cluster.
 var paceDashboard = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(struct{}{})
